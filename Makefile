@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PACKAGES := cli engine replay server
+
+.PHONY: run test lint
+
+run: .venv/installed
+	$(BIN)/longwatch serve $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest $(ARGS)
+
+# mypy can't follow setuptools' package-dir mapping, so it reads the folders through links.
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/typing/longwatch
+	for package in $(PACKAGES); do ln -sfn ../../../$$package build/typing/longwatch/$$package; done
+	$(BIN)/mypy
+	PYTHONPATH=build/typing $(BIN)/lint-imports
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Longwatch needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev]'
+	touch .venv/installed $@

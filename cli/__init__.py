@@ -1,0 +1,1 @@
+"""The `longwatch` command: argument parsing only."""

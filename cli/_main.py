@@ -1,0 +1,39 @@
+"""The entry point: gathers the commands, and turns refusals into one line and an exit status."""
+
+import logging
+import sys
+
+import typer
+
+from longwatch.engine import InputError, LongwatchError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    help="Watch video for hours in a fixed amount of memory, and ask questions about it.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _log_to_stderr() -> None:
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    logging.getLogger("longwatch").setLevel(logging.INFO)
+
+
+def _refuse(message: str, status: int) -> int:
+    print(f"longwatch: {' '.join(message.split())}", file=sys.stderr)
+    return status
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        return app(arguments or ["--help"], prog_name="longwatch", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        return _refuse(error.format_message(), BAD_INPUT)
+    except LongwatchError as error:
+        return _refuse(str(error), BAD_INPUT if isinstance(error, InputError) else 1)
+    except (typer.Abort, KeyboardInterrupt):
+        return 130

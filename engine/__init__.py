@@ -1,0 +1,33 @@
+"""Frames in, tokens out. The names in `__all__` are the whole public Python surface of Longwatch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from longwatch.engine._errors import CapacityError, ClosedError, InputError, LongwatchError, NoFramesError
+from longwatch.engine._types import Answer
+
+if TYPE_CHECKING:
+    from longwatch.engine._answer_stream import AnswerStream
+    from longwatch.engine._engine import Engine
+    from longwatch.engine._stream import Stream
+
+__all__ = [
+    "Answer",
+    "AnswerStream",
+    "CapacityError",
+    "ClosedError",
+    "Engine",
+    "InputError",
+    "LongwatchError",
+    "NoFramesError",
+    "Stream",
+]
+
+# Loaded on first use: `--help` and scoring must not wait for torch.
+_LAZY_MODULES = {"AnswerStream": "_answer_stream", "Engine": "_engine", "Stream": "_stream"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY_MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY_MODULES[name]}"), name)

@@ -1,0 +1,45 @@
+"""Plain data that crosses the engine's boundary. This module needs no torch."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]  # (height, width, 3), RGB
+Exchange = tuple[str, str]  # a question and its answer
+FinishReason = Literal["stop", "length", "cancelled"]
+
+
+class Frame(NamedTuple):
+    rgb: Pixels
+    time: float  # seconds of the stream
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A finished answer. Times are in seconds."""
+
+    text: str
+    ttft: float  # from the question's arrival to its first token; NaN if it was cancelled before that
+    tpot: float | None  # mean time of each later token; None for a one-token answer
+    seen_until: float  # the stream's time of the newest frame that the answer saw
+    prompt_tokens: int
+    output_tokens: int
+    finish_reason: FinishReason
+
+
+@dataclass(frozen=True)
+class GpuMemory:
+    device: str
+    allocated_bytes: int
+    reserved_bytes: int
+    peak_bytes: int
+
+
+@dataclass(frozen=True)
+class EngineStats:
+    questions_waiting: int  # queued or being answered
+    busy_step_seconds: float  # how long the worker's current step has run; 0 when idle
+    stage_seconds: dict[str, float]  # totals over all streams, warm-up left out
+    gpus: tuple[GpuMemory, ...]

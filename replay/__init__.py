@@ -1,0 +1,1 @@
+"""Video files as timed frames or a WebRTC sender, and the benchmarks that replay them."""

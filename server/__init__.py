@@ -1,0 +1,1 @@
+"""Live sources, the HTTP API, the page and the metrics."""
