@@ -18,7 +18,7 @@ def write_clip(path, frames, fps=1, *, codec=None, stamps=None, rotation=0):
     rate = Fraction(fps).limit_denominator(1001)
     time_base = 1 / rate if stamps is None else Fraction(1, 1000)
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, rate=rate, options={"g": "12", "qmax": "20"})
+        stream = container.add_stream(codec, rate=rate, options={"g": "12"})
         stream.codec_context.time_base = time_base
         if rotation:
             stream.set_display_rotation(rotation)
