@@ -59,11 +59,12 @@ class Header(BaseModel):
         shard: tuple[int, int] | None = None,
     ) -> Self:
         """`benchmark` holds just the questions that this run, or this shard of it, will ask."""
-        asked = [
-            (playback.start, playback.end, question.id, question.time, question.prompt, question.answer)
+        # Neither the order nor the bounds go in: both can change as missing videos are found.
+        asked = sorted(
+            (question.id, playback.video.name, question.time, question.prompt, question.answer)
             for playback in benchmark.playbacks
             for question in playback.questions
-        ]
+        )
         return cls(
             benchmark=benchmark.name,
             prompts=benchmark.prompts,
