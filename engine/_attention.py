@@ -1,0 +1,95 @@
+"""Attention over keys that lie in several places, merged by their log-sum-exp.
+
+Nothing is copied together and nothing is masked out, so the work is only what each query really sees.
+"""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class Span(NamedTuple):
+    """Neighbouring slots of one layer."""
+
+    keys: Tensor  # (kv_heads, slots, head_dim), rotated
+    values: Tensor
+    temperature: float = 1.0  # APE's T
+    scale: float = 1.0  # APE's S
+
+
+def attend(queries: Tensor, context: Sequence[Span], own: Span) -> Tensor:
+    """Queries (heads, n, head_dim) see all of `context`, and `own` causally. Returns their shape.
+
+    `own` holds the queries' own slots; a single query sees all of it, however long.
+    """
+    output, log_weight = (
+        _attend_to_all(queries, own) if queries.shape[1] == 1 else _attend_causally(queries, own)
+    )
+    spans = [span for span in context if span.keys.shape[1]]
+    for index, span in enumerate(spans, 1):
+        part, part_log_weight = _attend_to_all(queries, span)
+        share = torch.sigmoid(part_log_weight - log_weight).unsqueeze(-1)
+        output = torch.lerp(output, part, share.to(output.dtype))
+        if index < len(spans):
+            log_weight = torch.logaddexp(log_weight, part_log_weight)
+    return output
+
+
+def attention_weights(queries: Tensor, keys: Tensor) -> Tensor:
+    """(heads, n, slots): how each query would divide its attention among these keys alone."""
+    scores = _fold(queries, keys) / math.sqrt(queries.shape[-1]) @ keys.mT
+    return scores.softmax(-1, dtype=torch.float32).view(*queries.shape[:2], -1)
+
+
+def _fold(queries: Tensor, keys: Tensor) -> Tensor:
+    # Heads that share a KV head become more queries of that head, so the keys are read once.
+    return queries.reshape(keys.shape[0], -1, queries.shape[-1])
+
+
+def _attend_to_all(queries: Tensor, span: Span) -> tuple[Tensor, Tensor]:
+    factor = 1 / (math.sqrt(queries.shape[-1]) * span.temperature)
+    output, log_weight = _kernel(_fold(queries, span.keys), span.keys, span.values, factor, is_causal=False)
+    if span.scale * span.temperature != 1:
+        log_weight = log_weight * (span.scale * span.temperature)
+    return output.reshape(queries.shape), log_weight.reshape(queries.shape[:2])
+
+
+def _attend_causally(queries: Tensor, own: Span) -> tuple[Tensor, Tensor]:
+    group = queries.shape[0] // own.keys.shape[0]
+    keys, values = own.keys.repeat_interleave(group, 0), own.values.repeat_interleave(group, 0)
+    return _kernel(queries, keys, values, 1 / math.sqrt(queries.shape[-1]), is_causal=True)
+
+
+def _kernel(
+    queries: Tensor, keys: Tensor, values: Tensor, factor: float, is_causal: bool
+) -> tuple[Tensor, Tensor]:
+    # torch's public attention drops the log-sum-exp, so its fused kernels are called directly.
+    if queries.is_cpu:
+        fused = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu.default
+    elif queries.is_cuda and queries.dtype != torch.float32 and _has_flash(queries.device):
+        fused = torch.ops.aten._scaled_dot_product_flash_attention.default
+    else:
+        return unfused_kernel(queries, keys, values, factor, is_causal)
+    output, log_weight, *_ = fused(queries[None], keys[None], values[None], 0.0, is_causal, scale=factor)
+    return output[0], log_weight[0]
+
+
+def unfused_kernel(
+    queries: Tensor, keys: Tensor, values: Tensor, factor: float, is_causal: bool
+) -> tuple[Tensor, Tensor]:
+    scores = (queries * factor @ keys.mT).float()
+    if is_causal:
+        scores += torch.full(scores.shape[-2:], -math.inf, device=scores.device).triu(1)
+    return scores.softmax(-1).to(values.dtype) @ values, scores.logsumexp(-1)
+
+
+@functools.cache
+def _has_flash(device: torch.device) -> bool:
+    return (
+        torch.backends.cuda.is_flash_attention_available()
+        and torch.cuda.get_device_capability(device)[0] >= 8
+    )

@@ -1,0 +1,86 @@
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from torch import Tensor
+
+from longwatch.engine._decoder import Decoder
+from longwatch.engine._device import Placement
+from longwatch.engine._steps import Steps
+from longwatch.engine._text import Text
+from longwatch.engine._tokens import Tokens
+from longwatch.engine._types import Pixels
+
+LATEST_TIME = 1e10  # seconds; room for Unix time, and a bound on a time stamp's length
+
+
+@dataclass(frozen=True)
+class Features:
+    """What the vision encoder made of one frame, or one pair."""
+
+    embeddings: Tensor  # (rows * columns, hidden)
+    rows: int
+    columns: int
+    deepstack: Tensor | None = None  # (k, rows * columns, hidden)
+
+
+# One stream's vision encoder. It may return the very object it last returned, if nothing changed.
+Eye = Callable[[Sequence[Pixels]], Steps[Features]]
+
+
+@dataclass(frozen=True)
+class ChatFormat:
+    """Templates for `Text.markup`. The video sits inside the first user turn."""
+
+    opening: str  # before the video
+    first_question: str  # from the video's end to where the answer starts
+    later_question: str  # from an answer's end to where the next starts
+    answer: str
+    stop_tokens: tuple[str, ...]
+
+
+class Backbone(ABC):
+    family: ClassVar[str]
+    default_fps: ClassVar[float]
+    chat: ClassVar[ChatFormat]
+    frames_per_unit: ClassVar[int] = 1
+
+    def __init__(self, source: Any, text: Text, decoder: Decoder, placement: Placement, fps: float) -> None:
+        """`source` is transformers' model without its head."""
+        self.text = text
+        self.decoder = decoder
+        self.placement = placement
+        self.fps = fps
+        self._take_vision(source)
+
+    @classmethod
+    def decoder_of(cls, source: Any) -> Any:
+        return source.language_model
+
+    @classmethod
+    def channel_axes(cls, rotary: Any) -> Tensor | None:
+        """For M-RoPE, the axis that turns each pair of channels."""
+        return None
+
+    @abstractmethod
+    def _take_vision(self, source: Any) -> None: ...
+
+    @property
+    @abstractmethod
+    def unit_tokens(self) -> int:
+        """The most slots or positions that `wrap` ever takes."""
+
+    @abstractmethod
+    def open_eye(self) -> Eye:
+        """The eye gets `frames_per_unit` frames at a time, or a lone newest one."""
+
+    @abstractmethod
+    def wrap(self, features: Features, times: Sequence[float]) -> Tokens:
+        """Add the markers and time stamp that the model was trained with."""
+
+    def after_video(self, dialogue: Tokens) -> Tokens:
+        return dialogue
+
+    def text_tokens(self, token_ids: list[int]) -> Tokens:
+        return Tokens.in_a_row(self.decoder.embed(token_ids), self.decoder.position_axes)

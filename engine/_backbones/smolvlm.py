@@ -1,0 +1,96 @@
+"""SmolVLM2: each frame is squashed to a square and follows a line that gives its time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from longwatch.engine._backbones.base import LATEST_TIME, Backbone, ChatFormat, Eye, Features
+from longwatch.engine._backbones.changes import ChangeDetector
+from longwatch.engine._backbones.pixels import normalize, resize
+from longwatch.engine._backbones.siglip import Siglip, own_copy
+from longwatch.engine._linear import fuse
+from longwatch.engine._steps import Steps
+from longwatch.engine._tokens import Tokens
+from longwatch.engine._types import Pixels
+
+
+class SmolVlm(Backbone):
+    family = "SmolVLM2"
+    default_fps = 1.0
+    chat = ChatFormat(
+        # The stock opening also states the number of frames and the duration, which a stream doesn't know.
+        opening="<|im_start|>User: You are provided the following series of frames from a video.\n",
+        first_question="\n\n{question}<end_of_utterance>\nAssistant:",
+        later_question="<end_of_utterance>\nUser: {question}<end_of_utterance>\nAssistant:",
+        answer=" {answer}",
+        stop_tokens=("<end_of_utterance>", "<|im_end|>", "<|endoftext|>"),
+    )
+
+    @classmethod
+    def decoder_of(cls, source: Any) -> Any:
+        return source.text_model
+
+    def _take_vision(self, source: Any) -> None:
+        self.vision = Siglip(source.vision_model, self.placement.int8)
+        self._final_norm = own_copy(source.vision_model.post_layernorm)
+        self._merge: int = source.connector.scale_factor  # patches along a token's edge
+        self._projection = fuse(source.connector.modality_projection.proj, int8=self.placement.int8)
+        self._side = self.vision.side // self._merge
+
+    @property
+    def unit_tokens(self) -> int:
+        return len(self._header(LATEST_TIME)) + self._side**2 + 1
+
+    def open_eye(self) -> Eye:
+        return _PatchReusingEye(self) if self.placement.reuse_patches else self._see
+
+    def wrap(self, features: Features, times: Sequence[float]) -> Tokens:
+        header = self.decoder.embed(self._header(times[0]))
+        footer = self.decoder.embed([self.text.special_id("<fake_token_around_image>")])
+        return Tokens.in_a_row(torch.cat([header, features.embeddings, footer]), axes=1)
+
+    def image(self, rgb: Pixels) -> Tensor:
+        return resize(rgb, self.vision.image_size, self.vision.image_size, "lanczos")
+
+    def patches(self, image: Tensor) -> Tensor:
+        return self.vision.patches(normalize(image, [0.5] * 3, [0.5] * 3, like=self.vision.patch_weight))
+
+    def features(self, states: Tensor) -> Features:
+        squares = self._final_norm(states).view(self._side, self._merge, self._side, -1).transpose(1, 2)
+        return Features(self._projection(squares.reshape(self._side**2, -1)), self._side, self._side)
+
+    def _see(self, frames: Sequence[Pixels]) -> Steps[Features]:
+        return self.features((yield from self.vision.encode(self.patches(self.image(frames[0])))))
+
+    def _header(self, time: float) -> list[int]:
+        minutes, seconds = divmod(int(time), 60)
+        return self.text.markup(
+            f"\nFrame from {minutes:02}:{seconds:02}:<fake_token_around_image><global-img>"
+        )
+
+
+class _PatchReusingEye:
+    """Encodes only the patches that changed, and keeps the states of the others."""
+
+    def __init__(self, backbone: SmolVlm) -> None:
+        self._backbone = backbone
+        self._changes = ChangeDetector(backbone.vision.patch_size)
+        self._cache: list[Tensor] = []
+        self._last: tuple[Tensor, Features] | None = None  # with the state of every patch
+
+    def __call__(self, frames: Sequence[Pixels]) -> Steps[Features]:
+        last, self._last = self._last, None  # an encoding that fails midway leaves nothing to reuse
+        if last is None:
+            self._changes.reset()
+        image = self._backbone.image(frames[0])
+        chosen = self._changes.take(image)
+        if last is None or len(chosen):
+            states = yield from self._backbone.vision.encode(
+                self._backbone.patches(image), chosen, self._cache
+            )
+            states = states if last is None else last[0].index_copy_(0, chosen, states)
+            last = states, self._backbone.features(states)
+        self._last = last
+        return last[1]

@@ -1,0 +1,48 @@
+"""Finding a checkpoint, on disk or on the hub, and refusing one that we can't run."""
+
+import json
+from pathlib import Path
+
+from huggingface_hub import snapshot_download
+
+from longwatch.engine._backbones import BACKBONES
+from longwatch.engine._backbones.base import Backbone
+from longwatch.engine._errors import InputError
+
+SMALL_FILES = ["*.json", "*.txt"]
+
+
+def find_description(model: str) -> Path:
+    """A folder with the model's configuration and tokenizer. No weights are downloaded."""
+    return _fetch(model, SMALL_FILES)
+
+
+def find_weights(model: str) -> Path:
+    folder = _fetch(model, [*SMALL_FILES, "*.safetensors"])
+    if not any(folder.glob("*.safetensors")):
+        raise InputError(f"model {model!r} has no .safetensors weights")
+    return folder
+
+
+def backbone_of(model: str, folder: Path) -> type[Backbone]:
+    try:
+        architecture = str(json.loads((folder / "config.json").read_bytes())["model_type"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"model {model!r} has no readable config.json with a model_type") from error
+    if architecture not in BACKBONES:
+        families = ", ".join(backbone.family for backbone in BACKBONES.values())
+        raise InputError(f"model {model!r} has the architecture {architecture!r}; Longwatch runs {families}")
+    return BACKBONES[architecture]
+
+
+def _fetch(model: str, patterns: list[str]) -> Path:
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        return folder
+    if folder.is_absolute() or model.startswith("."):
+        raise InputError(f"model folder {model!r} does not exist")
+    try:
+        return Path(snapshot_download(model, allow_patterns=patterns))
+    except Exception as error:  # the hub's client raises errors of many unrelated types
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"model {model!r} is not a folder and could not be downloaded: {cause}") from error

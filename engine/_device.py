@@ -1,0 +1,72 @@
+"""Where the model runs, and in which number format."""
+
+import platform
+from dataclasses import dataclass
+
+import torch
+
+from longwatch.engine._errors import InputError
+from longwatch.engine._types import GpuMemory
+
+
+@dataclass(frozen=True)
+class Placement:
+    device: torch.device
+    dtype: torch.dtype
+    int8: bool  # products in 8-bit integers
+    reuse_patches: bool  # encode only the parts of a frame that changed
+
+
+def choose_placement(device_name: str, precision: str) -> Placement:
+    device = _choose_device(device_name)
+    is_cpu = device.type == "cpu"
+    if precision == "auto":
+        has_int8 = platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
+        return Placement(device, _natural_dtype(device), int8=is_cpu and has_int8, reuse_patches=is_cpu)
+    if precision != "exact" and precision != "float32" and is_cpu and not _cpu_supports(precision):
+        raise InputError(
+            f"this CPU has no hardware for {precision}, which would be very slow: use auto or exact"
+        )
+    dtype = _natural_dtype(device) if precision == "exact" else getattr(torch, precision)
+    return Placement(device, dtype, int8=False, reuse_patches=False)
+
+
+def gpu_memory(device: torch.device) -> tuple[GpuMemory, ...]:
+    if device.type == "cuda":
+        allocated, reserved = torch.cuda.memory_allocated(device), torch.cuda.memory_reserved(device)
+        return (GpuMemory(str(device), allocated, reserved, torch.cuda.max_memory_allocated(device)),)
+    if device.type == "mps":
+        reserved = torch.mps.driver_allocated_memory()  # MPS records no peak; its pool is the nearest thing
+        return (GpuMemory(str(device), torch.mps.current_allocated_memory(), reserved, reserved),)
+    return ()
+
+
+def _choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    kind, _, index = name.partition(":")
+    if kind == "cuda" and (name == "cuda" or index.isdecimal()):
+        if int(index or 0) >= torch.cuda.device_count():
+            raise InputError(
+                f"device {name!r} is not available: found {torch.cuda.device_count()} CUDA devices"
+            )
+        return torch.device("cuda", int(index or 0))
+    if name not in ("cpu", "mps"):
+        raise InputError(f"unknown device {name!r}: choose from auto, cpu, mps, cuda, cuda:N")
+    if name == "mps" and not torch.backends.mps.is_available():
+        raise InputError("device 'mps' is not available on this machine")
+    return torch.device(name)
+
+
+def _natural_dtype(device: torch.device) -> torch.dtype:
+    if device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8:
+        return torch.bfloat16  # Qwen's activations can overflow float16
+    return torch.float32 if device.type == "cpu" else torch.float16
+
+
+def _cpu_supports(precision: str) -> bool:
+    features = {
+        "bfloat16": ("avx512_bf16", "amx_bf16", "bf16"),
+        "float16": ("avx512_fp16", "amx_fp16", "fp16_arith"),
+    }
+    return any(torch.cpu.get_capabilities().get(feature) for feature in features[precision])

@@ -1,0 +1,127 @@
+"""The public face of the loaded model."""
+
+import os
+import weakref
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from longwatch.engine._checkpoint import backbone_of, find_description, find_weights
+from longwatch.engine._config import (
+    DEFAULT_BUDGET,
+    DEFAULT_ENCODING,
+    DEFAULT_MODEL,
+    DEFAULT_POLICY,
+    EngineConfig,
+)
+from longwatch.engine._device import choose_placement, gpu_memory
+from longwatch.engine._errors import ClosedError
+from longwatch.engine._model import Model, load_model
+from longwatch.engine._state import StreamState
+from longwatch.engine._steps import Result, in_one_step
+from longwatch.engine._stopwatch import Stopwatch
+from longwatch.engine._stream import Stream
+from longwatch.engine._types import EngineStats
+from longwatch.engine._worker import Job, Worker
+
+
+class Engine:
+    """One model on one device, shared by any number of streams.
+
+    model: a Hugging Face name or a folder.
+    policy: what stays when memory is over budget.
+    encoding: what a new frame attends to.
+    budget: video tokens that each layer keeps when a segment closes.
+    fps: the rate at which sources should sample; by default the model's own.
+    device: auto, cpu, mps, cuda or cuda:N.
+    precision: auto takes every fast path and exact none; float32, float16 and bfloat16 are exact in that type.
+    reindex: close the gaps in positions only near the limit (lazy), or at every eviction (eager).
+    sink_frames: frames that join the prompt in PEVLM's sink.
+    block_tokens: close a segment at this many tokens, not at 16 frames.
+    ape_temperature, ape_scale: T and S of the `ape` encoding.
+    repetition_penalty: above 1, makes an answer less likely to repeat its own tokens.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        policy: str = DEFAULT_POLICY,
+        encoding: str = DEFAULT_ENCODING,
+        budget: int = DEFAULT_BUDGET,
+        *,
+        fps: float | None = None,
+        device: str = "auto",
+        precision: str = "auto",
+        reindex: str = "lazy",
+        sink_frames: int = 1,
+        block_tokens: int | None = None,
+        ape_temperature: float = 1.0,
+        ape_scale: float = 0.9,
+        repetition_penalty: float = 1.0,
+    ) -> None:
+        self.config = config = EngineConfig(
+            os.fspath(model), policy, encoding, budget, fps, device, precision, reindex,
+            sink_frames, block_tokens, ape_temperature, ape_scale, repetition_penalty,
+        )  # fmt: skip
+        self._placement = placement = choose_placement(device, precision)
+        family = backbone_of(config.model, find_description(config.model))
+        folder = find_weights(config.model)
+        self.fps = fps or family.default_fps
+        self.device = str(placement.device)
+        self._stopwatch = Stopwatch(placement.device)
+        self._worker = Worker()
+        self._stop_worker = weakref.finalize(self, self._worker.close)
+        self._model: Model | None = None
+        try:
+            # Loading on the worker too leaves one OpenMP pool; a second would slow every small operation.
+            self._model = self._call(lambda: load_model(folder, family, placement, self.fps))
+            self._model.plan(config)  # refuses a budget that can't fit
+        except BaseException:
+            self.close()
+            raise
+
+    def open_stream(
+        self, *, policy: str | None = None, encoding: str | None = None, budget: int | None = None
+    ) -> Stream:
+        """A stream with an empty memory. The arguments override the engine's for this stream alone."""
+        overrides = {"policy": policy, "encoding": encoding, "budget": budget}
+        config = replace(
+            self.config, **{name: value for name, value in overrides.items() if value is not None}
+        )  # type: ignore[arg-type]
+        return self._open(config, Stopwatch(self._placement.device, self._stopwatch))
+
+    def warm_up(self) -> None:
+        """Run a frame and a question once, so that the first real ones don't pay for the kernels' set-up."""
+        with self._open(self.config, Stopwatch(self._placement.device)) as stream:
+            stream.add_frame(np.zeros((480, 640, 3), np.uint8), time=0)
+            stream.ask("What is in view?", max_tokens=2)
+
+    def stats(self) -> EngineStats:
+        return EngineStats(
+            questions_waiting=self._worker.questions_waiting,
+            busy_step_seconds=self._worker.busy_step_seconds,
+            stage_seconds=dict(self._stopwatch.seconds),
+            gpus=gpu_memory(self._placement.device),
+        )
+
+    def close(self) -> None:
+        """Stop the worker. Work under way ends with `ClosedError`."""
+        self._stop_worker()
+        self._model = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open(self, config: EngineConfig, stopwatch: Stopwatch) -> Stream:
+        if (model := self._model) is None:
+            raise ClosedError("the engine is closed")
+        return Stream(self, self._worker, self._call(lambda: StreamState(model, config, stopwatch)))
+
+    def _call(self, function: Callable[[], Result]) -> Result:
+        result: Result = self._worker.submit(Job(self, in_one_step(function))).result()
+        return result

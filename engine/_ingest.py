@@ -1,0 +1,214 @@
+"""A frame's way into memory: vision encoder, decoder, open segment, and eviction when that closes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from longwatch.engine._attention import Span, attend
+from longwatch.engine._backbones.base import Features
+from longwatch.engine._decoder import Projection
+from longwatch.engine._errors import CapacityError, InputError
+from longwatch.engine._memory import NO_ORIGIN, Cursor
+from longwatch.engine._policies import POLICIES
+from longwatch.engine._state import Moment, StreamState
+from longwatch.engine._steps import Steps
+from longwatch.engine._tokens import Tokens, join_deepstack
+from longwatch.engine._types import Frame
+
+
+@dataclass(frozen=True)
+class _Unit:
+    """Tokens that enter together and share a moment."""
+
+    tokens: Tokens
+    moment: Moment
+    frames: Sequence[Frame] = ()
+    features: Features | None = None
+
+
+@dataclass(frozen=True)
+class _Lone:
+    """The first frame of a pair. It is in memory doubled, until its partner comes and replaces it."""
+
+    frame: Frame
+    cursor: Cursor  # from before it
+
+
+class Ingest:
+    def __init__(self, state: StreamState) -> None:
+        self._state = state
+        self._memory = state.memory
+        self._backbone = state.model.backbone
+        self._policy = POLICIES[state.config.policy]() if state.plan.is_bounded else None
+        self._lone: _Lone | None = None
+        self._newest_features: Features | None = None
+        self.eye = self._backbone.open_eye()
+
+    def open(self) -> Steps[None]:
+        tokens = self._backbone.text_tokens(self._state.model.opening)
+        positions, count = tokens.positions(0), len(tokens)
+        layers = yield from self._prefill([tokens], positions, visible=0)
+        self._memory.write(0, layers, positions, torch.full((count,), NO_ORIGIN))
+        self._memory.cursor = Cursor(length=count, next_position=count, end_position=count)
+        yield from self._settle()
+
+    def add_frames(self, frames: Sequence[Frame]) -> Steps[None]:
+        state, size = self._state, self._backbone.frames_per_unit
+        self._check_order([frame.time for frame in frames])
+        yield from self._settle()  # finishes an eviction that failed
+        frames = [self._lone.frame, *frames] if self._lone else frames
+        run: list[_Unit] = []  # prefilled together
+        for start in range(0, len(frames), size):
+            group = frames[start : start + size]
+            features = yield from state.stopwatch.steps("vision", self.eye([frame.rgb for frame in group]))
+            if features is (run[-1].features if run else self._newest_features):  # nothing changed
+                run = yield from self._commit(run)
+                self._count(group)
+                continue
+            tokens = self._backbone.wrap(features, [frame.time for frame in group])
+            run.append(_Unit(tokens, Moment(group[-1].time), group, features))
+            if self._must_commit(run):
+                run = yield from self._commit(run)
+        yield from self._commit(run)
+
+    def add_text(self, token_ids: list[int], time: float) -> Steps[None]:
+        self._check_order([time])
+        self._lone = None
+        yield from self._settle()
+        size = self._state.plan.unit_tokens
+        for start in range(0, len(token_ids), size):
+            yield from self._commit(
+                [_Unit(self._backbone.text_tokens(token_ids[start : start + size]), Moment(time))]
+            )
+        self._state.latest_time = time
+
+    def close_segment(self) -> Steps[None]:
+        state, memory = self._state, self._memory
+        self._lone = None
+        if not memory.cursor.segment_tokens:
+            return
+        if state.encoding.has_sink and memory.sink is None:
+            memory.freeze_sink()
+        yield from state.stopwatch.steps("evict", self._evict())
+        next_position = (
+            memory.prompt_tokens if state.encoding.reuses_positions else memory.cursor.next_position
+        )
+        memory.cursor = replace(
+            memory.cursor, next_position=next_position, segment_frames=0, segment_tokens=0
+        )
+        memory.block_start = memory.cursor.length
+
+    def _check_order(self, times: list[float]) -> None:
+        for earlier, time in zip([self._state.latest_time, *times], times, strict=False):
+            if time < earlier:
+                raise InputError(
+                    f"time {time:g} s is before the stream's {earlier:g} s: time can't go backwards"
+                )
+
+    def _place(self, run: Sequence[_Unit]) -> tuple[list[Cursor], Tensor]:
+        """The cursor before each unit and after the last, and every token's position."""
+        cursors, positions = [self._lone.cursor if self._lone else self._memory.cursor], []
+        for unit in run:
+            cursor, tokens = cursors[-1], unit.tokens
+            positions.append(tokens.positions(cursor.next_position, video_start=self._memory.prompt_tokens))
+            after = Cursor(
+                length=cursor.length + len(tokens),
+                next_position=cursor.next_position + tokens.advance,
+                end_position=max(cursor.end_position, int(positions[-1].max()) + 1),
+                segment_frames=cursor.segment_frames + (self._backbone.frames_per_unit if unit.frames else 0),
+                segment_tokens=cursor.segment_tokens + max(len(tokens), tokens.advance),
+            )
+            cursors.append(after)
+        return cursors, torch.cat(positions, 1)
+
+    def _must_commit(self, run: Sequence[_Unit]) -> bool:
+        after = self._place(run)[0][-1]
+        return self._fills_sink(after) or self._fills_segment(after)
+
+    def _fills_sink(self, cursor: Cursor) -> bool:
+        is_open = self._state.encoding.has_sink and self._memory.sink is None
+        return is_open and cursor.segment_frames >= self._state.config.sink_frames
+
+    def _fills_segment(self, cursor: Cursor) -> bool:
+        return self._state.plan.is_segment_full(cursor.segment_frames, cursor.segment_tokens)
+
+    def _commit(self, run: list[_Unit]) -> Steps[list[_Unit]]:
+        """Prefill the run and put it in memory, all or nothing. Returns a new, empty run."""
+        if not run:
+            return run
+        state, memory = self._state, self._memory
+        cursors, positions = self._place(run)
+        # APE's positions never run out, so its slots have a bound of their own.
+        if (
+            cursors[-1].end_position > state.plan.last_video_position
+            or cursors[-1].length > state.plan.max_slots
+        ):
+            raise CapacityError(
+                f"policy 'none' is full at {memory.video_tokens} tokens, with this model's "
+                f"{state.plan.position_limit} positions: use a bounded policy, or fewer frames"
+            )
+        prefill = self._prefill([unit.tokens for unit in run], positions, visible=cursors[0].length)
+        layers = yield from state.stopwatch.steps("prefill", prefill)
+        if self._lone:
+            yield from state.gate.until_unread()
+        first_serial = next(reversed(state.moments), -1) + (0 if self._lone else 1)
+        serials = torch.arange(first_serial, first_serial + len(run))
+        sizes = torch.tensor([len(unit.tokens) for unit in run])
+        memory.write(cursors[0].length, layers, positions, serials.repeat_interleave(sizes))
+        memory.cursor = cursors[-1]
+        state.frames_ingested -= 1 if self._lone else 0
+        for serial, unit in zip(serials.tolist(), run, strict=True):
+            state.moments[serial] = unit.moment
+            self._count(unit.frames)
+        last = run[-1]
+        self._newest_features = last.features
+        is_lone = 0 < len(last.frames) < self._backbone.frames_per_unit
+        self._lone = (
+            _Lone(Frame(last.frames[0].rgb.copy(), last.moment.time), cursors[-2]) if is_lone else None
+        )
+        yield from self._settle()
+        return []
+
+    def _count(self, frames: Sequence[Frame]) -> None:
+        if frames:
+            self._state.frames_ingested += len(frames)
+            self._state.seen_until = self._state.latest_time = frames[-1].time
+
+    def _prefill(self, parts: Sequence[Tokens], positions: Tensor, visible: int) -> Steps[list[Projection]]:
+        state, layers = self._state, []
+
+        def attention(layer: int, projection: Projection) -> Tensor:
+            layers.append(projection)
+            context = state.encoding.frame_context(self._memory, layer, visible) if visible else []
+            with state.stopwatch.part("attention"):
+                return attend(projection.queries, context, Span(projection.keys, projection.values))
+
+        embeddings = torch.cat([part.embeddings for part in parts])
+        yield from state.model.decoder.forward(embeddings, positions, attention, join_deepstack(parts))
+        return layers
+
+    def _settle(self) -> Steps[None]:
+        if self._lone is None:
+            if self._fills_sink(self._memory.cursor):
+                self._memory.freeze_sink()
+            if self._fills_segment(self._memory.cursor):
+                yield from self.close_segment()
+
+    def _evict(self) -> Steps[None]:
+        state, memory = self._state, self._memory
+        if self._policy is None:
+            return
+        is_over_budget = memory.video_tokens > state.config.budget
+        if is_over_budget:
+            selection = yield from self._policy.select(state, state.config.budget)
+            yield from state.gate.until_unread()
+            memory.evict(*selection)
+            held = set(memory.origins[:, memory.video].unique().tolist())
+            state.moments = {serial: moment for serial, moment in state.moments.items() if serial in held}
+            self._newest_features = None  # a still scene must enter again, in case its frame was evicted
+        end_position = max(memory.cursor.end_position, memory.cursor.next_position)
+        if state.plan.needs_reindex(end_position) or (is_over_budget and state.config.reindex == "eager"):
+            yield from state.gate.until_unread()
+            memory.reindex()

@@ -1,0 +1,18 @@
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from torch import Tensor
+
+from longwatch.engine._state import StreamState
+from longwatch.engine._steps import Steps
+
+
+class Selection(NamedTuple):
+    kept: list[Tensor]  # per layer: ascending indices of video slots, on the CPU
+    summarized_layers: range = range(0)  # these keep one slot fewer than the others, for a summary token
+
+
+class Policy(ABC):
+    @abstractmethod
+    def select(self, state: StreamState, budget: int) -> Steps[Selection]:
+        """Choose at most `budget` slots a layer from a memory that holds more. Changes nothing."""

@@ -1,0 +1,56 @@
+"""Everything that one stream owns. The worker changes it; other threads only read single fields."""
+
+import time
+from dataclasses import dataclass
+
+from longwatch.engine._config import EngineConfig
+from longwatch.engine._encodings import ENCODINGS
+from longwatch.engine._memory import Memory
+from longwatch.engine._model import Model
+from longwatch.engine._steps import Steps
+from longwatch.engine._stopwatch import Stopwatch
+from longwatch.engine._types import Exchange
+
+PATIENCE_SECONDS = 5.0  # how long overlapping answers may keep an eviction waiting
+
+
+@dataclass
+class Moment:
+    """A frame, a pair of frames or a piece of text, of which some layer still holds a token."""
+
+    time: float
+
+
+class StreamState:
+    def __init__(self, model: Model, config: EngineConfig, stopwatch: Stopwatch) -> None:
+        self.model = model
+        self.config = config
+        self.plan = model.plan(config)
+        self.encoding = ENCODINGS[config.encoding](config)
+        self.memory = Memory(model.decoder, self.plan.initial_slots, self.plan.prompt_tokens)
+        self.stopwatch = stopwatch
+        self.moments: dict[int, Moment] = {}  # by the serial numbers in `memory.origins`, oldest first
+        self.last_exchange: Exchange | None = None
+        self.seen_until: float | None = None
+        self.latest_time = 0.0  # of frames and text alike
+        self.frames_ingested = 0
+        self.gate = Gate()
+
+
+class Gate:
+    """Answers read a fixed stretch of memory. Appending leaves that alone, but rewriting must wait for them."""
+
+    def __init__(self) -> None:
+        self.readers = 0
+        self._writer_since: float | None = None
+
+    def admits_reader(self) -> bool:
+        return self._writer_since is None or time.monotonic() - self._writer_since < PATIENCE_SECONDS
+
+    def until_unread(self) -> Steps[None]:
+        self._writer_since = time.monotonic()
+        try:
+            while self.readers:
+                yield lambda: not self.readers
+        finally:
+            self._writer_since = None

@@ -1,0 +1,157 @@
+"""The public face of one stream: checks input on the caller's thread, and hands the work to the worker."""
+
+import itertools
+import threading
+from collections.abc import Iterable, Sequence
+from concurrent.futures import CancelledError, Future
+from typing import Any, Self
+
+from longwatch.engine._answer_stream import AnswerDraft, AnswerStream
+from longwatch.engine._answering import answer, dialogue_room
+from longwatch.engine._config import SEGMENT_FRAMES
+from longwatch.engine._dialogue import Question, check_text, fit_dialogue
+from longwatch.engine._errors import ClosedError, NoFramesError
+from longwatch.engine._frames import checked_frame, checked_time
+from longwatch.engine._ingest import Ingest
+from longwatch.engine._state import StreamState
+from longwatch.engine._steps import Result, Steps
+from longwatch.engine._types import Answer, Exchange, Pixels
+from longwatch.engine._worker import Job, Worker
+
+CPU_BATCH_FRAMES = 4  # larger batches are no faster there, and would keep other streams waiting
+
+
+class Stream:
+    """One video's memory. Get it from `Engine.open_stream`. Any thread may call any method."""
+
+    def __init__(self, engine: object, worker: Worker, state: StreamState) -> None:
+        self._engine = engine  # its worker stops when it is collected
+        self._worker = worker
+        self._lock = threading.Lock()  # no job may slip in behind `close`
+        self._parts: tuple[StreamState, Ingest] | None = (state, Ingest(state))
+        self._run(self._ingest.open())
+
+    @property
+    def memory_tokens(self) -> int:
+        """Video tokens held in the fullest layer, the open segment included."""
+        return self._state.memory.video_tokens
+
+    @property
+    def budget(self) -> int:
+        return self._state.config.budget
+
+    @property
+    def kv_bytes(self) -> int:
+        """The size of the keys and values of `memory_tokens`."""
+        return self._state.memory.bytes_held
+
+    @property
+    def frames_ingested(self) -> int:
+        return self._state.frames_ingested
+
+    @property
+    def seen_until(self) -> float | None:
+        """The time of the newest frame taken in, or None before the first."""
+        return self._state.seen_until
+
+    @property
+    def stage_seconds(self) -> dict[str, float]:
+        """Time spent on vision, prefill, attention (a part of prefill), evict and answer."""
+        return dict(self._state.stopwatch.seconds)
+
+    def add_frame(self, rgb: Pixels, time: float) -> None:
+        """Take a uint8 (height, width, 3) frame seen at `time` seconds. Returns once it is in memory."""
+        self.add_frames([(rgb, time)])
+
+    def add_frames(self, frames: Iterable[tuple[Pixels, float]]) -> None:
+        """Like `add_frame` for each (rgb, time), but in batches."""
+        size = CPU_BATCH_FRAMES if self._state.model.decoder.device.type == "cpu" else SEGMENT_FRAMES
+        checked = itertools.starmap(checked_frame, frames)
+        while batch := list(itertools.islice(checked, size)):
+            self._run(self._ingest.add_frames(batch))
+
+    def add_text(self, text: str, time: float) -> None:
+        """Put timed text, such as a subtitle, between the frames."""
+        check_text("the text", text)
+        token_ids = self._state.model.backbone.text.plain(f"\n{text}")
+        self._run(self._ingest.add_text(token_ids, checked_time(time)))
+
+    def close_segment(self) -> None:
+        """Close the open segment early, so that at most `budget` tokens are held."""
+        self._run(self._ingest.close_segment())
+
+    def ask(
+        self,
+        question: str,
+        max_tokens: int = 128,
+        *,
+        history: Sequence[Exchange] = (),
+        prefill: str = "",
+        remember: bool = True,
+    ) -> Answer:
+        """Answer from all that is in memory now.
+
+        `history` holds earlier (question, answer) pairs; the oldest are dropped if they don't fit.
+        The answer continues from `prefill`, which it doesn't repeat.
+        With `remember`, the finished exchange guides what HERMES keeps from then on.
+        """
+        with self.ask_stream(
+            question, max_tokens, history=history, prefill=prefill, remember=remember
+        ) as pieces:
+            return pieces.result()
+
+    def ask_stream(
+        self,
+        question: str,
+        max_tokens: int = 128,
+        *,
+        history: Sequence[Exchange] = (),
+        prefill: str = "",
+        remember: bool = True,
+    ) -> AnswerStream:
+        """Like `ask`, but returns at once with the answer on its way."""
+        state = self._state
+        draft = AnswerDraft(state.seen_until or 0.0)
+        asked = Question(question, max_tokens, list(history), prefill, remember)
+        fit_dialogue(state.model.backbone, asked, dialogue_room(state))  # refuses an over-long question
+        if state.seen_until is None:
+            raise NoFramesError("no frame has arrived yet, so there is nothing to ask about")
+        steps = state.stopwatch.steps("answer", answer(state, asked, draft))
+        future = self._submit(Job(self, steps, is_question=True, is_urgent=lambda: not draft.pieces))
+        return AnswerStream(
+            draft, future, lambda: self._worker.interrupt(lambda job: job.future is future, CancelledError())
+        )
+
+    def close(self) -> None:
+        """Free the memory. Work under way ends with `ClosedError`."""
+        with self._lock:
+            self._parts = None
+            self._worker.interrupt(lambda job: job.owner is self, ClosedError("the stream is closed"))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def _state(self) -> StreamState:
+        return self._open_parts()[0]
+
+    @property
+    def _ingest(self) -> Ingest:
+        return self._open_parts()[1]
+
+    def _open_parts(self) -> tuple[StreamState, Ingest]:
+        if (parts := self._parts) is None:
+            raise ClosedError("the stream is closed")
+        return parts
+
+    def _submit(self, job: Job) -> Future[Any]:
+        with self._lock:
+            self._open_parts()
+            return self._worker.submit(job)
+
+    def _run(self, steps: Steps[Result]) -> Result:
+        result: Result = self._submit(Job(self, steps)).result()
+        return result

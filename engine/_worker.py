@@ -1,0 +1,143 @@
+"""The one thread that runs the model, and the order in which it takes steps."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from longwatch.engine._errors import CapacityError, ClosedError
+from longwatch.engine._steps import Condition, Steps
+
+MAX_QUESTIONS = 64
+MAX_ANSWERS_AT_ONCE = 8  # each holds scratch KV
+INGEST_SHARE = 0.15  # seconds of ingest earned by a second of answering
+STARVED_SECONDS = 1.0  # ingest that is owed this much goes even ahead of first tokens
+
+
+@dataclass(eq=False)
+class Job:
+    owner: object  # an owner's ingest jobs run one after another, in order
+    steps: Steps[Any]
+    is_question: bool = False
+    is_urgent: Condition = lambda: False  # a question that has no first token yet
+    future: Future[Any] = field(default_factory=Future)
+    parked_until: Condition | None = None
+    interruption: BaseException | None = None
+    last_turn: float = 0.0
+
+    @property
+    def can_run(self) -> bool:
+        return self.parked_until is None or self.parked_until()
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._jobs: list[Job] = []  # in order of arrival; the caller of each ingest job waits for it
+        self._changed = threading.Condition()
+        self._is_closed = False
+        self._owed_to_ingest = 0.0  # seconds
+        self._step_started: float | None = None
+        self._thread = threading.Thread(target=self._run, name="longwatch-worker", daemon=True)
+        self._thread.start()
+
+    @property
+    def questions_waiting(self) -> int:
+        with self._changed:
+            return sum(job.is_question for job in self._jobs)
+
+    @property
+    def busy_step_seconds(self) -> float:
+        started = self._step_started
+        return 0.0 if started is None else time.perf_counter() - started
+
+    def submit(self, job: Job) -> Future[Any]:
+        with self._changed:
+            if self._is_closed:
+                raise ClosedError("the engine is closed")
+            if job.is_question and self.questions_waiting >= MAX_QUESTIONS:
+                raise CapacityError(f"{MAX_QUESTIONS} questions are already waiting: try again shortly")
+            self._jobs.append(job)
+            self._changed.notify()
+        return job.future
+
+    def interrupt(self, is_target: Callable[[Job], bool], reason: BaseException) -> None:
+        """End jobs at their next step boundary."""
+        with self._changed:
+            for job in filter(is_target, self._jobs):
+                job.interruption = job.interruption or reason
+            self._changed.notify()
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            self.interrupt(lambda _: True, ClosedError("the engine is closed"))
+        if threading.current_thread() is not self._thread:
+            self._thread.join()
+
+    def _run(self) -> None:
+        with torch.inference_mode():
+            while self._take_turn():
+                pass
+
+    def _take_turn(self) -> bool:
+        with self._changed:
+            while (job := self._choose()) is None:
+                if self._is_closed:
+                    return False
+                self._changed.wait()
+        self._step_started = job.last_turn = time.perf_counter()
+        outcome = _step(job)
+        seconds, self._step_started = time.perf_counter() - job.last_turn, None
+        owed = self._owed_to_ingest + (seconds * INGEST_SHARE if job.is_question else -seconds)
+        self._owed_to_ingest = max(owed, -STARVED_SECONDS)
+        if outcome is not None:
+            with self._changed:
+                self._jobs.remove(job)
+            outcome()
+        return True
+
+    def _choose(self) -> Job | None:
+        for job in self._jobs:
+            if job.interruption is not None:
+                return job
+        question, ingest = self._next_question(), self._next_ingest()
+        if question is None or ingest is None:
+            self._owed_to_ingest = 0.0
+            return question or ingest
+        return ingest if self._owed_to_ingest > (STARVED_SECONDS if question.is_urgent() else 0) else question
+
+    def _next_question(self) -> Job | None:
+        admitted = [job for job in self._jobs if job.is_question][:MAX_ANSWERS_AT_ONCE]
+        ready = [job for job in admitted if job.can_run]
+        return min(ready, key=lambda job: 0 if job.is_urgent() else job.last_turn, default=None)
+
+    def _next_ingest(self) -> Job | None:
+        parked_owners = set()
+        for job in self._jobs:
+            if not job.is_question and job.owner not in parked_owners:
+                if job.can_run:
+                    return job
+                parked_owners.add(job.owner)
+        return None
+
+
+def _step(job: Job) -> Callable[[], None] | None:
+    """Run one step. If the job is over, return the call that tells its owner."""
+    failure = job.interruption
+    try:
+        if failure is None:
+            job.parked_until = next(job.steps)
+            return None
+        job.steps.close()
+    except StopIteration as stop:
+        result = stop.value
+        return lambda: job.future.set_result(result)
+    except (torch.OutOfMemoryError, MemoryError):
+        failure = CapacityError("the device is out of memory: close a stream, or lower the budget")
+    except Exception as error:
+        failure = error
+    return lambda: job.future.set_exception(failure)

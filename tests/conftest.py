@@ -1,0 +1,25 @@
+import os
+
+import pytest
+
+from support.needs import DEFAULT_MODEL, QUICK_MODEL, need_model
+
+os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    from support.tiny import save_smolvlm
+
+    return save_smolvlm(tmp_path_factory.mktemp("tiny-model"))
+
+
+@pytest.fixture(scope="session")
+def quick_model():
+    return need_model(QUICK_MODEL)
+
+
+@pytest.fixture(scope="session")
+def default_model():
+    return need_model(DEFAULT_MODEL)

@@ -1,0 +1,50 @@
+"""Tiny checkpoints with random weights, saved as a user's would be. For invariants and parity only."""
+
+import torch
+import transformers
+
+from support.needs import QUICK_MODEL, need_model
+
+
+def save_randomized(model, folder):
+    """The default initialisation is so small that attention is flat and positions barely matter."""
+    generator = torch.Generator().manual_seed(0)
+    for name, parameter in model.named_parameters():
+        values = torch.randn(parameter.shape, generator=generator)
+        if parameter.ndim > 1:
+            parameter.data = values * (1 if "embed_tokens" in name else 1.5 / parameter[0].numel() ** 0.5)
+        else:
+            parameter.data = values * 0.2 + ("bias" not in name)
+    model.save_pretrained(folder)
+    return str(folder)
+
+
+def save_smolvlm(folder, positions=8192, layers=4):
+    """The real tokenizer, and 16 tokens a frame."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(need_model(QUICK_MODEL, weights=False))
+    tokenizer.save_pretrained(folder)
+    config = transformers.SmolVLMConfig(
+        text_config={
+            "model_type": "llama",
+            "vocab_size": len(tokenizer),
+            "hidden_size": 32,
+            "intermediate_size": 64,
+            "num_hidden_layers": layers,
+            "num_attention_heads": 4,
+            "num_key_value_heads": 2,
+            "head_dim": 16,
+            "max_position_embeddings": positions,
+        },
+        vision_config={
+            "hidden_size": 16,
+            "intermediate_size": 32,
+            "num_hidden_layers": 2,
+            "num_attention_heads": 2,
+            "image_size": 64,
+            "patch_size": 8,
+        },
+        scale_factor=2,
+        image_token_id=tokenizer.convert_tokens_to_ids("<image>"),
+        pad_token_id=tokenizer.pad_token_id,
+    )
+    return save_randomized(transformers.SmolVLMForConditionalGeneration(config), folder)
