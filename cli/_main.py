@@ -5,6 +5,8 @@ import sys
 
 import typer
 
+from longwatch.cli._ask import ask
+from longwatch.cli._publish import publish
 from longwatch.engine import InputError, LongwatchError
 
 BAD_INPUT = 2
@@ -14,6 +16,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(ask)
+app.command()(publish)
 
 
 @app.callback()

@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 TIME_TOLERANCE = 1e-6  # seconds; absorbs rounding when two clocks are compared
 _REORDER_FRAMES = 8
 _FALLBACK_RATE = 25
+_DURATION_SLACK_SECONDS = 2
 _TEXT_FORMATS = {"adf", "bin", "idf", "tty", "xbin"}  # FFmpeg would draw a text file as pictures
 
 Picture = TypeVar("Picture")
@@ -57,9 +58,7 @@ def video_duration(video: str | Path) -> float | None:
     """The length in seconds that the file's header states, if it does. Raises `VideoError` for a bad file."""
     container, stream = _open(Path(video))
     with container:
-        if stream.duration and stream.time_base:
-            return float(stream.duration * stream.time_base)
-        return container.duration / av.time_base if container.duration else None
+        return _stream_seconds(stream) or (container.duration / av.time_base if container.duration else None)
 
 
 def sample(
@@ -90,7 +89,12 @@ def decode_pictures(
             pictures = _timed(_decode(container, stream, path), stream, from_beginning=not seek_to)
             first = next(pictures, None)
             if first is not None and first[1].start <= seek_to + TIME_TOLERANCE:
-                yield from itertools.chain([first], pictures)
+                for picture, shown in itertools.chain([first], pictures):
+                    yield picture, shown
+                if (stated := _stream_seconds(stream)) > shown.end + _DURATION_SLACK_SECONDS:
+                    logger.warning(
+                        "%s: ends at %.0f s, though its header says %.0f s", path, shown.end, stated
+                    )
                 return
     raise VideoError(f"{path} has no frame that can be decoded")
 
@@ -121,6 +125,10 @@ def _open(path: Path) -> tuple[InputContainer, VideoStream]:
         container.close()
         raise VideoError(f"{path} is not a video: it has no video stream")
     return container, streams[0]
+
+
+def _stream_seconds(stream: VideoStream) -> float:
+    return float((stream.duration or 0) * (stream.time_base or 0))
 
 
 def _seek(container: InputContainer, stream: VideoStream, seconds: float) -> bool:

@@ -117,3 +117,12 @@ def test_the_rotated_clip_matches_its_upright_original():
     rotated = next(read_frames(sample_video("dog_rotated.mp4"))).rgb
     original = next(read_frames(sample_video("VID_20191220_170832.mp4"))).rgb[1::3, 1::3]
     assert np.abs(rotated.astype(int) - original).mean() < 8
+
+
+def test_a_file_cut_short_gives_what_it_has_with_a_warning(tmp_path, caplog):
+    clip = numbered_clip(tmp_path / "clip.mp4", seconds=60, fps=2)
+    clip.write_bytes(clip.read_bytes()[:-2000])
+    frames = read(clip, 1)
+    assert frames[:3] == [(0, 0), (2, 1), (4, 2)]
+    assert len(frames) < 58
+    assert "its header says" in caplog.text

@@ -17,7 +17,7 @@ def write_clip(path, frames, fps=1, *, codec=None, stamps=None, rotation=0):
     codec = codec or {".webm": "libvpx", ".avi": "mpeg4"}.get(path.suffix, "libx264")
     rate = Fraction(fps).limit_denominator(1001)
     time_base = 1 / rate if stamps is None else Fraction(1, 1000)
-    with av.open(str(path), "w") as container:
+    with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream(codec, rate=rate, options={"g": "12"})
         stream.codec_context.time_base = time_base
         if rotation:

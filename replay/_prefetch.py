@@ -1,0 +1,26 @@
+"""Decoding on a thread of its own, a bounded number of frames ahead of the model."""
+
+import contextlib
+from collections import deque
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from longwatch.engine._config import SEGMENT_FRAMES
+
+Item = TypeVar("Item")
+
+
+def prefetched(
+    items: Generator[Item, None, None], depth: int = SEGMENT_FRAMES
+) -> Generator[Item, None, None]:
+    """The same items, none of which may be None, and the same error at the same place. Closes `items`."""
+    with contextlib.closing(items):
+        pool = ThreadPoolExecutor(max_workers=1, thread_name_prefix="longwatch-decode")
+        try:
+            ahead = deque(pool.submit(next, items, None) for _ in range(depth))
+            while (item := ahead.popleft().result()) is not None:
+                ahead.append(pool.submit(next, items, None))
+                yield item
+        finally:
+            pool.shutdown(cancel_futures=True)

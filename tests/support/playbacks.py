@@ -1,0 +1,16 @@
+"""Playbacks built by hand."""
+
+from longwatch.replay._benchmarks.model import Playback, Question, Video
+
+
+def question_at(time, name=None, **changes):
+    name = name or f"at {time}"
+    fields = {"id": name, "task": "task", "kind": "open", "text": name, "prompt": f"What is shown {name}?"}
+    return Question(**fields | {"time": time, "max_tokens": 4} | changes)
+
+
+def playback_of(video, *questions, **options):
+    """`video` is a `Video` or a file's path, and each question a `Question` or its time."""
+    video = video if isinstance(video, Video) else Video(video.name, video)
+    questions = tuple(each if isinstance(each, Question) else question_at(each) for each in questions)
+    return Playback(video, questions, **options)
