@@ -7,6 +7,7 @@ import typer
 
 from longwatch.cli._ask import ask
 from longwatch.cli._publish import publish
+from longwatch.cli._serve import serve
 from longwatch.engine import InputError, LongwatchError
 
 BAD_INPUT = 2
@@ -16,6 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(serve)
 app.command()(ask)
 app.command()(publish)
 

@@ -1,0 +1,53 @@
+"""All that the server needs from an engine. Only plain data crosses, so it can be on another machine."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+from typing import Protocol
+
+from longwatch.engine._types import Answer, EngineStats, Exchange, Pixels
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    device: str
+    policy: str
+    budget: int
+    fps: float  # the rate at which sources are sampled
+
+
+@dataclass(frozen=True)
+class MemoryStatus:
+    frames_ingested: int = 0
+    memory_tokens: int = 0
+    kv_bytes: int = 0
+    seen_until: float | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    history: tuple[Exchange, ...] = ()
+    max_tokens: int = 128
+
+
+class Backend(Protocol):
+    """Methods raise the engine's own errors, and none blocks the event loop."""
+
+    async def start(self) -> ModelInfo:
+        """Load the model and warm it up. Only `stop` may be called before this returns."""
+
+    async def stop(self) -> None: ...
+
+    async def open_stream(self, name: str) -> str:
+        """Return a handle. No handle is used twice, though a name is, once its stream has been deleted."""
+
+    async def close_stream(self, handle: str) -> None: ...
+
+    async def add_frame(self, handle: str, rgb: Pixels, time: float) -> MemoryStatus:
+        """Return once the frame is in memory. A stream has one such call at a time."""
+
+    def ask(self, handle: str, question: Question) -> AsyncGenerator[str | Answer, None]:
+        """Yield "" once the question is accepted, then pieces of text, then the answer. Closing cancels."""
+
+    async def stats(self) -> EngineStats: ...

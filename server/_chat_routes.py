@@ -1,0 +1,132 @@
+"""Questions in OpenAI's format. The `model` is a stream's name."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import secrets
+import time
+from collections.abc import AsyncGenerator, AsyncIterator
+
+from fastapi import APIRouter, Request, Response
+from starlette.requests import ClientDisconnect
+from starlette.responses import JSONResponse, StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from longwatch.engine import ClosedError, LongwatchError
+from longwatch.engine._types import Answer
+from longwatch.server._chat_request import ChatRequest
+from longwatch.server._hub import Hub
+from longwatch.server._refusals import RefusalError
+
+Parts = AsyncGenerator[str | Answer, None]
+
+logger = logging.getLogger(__name__)
+
+
+def chat_routes(hub: Hub) -> APIRouter:
+    router = APIRouter(prefix="/v1")
+
+    def describe(name: str) -> dict[str, object]:
+        return {
+            "id": name,
+            "object": "model",
+            "created": int(hub.find(name).started_at),
+            "owned_by": "longwatch",
+        }
+
+    @router.get("/models")
+    async def list_models() -> dict[str, object]:
+        return {"object": "list", "data": [describe(name) for name in hub.streams]}
+
+    @router.get("/models/{name}")
+    async def show_model(name: str) -> dict[str, object]:
+        return describe(name)
+
+    @router.post("/chat/completions")
+    async def complete(request: Request) -> Response:
+        chat = ChatRequest.parse(await request.body())
+        parts = hub.ask(chat.model, chat.question())
+        await anext(parts)  # a refusal is raised here, while it can still set the status
+        head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": chat.model}
+        if chat.stream:
+            wants_usage = bool(chat.stream_options and chat.stream_options.include_usage)
+            return _EventResponse(parts, _events(parts, head, wants_usage))
+        answer = await _answer_unless_left(parts, request)
+        choice = _choice(_finish_reason(answer), message={"role": "assistant", "content": answer.text})
+        details = {"usage": _usage(answer), "longwatch": _timings(answer)}
+        return JSONResponse({**head, "object": "chat.completion", "choices": [choice], **details})
+
+    return router
+
+
+async def _answer_unless_left(parts: Parts, request: Request) -> Answer:
+    async def read() -> Answer:
+        return [part async for part in parts if isinstance(part, Answer)][-1]
+
+    # The body has been read, so the only message still to come is the client's disconnection.
+    answer, departure = asyncio.create_task(read()), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([answer, departure], return_when=asyncio.FIRST_COMPLETED)
+        if not answer.done():
+            raise ClientDisconnect
+        return answer.result()
+    finally:
+        answer.cancel()
+        departure.cancel()
+
+
+async def _events(parts: Parts, head: dict[str, object], wants_usage: bool) -> AsyncIterator[str]:
+    def chunk(*choices: object, **fields: object) -> str:
+        return _event({**head, "object": "chat.completion.chunk", "choices": choices, **fields})
+
+    yield chunk(_choice(None, delta={"role": "assistant", "content": ""}))
+    try:
+        async for part in parts:
+            if isinstance(part, str):
+                yield chunk(_choice(None, delta={"content": part}))
+                continue
+            yield chunk(_choice(_finish_reason(part), delta={}), longwatch=_timings(part))
+            if wants_usage:
+                yield chunk(usage=_usage(part))
+    except Exception as error:
+        if not isinstance(error, LongwatchError):
+            logger.exception("an answer failed")
+        yield _event(RefusalError.of(error).body())
+    yield "data: [DONE]\n\n"
+
+
+class _EventResponse(StreamingResponse):
+    """Cancels the answer however the response ends, even before its first event."""
+
+    def __init__(self, parts: Parts, events: AsyncIterator[str]) -> None:
+        headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+        super().__init__(events, media_type="text/event-stream", headers=headers)
+        self._parts = parts
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with contextlib.aclosing(self._parts):
+            await super().__call__(scope, receive, send)
+
+
+def _event(data: dict[str, object]) -> str:
+    return f"data: {json.dumps(data)}\n\n"
+
+
+def _choice(finish_reason: str | None, **content: object) -> dict[str, object]:
+    return {"index": 0, **content, "logprobs": None, "finish_reason": finish_reason}
+
+
+def _finish_reason(answer: Answer) -> str:
+    if answer.finish_reason == "cancelled":  # the client is still here, so its stream was deleted
+        raise ClosedError("the stream is closed")
+    return answer.finish_reason
+
+
+def _usage(answer: Answer) -> dict[str, int]:
+    prompt, output = answer.prompt_tokens, answer.output_tokens
+    return {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}
+
+
+def _timings(answer: Answer) -> dict[str, float | None]:
+    return {"seen_until": answer.seen_until, "ttft": answer.ttft, "tpot": answer.tpot}

@@ -1,0 +1,219 @@
+"""One named stream: its source, its newest frame, and the task that carries frames into memory."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections import deque
+from collections.abc import AsyncGenerator
+from typing import Protocol
+
+from longwatch.engine import ClosedError, LongwatchError, NoFramesError
+from longwatch.engine._types import Answer
+from longwatch.server._backend import Backend, MemoryStatus, ModelInfo, Question
+from longwatch.server._limits import MAX_PIXELS
+from longwatch.server._metrics import Metrics
+from longwatch.server._pictures import Picture
+
+STALL_SECONDS = 4.0
+RATE_FRAMES = 8  # how many of the latest frames the frame rate is measured over
+
+logger = logging.getLogger(__name__)
+
+
+class Source(Protocol):
+    """Something that stays connected and calls `LiveStream.offer`. Posted frames need none."""
+
+    @property
+    def kind(self) -> str: ...
+
+    async def stop(self) -> None:
+        """Safe to call more than once."""
+
+
+class LiveStream:
+    """Used from the event loop only. It holds one waiting frame, so a slow engine lowers the frame rate."""
+
+    def __init__(
+        self, name: str, backend: Backend, model: asyncio.Future[ModelInfo], metrics: Metrics
+    ) -> None:
+        self.name = name
+        self.source: Source | None = None
+        self.problem: str | None = None  # why the source or the last frame failed
+        self.newest: Picture | None = None
+        self.memory = MemoryStatus()
+        self.last_answer: Answer | None = None
+        self.started_at = time.time()  # the wall-clock time of the stream's second 0
+        self._backend = backend
+        self._model = model
+        self._metrics = metrics
+        self._handle: str | None = None
+        self._origin = self._newest_at = self._last_used = self._next_sample_at = time.monotonic()
+        self._has_new_source = False
+        self._open_posts = 0
+        self._posts_live_until = self._origin
+        self._frames_dropped = 0
+        self._lag_seconds: float | None = None
+        self._ingested_at: deque[float] = deque(maxlen=RATE_FRAMES)
+        # Each becomes True when its frame is in memory, False if it was replaced, or the error that lost it.
+        self._waiting: asyncio.Future[bool | Exception] | None = None
+        self._ingesting: asyncio.Future[bool | Exception] | None = None
+        self._wake = asyncio.Event()
+        self._is_closed = False
+        self._pump = asyncio.create_task(self._carry_frames())
+
+    async def attach(self, source: Source) -> None:
+        replaced, self.source = self.source, source
+        self._has_new_source, self.problem = True, None
+        self._newest_at = self._last_used = time.monotonic()
+        self._ingested_at.clear()
+        if replaced is not None:
+            await replaced.stop()
+
+    def detach(self, source: Source) -> None:
+        if self.source is source:
+            self.source = None
+
+    def offer(self, source: Source, picture: Picture) -> None:
+        """Take a live frame. Most only refresh `newest`; one in each sampling interval is due for memory."""
+        if source is not self.source:
+            return
+        if picture.pixel_count > MAX_PIXELS:
+            self.problem = f"The video's frames are over the limit of {MAX_PIXELS:,} pixels."
+            self._count_drop("too_large")
+            return
+        self._set_newest(picture)
+        if self._newest_at >= self._next_sample_at:
+            interval = 1 / self._model.result().fps if self._model.done() else 1
+            # Keep to the grid through jitter, but don't make up for a gap with a burst.
+            self._next_sample_at = max(self._next_sample_at + interval, self._newest_at + interval / 2)
+            self._make_due()
+
+    async def post(self, picture: Picture) -> bool:
+        """Take a frame that its sender has sampled. True once in memory; False if a newer one replaced it."""
+        self._set_newest(picture)
+        self._open_posts += 1
+        try:
+            outcome = await asyncio.shield(self._make_due())
+        finally:
+            self._open_posts -= 1
+            self._posts_live_until = time.monotonic() + STALL_SECONDS
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def _set_newest(self, picture: Picture) -> None:
+        self.newest, self._has_new_source = picture, False
+        self._newest_at = self._last_used = time.monotonic()
+
+    def _make_due(self) -> asyncio.Future[bool | Exception]:
+        if self._waiting is not None:
+            self._waiting.set_result(False)
+            self._count_drop("busy" if self._model.done() else "loading")
+        self._waiting = asyncio.get_running_loop().create_future()
+        self._wake.set()
+        return self._waiting
+
+    def _count_drop(self, reason: str) -> None:
+        self._frames_dropped += 1
+        self._metrics.frames_dropped.labels(reason).inc()
+
+    async def _carry_frames(self) -> None:
+        await asyncio.shield(self._model)
+        while not self._is_closed:
+            await self._wake.wait()
+            self._wake.clear()
+            if self._waiting is not None and self.newest is not None:
+                self._ingesting, self._waiting = self._waiting, None
+                self._ingesting.set_result(await self._ingest(self.newest, self._newest_at) or True)
+                self._ingesting = None
+
+    async def _ingest(self, picture: Picture, arrived_at: float) -> Exception | None:
+        try:
+            if self._handle is None:
+                self._handle = await self._backend.open_stream(self.name)
+            rgb = await asyncio.to_thread(picture.rgb)
+            self.memory = await self._backend.add_frame(self._handle, rgb, arrived_at - self._origin)
+        except Exception as error:
+            self._report(error)
+            return error
+        self.problem = None
+        self._last_used = now = time.monotonic()
+        self._lag_seconds = now - arrived_at
+        self._ingested_at.append(now)
+        self._metrics.frames_ingested.inc()
+        self._metrics.frame_lag.observe(self._lag_seconds)
+        return None
+
+    def _report(self, error: Exception) -> None:
+        is_expected = isinstance(error, LongwatchError)
+        problem = str(error) if is_expected else "A frame failed. The server's log has the cause."
+        if problem != self.problem:
+            logger.error("stream %s: %s", self.name, problem, exc_info=None if is_expected else error)
+        self.problem = problem
+        self._count_drop("error")
+
+    async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
+        self._last_used = time.monotonic()
+        if not self.memory.frames_ingested and (first_frame := self._ingesting or self._waiting):
+            await asyncio.shield(first_frame)
+        if self._is_closed:
+            raise ClosedError("the stream is closed")
+        if self._handle is None or not self.memory.frames_ingested:
+            raise NoFramesError(f"Stream '{self.name}' has no frames yet. Send it some video, then ask.")
+        async with contextlib.aclosing(self._backend.ask(self._handle, question)) as parts:
+            async for part in parts:
+                self._last_used = time.monotonic()
+                if isinstance(part, Answer):
+                    self.last_answer = part
+                yield part
+
+    @property
+    def silent_seconds(self) -> float:
+        return time.monotonic() - self._newest_at
+
+    @property
+    def idle_seconds(self) -> float:
+        return 0 if self.source or self._ingesting else time.monotonic() - self._last_used
+
+    @property
+    def state(self) -> str:
+        if self.source is None:
+            return "live" if self._open_posts or time.monotonic() < self._posts_live_until else "idle"
+        if self.silent_seconds >= STALL_SECONDS:
+            return "stalled"
+        return "connecting" if self._has_new_source else "live"
+
+    def _frames_per_second(self) -> float:
+        if self.state != "live" or len(self._ingested_at) < 2:
+            return 0
+        return (len(self._ingested_at) - 1) / max(self._ingested_at[-1] - self._ingested_at[0], 1e-3)
+
+    def status(self) -> dict[str, object]:
+        return {
+            "name": self.name,
+            "state": self.state,
+            "source": self.source.kind if self.source else None,
+            "problem": self.problem,
+            "frames_ingested": self.memory.frames_ingested,
+            "frames_dropped": self._frames_dropped,
+            "frames_per_second": self._frames_per_second(),
+            "lag_seconds": self._lag_seconds,
+            "memory_tokens": self.memory.memory_tokens,
+            "seen_until": self.memory.seen_until,
+            "started_at": self.started_at,
+        }
+
+    async def close(self) -> None:
+        self._is_closed = True
+        source, self.source = self.source, None
+        if self._waiting is not None:
+            self._waiting.set_result(ClosedError("the stream is closed"))
+            self._waiting = None
+        if source is not None:
+            await source.stop()
+        if self._ingesting is not None:
+            await asyncio.shield(self._ingesting)  # it may be about to open the engine's stream
+        self._pump.cancel()
+        if self._handle is not None:
+            await self._backend.close_stream(self._handle)

@@ -1,0 +1,107 @@
+"""The engine in this process. Its calls block, so each runs on a thread."""
+
+import asyncio
+import dataclasses
+import functools
+import itertools
+import threading
+from collections.abc import AsyncGenerator, Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, TypeVar
+
+from longwatch.engine import ClosedError
+from longwatch.engine._config import EngineConfig
+from longwatch.engine._types import Answer, EngineStats, Pixels
+from longwatch.server._backend import MemoryStatus, ModelInfo, Question
+from longwatch.server._limits import MAX_WAITING_QUESTIONS
+
+if TYPE_CHECKING:
+    from longwatch.engine import AnswerStream, Engine, Stream
+
+Result = TypeVar("Result")
+
+
+class LocalBackend:
+    def __init__(self, config: EngineConfig, max_streams: int) -> None:
+        self._config = config
+        self._engine: Future[Engine] = Future()
+        self._streams: dict[str, Stream] = {}
+        self._serials = itertools.count()
+        # Enough for every call that can be waiting on the engine, so that none waits for a thread.
+        self._threads = ThreadPoolExecutor(2 * max_streams + MAX_WAITING_QUESTIONS + 4, "engine-call")
+
+    async def start(self) -> ModelInfo:
+        self._engine.set_running_or_notify_cancel()
+        # A daemon, so that Ctrl-C need not wait for a download.
+        threading.Thread(target=self._load, name="model-loader", daemon=True).start()
+        engine = await asyncio.wrap_future(self._engine)
+        config = engine.config
+        return ModelInfo(config.model, engine.device, config.policy, config.budget, engine.fps)
+
+    def _load(self) -> None:
+        try:
+            from longwatch.engine import Engine
+
+            engine = Engine(**dataclasses.asdict(self._config))
+            engine.warm_up()
+        except Exception as error:
+            self._engine.set_exception(error)
+        else:
+            self._engine.set_result(engine)
+
+    async def stop(self) -> None:
+        if self._engine.done() and self._engine.exception() is None:
+            await self._call(self._engine.result().close)
+        self._threads.shutdown(wait=False)
+
+    async def open_stream(self, name: str) -> str:
+        handle = f"{name}/{next(self._serials)}"
+        self._streams[handle] = await self._call(self._engine.result().open_stream)
+        return handle
+
+    async def close_stream(self, handle: str) -> None:
+        await self._call(self._streams.pop(handle).close)
+
+    async def add_frame(self, handle: str, rgb: Pixels, time: float) -> MemoryStatus:
+        stream = self._stream(handle)
+
+        def add() -> MemoryStatus:
+            stream.add_frame(rgb, time)
+            return MemoryStatus(
+                stream.frames_ingested, stream.memory_tokens, stream.kv_bytes, stream.seen_until
+            )
+
+        return await self._call(add)
+
+    async def ask(self, handle: str, question: Question) -> AsyncGenerator[str | Answer, None]:
+        submission = self._threads.submit(
+            self._stream(handle).ask_stream,
+            question.text,
+            max_tokens=question.max_tokens,
+            history=question.history,
+        )
+        try:
+            answer = await asyncio.wrap_future(submission)
+            yield ""
+            next_piece = functools.partial(next, iter(answer), None)
+            while (piece := await self._call(next_piece)) is not None:
+                yield piece
+            yield await self._call(answer.result)
+        finally:
+            submission.add_done_callback(_cancel_answer)  # the client may leave while it is being submitted
+
+    async def stats(self) -> EngineStats:
+        return await self._call(self._engine.result().stats)
+
+    def _stream(self, handle: str) -> "Stream":
+        if handle not in self._streams:
+            raise ClosedError("the stream is closed")
+        return self._streams[handle]
+
+    async def _call(self, function: Callable[[], Result]) -> Result:
+        return await asyncio.wrap_future(self._threads.submit(function))
+
+
+def _cancel_answer(submission: "Future[AnswerStream]") -> None:
+    if not submission.cancelled() and submission.exception() is None:
+        submission.result().cancel()

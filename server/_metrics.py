@@ -1,0 +1,142 @@
+"""What Prometheus scrapes. No label takes a stream's name, since clients choose those."""
+
+import contextlib
+import mmap
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import prometheus_client as prometheus
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from longwatch.engine._types import EngineStats
+
+STATES = ("connecting", "live", "stalled", "idle")
+DROP_REASONS = ("busy", "loading", "too_large", "error")
+OUTCOMES = ("answered", "cancelled", "refused", "failed")
+
+# OpenTelemetry's GenAI edges, extended to run from 1 ms to a minute.
+TTFT_EDGES = (
+    0.001,
+    0.005,
+    0.01,
+    0.02,
+    0.04,
+    0.06,
+    0.08,
+    0.1,
+    0.25,
+    0.5,
+    0.75,
+    1,
+    2.5,
+    5,
+    7.5,
+    10,
+    20,
+    40,
+    60,
+)
+TPOT_EDGES = (
+    *(0.001, 0.0025, 0.005, 0.0075),
+    *(0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 2.5),
+    *(5, 10, 30, 60),
+)
+NO_ENGINE = EngineStats(questions_waiting=0, busy_step_seconds=0, stage_seconds={}, gpus=())
+
+
+@dataclass(frozen=True)
+class Readings:
+    """The server's state at the moment of one scrape."""
+
+    is_ready: bool = False
+    engine: EngineStats = NO_ENGINE
+    stream_states: list[str] = field(default_factory=list)
+    kv_bytes: int = 0
+    kv_usage_ratio: float = 0
+
+
+class Metrics(Collector):
+    def __init__(self) -> None:
+        self._registry = prometheus.CollectorRegistry()
+        self._readings = Readings()
+        self.ttft = self._histogram(
+            "time_to_first_token_seconds", "From a question's arrival to its first token.", TTFT_EDGES
+        )
+        self.tpot = self._histogram(
+            "time_per_output_token_seconds",
+            "An answer's mean time for each token after the first.",
+            TPOT_EDGES,
+        )
+        self.frame_lag = self._histogram(
+            "frame_lag_seconds", "From a frame's arrival to its being in memory.", TTFT_EDGES
+        )
+        self.event_loop_lag = self._histogram(
+            "event_loop_lag_seconds", "How late the event loop woke from a sleep.", TTFT_EDGES
+        )
+        self.frames_ingested = self._counter("frames_ingested", "Frames taken into memory.")
+        self.frames_dropped = self._counter(
+            "frames_dropped", "Frames that were due but never reached memory.", reason=DROP_REASONS
+        )
+        self.questions = self._counter("questions", "Questions, by how they ended.", outcome=OUTCOMES)
+        self.source_failures = self._counter("source_failures", "Failures to open or read a --source.")
+        self._registry.register(self)
+        prometheus.ProcessCollector(registry=self._registry)
+
+    def _histogram(self, name: str, meaning: str, edges: tuple[float, ...]) -> prometheus.Histogram:
+        return prometheus.Histogram(f"longwatch_{name}", meaning, buckets=edges, registry=self._registry)
+
+    def _counter(self, name: str, meaning: str, **labels: tuple[str, ...]) -> prometheus.Counter:
+        counter = prometheus.Counter(f"longwatch_{name}", meaning, list(labels), registry=self._registry)
+        for values in labels.values():
+            for value in values:
+                counter.labels(value)  # a series that starts at zero shows its first increase
+        return counter
+
+    def render(self, readings: Readings) -> bytes:
+        self._readings = readings
+        return prometheus.generate_latest(self._registry)
+
+    def collect(self) -> Iterator[Metric]:
+        readings, engine = self._readings, self._readings.engine
+        for name, meaning, value in (
+            ("ready", "1 when /readyz passes.", readings.is_ready),
+            ("kv_cache_bytes", "KV memory of all streams.", readings.kv_bytes),
+            ("kv_cache_usage_ratio", "The fullest stream's tokens over its budget.", readings.kv_usage_ratio),
+            ("questions_waiting", "Questions queued or being answered.", engine.questions_waiting),
+            ("worker_step_seconds", "How long the worker's current step has run.", engine.busy_step_seconds),
+        ):
+            yield GaugeMetricFamily(f"longwatch_{name}", meaning, value)
+
+        streams = GaugeMetricFamily("longwatch_streams", "Streams, by state.", labels=["state"])
+        for state in STATES:
+            streams.add_metric([state], readings.stream_states.count(state))
+        yield streams
+
+        stages = CounterMetricFamily("longwatch_stage_seconds", "The worker's time.", labels=["stage"])
+        for stage, seconds in engine.stage_seconds.items():
+            stages.add_metric([stage], seconds)
+        yield stages
+
+        for kind, meaning in (
+            ("allocated", "GPU memory held by tensors."),
+            ("reserved", "GPU memory held by the allocator."),
+            ("peak", "The most GPU memory that tensors have held."),
+        ):
+            memory = GaugeMetricFamily(f"longwatch_gpu_memory_{kind}_bytes", meaning, labels=["device"])
+            for gpu in engine.gpus:
+                memory.add_metric([gpu.device], getattr(gpu, f"{kind}_bytes"))
+            yield memory
+
+
+def process_memory_bytes() -> int | None:
+    """Resident memory on Linux, its peak on macOS, and None elsewhere."""
+    if sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    with contextlib.suppress(OSError):
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+    return None

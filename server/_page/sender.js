@@ -1,0 +1,98 @@
+// Sends what a <video> shows to a stream: over WebRTC if that connects, else as posted frames.
+
+import { Refusal, request, sleep, until } from "./requests.js";
+
+const CONNECT_SECONDS = 10;
+const GATHER_SECONDS = 3;
+const MAX_SIDE = 1280;
+const MAX_FPS = 10; // the model samples fewer still, and the server decodes every frame sent
+
+/**
+ * Runs until `signal` aborts, and throws if the server refuses or another source takes the stream.
+ * `onPhase` gets "webrtc", "frames" or "lost". `status()` is the server's latest status, if it is reachable.
+ */
+export async function send({ video, stream, status, signal, onPhase }) {
+  while (!signal.aborted) {
+    await until(() => signal.aborted || status()?.model);
+    if (signal.aborted) return;
+    try {
+      const connected = await sendOverWebRtc(video, stream, status(), signal, onPhase);
+      if (!connected) await postFrames(video, stream, status(), signal, onPhase);
+      if (signal.aborted) return;
+      onPhase("lost");
+      await sleep(2);
+      if (status()?.stream?.source && status().stream.state !== "stalled") {
+        throw new Refusal(409, "Another source took over this stream.");
+      }
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!isPassing(error)) throw error;
+      onPhase("lost");
+      await sleep(2);
+    }
+  }
+}
+
+// fetch reports a network failure as a TypeError. The statuses: deleted meanwhile, busy, and a proxy's own.
+const isPassing = (error) =>
+  error instanceof TypeError || error.code === "loading" || [410, 429, 502, 504].includes(error.status);
+
+/** Returns once the connection has ended, with whether it ever began. */
+async function sendOverWebRtc(video, stream, status, signal, onPhase) {
+  const captured = video.srcObject ? null : video.captureStream?.();
+  const media = video.srcObject ?? captured;
+  const track = media?.getVideoTracks()[0];
+  if (!track || !window.RTCPeerConnection) return false;
+  const peer = new RTCPeerConnection({ iceServers: status.ice_servers });
+  const isOver = () => signal.aborted || ["failed", "closed"].includes(peer.connectionState);
+  let session;
+  const hangUp = () => session && fetch(session, { method: "DELETE", keepalive: true }).catch(() => {});
+  window.addEventListener("pagehide", hangUp);
+  try {
+    track.contentHint = "detail"; // under load, lose frames and not the resolution that writing needs
+    const scaleResolutionDownBy = Math.max(1, Math.max(video.videoWidth, video.videoHeight) / MAX_SIDE);
+    const sendEncodings = [{ maxFramerate: MAX_FPS, scaleResolutionDownBy }];
+    const { sender } = peer.addTransceiver(track, { direction: "sendonly", sendEncodings });
+    await peer.setLocalDescription();
+    await until(() => peer.iceGatheringState === "complete", GATHER_SECONDS);
+    const reply = await request(`/whip/${stream}`, {
+      method: "POST",
+      headers: { "Content-Type": "application/sdp" },
+      body: peer.localDescription.sdp,
+      signal,
+    });
+    session = reply.headers.get("Location");
+    await peer.setRemoteDescription({ type: "answer", sdp: await reply.text() });
+    await until(() => isOver() || peer.connectionState === "connected", CONNECT_SECONDS);
+    if (signal.aborted || peer.connectionState !== "connected") return false;
+    onPhase("webrtc");
+    await until(() => isOver() || peer.connectionState === "disconnected" || sender.transport.state === "closed");
+    return true;
+  } catch (error) {
+    // The frames route may work where codecs or UDP ports don't. If it is refused too, it says why.
+    if ([422, 503].includes(error.status) || (error instanceof DOMException && !signal.aborted)) return false;
+    throw error;
+  } finally {
+    window.removeEventListener("pagehide", hangUp);
+    await hangUp();
+    peer.close();
+    captured?.getTracks().forEach((each) => each.stop());
+  }
+}
+
+async function postFrames(video, stream, status, signal, onPhase) {
+  const canvas = document.createElement("canvas");
+  while (!signal.aborted) {
+    const interval = sleep(1 / status.model.fps);
+    if (video.videoWidth) {
+      const scale = Math.min(1, MAX_SIDE / Math.max(video.videoWidth, video.videoHeight));
+      [canvas.width, canvas.height] = [video.videoWidth * scale, video.videoHeight * scale];
+      canvas.getContext("2d").drawImage(video, 0, 0, canvas.width, canvas.height);
+      const body = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.9));
+      if (signal.aborted) return;
+      onPhase("frames");
+      await request(`/v1/streams/${stream}/frames`, { method: "POST", body, signal });
+    }
+    await interval;
+  }
+}

@@ -1,0 +1,59 @@
+import re
+import subprocess
+from pathlib import Path
+
+from longwatch.engine._types import GpuMemory
+from support.needs import need_program
+from support.serving import scripted_server
+
+
+def test_every_documented_metric_is_declared_before_any_traffic():
+    manual = (Path(__file__).parents[2] / "docs/metrics.md").read_text()
+    documented = set(re.findall(r"^\| `(longwatch_\w+)", manual, re.MULTILINE))
+    with scripted_server() as server:
+        text = server.get("/metrics").text
+    declared = set(re.findall(r"^# TYPE (longwatch_\w+)", text, re.MULTILINE))
+    assert {name for name in declared if not name.endswith("_created")} == documented
+    assert not re.search(r"^longwatch_gpu", text, re.MULTILINE)
+    assert "longwatch_time_to_first_token_seconds_count 0.0" in text
+
+
+def test_promtool_accepts_the_metrics(server):
+    check = [need_program("promtool"), "check", "metrics"]
+    result = subprocess.run(check, input=server.get("/metrics").text, text=True, capture_output=True)
+    assert result.returncode == 0, result.stderr
+
+
+def test_answers_and_frames_are_counted(server):
+    names = [
+        "time_to_first_token_seconds_count",
+        "time_to_first_token_seconds_sum",
+        "time_per_output_token_seconds_count",
+        "time_per_output_token_seconds_sum",
+        "frames_ingested_total",
+        "frame_lag_seconds_count",
+    ]
+    before = [server.metric(name) for name in names]
+    for name in ("door", "door", "gate"):
+        server.post_frame(name)
+    server.ask("door")
+    server.backend.pieces = ["Yes"]
+    server.ask("door")
+    server.ask("nowhere")
+    rises = [round(server.metric(name) - old, 6) for name, old in zip(names, before, strict=True)]
+    assert rises == [2, 0.6, 1, 0.02, 3, 3]
+    assert (server.metric("kv_cache_bytes"), server.metric("kv_cache_usage_ratio")) == (2 * 4096, 0.02)
+    assert "door" not in server.get("/metrics").text
+
+
+def test_each_gpu_has_its_own_samples(server):
+    server.backend.gpus = (GpuMemory("cuda:0", 1, 2, 3), GpuMemory("cuda:1", 4, 5, 6))
+    kinds = ("allocated", "reserved", "peak")
+    assert [server.metric(f"gpu_memory_{kind}_bytes", device="cuda:1") for kind in kinds] == [4, 5, 6]
+    assert server.get("/page/status").json()["gpu_bytes"] == 5
+
+
+def test_a_stuck_worker_is_alive_but_not_ready(server):
+    server.backend.busy_step_seconds = 90
+    assert (server.get("/healthz").status_code, server.get("/readyz").status_code) == (200, 503)
+    assert (server.metric("ready"), server.metric("worker_step_seconds")) == (0, 90)

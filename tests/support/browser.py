@@ -1,0 +1,70 @@
+"""Real Chromium, with a fake webcam and none of its background traffic."""
+
+import contextlib
+
+from playwright.sync_api import expect, sync_playwright
+
+from support.needs import need_program
+from support.serving import encoded
+
+PATIENCE_MS = 120_000
+FLAGS = [
+    "--use-fake-device-for-media-stream",
+    "--auto-select-desktop-capture-source=Entire screen",
+    "--allow-loopback-in-peer-connection",
+    "--disable-features=WebRtcHideLocalIpsWithMdns,MediaRouter",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+    "--no-proxy-server",
+    # No name is ever looked up. `camera.test` is loopback under a name that is not a secure context.
+    "--host-resolver-rules=MAP camera.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@contextlib.contextmanager
+def chromium(folder, webcam_rgb):
+    webcam = folder / "webcam.mjpeg"
+    webcam.write_bytes(encoded(webcam_rgb, "JPEG", quality=92))
+    program = need_program("chromium")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        flags = [*FLAGS, f"--use-file-for-fake-video-capture={webcam}"]
+        with playwright.chromium.launch(executable_path=program, args=flags) as browser:
+            yield browser
+
+
+@contextlib.contextmanager
+def tab(browser, *, camera=True, width=1280, height=800, **options):
+    """A page in a fresh profile. A script error, or a request that leaves the machine, fails the test."""
+    permissions = ["camera"] if camera else []
+    viewport = {"width": width, "height": height}
+    with browser.new_context(permissions=permissions, viewport=viewport, **options) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page, faults = context.new_page(), []
+
+        def note_outside(request):
+            if not request.url.startswith(("data:", "blob:", "http://127.0.0.1:", "http://camera.test:")):
+                faults.append(request.url)
+
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("request", note_outside)
+        yield page
+        assert not faults
+
+
+def open_page(page, url):
+    page.goto(url, wait_until="commit")
+    expect(page.locator("#lw-state[data-state]")).to_be_visible()
+
+
+def ask(page, question):
+    """Type a question, and return the locator of its reply."""
+    replies = page.locator("#lw-log [data-testid=bot]")
+    count = replies.count()
+    page.get_by_placeholder("Ask about the video").fill(question)
+    page.keyboard.press("Enter")
+    expect(replies).to_have_count(count + 1)
+    return replies.last
