@@ -1,5 +1,6 @@
 """Frames in, tokens out. The names in `__all__` are the whole public Python surface of Longwatch."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,10 @@ __all__ = [
     "NoFramesError",
     "Stream",
 ]
+
+# Read when torch loads. By default its idle threads spin for milliseconds, which makes every small operation
+# many times slower as soon as video decoding wants one of the same cores.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 # Loaded on first use: `--help` and scoring must not wait for torch.
 _LAZY_MODULES = {"AnswerStream": "_answer_stream", "Engine": "_engine", "Stream": "_stream"}

@@ -66,8 +66,9 @@ class Engine:
             sink_frames, block_tokens, ape_temperature, ape_scale, repetition_penalty,
         )  # fmt: skip
         self._placement = placement = choose_placement(device, precision)
-        family = backbone_of(config.model, find_description(config.model))
-        folder = find_weights(config.model)
+        description = find_description(config.model)
+        family = backbone_of(config.model, description)
+        folder = find_weights(config.model, description)
         self.fps = fps or family.default_fps
         self.device = str(placement.device)
         self._stopwatch = Stopwatch(placement.device)

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+import longwatch.engine  # noqa: F401  # sets torch's thread options, so it comes before any test loads torch
 from support.needs import DEFAULT_MODEL, QUICK_MODEL, need_model
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
