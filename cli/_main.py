@@ -7,6 +7,8 @@ import typer
 
 from longwatch.cli._ask import ask
 from longwatch.cli._publish import publish
+from longwatch.cli._report import report
+from longwatch.cli._score import score
 from longwatch.cli._serve import serve
 from longwatch.engine import InputError, LongwatchError
 
@@ -20,6 +22,8 @@ app = typer.Typer(
 app.command()(serve)
 app.command()(ask)
 app.command()(publish)
+app.command()(score)
+app.command()(report)
 
 
 @app.callback()

@@ -1,0 +1,68 @@
+"""Line charts, as coordinates for the template to draw in SVG."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+Point = tuple[float, float]
+
+# The plotting area, within the template's view box of 520 by 300.
+LEFT, RIGHT, TOP, BOTTOM = 58, 504, 12, 252
+MAX_POINTS = 32
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    x_ticks: list[tuple[float, str]]  # position and label
+    y_ticks: list[tuple[float, str]]
+    lines: list[list[Point]]  # one a run; empty where it has no such measurement
+    has_dots: bool
+
+
+def line_chart(
+    title: str, x_label: str, y_label: str, series: Sequence[Sequence[Point]], has_dots: bool = True
+) -> Chart | None:
+    """Both axes start at zero, so that flat looks flat. None if no run has a point."""
+    points = [point for line in series for point in line]
+    if not points:
+        return None
+    xs, ys = _ticks(max(x for x, _ in points)), _ticks(max(y for _, y in points))
+
+    def place(x: float, y: float) -> Point:
+        return round(LEFT + (RIGHT - LEFT) * x / xs[-1], 1), round(BOTTOM - (BOTTOM - TOP) * y / ys[-1], 1)
+
+    return Chart(
+        title,
+        x_label,
+        y_label,
+        [(place(x, 0)[0], f"{x:,g}") for x in xs],
+        [(place(0, y)[1], f"{y:,g}") for y in ys],
+        [[place(x, y) for x, y in line] for line in series],
+        has_dots,
+    )
+
+
+def _ticks(highest: float) -> list[float]:
+    """Up to six round values, from 0 to `highest` or beyond."""
+    highest = highest if highest > 0 else 1.0
+    magnitude = 10.0 ** math.floor(math.log10(highest / 5))
+    step = next(magnitude * factor for factor in (1, 2, 5, 10, 20) if magnitude * factor * 5 >= highest)
+    return [step * number for number in range(math.ceil(highest / step - 1e-9) + 1)]
+
+
+def medians(points: Iterable[tuple[float | None, float | None]]) -> list[Point]:
+    """The median of each of MAX_POINTS equal ranges of x, so that thousands of questions make a line."""
+    known = [(x, y) for x, y in points if x is not None and y is not None]
+    width = max((x for x, _ in known), default=0) / MAX_POINTS or 1
+    ranges = defaultdict(list)
+    for x, y in known:
+        ranges[math.ceil(x / width)].append((x, y))
+    return [
+        (statistics.median(x for x, _ in held), statistics.median(y for _, y in held))
+        for _, held in sorted(ranges.items())
+    ]
