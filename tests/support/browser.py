@@ -61,10 +61,8 @@ def open_page(page, url):
 
 
 def ask(page, question):
-    """Type a question, and return the locator of its reply."""
-    replies = page.locator("#lw-log [data-testid=bot]")
-    count = replies.count()
+    """Type a question unlike the last one, and return the locator of its reply."""
     page.get_by_placeholder("Ask about the video").fill(question)
     page.keyboard.press("Enter")
-    expect(replies).to_have_count(count + 1)
-    return replies.last
+    expect(page.locator("#lw-log [data-testid=user]").last).to_have_text(question)
+    return page.locator("#lw-log [data-testid=bot]").last
