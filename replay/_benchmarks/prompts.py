@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from string import ascii_uppercase as LETTERS
+from string import ascii_uppercase
 
 from longwatch.replay._benchmarks.model import Question
 from longwatch.replay._benchmarks.records import Record, brief
 
+LETTERS = ascii_uppercase
 LETTER_ONLY = "Reply with the letter of the right option, and nothing else."
 PREFILL = "Best option: ("
 

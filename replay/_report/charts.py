@@ -9,7 +9,7 @@ from dataclasses import dataclass
 Point = tuple[float, float]
 
 # The plotting area, within the template's view box of 520 by 300.
-LEFT, RIGHT, TOP, BOTTOM = 58, 504, 12, 252
+LEFT, RIGHT, TOP, BOTTOM = 58, 494, 12, 252
 MAX_POINTS = 32
 
 

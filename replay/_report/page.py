@@ -21,7 +21,7 @@ from longwatch.replay._scoring.rules import Mark
 from longwatch.replay._scoring.score import Part, Score, mark_run, score_run
 
 MAX_RUNS = 8  # one colour each
-MAX_WRONG_ANSWERS = 2000  # a run; keeps the page quick to open
+MAX_REPLY_ROWS = 2000  # in each list; keeps the page quick to open
 LIMIT_STEPS = 80
 
 
@@ -36,6 +36,11 @@ class _Shown:
     @property
     def wrong(self) -> list[Mark]:
         return [mark for mark in self.marks if not (mark.correct and mark.strictly_correct)]
+
+    @property
+    def unscored(self) -> list[Result]:
+        marked = {mark.result.id for mark in self.marks}
+        return [result for result in self.run.results if result.id not in marked]
 
 
 def write_report(
@@ -94,7 +99,7 @@ def _render(shown: Sequence[_Shown]) -> str:
         charts=[chart for chart in _charts(shown) if chart],
         area=charts,
         settings=_side_by_side([_settings(each.run) for each in shown]),
-        max_wrong=MAX_WRONG_ANSWERS,
+        max_rows=MAX_REPLY_ROWS,
     )
 
 
@@ -162,7 +167,7 @@ def _gold(result: Result) -> str:
     if result.target_time is not None:
         return f"{result.answer} (at {result.target_time:g} s)"
     options = dict(zip(LETTERS, result.options, strict=False))
-    return f"{result.answer}. {options[result.answer]}" if result.answer in options else str(result.answer)
+    return f"{result.answer}. {options[result.answer]}" if result.answer in options else result.answer or "-"
 
 
 def _said(result: Result) -> str:

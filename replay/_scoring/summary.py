@@ -31,7 +31,8 @@ def headlines(score: Score) -> Iterator[tuple[str, str]]:
     """Labels and values. What was not measured is left out."""
     yield "Accuracy, % (95% interval)", _with_interval(score.accuracy, score.accuracy_interval)
     yield "Strict accuracy, %", _with_interval(score.strict_accuracy, score.strict_accuracy_interval)
-    yield "Rule", "HERMES's" if score.rule == "hermes" else "the publisher's"
+    if score.rule == "hermes":
+        yield "Replies read by", "HERMES's rule"
     yield "Answered", f"{score.answered:,} of {score.questions:,}"
     if score.judge:
         yield "Judge", score.judge
