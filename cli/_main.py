@@ -7,6 +7,7 @@ import typer
 
 from longwatch.cli._ask import ask
 from longwatch.cli._publish import publish
+from longwatch.cli._replay import replay
 from longwatch.cli._report import report
 from longwatch.cli._score import score
 from longwatch.cli._serve import serve
@@ -22,6 +23,7 @@ app = typer.Typer(
 app.command()(serve)
 app.command()(ask)
 app.command()(publish)
+app.command()(replay)
 app.command()(score)
 app.command()(report)
 

@@ -1,0 +1,130 @@
+"""`longwatch replay`."""
+
+import dataclasses
+import json
+import logging
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from longwatch.cli._options import Budget, Device, Encoding, Fps, Model, Policy, Precision
+from longwatch.cli._publish import Token
+from longwatch.cli._score import (
+    JudgeCache,
+    JudgeModel,
+    JudgeUrl,
+    TimeLimits,
+    checked_limits,
+    judge_from,
+    score,
+)
+from longwatch.engine import InputError
+from longwatch.engine._config import EngineConfig
+from longwatch.replay._benchmarks.model import BENCHMARKS, load_benchmark
+from longwatch.replay._protocol import PRESETS, configure
+from longwatch.replay._selection import parse_shard, select
+
+logger = logging.getLogger(__name__)
+
+_ENGINE_OPTIONS = [field.name for field in dataclasses.fields(EngineConfig)]
+_NOT_LIVE = [*_ENGINE_OPTIONS, "preset", "max_frames", "resend", "subtitles"]
+
+
+def _method(description: str, *names: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(*names, help=description, rich_help_panel="Method")
+    return option
+
+
+def replay(
+    context: typer.Context,
+    benchmark: Annotated[str, typer.Argument(help=f"One of {', '.join(BENCHMARKS)}.")],
+    annotations: Annotated[Path, typer.Option(help="The publisher's file, or the folder of its files.")],
+    videos: Annotated[Path | None, typer.Option(help="The folder of videos.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder for results. A run there is resumed.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the questions.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one object.")] = False,
+    tasks: Annotated[list[str] | None, typer.Option("--task", help="Only this task. Repeatable.")] = None,
+    limit: Annotated[int | None, typer.Option(help="Only the first so many questions.")] = None,
+    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Only the I-th of N parts.")] = None,
+    live: Annotated[str | None, typer.Option(metavar="URL", help="Play to this running server.")] = None,
+    token: Token = None,
+    time_limits: TimeLimits = None,
+    preset: Annotated[str | None, _method(f"A paper's protocol: {', '.join(PRESETS)}.")] = None,
+    subtitles: Annotated[bool, _method("Add the benchmark's subtitles.", "--subtitles")] = False,
+    context_seconds: Annotated[float | None, _method("Show a question only this much before it.")] = None,
+    max_frames: Annotated[int | None, _method("Show a question at most this many, spread evenly.")] = None,
+    resend: Annotated[int | None, _method("No memory: encode this many newest frames each time.")] = None,
+    block_tokens: Annotated[int | None, _method("Tokens in a block. Default: 16 frames.")] = None,
+    sink_frames: Annotated[int, _method("Frames in PEVLM's sink.")] = EngineConfig.sink_frames,
+    reindex: Annotated[str, _method("When to re-index positions: lazy or eager.")] = EngineConfig.reindex,
+    ape_temperature: Annotated[float, _method("APE's T.")] = EngineConfig.ape_temperature,
+    ape_scale: Annotated[float, _method("APE's S.")] = EngineConfig.ape_scale,
+    model: Model = EngineConfig.model,
+    policy: Policy = EngineConfig.policy,
+    encoding: Encoding = EngineConfig.encoding,
+    budget: Budget = EngineConfig.budget,
+    fps: Fps = EngineConfig.fps,
+    device: Device = EngineConfig.device,
+    precision: Precision = EngineConfig.precision,
+    judge_url: JudgeUrl = None,
+    judge_model: JudgeModel = None,
+    judge_cache: JudgeCache = None,
+) -> None:
+    """Run a benchmark, or resume it, and score it."""
+    from longwatch.replay import _replay
+
+    # Everything that can be refused is refused before the hours of work.
+    checked_limits(time_limits)
+    judge_from(judge_url, judge_model, judge_cache)
+    if live is not None and (refused := _given(context, _NOT_LIVE, "COMMANDLINE")):
+        flag = next(iter(refused)).replace("_", "-")
+        raise InputError(f"--{flag} can't go with --live, where the server samples frames and runs the model")
+    engine_options = _given(context, _ENGINE_OPTIONS, "COMMANDLINE", "ENVIRONMENT")
+    config, protocol = configure(benchmark, preset, engine_options, max_frames, resend)
+    part = None if shard is None else parse_shard(shard)
+    options: dict[str, Any] = {"subtitles": subtitles, "context_seconds": context_seconds}
+    whole = load_benchmark(benchmark, annotations, videos, hermes_prompts=protocol.as_hermes, **options)
+    chosen = select(whole, tasks or (), limit, part)
+    for note in whole.notes:
+        logger.warning("%s", note)
+    if dry_run:
+        _print_plan(_replay.describe(chosen, with_videos=videos is not None), as_json)
+        return
+    if videos is None or out is None:
+        raise InputError(f"{'--out' if videos else '--videos'} is needed, except with --dry-run")
+    _replay.check_videos(whole, videos)
+
+    options |= {"preset": preset, "tasks": sorted(tasks or ()), "limit": limit}
+    with (
+        _replay.engine_player(config, protocol)
+        if live is None
+        else _replay.live_player(live, token) as player
+    ):
+        path = _replay.replay(chosen, player, options, out, part)
+    score(
+        benchmark,
+        [path],
+        as_json,
+        time_limits,
+        judge_url=judge_url,
+        judge_model=judge_model,
+        judge_cache=judge_cache,
+    )
+
+
+def _given(context: typer.Context, names: list[str], *sources: str) -> dict[str, Any]:
+    """The options among `names` that the user set, as opposed to their defaults."""
+    found = {name: context.get_parameter_source(name) for name in names}
+    return {name: context.params[name] for name, source in found.items() if source and source.name in sources}
+
+
+def _print_plan(plan: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(plan, indent=2))
+        return
+    print("{benchmark}: {questions} questions on {videos} videos, in {playbacks} playbacks".format_map(plan))
+    for task, count in plan["tasks"].items():
+        print(f"{count:7}  {task}")
+    for name in plan["missing_videos"] or ():
+        print(f"missing: {name}")
