@@ -13,6 +13,7 @@ from longwatch.replay._benchmarks.rvs import OPEN_ANSWER_TOKENS
 
 FILES = [("questions.csv", "questions.jsonl")]
 COLUMNS = ("video", "time", "question")
+OPTIONAL_COLUMNS = ("options", "answer", "task")
 
 _TIME = re.compile(
     r"(?:(?:(\d{1,4}):)?(\d{1,6}):)?(\d{1,9}(?:[.,]\d+)?|\.\d+)\s*(?:s|sec|seconds?)?", re.IGNORECASE
@@ -20,7 +21,11 @@ _TIME = re.compile(
 
 
 def read(path: Path, reading: Reading) -> Iterator[Playback]:
-    for number, written in enumerate(read_records(path, COLUMNS), 1):
+    records = read_records(path, COLUMNS)
+    names = {column_name(name) for record in records for name in record.fields}
+    for unused in sorted(names - {*COLUMNS, *OPTIONAL_COLUMNS, ""}):
+        reading.note("columns that are not used", brief(unused))
+    for number, written in enumerate(records, 1):
         record = replace(written, fields={column_name(name): value for name, value in written.fields.items()})
         name, text = record.text("video").replace("\\", "/"), record.text("question")
         question = Question(str(number), record.text("task", "all"), "open", text, text, _time(record))
@@ -37,9 +42,10 @@ def read(path: Path, reading: Reading) -> Iterator[Playback]:
 
 
 def _time(record: Record) -> float | None:
-    if not isinstance(record.value("time"), str):
+    written = record.value("time")
+    if not isinstance(written, str) or re.fullmatch(r"\s*[\d.]+[eE][+-]?\d+\s*", written):
         return record.number("time")
-    written = record.text("time")
+    written = written.strip()
     if written.lower() == "end":
         return None
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", written):

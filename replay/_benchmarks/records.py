@@ -56,7 +56,7 @@ class Record:
         value = self.value(name)
         if not _is_text(value):
             raise self.expected(name, "text")
-        return str(value).strip()
+        return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
     def number(self, name: str) -> float:
         value = self.value(name)

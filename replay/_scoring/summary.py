@@ -1,5 +1,6 @@
 """A score in words and tables, for the terminal and the report."""
 
+import sys
 from collections.abc import Iterator
 
 from rich import box
@@ -58,7 +59,9 @@ def headlines(score: Score) -> Iterator[tuple[str, str]]:
 
 def _text(words: str) -> Text:
     """Names come from users' files, so they are neither markup nor control codes."""
-    return Text("".join(character if character.isprintable() else " " for character in words))
+    printable = "".join(character if character.isprintable() else " " for character in words)
+    encoding = sys.stdout.encoding or "utf-8"
+    return Text(printable.encode(encoding, errors="replace").decode(encoding))
 
 
 def _parts_table(heading: str, parts: dict[str, Part]) -> Table:

@@ -49,7 +49,16 @@ def test_a_file_reads_the_same_however_it_was_saved(read, text, options):
 
 @pytest.mark.parametrize(
     ("written", "seconds"),
-    [("0", 0), ("1:05", 65), ("0:01:05.5", 65.5), ("90:00", 5400), ("6,5", 6.5), ("65 s", 65), ("End", None)],
+    [
+        ("0", 0),
+        ("1:05", 65),
+        ("0:01:05.5", 65.5),
+        ("90:00", 5400),
+        ("6,5", 6.5),
+        ("65 s", 65),
+        ("6.5E+01", 65),
+        ("End", None),
+    ],
 )
 def test_times(read, written, seconds):
     assert read(f"video;time;question\na;{written};Why?")[0].time == seconds
@@ -106,6 +115,16 @@ def test_a_bad_row_is_refused_by_its_line(read, row, message):
 def test_a_bad_header_is_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_a_column_of_another_name_is_noted(tmp_path):
+    (tmp_path / "a.csv").write_text("video,time,question,Choices\na,1,Who?,x|y")
+    assert load_benchmark("custom", tmp_path / "a.csv").notes == ("columns that are not used: 1 ('choices')",)
+
+
+def test_whole_numbers_saved_with_a_point_are_still_whole(read):
+    line = '{"video": "a", "time": 1.0, "question": "How many?", "options": "2|3", "answer": 3.0}'
+    assert read(line, file="a.jsonl")[0].answer == "B"
 
 
 def test_a_video_may_be_named_as_windows_shows_it(tmp_path):
