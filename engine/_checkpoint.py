@@ -1,6 +1,7 @@
 """Finding a checkpoint, on disk or on the hub, and refusing one that we can't run."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ from huggingface_hub.utils.tqdm import tqdm
 
 from longwatch.engine._backbones import BACKBONES
 from longwatch.engine._backbones.base import Backbone
+from longwatch.engine._backbones.pixels import Statistics
 from longwatch.engine._errors import InputError
 
 SMALL_FILES = ["*.json", "*.txt"]
+PROCESSOR_FILES = ("processor_config.json", "video_preprocessor_config.json", "preprocessor_config.json")
 
 
 class _SilentBar(tqdm):
@@ -40,6 +43,16 @@ def backbone_of(model: str, folder: Path) -> type[Backbone]:
         families = ", ".join(backbone.family for backbone in BACKBONES.values())
         raise InputError(f"model {model!r} has the architecture {architecture!r}; Longwatch runs {families}")
     return BACKBONES[architecture]
+
+
+def pixel_statistics(folder: Path) -> Statistics | None:
+    """The mean and deviation that the checkpoint's video processor would use."""
+    for name in PROCESSOR_FILES:
+        with suppress(OSError, ValueError, KeyError):
+            settings = json.loads((folder / name).read_bytes())
+            settings = settings.get("video_processor", settings)
+            return tuple(settings["image_mean"]), tuple(settings["image_std"])
+    return None
 
 
 def _fetch(model: str, patterns: list[str], is_quiet: bool) -> Path:

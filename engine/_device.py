@@ -1,7 +1,11 @@
 """Where the model runs, and in which number format."""
 
+import math
+import os
 import platform
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 
@@ -39,6 +43,19 @@ def gpu_memory(device: torch.device) -> tuple[GpuMemory, ...]:
         reserved = torch.mps.driver_allocated_memory()  # MPS records no peak; its pool is the nearest thing
         return (GpuMemory(str(device), torch.mps.current_allocated_memory(), reserved, reserved),)
     return ()
+
+
+def available_bytes(device: torch.device) -> float:
+    if device.type == "cuda":
+        return torch.cuda.mem_get_info(device)[0]
+    if device.type == "mps":
+        return torch.mps.recommended_max_memory()
+    limits = [math.inf]
+    with suppress(AttributeError, ValueError):  # Windows has no sysconf
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    with suppress(OSError, ValueError):  # a container's limit, or "max"
+        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return min(limits)
 
 
 def _choose_device(name: str) -> torch.device:

@@ -8,7 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from longwatch.engine._checkpoint import backbone_of, find_description, find_weights
+from longwatch.engine._backbones.base import Setup
+from longwatch.engine._checkpoint import backbone_of, find_description, find_weights, pixel_statistics
 from longwatch.engine._config import (
     DEFAULT_BUDGET,
     DEFAULT_ENCODING,
@@ -18,7 +19,7 @@ from longwatch.engine._config import (
 )
 from longwatch.engine._device import choose_placement, gpu_memory
 from longwatch.engine._errors import ClosedError
-from longwatch.engine._model import Model, load_model
+from longwatch.engine._model import Model, check_fit, load_model
 from longwatch.engine._state import StreamState
 from longwatch.engine._steps import Result, in_one_step
 from longwatch.engine._stopwatch import Stopwatch
@@ -68,8 +69,10 @@ class Engine:
         self._placement = placement = choose_placement(device, precision)
         description = find_description(config.model)
         family = backbone_of(config.model, description)
+        check_fit(config.model, description, placement)
         folder = find_weights(config.model, description)
         self.fps = fps or family.default_fps
+        setup = Setup(placement, self.fps, pixel_statistics(folder))
         self.device = str(placement.device)
         self._stopwatch = Stopwatch(placement.device)
         self._worker = Worker()
@@ -77,7 +80,7 @@ class Engine:
         self._model: Model | None = None
         try:
             # Loading on the worker too leaves one OpenMP pool; a second would slow every small operation.
-            self._model = self._call(lambda: load_model(folder, family, placement, self.fps))
+            self._model = self._call(lambda: load_model(folder, family, setup))
             self._model.plan(config)  # refuses a budget that can't fit
         except BaseException:
             self.close()

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from torch import Tensor
 
+from longwatch.engine._backbones.pixels import PLAIN_STATISTICS, Statistics
 from longwatch.engine._decoder import Decoder
 from longwatch.engine._device import Placement
 from longwatch.engine._steps import Steps
@@ -40,18 +41,27 @@ class ChatFormat:
     stop_tokens: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Setup:
+    placement: Placement
+    fps: float
+    statistics: Statistics | None = None  # the checkpoint's own, if it states them
+
+
 class Backbone(ABC):
     family: ClassVar[str]
     default_fps: ClassVar[float]
+    default_statistics: ClassVar[Statistics] = PLAIN_STATISTICS
     chat: ClassVar[ChatFormat]
     frames_per_unit: ClassVar[int] = 1
 
-    def __init__(self, source: Any, text: Text, decoder: Decoder, placement: Placement, fps: float) -> None:
+    def __init__(self, source: Any, text: Text, decoder: Decoder, setup: Setup) -> None:
         """`source` is transformers' model without its head."""
         self.text = text
         self.decoder = decoder
-        self.placement = placement
-        self.fps = fps
+        self.placement = setup.placement
+        self.fps = setup.fps
+        self.statistics = setup.statistics or self.default_statistics
         self._take_vision(source)
 
     @classmethod

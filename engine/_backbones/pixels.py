@@ -1,11 +1,13 @@
 """Frames as the vision encoders take them."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor, nn
 
 from longwatch.engine._types import Pixels
+
+Statistics = tuple[tuple[float, ...], tuple[float, ...]]  # each channel's mean and deviation, from 0 to 1
+PLAIN_STATISTICS = ((0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
+CLIP_STATISTICS = ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711))
 
 
 def resize(rgb: Pixels, height: int, width: int, mode: str) -> Tensor:
@@ -15,9 +17,7 @@ def resize(rgb: Pixels, height: int, width: int, mode: str) -> Tensor:
     return resized
 
 
-def normalize(image: Tensor, mean: Sequence[float], deviation: Sequence[float], like: Tensor) -> Tensor:
+def normalize(image: Tensor, like: Tensor, statistics: Statistics) -> Tensor:
     """uint8 (..., 3, height, width) to the device and type of `like`."""
-    shift, scale = (
-        255 * torch.tensor(values, device=like.device).view(3, 1, 1) for values in (mean, deviation)
-    )
-    return ((image.to(like.device) - shift) / scale).to(like.dtype)
+    mean, deviation = 255 * torch.tensor(statistics, device=like.device).view(2, 3, 1, 1)
+    return ((image.to(like.device) - mean) / deviation).to(like.dtype)

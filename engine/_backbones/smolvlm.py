@@ -55,7 +55,7 @@ class SmolVlm(Backbone):
         return resize(rgb, self.vision.image_size, self.vision.image_size, "lanczos")
 
     def patches(self, image: Tensor) -> Tensor:
-        return self.vision.patches(normalize(image, [0.5] * 3, [0.5] * 3, like=self.vision.patch_weight))
+        return self.vision.patches(normalize(image, self.vision.patch_weight, self.statistics))
 
     def features(self, states: Tensor) -> Features:
         squares = self._final_norm(states).view(self._side, self._merge, self._side, -1).transpose(1, 2)

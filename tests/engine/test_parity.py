@@ -68,7 +68,7 @@ def test_a_question_longer_than_one_chunk_matches_stock(make_engine, stock, monk
 @torch.inference_mode()
 def test_vision_matches_stock(engine, stock):
     backbone = engine._model.backbone
-    pixels = normalize(backbone.image(card("OWL")), [0.5] * 3, [0.5] * 3, like=torch.zeros(1))
+    pixels = normalize(backbone.image(card("OWL")), torch.zeros(1), backbone.statistics)
     expected = stock.model.get_image_features(pixels[None, None]).pooler_output[0]
     torch.testing.assert_close(
         finish(backbone.open_eye()([card("OWL")])).embeddings, expected, atol=1e-4, rtol=0

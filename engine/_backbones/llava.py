@@ -1,0 +1,60 @@
+"""LLaVA-OneVision: SigLIP patches pooled two by two, with no markers between frames."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from torch import nn
+
+from longwatch.engine._backbones.base import Backbone, ChatFormat, Eye, Features
+from longwatch.engine._backbones.pixels import normalize, resize
+from longwatch.engine._backbones.siglip import Siglip, own_copy
+from longwatch.engine._errors import InputError
+from longwatch.engine._steps import Steps
+from longwatch.engine._tokens import Tokens
+from longwatch.engine._types import Pixels
+
+
+class LlavaOneVision(Backbone):
+    family = "LLaVA-OneVision"
+    default_fps = 0.5
+    chat = ChatFormat(
+        opening="<|im_start|>user ",
+        first_question="\n{question}<|im_end|><|im_start|>assistant\n",
+        later_question="<|im_end|><|im_start|>user \n{question}<|im_end|><|im_start|>assistant\n",
+        answer="{answer}",
+        stop_tokens=("<|im_end|>", "<|endoftext|>"),
+    )
+
+    def _take_vision(self, source: Any) -> None:
+        if (source.config.vision_feature_layer, source.config.vision_feature_select_strategy) != (-1, "full"):
+            raise InputError(
+                "this LLaVA-OneVision variant doesn't use all of SigLIP's last layer, as we need"
+            )
+        self._vision = Siglip(source.vision_tower, self.placement.int8)
+        self._projector = own_copy(source.multi_modal_projector)
+        self._newline = source.image_newline.detach().clone()
+        self._side = math.ceil(self._vision.side / 2)
+
+    @property
+    def unit_tokens(self) -> int:
+        return self._side**2
+
+    def open_eye(self) -> Eye:
+        return self._see
+
+    def wrap(self, features: Features, times: Sequence[float]) -> Tokens:
+        return Tokens.in_a_row(features.embeddings, axes=1)
+
+    def after_video(self, dialogue: Tokens) -> Tokens:
+        return Tokens.join([Tokens.in_a_row(self._newline[None], axes=1), dialogue])
+
+    def _see(self, frames: Sequence[Pixels]) -> Steps[Features]:
+        vision = self._vision
+        image = resize(frames[0], vision.image_size, vision.image_size, "bicubic")
+        states = yield from vision.encode(
+            vision.patches(normalize(image, vision.patch_weight, self.statistics))
+        )
+        grid = self._projector(states).T.reshape(1, -1, vision.side, vision.side)
+        pooled = nn.functional.interpolate(grid, (self._side, self._side), mode="bilinear")
+        return Features(pooled[0].flatten(1).T, self._side, self._side)
