@@ -167,7 +167,7 @@ def _repeated(video: str | Path) -> Pictures:
 
 
 def _for_sending(picture: av.VideoFrame) -> av.VideoFrame:
-    if picture.rotation:
+    if picture.side_data.get("DISPLAYMATRIX") is not None:
         picture = av.VideoFrame.from_ndarray(upright_rgb(picture), format="rgb24")
     scale = min(1.0, _MAX_SIDE / max(picture.width, picture.height))
     width, height = (max(2, int(side * scale) // 2 * 2) for side in (picture.width, picture.height))

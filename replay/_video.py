@@ -100,7 +100,13 @@ def decode_pictures(
 
 
 def upright_rgb(picture: av.VideoFrame) -> Pixels:
-    rgb = np.rot90(picture.to_ndarray(format="rgb24"), round(picture.rotation / 90))
+    rgb = picture.to_ndarray(format="rgb24")
+    if (matrix := picture.side_data.get("DISPLAYMATRIX")) is not None:
+        # Stored (x, y) is shown at (a x + c y, b x + d y). `picture.rotation` would take a mirror for a turn.
+        a, b, _, c, d = memoryview(matrix).cast("i")[:5]
+        if abs(b) > abs(a):
+            rgb, a, d = rgb.swapaxes(0, 1), c, b
+        rgb = rgb[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
     return np.ascontiguousarray(rgb, dtype=np.uint8)
 
 

@@ -49,10 +49,14 @@ def test_a_clock_that_restarts_keeps_rising(tmp_path):
     assert read(tmp_path / "joined.ts", 1) == [(0, 0), (10, 1), (0, 2), (10, 3)]
 
 
-@pytest.mark.parametrize("degrees", [90, 180, -90])
-def test_rotation_is_applied(tmp_path, degrees):
-    stored = np.rot90(numbered_frame(37), -degrees // 90)
-    assert read(write_clip(tmp_path / "phone.mp4", [stored], rotation=degrees)) == [(37, 0)]
+@pytest.mark.parametrize("mirror", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, -90])
+def test_rotation_and_mirroring_are_applied(tmp_path, degrees, mirror):
+    upright = numbered_frame(37)
+    upright[:16] = 0
+    stored = np.rot90(upright[:, ::-1] if mirror else upright, -degrees // 90)
+    [frame] = read_frames(write_clip(tmp_path / "phone.mp4", [stored], rotation=degrees, mirror=mirror))
+    assert np.abs(frame.rgb.astype(int) - upright).mean() < 4
 
 
 def test_a_damaged_packet_is_skipped_with_a_warning(tmp_path, caplog):

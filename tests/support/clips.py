@@ -10,7 +10,7 @@ _BITS = 12
 _STRIPE = 8  # pixels
 
 
-def write_clip(path, frames, fps=1, *, codec=None, stamps=None, rotation=0):
+def write_clip(path, frames, fps=1, *, codec=None, stamps=None, rotation=0, mirror=False):
     """Encode RGB arrays of one even size. `stamps`, each frame's time in seconds, makes the rate vary."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -20,8 +20,8 @@ def write_clip(path, frames, fps=1, *, codec=None, stamps=None, rotation=0):
     with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream(codec, rate=rate, options={"g": "12"})
         stream.codec_context.time_base = time_base
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirror:
+            stream.set_display_rotation(rotation, hflip=mirror)
         for index, rgb in enumerate(frames):
             if index == 0:
                 stream.height, stream.width = rgb.shape[:2]
