@@ -78,12 +78,12 @@ def _read_live(address: str, driver: str | None, options: dict[str, str], stop: 
                 yield from video.decode(packet)
 
 
-def play_file(path: Path, stop: threading.Event) -> Frames:
-    """The file's pictures, in real time."""
-    started_at = time.monotonic()
-    with contextlib.closing(decode_pictures(path)) as pictures:
+def play_file(path: Path, stop: threading.Event, start: float = 0) -> Frames:
+    """The file's pictures from `start` seconds on, in real time."""
+    started_at = time.monotonic() - start
+    with contextlib.closing(decode_pictures(path, start)) as pictures:
         for picture, shown in pictures:
-            while True:
+            while shown.end > start:
                 yield picture
                 remaining = started_at + shown.end - time.monotonic()
                 if stop.wait(min(max(remaining, 0), REPEAT_SECONDS)):

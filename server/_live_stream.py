@@ -135,7 +135,8 @@ class LiveStream:
             rgb = await asyncio.to_thread(picture.rgb)
             self.memory = await self._backend.add_frame(self._handle, rgb, arrived_at - self._origin)
         except Exception as error:
-            self._report(error)
+            if not self._is_closed:
+                self._report(error)
             return error
         self.problem = None
         self._last_used = now = time.monotonic()
@@ -212,8 +213,9 @@ class LiveStream:
             self._waiting = None
         if source is not None:
             await source.stop()
-        if self._ingesting is not None:
-            await asyncio.shield(self._ingesting)  # it may be about to open the engine's stream
-        self._pump.cancel()
+        if self._ingesting is None:
+            self._pump.cancel()  # otherwise it ends by itself, once that frame's sender has been told
+        elif self._handle is None:
+            await asyncio.shield(self._ingesting)  # it is opening the engine's stream
         if self._handle is not None:
             await self._backend.close_stream(self._handle)

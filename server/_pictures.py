@@ -4,12 +4,14 @@ import io
 import threading
 from collections.abc import Callable
 
+import av
 import cv2
 import numpy as np
 from PIL import Image, ImageOps, JpegImagePlugin, PngImagePlugin
 
 from longwatch.engine import InputError
 from longwatch.engine._types import Pixels
+from longwatch.replay._video import upright_rgb
 from longwatch.server._limits import MAX_PIXELS
 from longwatch.server._refusals import RefusalError
 
@@ -30,6 +32,10 @@ class Picture:
     @classmethod
     def of(cls, rgb: Pixels) -> "Picture":
         return cls(rgb.shape[0] * rgb.shape[1], lambda: rgb)
+
+    @classmethod
+    def of_frame(cls, frame: av.VideoFrame) -> "Picture":
+        return cls(frame.width * frame.height, lambda: upright_rgb(frame))
 
     def rgb(self) -> Pixels:
         with self._lock:
@@ -59,7 +65,9 @@ def decode_image(data: bytes) -> Picture:
                 message = f"The image is {image.width}x{image.height}; the limit is {MAX_PIXELS:,} pixels."
                 raise RefusalError(413, "too_large", message)
             return Picture.of(_flatten(ImageOps.exif_transpose(image)))
-    except (OSError, SyntaxError, ValueError) as error:
+    except RefusalError:
+        raise
+    except Exception as error:  # Pillow's parsers raise errors of many kinds
         raise InputError(f"The image is damaged: {error}") from error
 
 

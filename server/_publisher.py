@@ -1,9 +1,7 @@
 """The receiving end of one WebRTC publisher."""
 
 import asyncio
-import functools
 import secrets
-from typing import Any
 
 import av
 from aiortc import MediaStreamTrack, RTCPeerConnection, RTCSessionDescription
@@ -65,8 +63,7 @@ class Publisher:
                 async with asyncio.timeout(SILENCE_SECONDS):
                     frame = await video.recv()
                 assert isinstance(frame, av.VideoFrame)
-                convert: Any = functools.partial(frame.to_ndarray, format="rgb24")
-                stream.offer(self, Picture(frame.width * frame.height, convert))
+                stream.offer(self, Picture.of_frame(frame))
         except (MediaStreamError, TimeoutError):
             stream.detach(self)
             await asyncio.shield(self._peer.close())

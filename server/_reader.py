@@ -10,7 +10,6 @@ from collections.abc import Callable
 import av
 
 from longwatch.engine import LongwatchError
-from longwatch.replay._video import upright_rgb
 from longwatch.server._hub import Hub
 from longwatch.server._inputs import Input
 from longwatch.server._pictures import Picture
@@ -66,8 +65,7 @@ class Reader:
                     num_frames += 1
                     if not self._is_delivering.is_set():
                         self._is_delivering.set()
-                        picture = Picture(frame.width * frame.height, functools.partial(upright_rgb, frame))
-                        self._on_loop(functools.partial(self._deliver, picture))
+                        self._on_loop(functools.partial(self._deliver, Picture.of_frame(frame)))
         except Exception as error:
             return num_frames, _cause(error)
         return num_frames, None

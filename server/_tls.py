@@ -14,6 +14,7 @@ from aioice.ice import get_host_addresses
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from longwatch.engine import InputError
 from longwatch.server._options import ServerOptions
@@ -84,7 +85,7 @@ def _generate(certificate_file: Path, key_file: Path, names: set[x509.GeneralNam
         .not_valid_before(start)
         .not_valid_after(start + LIFETIME)
         .add_extension(x509.SubjectAlternativeName(sorted(names, key=str)), critical=False)
-        .add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
+        .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
         .sign(key, hashes.SHA256())
     )

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import sys
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -60,15 +61,21 @@ def _static_html(markup: str, script: str | None = None, **options: Any) -> None
 
 
 def _layout(hub: Hub) -> gr.Blocks:
-    with gr.Blocks(title="Longwatch", analytics_enabled=False, fill_width=True) as page:
+    page = gr.Blocks(title="Longwatch", analytics_enabled=False, fill_width=True)
+    with page:
         _static_html(_read("header.html"), elem_id="lw-header")
         with gr.Row(elem_id="lw-main"):
             with gr.Column(scale=3, min_width=480):
                 _static_html(_read("page.html"), "import('/page/files/page.js')", elem_id="lw-watch")
             with gr.Column(scale=2, min_width=320, elem_id="lw-chat"):
                 _chat(hub)
-    blocks: gr.Blocks = page
-    return blocks.queue(max_size=64, default_concurrency_limit=None)
+    page.queue(max_size=64, default_concurrency_limit=None)
+    # Gradio has no option for these. Left alone, it polls 1,000 times a second while idle, taking the
+    # interpreter from the model, and tabulates all past calls with pandas after each one.
+    page._queue.sleep_when_free = 0.025
+    page._queue.progress_update_sleep_when_free = 1
+    page._queue.ANAYLTICS_CACHE_FREQUENCY = sys.maxsize
+    return page
 
 
 def _chat(hub: Hub) -> None:
@@ -97,7 +104,7 @@ def _chat(hub: Hub) -> None:
     stream, is_sending = gr.Textbox(visible="hidden"), gr.Checkbox(visible="hidden")
     state = gr.State(Conversation())
 
-    def controls(is_busy: bool, **more: str) -> Any:
+    def controls(is_busy: bool, **more: Any) -> Any:
         return gr.update(submit_btn=not is_busy, stop_btn=is_busy, **more)
 
     async def ask(name: str, sending: bool, text: str, chat: Conversation) -> AsyncIterator[tuple[Any, Any]]:

@@ -3,12 +3,14 @@
 import asyncio
 import contextlib
 import functools
+import itertools
 import tempfile
 import threading
 from pathlib import Path
 
 import av
 from fastapi import APIRouter, Request
+from pydantic import FiniteFloat
 
 from longwatch.engine import InputError
 from longwatch.replay._video import decode_pictures
@@ -27,7 +29,7 @@ def upload_routes(hub: Hub) -> APIRouter:
     uploading = Places(MAX_UPLOADS_AT_ONCE, "uploads")
 
     @router.post("/{name}")
-    async def upload(name: str, request: Request) -> dict[str, object]:
+    async def upload(name: str, request: Request, start: FiniteFloat = 0) -> dict[str, object]:
         hub.check_can_feed(name)
         hub.require_model()
         with uploading.take(), contextlib.ExitStack() as on_failure:
@@ -44,7 +46,7 @@ def upload_routes(hub: Hub) -> APIRouter:
             await asyncio.to_thread(_check_video, path)
             stream = hub.open_for_client(name)
             on_failure.pop_all()
-        source = Input("upload", functools.partial(_play_and_delete, path))
+        source = Input("upload", functools.partial(_play_and_delete, path, max(start, 0)))
         await Reader(hub, name, source, reconnects=False).start()
         return stream.status()
 
@@ -73,10 +75,10 @@ def _check_video(path: Path) -> None:
         raise InputError("The file is not a video that can be read.") from None
 
 
-def _play_and_delete(path: Path, stop: threading.Event) -> Frames:
+def _play_and_delete(path: Path, start: float, stop: threading.Event) -> Frames:
     try:
-        with contextlib.closing(play_file(path, stop)) as frames:
-            yield next(frames)
+        with contextlib.closing(play_file(path, stop, start)) as frames:
+            yield from itertools.islice(frames, 1)
             # It is open now, so where the system allows, not even a crash leaves it behind.
             with contextlib.suppress(PermissionError):
                 path.unlink()

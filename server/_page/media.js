@@ -10,8 +10,6 @@ const INSECURE =
   "Browsers share a camera or screen only over HTTPS or on localhost. " +
   "Start the server with --tls, or reach it through an SSH tunnel.";
 
-export class Unplayable extends Error {}
-
 export async function openDevice(kind) {
   if (!window.isSecureContext) throw new Error(INSECURE);
   const devices = navigator.mediaDevices;
@@ -26,12 +24,15 @@ export async function openDevice(kind) {
   }
 }
 
-/** Leaves the file paused on its first frame, so that none of it is missed while connecting. */
-export function loadFile(video, url, signal) {
+/**
+ * Leaves the file paused on its first frame, so that none of it is missed while connecting.
+ * Calls `onUnplayable` if the browser gives up on it, now or midway.
+ */
+export function loadFile(video, url, signal, onUnplayable) {
   return new Promise((resolve, reject) => {
     const listen = (name, handler) => video.addEventListener(name, handler, { once: true, signal });
-    listen("loadeddata", () => (video.videoWidth ? resolve() : reject(new Unplayable())));
-    listen("error", () => reject(new Unplayable()));
+    listen("loadeddata", () => (video.videoWidth ? resolve() : onUnplayable()));
+    listen("error", onUnplayable);
     signal.addEventListener("abort", () => reject(signal.reason));
     video.src = url;
   });

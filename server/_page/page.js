@@ -1,12 +1,13 @@
 // The video side of the page: which stream is shown, what feeds it, and what the visitor is told.
 
-import { Unplayable, loadFile, openDevice, release } from "./media.js";
+import { loadFile, openDevice, release } from "./media.js";
 import { request, sleep, until } from "./requests.js";
 import { send } from "./sender.js";
 import { byId, showClockTimes, showNotice, showStreams, showStrip } from "./strip.js";
 
 const NAME = /^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$/;
 const PREVIEW_FPS = 8;
+const SAMPLE = "/page/files/sample.webm";
 
 await until(() => byId("video") && byId("model") && byId("chat"));
 const video = byId("video");
@@ -16,6 +17,7 @@ const linked = new URLSearchParams(location.search).get("stream");
 let stream = NAME.test(linked ?? "") ? linked : ownStream;
 let status; // undefined before the first reply, and null while the server can't be reached
 let feed = null; // what this page is sending: { kind, phase, controller }
+let fedStream = null; // the stream that it last sent to
 let message = null; // [text, tone] about the visitor's last action
 let hasPreview = false;
 
@@ -84,9 +86,10 @@ function stop(why = null) {
 
 async function start(kind, file) {
   // A stream that someone else is feeding is only watched from here, never taken over by accident.
-  const isOthers = stream !== ownStream && !feed && (status?.is_reserved || status?.stream?.state === "live");
+  const isOthers = ![ownStream, fedStream].includes(stream) && (status?.is_reserved || status?.stream?.state === "live");
   stop();
   if (isOthers) choose(ownStream);
+  fedStream = stream;
   const own = (feed = { kind, phase: "opening", controller: new AbortController() });
   const { signal } = own.controller;
   const onPhase = (phase) => {
@@ -99,9 +102,7 @@ async function start(kind, file) {
     await open(kind, file, signal);
     await send({ video, stream, status: () => status, signal, onPhase });
   } catch (error) {
-    if (signal.aborted) return;
-    if (error instanceof Unplayable) await upload(own, file);
-    else stop([error.message, "warning"]);
+    if (!signal.aborted) stop([error.message, "warning"]);
   }
 }
 
@@ -109,7 +110,7 @@ async function open(kind, file, signal) {
   video.loop = kind === "sample";
   if (kind === "sample" || kind === "file") {
     video.addEventListener("ended", () => stop(), { signal });
-    return loadFile(video, file ? URL.createObjectURL(file) : "/page/files/sample.webm", signal);
+    return loadFile(video, file ? URL.createObjectURL(file) : SAMPLE, signal, () => upload(kind, file));
   }
   const media = await openDevice(kind);
   if (signal.aborted) return media.getTracks().forEach((track) => track.stop());
@@ -119,14 +120,17 @@ async function open(kind, file, signal) {
   return video.play();
 }
 
-async function upload(own, file) {
-  const { signal } = own.controller;
-  own.phase = "uploading";
+/** Has the server play the file, from where the browser gave up. */
+async function upload(kind, file) {
+  const start = video.currentTime;
+  stop();
+  feed = { kind, phase: "uploading", controller: new AbortController() };
+  const { signal } = feed.controller;
   render();
   try {
     await until(() => signal.aborted || status?.model);
-    const body = file ?? (await (await request("/page/files/sample.webm")).blob());
-    await request(`/page/uploads/${stream}`, { method: "POST", body, signal });
+    const body = file ?? (await (await request(SAMPLE)).blob());
+    await request(`/page/uploads/${stream}?start=${start}`, { method: "POST", body, signal });
     stop();
   } catch (error) {
     if (!signal.aborted) stop([error.status ? error.message : "The upload failed.", "warning"]);

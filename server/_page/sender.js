@@ -37,20 +37,43 @@ export async function send({ video, stream, status, signal, onPhase }) {
 const isPassing = (error) =>
   error instanceof TypeError || error.code === "loading" || [410, 429, 502, 504].includes(error.status);
 
+const scaleOf = (video) => Math.min(1, MAX_SIDE / Math.max(video.videoWidth, video.videoHeight));
+
+function draw(video, canvas) {
+  const [width, height] = [video.videoWidth, video.videoHeight].map((side) => Math.round(side * scaleOf(video)));
+  if (!width || !height) return;
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  canvas.getContext("2d", { alpha: false }).drawImage(video, 0, 0, width, height);
+}
+
+/** A file goes through a canvas: a <video>'s own capture gives no frames for rotated or 4:4:4 video. */
+function capture(video) {
+  if (video.srcObject) return { track: video.srcObject.getVideoTracks()[0], release() {} };
+  const canvas = document.createElement("canvas");
+  draw(video, canvas);
+  const [track] = canvas.captureStream().getVideoTracks();
+  const timer = setInterval(() => draw(video, canvas), 1000 / MAX_FPS);
+  return {
+    track,
+    release() {
+      clearInterval(timer);
+      track.stop();
+    },
+  };
+}
+
 /** Returns once the connection has ended, with whether it ever began. */
 async function sendOverWebRtc(video, stream, status, signal, onPhase) {
-  const captured = video.srcObject ? null : video.captureStream?.();
-  const media = video.srcObject ?? captured;
-  const track = media?.getVideoTracks()[0];
-  if (!track || !window.RTCPeerConnection) return false;
+  if (!window.RTCPeerConnection) return false;
   const peer = new RTCPeerConnection({ iceServers: status.ice_servers });
+  const { track, release } = capture(video);
   const isOver = () => signal.aborted || ["failed", "closed"].includes(peer.connectionState);
   let session;
   const hangUp = () => session && fetch(session, { method: "DELETE", keepalive: true }).catch(() => {});
   window.addEventListener("pagehide", hangUp);
   try {
     track.contentHint = "detail"; // under load, lose frames and not the resolution that writing needs
-    const scaleResolutionDownBy = Math.max(1, Math.max(video.videoWidth, video.videoHeight) / MAX_SIDE);
+    const scaleResolutionDownBy = video.srcObject ? 1 / scaleOf(video) : 1;
     const sendEncodings = [{ maxFramerate: MAX_FPS, scaleResolutionDownBy }];
     const { sender } = peer.addTransceiver(track, { direction: "sendonly", sendEncodings });
     await peer.setLocalDescription();
@@ -76,7 +99,7 @@ async function sendOverWebRtc(video, stream, status, signal, onPhase) {
     window.removeEventListener("pagehide", hangUp);
     await hangUp();
     peer.close();
-    captured?.getTracks().forEach((each) => each.stop());
+    release();
   }
 }
 
@@ -85,9 +108,7 @@ async function postFrames(video, stream, status, signal, onPhase) {
   while (!signal.aborted) {
     const interval = sleep(1 / status.model.fps);
     if (video.videoWidth) {
-      const scale = Math.min(1, MAX_SIDE / Math.max(video.videoWidth, video.videoHeight));
-      [canvas.width, canvas.height] = [video.videoWidth * scale, video.videoHeight * scale];
-      canvas.getContext("2d").drawImage(video, 0, 0, canvas.width, canvas.height);
+      draw(video, canvas);
       const body = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.9));
       if (signal.aborted) return;
       onPhase("frames");

@@ -1,6 +1,8 @@
+import contextlib
+import json
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 
-import httpx
 import openai
 import pytest
 
@@ -107,9 +109,10 @@ def test_a_question_waits_for_a_first_frame_that_is_on_its_way(server):
 def test_a_client_that_leaves_cancels_its_answer(server, client, stream):
     cancelled_before = server.metric("questions_total", outcome="cancelled")
     server.backend.may_finish.clear()
-    with pytest.raises(httpx.ReadTimeout):
+    with contextlib.closing(HTTPConnection("127.0.0.1", server.base_url.port)) as connection:
         body = {"model": "door", "messages": [user("What?")], "stream": stream}
-        server.post("/v1/chat/completions", json=body, timeout=httpx.Timeout(60, read=0.5))
+        connection.request("POST", "/v1/chat/completions", json.dumps(body))
+        eventually(lambda: server.backend.num_answering)
     eventually(lambda: server.metric("questions_total", outcome="cancelled") == cancelled_before + 1)
     assert server.backend.num_answering == 0
 

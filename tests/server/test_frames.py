@@ -116,13 +116,11 @@ def test_deleting_during_a_frame_frees_the_memory_and_the_name(server):
     backend = server.backend
     server.post_frame("other")
     backend.may_ingest.clear()
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(1) as pool:
         pool.submit(server.post_frame, "door")
         eventually(lambda: backend.num_ingesting)
-        deletion = pool.submit(server.delete, "/v1/streams/door")
-        eventually(lambda: server.get("/v1/streams/door").status_code == 404)
+        assert server.delete("/v1/streams/door").status_code == 200
         backend.may_ingest.set()
-    assert deletion.result().status_code == 200
     assert [handle.split("/")[0] for handle in backend.closed] == ["door"]
     assert server.delete("/v1/streams/door").status_code == 404
     assert server.post_frame("door").json()["frames_ingested"] == 1

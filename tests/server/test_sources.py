@@ -86,12 +86,12 @@ def upload_folder(tmp_path, monkeypatch):
     return folder
 
 
-def test_an_upload_plays_once_and_is_deleted(server, tmp_path, upload_folder):
-    video = numbered_clip(tmp_path / "old.avi", seconds=1.5, fps=4)
-    assert server.post("/page/uploads/door", content=video.read_bytes()).status_code == 200
+def test_an_upload_plays_once_from_its_start_time_and_is_deleted(server, tmp_path, upload_folder):
+    video = numbered_clip(tmp_path / "old.avi", seconds=4, fps=4)
+    assert server.post("/page/uploads/door?start=2.5", content=video.read_bytes()).status_code == 200
     server.wait_for("door", "idle", frames=1)
     numbers = [frame_number(rgb) for rgb, _ in server.backend.frames_of("door")]
-    assert numbers == sorted(numbers) and numbers[-1] <= 5
+    assert numbers == sorted(numbers) and numbers[0] >= 10
     assert not list(upload_folder.iterdir())
 
 

@@ -10,7 +10,7 @@ from support.serving import encoded
 PATIENCE_MS = 120_000
 FLAGS = [
     "--use-fake-device-for-media-stream",
-    "--auto-select-desktop-capture-source=Entire screen",
+    "--auto-select-tab-capture-source-by-title=Slides",
     "--allow-loopback-in-peer-connection",
     "--disable-features=WebRtcHideLocalIpsWithMdns,MediaRouter",
     "--disable-background-networking",

@@ -1,0 +1,69 @@
+"""`longwatch serve` as a process, with the real engine."""
+
+import signal
+import subprocess
+
+import openai
+import pytest
+from playwright.sync_api import expect
+
+from support.browser import ask, chromium, open_page, tab
+from support.cards import card
+from support.serving import LONGWATCH, eventually, prometheus, serve_command
+
+
+@pytest.mark.real_model
+def test_a_word_on_the_webcam_is_read_on_the_page_and_prometheus_sees_the_answer(default_model, tmp_path):
+    with (
+        serve_command(default_model, token="open-sesame") as server,
+        prometheus(server.url, tmp_path, token="open-sesame") as query,
+        chromium(tmp_path, card("TIGER")) as browser,
+        tab(browser) as page,
+    ):
+        assert server.metric("time_to_first_token_seconds_count") == 0  # warm-up is not counted
+        page.request.post(f"{server.url}/login", form={"token": "open-sesame"})
+        open_page(page, server.url)
+        page.get_by_role("button", name="Webcam").click()
+        reply = ask(page, "What word is written on the card?")
+        expect(reply.locator(".lw-facts")).to_be_visible()
+        assert "tiger" in reply.inner_text().lower()
+        assert server.get("/v1/streams").json()["data"][0]["source"] == "webrtc"
+        page.get_by_role("button", name="Stop", exact=True).click()
+
+        for name in ("time_to_first_token_seconds", "time_per_output_token_seconds"):
+            eventually(lambda name=name: query(f"longwatch_{name}_count") == [1])
+            assert query(f"longwatch_{name}_sum")[0] > 0
+        assert query("longwatch_kv_cache_bytes")[0] > 0
+
+
+def test_the_openai_client_against_the_engine_and_a_clean_exit(tiny_model):
+    with (
+        serve_command(tiny_model) as server,
+        openai.OpenAI(base_url=f"{server.url}/v1", api_key="unused", max_retries=0) as client,
+    ):
+
+        def chat(text="What is <image> on the <end_of_utterance> card?", **fields):
+            messages = [{"role": "user", "content": text}]
+            return client.chat.completions.create(model="door", messages=messages, **fields)
+
+        status = server.post_frame("door", card("TIGER")).json()
+        whole = chat(max_tokens=6)
+        pieces = [chunk.choices[0].delta.content or "" for chunk in chat(max_tokens=6, stream=True)]
+        assert "".join(pieces) == whole.choices[0].message.content
+        assert whole.longwatch["seen_until"] == status["seen_until"]
+        assert chat(max_tokens=100_000, stream=True).close() is None
+        eventually(lambda: server.metric("questions_waiting") == 0)
+        assert server.status("door")["memory_tokens"] == status["memory_tokens"] > 0
+
+        server.delete("/v1/streams/door")
+        assert server.post_frame("door").json()["frames_ingested"] == 1
+        server.process.send_signal(signal.SIGTERM)
+        assert server.process.wait(60) == 0
+        assert "Traceback" not in server.log()
+
+
+def test_a_model_that_cannot_load_ends_the_server_with_one_line(tmp_path):
+    command = [*LONGWATCH, "serve", "--port", "0", "--model", str(tmp_path)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    [line] = result.stderr.splitlines()
+    assert result.returncode == 2 and str(tmp_path) in line

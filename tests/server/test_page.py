@@ -1,0 +1,174 @@
+"""The page in real Chromium. The engine is scripted here; test_end_to_end.py uses the real model."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from support.browser import ask, chromium, open_page, tab
+from support.clips import frame_number, numbered_clip, numbered_frame
+from support.serving import ScriptedBackend, eventually, free_port, scripted_server
+
+WEBCAM_NUMBER = 1234
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    picture = np.kron(numbered_frame(WEBCAM_NUMBER), np.ones((4, 4, 1), np.uint8))
+    with chromium(tmp_path_factory.mktemp("webcam"), picture) as browser:
+        yield browser
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def expect_notice(page, text):
+    expect(page.locator("#lw-notice")).to_contain_text(text)
+
+
+def newest_frame(server, name="desk"):
+    server.wait_for(name, frames=1)
+    return server.backend.frames_of(name)[-1][0]
+
+
+def test_two_clicks_give_an_answer_at_phone_width_and_a_reload_finds_the_stream(server, browser):
+    with tab(browser, camera=False, width=360) as page:
+        open_page(page, server.url)
+        press(page, "Play the sample clip")
+        press(page, "What is happening right now?")
+        reply = page.locator("#lw-log [data-testid=bot]")
+        expect(reply).to_contain_text("A grey card.")
+        expect(reply.locator("time")).to_contain_text(":")
+        expect(page.locator("#lw-ttft")).to_have_text("300 ms")
+        expect(page.locator("#lw-state")).to_have_text("Live")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        [stream] = server.get("/v1/streams").json()["data"]
+        assert stream["source"] == "webrtc"
+
+        page.reload()
+        expect_notice(page, "You can still ask")
+        expect(page.locator("#lw-streams")).to_have_value(stream["name"])
+        expect(page.locator("#lw-preview")).to_be_visible()
+        expect(ask(page, "And before?")).to_contain_text("A grey card.")
+
+        page.once("dialog", lambda dialog: dialog.accept())
+        press(page, "Forget")
+        expect(page.get_by_text("Show it something")).to_be_visible()
+        assert server.get("/v1/streams").json()["data"] == []
+
+
+def test_the_chat_streams_stops_follows_up_and_keeps_text_as_text(server, browser):
+    backend = server.backend
+    with tab(browser) as page:
+        open_page(page, f"{server.url}/?stream=desk")
+        expect(ask(page, "Anything?")).to_contain_text("No video has arrived yet")
+        server.post_frame("desk")
+
+        markup = "<img src=x onerror=alert(1)> <b>b</b> *i* $$x$$ ${1+1} &lt; [a](/b)"
+        backend.pieces = ["Well, ", markup]
+        expect(ask(page, markup).locator(".lw-text")).to_have_text(f"Well, {markup}")
+        assert page.locator("#lw-log .message :is(img, b, em, a)").count() == 0
+        expect(page.locator("#lw-question .submit-button")).to_be_visible()
+
+        backend.may_finish.clear()
+        reply = ask(page, "Why?")
+        expect(reply).to_have_text("Well,")
+        assert backend.questions[-1].history == ((markup, f"Well, {markup}"),)
+        page.locator("#lw-question .stop-button").click()
+        expect(reply).to_contain_text("Stopped.")
+        eventually(lambda: backend.num_answering == 0)
+
+        expect(ask(page, "x" * 2001)).to_contain_text("the limit is 2,000")
+        expect(ask(page, markup)).to_have_text("Well,")
+        assert backend.questions[-1].history == ()
+    eventually(lambda: backend.num_answering == 0)  # closing the tab cancelled the last answer
+
+
+def test_files_play_in_the_browser_or_else_on_the_server(server, browser, tmp_path):
+    (tmp_path / "notes.mp4").write_text("not a video")
+    with tab(browser, camera=False) as page:
+        open_page(page, f"{server.url}/?stream=desk")
+        press(page, "Webcam")
+        expect_notice(page, "Camera access was denied")
+        page.set_input_files("#lw-file", tmp_path / "notes.mp4")
+        expect_notice(page, "not a video")
+        for video, source, shape in (
+            (numbered_clip(tmp_path / "phone.mp4", seconds=200, rotation=90), "webrtc", (96, 64, 3)),
+            (numbered_clip(tmp_path / "old.avi", seconds=200), "upload", (64, 96, 3)),
+        ):
+            page.set_input_files("#lw-file", video)
+            expect(page.locator("#lw-state")).to_have_text("Live")
+            assert server.status("desk")["source"] == source
+            press(page, "Stop")
+            expect_notice(page, "You can still ask")
+            assert newest_frame(server).shape == shape
+
+        page.set_input_files("#lw-file", tmp_path / "phone.mp4")
+        expect(page.locator("#lw-state")).to_have_text("Live")
+        page.dispatch_event("#lw-video", "error")  # as at a damaged packet
+        eventually(lambda: page.wait_for_timeout(50) or server.status("desk")["source"] == "upload")
+
+
+def test_a_shared_screen_is_sent_until_another_source_takes_the_stream(server, browser, tmp_path):
+    video = numbered_clip(tmp_path / "long.avi", seconds=600)
+    with tab(browser) as page:
+        page.context.new_page().set_content("<title>Slides</title><body bgcolor=red>")
+        open_page(page, f"{server.url}/?stream=desk")
+        press(page, "Screen")
+        assert server.wait_for("desk", "live", frames=3)["source"] == "webrtc"  # though nothing moves
+        red, green, _ = newest_frame(server).mean(axis=(0, 1))
+        assert red > 4 * green
+        server.post("/page/uploads/desk", content=video.read_bytes())
+        expect_notice(page, "Another source took over")
+        assert server.status("desk")["source"] == "upload"
+
+
+def test_frames_go_over_http_when_webrtc_cannot_connect(server, browser):
+    def lose_the_candidates(route):
+        reply = route.fetch(post_data=without_candidates(route.request.post_data))
+        route.fulfill(response=reply, body=without_candidates(reply.text()))
+
+    def without_candidates(sdp):
+        return "".join(line for line in sdp.splitlines(keepends=True) if "candidate" not in line)
+
+    with tab(browser) as page:
+        page.route("**/whip/desk", lose_the_candidates)
+        open_page(page, f"{server.url}/?stream=desk")
+        press(page, "Webcam")
+        expect_notice(page, "frames are sent over HTTP")
+        assert frame_number(newest_frame(server)) == WEBCAM_NUMBER
+        assert server.wait_for("desk", "live", frames=3)["source"] is None
+
+
+def test_the_page_signs_in_waits_for_the_model_and_outlives_a_restart(browser, clip):
+    loading = ScriptedBackend()
+    loading.may_load.clear()
+    options = {"port": free_port(), "token": "open-sesame", "sources": (f"yard={clip}",)}
+    with tab(browser) as page:
+        with scripted_server(loading, **options) as server:
+            page.goto(f"{server.url}/?stream=desk")
+            page.get_by_label("Enter this server's token").fill("open-sesame")
+            press(page, "Sign in")
+            expect_notice(page, "The model is loading")
+            expect(ask(page, "Ready?")).to_contain_text("still loading")
+            press(page, "Webcam")
+            loading.may_load.set()
+            assert frame_number(newest_frame(server)) == WEBCAM_NUMBER
+        expect_notice(page, "connection to the server was lost")
+        with scripted_server(**options) as server:
+            assert frame_number(newest_frame(server)) == WEBCAM_NUMBER
+            expect(ask(page, "Back?")).to_contain_text("A grey card.")
+
+            page.select_option("#lw-streams", "yard")
+            expect(page.locator("#lw-preview")).to_have_js_property("naturalWidth", 96)
+            expect(page.locator("#lw-preview")).to_be_visible()
+            server.wait_for("desk", "idle")
+
+
+def test_plain_http_away_from_localhost_explains_the_missing_camera(browser):
+    with scripted_server(allowed_hosts=("camera.test",)) as server, tab(browser) as page:
+        open_page(page, server.url.replace("127.0.0.1", "camera.test"))
+        press(page, "Webcam")
+        expect_notice(page, "--tls")
+        press(page, "Sample")  # needs no permission, and this browser now hides its own address
+        expect(page.locator("#lw-state")).to_have_text("Live")
