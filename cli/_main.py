@@ -6,6 +6,7 @@ import sys
 import typer
 
 from longwatch.cli._ask import ask
+from longwatch.cli._bench import bench
 from longwatch.cli._publish import publish
 from longwatch.cli._replay import replay
 from longwatch.cli._report import report
@@ -26,6 +27,7 @@ app.command()(publish)
 app.command()(replay)
 app.command()(score)
 app.command()(report)
+app.add_typer(bench, name="bench")
 
 
 @app.callback()

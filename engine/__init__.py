@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from longwatch.engine._errors import CapacityError, ClosedError, InputError, LongwatchError, NoFramesError
-from longwatch.engine._types import Answer
+from longwatch.engine._types import Alert, Answer, Evidence, Moment, Watch
 
 if TYPE_CHECKING:
     from longwatch.engine._answer_stream import AnswerStream
@@ -13,15 +13,19 @@ if TYPE_CHECKING:
     from longwatch.engine._stream import Stream
 
 __all__ = [
+    "Alert",
     "Answer",
     "AnswerStream",
     "CapacityError",
     "ClosedError",
     "Engine",
+    "Evidence",
     "InputError",
     "LongwatchError",
+    "Moment",
     "NoFramesError",
     "Stream",
+    "Watch",
 ]
 
 # Read when torch loads. By default its idle threads spin for milliseconds, which makes every small operation

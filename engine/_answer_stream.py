@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from typing import Self
 
-from longwatch.engine._types import Answer, FinishReason
+from longwatch.engine._types import Answer, Evidence, FinishReason
 
 
 class AnswerDraft:
@@ -16,6 +16,7 @@ class AnswerDraft:
     def __init__(self, seen_until: float) -> None:
         self.seen_until = seen_until
         self.prompt_tokens = 0
+        self.evidence: tuple[Evidence, ...] = ()
         self.pieces: list[str] = []  # one a token, some empty
         self.changed = threading.Condition()
         self._asked_at = time.perf_counter()
@@ -43,6 +44,7 @@ class AnswerDraft:
             prompt_tokens=self.prompt_tokens,
             output_tokens=len(self.pieces),
             finish_reason=reason,
+            evidence=self.evidence,
         )
 
 

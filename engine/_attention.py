@@ -19,6 +19,7 @@ class Span(NamedTuple):
     values: Tensor
     temperature: float = 1.0  # APE's T
     scale: float = 1.0  # APE's S
+    bias: float = 0.0  # added to every score
 
 
 def attend(queries: Tensor, context: Sequence[Span], own: Span) -> Tensor:
@@ -55,6 +56,8 @@ def _attend_to_all(queries: Tensor, span: Span) -> tuple[Tensor, Tensor]:
     output, log_weight = _kernel(_fold(queries, span.keys), span.keys, span.values, factor, is_causal=False)
     if span.scale * span.temperature != 1:
         log_weight = log_weight * (span.scale * span.temperature)
+    if span.bias:
+        log_weight = log_weight + span.bias
     return output.reshape(queries.shape), log_weight.reshape(queries.shape[:2])
 
 

@@ -19,7 +19,7 @@ PROCESSOR_FILES = ("processor_config.json", "video_preprocessor_config.json", "p
 
 class _SilentBar(tqdm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs | {"disable": True})
+        super().__init__(*args, **kwargs | {"disable": True})  # type: ignore[no-untyped-call]
 
 
 def find_description(model: str) -> Path:

@@ -11,7 +11,7 @@ DEFAULT_ENCODING = "pevlm"
 DEFAULT_BUDGET = 4096
 SEGMENT_FRAMES = 16
 
-POLICIES = ("hermes", "window", "none")
+POLICIES = ("episodic", "hermes", "window", "none")
 ENCODINGS = ("pevlm", "full", "ape", "block")
 PRECISIONS = ("auto", "exact", "float32", "float16", "bfloat16")
 REINDEX_MODES = ("lazy", "eager")
@@ -34,6 +34,7 @@ class EngineConfig:
     ape_temperature: float = 1.0
     ape_scale: float = 0.9
     repetition_penalty: float = 1.0
+    focus_present: bool = True
 
     def __post_init__(self) -> None:
         if not self.model.strip():

@@ -4,7 +4,7 @@ import os
 import weakref
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -37,12 +37,13 @@ class Engine:
     budget: video tokens that each layer keeps when a segment closes.
     fps: the rate at which sources should sample; by default the model's own.
     device: auto, cpu, mps, cuda or cuda:N.
-    precision: auto takes every fast path and exact none; float32, float16 and bfloat16 are exact in that type.
+    precision: auto takes every fast path; exact, float32, float16 and bfloat16 take none.
     reindex: close the gaps in positions only near the limit (lazy), or at every eviction (eager).
     sink_frames: frames that join the prompt in PEVLM's sink.
     block_tokens: close a segment at this many tokens, not at 16 frames.
     ape_temperature, ape_scale: T and S of the `ape` encoding.
     repetition_penalty: above 1, makes an answer less likely to repeat its own tokens.
+    focus_present: a question with "now" or the like attends mostly to the newest frame.
     """
 
     def __init__(
@@ -61,10 +62,11 @@ class Engine:
         ape_temperature: float = 1.0,
         ape_scale: float = 0.9,
         repetition_penalty: float = 1.0,
+        focus_present: bool = True,
     ) -> None:
         self.config = config = EngineConfig(
             os.fspath(model), policy, encoding, budget, fps, device, precision, reindex,
-            sink_frames, block_tokens, ape_temperature, ape_scale, repetition_penalty,
+            sink_frames, block_tokens, ape_temperature, ape_scale, repetition_penalty, focus_present,
         )  # fmt: skip
         self._placement = placement = choose_placement(device, precision)
         description = find_description(config.model)
@@ -87,13 +89,21 @@ class Engine:
             raise
 
     def open_stream(
-        self, *, policy: str | None = None, encoding: str | None = None, budget: int | None = None
+        self,
+        *,
+        policy: str | None = None,
+        encoding: str | None = None,
+        budget: int | None = None,
+        focus_present: bool | None = None,
     ) -> Stream:
         """A stream with an empty memory. The arguments override the engine's for this stream alone."""
-        overrides = {"policy": policy, "encoding": encoding, "budget": budget}
-        config = replace(
-            self.config, **{name: value for name, value in overrides.items() if value is not None}
-        )  # type: ignore[arg-type]
+        given: dict[str, Any] = {
+            "policy": policy,
+            "encoding": encoding,
+            "budget": budget,
+            "focus_present": focus_present,
+        }
+        config = replace(self.config, **{name: value for name, value in given.items() if value is not None})
         return self._open(config, Stopwatch(self._placement.device, self._stopwatch))
 
     def warm_up(self) -> None:

@@ -12,10 +12,12 @@ from longwatch.engine._decoder import Projection
 from longwatch.engine._errors import CapacityError, InputError
 from longwatch.engine._memory import NO_ORIGIN, Cursor
 from longwatch.engine._policies import POLICIES
-from longwatch.engine._state import Moment, StreamState
+from longwatch.engine._present import Present
+from longwatch.engine._state import StreamState
 from longwatch.engine._steps import Steps
 from longwatch.engine._tokens import Tokens, join_deepstack
 from longwatch.engine._types import Frame
+from longwatch.engine._watches import Watches
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class _Unit:
     """Tokens that enter together and share a moment."""
 
     tokens: Tokens
-    moment: Moment
+    time: float
     frames: Sequence[Frame] = ()
     features: Features | None = None
 
@@ -37,7 +39,8 @@ class _Lone:
 
 
 class Ingest:
-    def __init__(self, state: StreamState) -> None:
+    def __init__(self, state: StreamState, watches: Watches) -> None:
+        self._watches = watches
         self._state = state
         self._memory = state.memory
         self._backbone = state.model.backbone
@@ -51,7 +54,18 @@ class Ingest:
         positions, count = tokens.positions(0), len(tokens)
         layers = yield from self._prefill([tokens], positions, visible=0)
         self._memory.write(0, layers, positions, torch.full((count,), NO_ORIGIN))
-        self._memory.cursor = Cursor(length=count, next_position=count, end_position=count)
+        self._memory.clear()
+        yield from self._settle()
+
+    def forget(self) -> Steps[None]:
+        state = self._state
+        yield from state.gate.until_unread()
+        self._memory.clear()
+        state.moments.records = {}
+        state.present = state.last_exchange = state.seen_until = None
+        self._lone = self._newest_features = None
+        self.eye = self._backbone.open_eye()
+        self._watches.forget()
         yield from self._settle()
 
     def add_frames(self, frames: Sequence[Frame]) -> Steps[None]:
@@ -66,9 +80,10 @@ class Ingest:
             if features is (run[-1].features if run else self._newest_features):  # nothing changed
                 run = yield from self._commit(run)
                 self._count(group)
+                yield from self._watches.check(group[-1])
                 continue
             tokens = self._backbone.wrap(features, [frame.time for frame in group])
-            run.append(_Unit(tokens, Moment(group[-1].time), group, features))
+            run.append(_Unit(tokens, group[-1].time, group, features))
             if self._must_commit(run):
                 run = yield from self._commit(run)
         yield from self._commit(run)
@@ -80,7 +95,7 @@ class Ingest:
         size = self._state.plan.unit_tokens
         for start in range(0, len(token_ids), size):
             yield from self._commit(
-                [_Unit(self._backbone.text_tokens(token_ids[start : start + size]), Moment(time))]
+                [_Unit(self._backbone.text_tokens(token_ids[start : start + size]), time)]
             )
         self._state.latest_time = time
 
@@ -125,7 +140,7 @@ class Ingest:
 
     def _must_commit(self, run: Sequence[_Unit]) -> bool:
         after = self._place(run)[0][-1]
-        return self._fills_sink(after) or self._fills_segment(after)
+        return bool(self._watches) or self._fills_sink(after) or self._fills_segment(after)
 
     def _fills_sink(self, cursor: Cursor) -> bool:
         is_open = self._state.encoding.has_sink and self._memory.sink is None
@@ -153,23 +168,33 @@ class Ingest:
         layers = yield from state.stopwatch.steps("prefill", prefill)
         if self._lone:
             yield from state.gate.until_unread()
-        first_serial = next(reversed(state.moments), -1) + (0 if self._lone else 1)
-        serials = torch.arange(first_serial, first_serial + len(run))
-        sizes = torch.tensor([len(unit.tokens) for unit in run])
-        memory.write(cursors[0].length, layers, positions, serials.repeat_interleave(sizes))
+        first_id, sizes = state.moments.next_id, torch.tensor([len(unit.tokens) for unit in run])
+        origins = torch.arange(first_id, first_id + len(run)).repeat_interleave(sizes)
+        memory.write(cursors[0].length, layers, positions, origins)
         memory.cursor = cursors[-1]
-        state.frames_ingested -= 1 if self._lone else 0
-        for serial, unit in zip(serials.tolist(), run, strict=True):
-            state.moments[serial] = unit.moment
-            self._count(unit.frames)
+        if self._lone:
+            state.frames_ingested -= 1
+            state.moments.drop_newest()
+        for unit in run:
+            self._record(unit)
         last = run[-1]
         self._newest_features = last.features
         is_lone = 0 < len(last.frames) < self._backbone.frames_per_unit
-        self._lone = (
-            _Lone(Frame(last.frames[0].rgb.copy(), last.moment.time), cursors[-2]) if is_lone else None
-        )
+        self._lone = _Lone(last.frames[0], cursors[-2]) if is_lone else None
+        if last.frames:
+            offsets = last.tokens.positions(-last.tokens.advance, video_start=memory.prompt_tokens)
+            state.present = Present.of(int(origins[-1]), layers, offsets, last.tokens.is_anchored)
+            yield from self._watches.check(last.frames[-1])
         yield from self._settle()
         return []
+
+    def _record(self, unit: _Unit) -> None:
+        content = (unit.features or unit.tokens).embeddings
+        signature = self._policy.signature(content) if self._policy else None
+        self._state.moments.add(
+            unit.time, len(unit.tokens), unit.frames[-1].rgb if unit.frames else None, signature
+        )
+        self._count(unit.frames)
 
     def _count(self, frames: Sequence[Frame]) -> None:
         if frames:
@@ -205,8 +230,7 @@ class Ingest:
             selection = yield from self._policy.select(state, state.config.budget)
             yield from state.gate.until_unread()
             memory.evict(*selection)
-            held = set(memory.origins[:, memory.video].unique().tolist())
-            state.moments = {serial: moment for serial, moment in state.moments.items() if serial in held}
+            state.moments.recount(memory.origins[:, memory.video])
             self._newest_features = None  # a still scene must enter again, in case its frame was evicted
         end_position = max(memory.cursor.end_position, memory.cursor.next_position)
         if state.plan.needs_reindex(end_position) or (is_over_budget and state.config.reindex == "eager"):

@@ -39,7 +39,7 @@ class Int8Linear:
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         self._mixer = _hadamard(math.gcd(weight.shape[1], MIXED_CHANNELS))
-        weight, step = self._mix(weight)
+        weight, step = self._mix(weight, _weight_levels())
         self._weight = torch.ops.onednn.qlinear_prepack(
             weight.div_(step).round_().to(torch.int8), [TYPICAL_ROWS, weight.shape[1]]
         )
@@ -49,7 +49,7 @@ class Int8Linear:
         self._bias = bias
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        mixed, step = self._mix(inputs)
+        mixed, step = self._mix(inputs, 127)
         levels = torch.addcdiv(self._offset, mixed, step, out=mixed).to(torch.uint8)
         outputs: Tensor = torch.ops.onednn.qlinear_pointwise.default(
             levels, 1.0, 128, self._weight, self._weight_steps, self._weight_zeros,
@@ -59,10 +59,16 @@ class Int8Linear:
             return outputs.mul_(step)
         return torch.addcmul(self._bias, outputs, step, out=outputs)
 
-    def _mix(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def _mix(self, rows: Tensor, levels: int) -> tuple[Tensor, Tensor]:
         """The mixed rows, and the value of one integer step in each."""
         mixed = (rows.reshape(-1, len(self._mixer)) @ self._mixer).view(rows.shape)
-        return mixed, mixed.abs().amax(-1, keepdim=True).add_(1e-20).div_(127)
+        return mixed, mixed.abs().amax(-1, keepdim=True).add_(1e-20).div_(levels)
+
+
+def _weight_levels() -> int:
+    # Without VNNI, pairs of products are summed in 16 bits, and full-range weights would overflow that.
+    features = torch.cpu.get_capabilities()
+    return 127 if features.get("avx512_vnni") or features.get("avx_vnni") else 96
 
 
 @functools.cache

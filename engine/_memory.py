@@ -35,7 +35,7 @@ class Memory:
         # Rotating 16-bit keys again and again would pile up rounding errors, so they start afresh from these.
         self.unrotated_keys = None if decoder.dtype == torch.float32 else torch.empty_like(self.keys)
         self.positions = torch.zeros(layers, decoder.position_axes, slots, dtype=torch.long)
-        self.origins = torch.full((layers, slots), NO_ORIGIN)  # serial numbers of moments
+        self.origins = torch.full((layers, slots), NO_ORIGIN)  # ids of moments
         self.prompt_tokens = prompt_tokens
         self.cursor = Cursor()
         self.block_start = prompt_tokens  # the first slot that the open block sees as its own
@@ -79,8 +79,14 @@ class Memory:
         self.sink_end_position = self.cursor.next_position
         self.block_start = self.cursor.length
 
+    def clear(self) -> None:
+        """Keep the prompt alone."""
+        count = self.prompt_tokens
+        self.cursor = Cursor(length=count, next_position=count, end_position=count)
+        self.block_start, self.sink, self.sink_end_position = count, None, 0
+
     def evict(self, kept: Sequence[Tensor], summarized_layers: range) -> None:
-        """Keep these video slots (ascending, per layer). A summarised layer keeps one fewer, plus a summary."""
+        """Keep these video slots (ascending, per layer), and after them a summary in the given layers."""
         for layer, slots in enumerate(kept):
             if layer in summarized_layers:
                 slots = torch.cat([slots, self._summarize_evicted(layer, slots)])

@@ -87,7 +87,8 @@ def _reading(folder: Path) -> Iterator[None]:
 def _read(folder: Path, placement: Placement) -> tuple[Any, Any]:
     with _reading(folder):
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-        stock, report = transformers.AutoModelForImageTextToText.from_pretrained(
+        loader: Any = transformers.AutoModelForImageTextToText
+        stock, report = loader.from_pretrained(
             folder, dtype=placement.dtype, use_safetensors=True, output_loading_info=True
         )
     if missing := sorted(report["missing_keys"]):

@@ -25,8 +25,8 @@ class Plan:
             )
         if self.is_bounded and self.config.budget > self.largest_budget:
             raise InputError(
-                f"budget {self.config.budget} does not fit this model's {self.position_limit} positions beside "
-                f"a segment, a question and its answer: the largest that does is {self.largest_budget}"
+                f"budget {self.config.budget} does not fit this model's {self.position_limit} positions "
+                f"beside a segment, a question and its answer: the largest that does is {self.largest_budget}"
             )
 
     @property

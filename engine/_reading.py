@@ -1,5 +1,8 @@
 """Running a dialogue over a stream's memory, with scratch keys and values that are dropped afterwards."""
 
+import math
+from typing import Literal
+
 import torch
 from torch import Tensor
 
@@ -10,39 +13,70 @@ from longwatch.engine._steps import Steps, finish
 from longwatch.engine._tokens import Tokens
 
 CHUNK_TOKENS = 256  # a long question takes several steps, so that other answers keep flowing
+PAST_WEIGHT = 0.1  # in a question about the present, all of memory weighs this much of the newest frame
+
+View = Literal["memory", "mostly newest", "newest"]
 
 
 class Reading:
-    """Sees memory as it was when this was made. The caller keeps the stream's gate held meanwhile."""
+    """Sees memory as it was when this was made. The caller keeps it from being rewritten meanwhile."""
 
-    def __init__(self, state: StreamState, slots: int) -> None:
+    def __init__(self, state: StreamState, slots: int, view: View = "memory") -> None:
         memory, self._decoder = state.memory, state.model.decoder
         layers, kv_heads, _, head_dim = memory.keys.shape
-        self._context = [
-            state.encoding.question_context(memory, layer, memory.cursor.length) for layer in range(layers)
-        ]
+        self._context = _context(state, view)
         self._keys = memory.keys.new_empty(layers, kv_heads, slots, head_dim)
         self._values = torch.empty_like(self._keys)
         self._start_position = memory.cursor.end_position
         self._used = 0
+        self.last_queries: dict[int, Tensor] = {}  # by layer, of the last chunk read
 
     def read(self, tokens: Tokens) -> Steps[Tensor]:
-        """Take these tokens in, and return the logits of the next."""
+        """Take these tokens in, a chunk a step, and return the logits of the next."""
         positions = tokens.positions(self._start_position + self._used)
-        for start in range(0, len(tokens), CHUNK_TOKENS):
-            if start:
+        # The odd part goes first, so that the last chunk holds the whole question.
+        stops = range(len(tokens) % CHUNK_TOKENS or CHUNK_TOKENS, len(tokens) + 1, CHUNK_TOKENS)
+        for stop in stops:
+            chunk = slice(max(0, stop - CHUNK_TOKENS), stop)
+            hidden = finish(self._forward(tokens.embeddings[chunk], positions[:, chunk]))
+            if stop != stops[-1]:
                 yield None
-            embeddings = tokens.embeddings[start : start + CHUNK_TOKENS]
-            chunk_positions = positions[:, start : start + CHUNK_TOKENS]
-            hidden = finish(self._decoder.forward(embeddings, chunk_positions, self._attention))
-            self._used += len(embeddings)
         return self._decoder.logits(hidden)
+
+    def read_gently(self, tokens: Tokens) -> Steps[Tensor]:
+        """Like `read`, but a layer a step, for work that must not hold up a question."""
+        positions = tokens.positions(self._start_position + self._used)
+        return self._decoder.logits((yield from self._forward(tokens.embeddings, positions)))
+
+    def _forward(self, embeddings: Tensor, positions: Tensor) -> Steps[Tensor]:
+        hidden = yield from self._decoder.forward(embeddings, positions, self._attention)
+        self._used += len(embeddings)
+        return hidden
 
     def _attention(self, layer: int, projection: Projection) -> Tensor:
         keys, values, used = self._keys[layer], self._values[layer], self._used
         stop = used + projection.keys.shape[1]
         keys[:, used:stop], values[:, used:stop] = projection.keys, projection.values
+        self.last_queries[layer] = projection.queries
         if projection.queries.shape[1] == 1:
             return attend(projection.queries, self._context[layer], Span(keys[:, :stop], values[:, :stop]))
         context = [*self._context[layer], Span(keys[:, :used], values[:, :used])]
         return attend(projection.queries, context, Span(projection.keys, projection.values))
+
+
+def _context(state: StreamState, view: View) -> list[list[Span]]:
+    memory, present = state.memory, state.present
+    held = [
+        state.encoding.question_context(memory, layer, memory.cursor.length)
+        for layer in range(len(memory.keys))
+    ]
+    if view == "memory" or present is None:
+        return held
+    newest = present.with_prompt(memory, state.model.decoder.rotary)
+    if view == "newest":
+        return [[span] for span in newest]
+    bias = math.log(PAST_WEIGHT * present.values.shape[2] / memory.cursor.length)
+    return [
+        [span, *(each._replace(bias=bias) for each in spans)]
+        for span, spans in zip(newest, held, strict=True)
+    ]

@@ -1,24 +1,18 @@
 """Everything that one stream owns. The worker changes it; other threads only read single fields."""
 
 import time
-from dataclasses import dataclass
 
 from longwatch.engine._config import EngineConfig
 from longwatch.engine._encodings import ENCODINGS
 from longwatch.engine._memory import Memory
 from longwatch.engine._model import Model
+from longwatch.engine._moments import Moments
+from longwatch.engine._present import Present
 from longwatch.engine._steps import Steps
 from longwatch.engine._stopwatch import Stopwatch
 from longwatch.engine._types import Exchange
 
 PATIENCE_SECONDS = 5.0  # how long overlapping answers may keep an eviction waiting
-
-
-@dataclass
-class Moment:
-    """A frame, a pair of frames or a piece of text, of which some layer still holds a token."""
-
-    time: float
 
 
 class StreamState:
@@ -29,7 +23,8 @@ class StreamState:
         self.encoding = ENCODINGS[config.encoding](config)
         self.memory = Memory(model.decoder, self.plan.initial_slots, self.plan.prompt_tokens)
         self.stopwatch = stopwatch
-        self.moments: dict[int, Moment] = {}  # by the serial numbers in `memory.origins`, oldest first
+        self.moments = Moments()
+        self.present: Present | None = None
         self.last_exchange: Exchange | None = None
         self.seen_until: float | None = None
         self.latest_time = 0.0  # of frames and text alike
@@ -38,7 +33,7 @@ class StreamState:
 
 
 class Gate:
-    """Answers read a fixed stretch of memory. Appending leaves that alone, but rewriting must wait for them."""
+    """Answers read a fixed stretch of memory. Appending leaves it alone; rewriting must wait for them."""
 
     def __init__(self) -> None:
         self.readers = 0

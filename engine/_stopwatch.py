@@ -8,7 +8,7 @@ import torch
 
 from longwatch.engine._steps import Result, Steps
 
-STAGES = ("vision", "prefill", "attention", "evict", "answer")  # attention is a part of prefill
+STAGES = ("vision", "prefill", "attention", "evict", "watch", "answer")  # attention is a part of prefill
 
 
 class Stopwatch:

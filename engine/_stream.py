@@ -7,15 +7,16 @@ from concurrent.futures import CancelledError, Future
 from typing import Any, Self
 
 from longwatch.engine._answer_stream import AnswerDraft, AnswerStream
-from longwatch.engine._answering import answer, dialogue_room
+from longwatch.engine._answering import answer, check_question
 from longwatch.engine._config import SEGMENT_FRAMES
-from longwatch.engine._dialogue import Question, check_text, fit_dialogue
-from longwatch.engine._errors import ClosedError, NoFramesError
+from longwatch.engine._dialogue import Question, check_text
+from longwatch.engine._errors import ClosedError
 from longwatch.engine._frames import checked_frame, checked_time
 from longwatch.engine._ingest import Ingest
 from longwatch.engine._state import StreamState
 from longwatch.engine._steps import Result, Steps
-from longwatch.engine._types import Answer, Exchange, Pixels
+from longwatch.engine._types import Alert, Answer, Exchange, Moment, Pixels, Watch
+from longwatch.engine._watches import Watches
 from longwatch.engine._worker import Job, Worker
 
 CPU_BATCH_FRAMES = 4  # larger batches are no faster there, and would keep other streams waiting
@@ -28,7 +29,8 @@ class Stream:
         self._engine = engine  # its worker stops when it is collected
         self._worker = worker
         self._lock = threading.Lock()  # no job may slip in behind `close`
-        self._parts: tuple[StreamState, Ingest] | None = (state, Ingest(state))
+        watches = Watches(state)
+        self._parts: tuple[StreamState, Ingest, Watches] | None = (state, Ingest(state, watches), watches)
         self._run(self._ingest.open())
 
     @property
@@ -56,7 +58,7 @@ class Stream:
 
     @property
     def stage_seconds(self) -> dict[str, float]:
-        """Time spent on vision, prefill, attention (a part of prefill), evict and answer."""
+        """Time spent on vision, prefill, attention (a part of prefill), evict, watch and answer."""
         return dict(self._state.stopwatch.seconds)
 
     def add_frame(self, rgb: Pixels, time: float) -> None:
@@ -113,14 +115,42 @@ class Stream:
         state = self._state
         draft = AnswerDraft(state.seen_until or 0.0)
         asked = Question(question, max_tokens, list(history), prefill, remember)
-        fit_dialogue(state.model.backbone, asked, dialogue_room(state))  # refuses an over-long question
-        if state.seen_until is None:
-            raise NoFramesError("no frame has arrived yet, so there is nothing to ask about")
+        check_question(state, asked)
         steps = state.stopwatch.steps("answer", answer(state, asked, draft))
         future = self._submit(Job(self, steps, is_question=True, is_urgent=lambda: not draft.pieces))
         return AnswerStream(
             draft, future, lambda: self._worker.interrupt(lambda job: job.future is future, CancelledError())
         )
+
+    def timeline(self) -> list[Moment]:
+        """What memory holds, oldest first."""
+        return [record.moment for record in self._state.moments.records.values()]
+
+    def thumbnail(self, moment_id: int) -> bytes | None:
+        """A small JPEG of a moment, or None once it has left memory."""
+        record = self._state.moments.records.get(moment_id)
+        return record.thumbnail if record else None
+
+    def forget(self) -> None:
+        """Drop all that was seen. Watches stay, and time still can't go backwards."""
+        self._run(self._ingest.forget())
+
+    def add_watch(
+        self, condition: str, *, threshold: float = 0.7, debounce: int = 1, cooldown: float = 10.0
+    ) -> Watch:
+        """Check a condition, such as "a dog appears", on every new frame. See `take_alerts`."""
+        return self._watches.add(condition, threshold, debounce, cooldown)
+
+    def remove_watch(self, watch_id: int) -> bool:
+        """False if there is no such watch."""
+        return self._watches.remove(watch_id)
+
+    def watches(self) -> list[Watch]:
+        return self._watches.current()
+
+    def take_alerts(self) -> list[Alert]:
+        """The alerts since the last call, at most the newest 64."""
+        return self._watches.take_alerts()
 
     def close(self) -> None:
         """Free the memory. Work under way ends with `ClosedError`."""
@@ -142,7 +172,11 @@ class Stream:
     def _ingest(self) -> Ingest:
         return self._open_parts()[1]
 
-    def _open_parts(self) -> tuple[StreamState, Ingest]:
+    @property
+    def _watches(self) -> Watches:
+        return self._open_parts()[2]
+
+    def _open_parts(self) -> tuple[StreamState, Ingest, Watches]:
         if (parts := self._parts) is None:
             raise ClosedError("the stream is closed")
         return parts

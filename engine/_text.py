@@ -1,4 +1,4 @@
-"""Text to tokens and back. Only our own markup can produce a special token, never a user's or a model's text."""
+"""Text to tokens and back. Only our own markup can produce a special token, never anyone's text."""
 
 import json
 import re
@@ -15,7 +15,7 @@ class Text:
         self._special_ids: dict[str, int] = tokenizer.get_added_vocab()
         longest_first = sorted(self._special_ids, key=len, reverse=True)
         self._special = re.compile(f"({'|'.join(map(re.escape, longest_first))})")
-        without_specials = {"added_tokens": [], "post_processor": None, "truncation": None, "padding": None}
+        without_specials = {"added_tokens": (), "post_processor": None, "truncation": None, "padding": None}
         self._plain = Tokenizer.from_str(json.dumps(json.loads(self._full.to_str()) | without_specials))
 
     def special_id(self, token: str) -> int:

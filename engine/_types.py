@@ -17,6 +17,47 @@ class Frame(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Moment:
+    """A frame, a pair of frames or a piece of timed text, of which memory holds some tokens."""
+
+    id: int  # never used twice in a stream
+    time: float
+    held: tuple[float, float, float]  # the share of its tokens in the sensory, working and long-term layers
+    has_thumbnail: bool
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A moment that an answer drew on."""
+
+    moment_id: int
+    time: float
+    weight: float  # its share among all moments, from 0 to 1
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A condition that is checked on every new frame."""
+
+    id: int
+    condition: str
+    threshold: float
+    debounce: int  # frames in a row that must pass the threshold
+    cooldown: float  # seconds of the stream from one alert to the next
+    probability: float | None = None  # of "yes", at the last check
+    alerts: int = 0
+
+
+@dataclass(frozen=True)
+class Alert:
+    watch_id: int
+    condition: str
+    time: float
+    probability: float
+    thumbnail: bytes  # JPEG
+
+
+@dataclass(frozen=True)
 class Answer:
     """A finished answer. Times are in seconds."""
 
@@ -27,6 +68,7 @@ class Answer:
     prompt_tokens: int
     output_tokens: int
     finish_reason: FinishReason
+    evidence: tuple[Evidence, ...] = ()  # up to three, the weightiest first
 
 
 @dataclass(frozen=True)

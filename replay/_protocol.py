@@ -33,7 +33,7 @@ def configure(
     if resend is not None:
         if options.get("policy", "none") != "none":
             raise InputError(f"--resend keeps no memory, so it can't go with policy {options['policy']!r}")
-        settings |= {"policy": "none", "encoding": "full"}
+        settings |= {"policy": "none", "encoding": "full", "focus_present": False}
     return EngineConfig(**settings | options), Protocol(
         max_frames, resend, as_hermes=preset == "hermes-paper"
     )
@@ -51,6 +51,7 @@ def _preset_options(preset: str | None, benchmark: str) -> dict[str, Any]:
                 "precision": "exact",
                 "reindex": "eager" if benchmark in OFFLINE_BENCHMARKS else "lazy",
                 "repetition_penalty": 1.1,
+                "focus_present": False,
             }
         case "pevlm-paper":
             return {
@@ -59,5 +60,6 @@ def _preset_options(preset: str | None, benchmark: str) -> dict[str, Any]:
                 "precision": "exact",
                 "block_tokens": 4096,
                 "ape_temperature": 1.0,
+                "focus_present": False,
             }
     raise InputError(f"unknown preset {preset!r}: choose from {', '.join(PRESETS)}")

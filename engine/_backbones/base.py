@@ -89,6 +89,14 @@ class Backbone(ABC):
     def wrap(self, features: Features, times: Sequence[float]) -> Tokens:
         """Add the markers and time stamp that the model was trained with."""
 
+    def yes_and_no(self) -> tuple[list[int], list[int]]:
+        """The first tokens of the ways to answer each."""
+        yes, no = (
+            sorted({self.text.markup(self.chat.answer, answer=form)[0] for form in (word, word.lower())})
+            for word in ("Yes", "No")
+        )
+        return yes, no
+
     def after_video(self, dialogue: Tokens) -> Tokens:
         return dialogue
 

@@ -25,7 +25,7 @@ class ChangeDetector:
         cells = torch.nn.functional.avg_pool2d(image.float(), BLUR)
         cells = cells.unflatten(2, (-1, self._cell)).unflatten(1, (-1, self._cell))
         if self._encoded is not None:
-            is_chosen = ((cells - self._encoded) ** 2).mean((0, 2, 4)).flatten() > CHANGE_LEVELS**2
+            is_chosen: Tensor = ((cells - self._encoded) ** 2).mean((0, 2, 4)).flatten() > CHANGE_LEVELS**2
             if not is_chosen.any():
                 return is_chosen.nonzero()[:, 0]
             self._age += 1

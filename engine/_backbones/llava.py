@@ -34,7 +34,7 @@ class LlavaOneVision(Backbone):
         self._vision = Siglip(source.vision_tower, self.placement.int8)
         self._projector = own_copy(source.multi_modal_projector)
         self._newline = source.image_newline.detach().clone()
-        self._side = math.ceil(self._vision.side / 2)
+        self._side: int = math.ceil(self._vision.side / 2)
 
     @property
     def unit_tokens(self) -> int:

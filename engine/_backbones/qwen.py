@@ -32,9 +32,9 @@ class Qwen(Backbone):
         return self._see
 
     def patches(self, frames: Sequence[Pixels]) -> tuple[Tensor, int, int]:
-        """(patches, values) in the encoder's order, with the rows and columns of tokens. A lone frame is doubled."""
+        """(patches, values) in the encoder's order, and the grid of tokens. A lone frame is doubled."""
         patch, merge = self._patch_size, self._merge
-        rows, columns = token_grid(*frames[-1].shape[:2], patch * merge)
+        rows, columns = token_grid(frames[-1].shape[0], frames[-1].shape[1], patch * merge)
         height, width = rows * patch * merge, columns * patch * merge
         pair = torch.stack([resize(frame, height, width, "bicubic") for frame in (frames[0], frames[-1])])
         pixels = normalize(pair, next(self._vision.parameters()), self.statistics)

@@ -17,7 +17,8 @@ class Qwen25Vl(qwen.Qwen):
     default_fps = 1.0
     default_statistics = CLIP_STATISTICS
     chat = ChatFormat(
-        opening="<|im_start|>system\nYou are a helpful assistant.<|im_end|>\n<|im_start|>user\n<|vision_start|>",
+        opening="<|im_start|>system\nYou are a helpful assistant.<|im_end|>\n"
+        "<|im_start|>user\n<|vision_start|>",
         first_question="<|vision_end|>" + qwen.FIRST_QUESTION,
         later_question=qwen.LATER_QUESTION,
         answer="{answer}",

@@ -38,7 +38,7 @@ class Siglip:
         embeddings = source.embeddings
         self.image_size: int = embeddings.image_size
         self.patch_size: int = embeddings.patch_size
-        self.side = self.image_size // self.patch_size  # patches along an edge
+        self.side: int = self.image_size // self.patch_size  # patches along an edge
         self.patch_weight: Tensor = embeddings.patch_embedding.weight.detach().flatten(1).clone()
         self._patch_offsets = (
             embeddings.position_embedding.weight + embeddings.patch_embedding.bias

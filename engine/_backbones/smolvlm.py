@@ -37,7 +37,7 @@ class SmolVlm(Backbone):
         self._final_norm = own_copy(source.vision_model.post_layernorm)
         self._merge: int = source.connector.scale_factor  # patches along a token's edge
         self._projection = fuse(source.connector.modality_projection.proj, int8=self.placement.int8)
-        self._side = self.vision.side // self._merge
+        self._side: int = self.vision.side // self._merge
 
     @property
     def unit_tokens(self) -> int:

@@ -13,6 +13,10 @@ class Selection(NamedTuple):
 
 
 class Policy(ABC):
+    def signature(self, embeddings: Tensor) -> Tensor | None:
+        """What to keep in a moment's record, given its (n, hidden) content as it enters."""
+        return None
+
     @abstractmethod
     def select(self, state: StreamState, budget: int) -> Steps[Selection]:
         """Choose at most `budget` slots a layer from a memory that holds more. Changes nothing."""

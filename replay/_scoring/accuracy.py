@@ -30,7 +30,7 @@ def accuracy(benchmark: str, outcomes: Iterable[tuple[str, bool | None]]) -> Acc
     share = sum(weights[task] * right[task] / asked[task] for task in asked)
     # Kish's effective size: the number of equally weighted questions that would be as precise.
     size = 1 / sum(weights[task] ** 2 / asked[task] for task in asked)
-    low, high = _wilson(min(share, 1.0), size)
+    low, high = wilson(min(share, 1.0), size)
     return Accuracy(_percent(share), (_percent(low), _percent(high)))
 
 
@@ -48,7 +48,7 @@ def _task_weights(benchmark: str, asked: Counter[str]) -> dict[str, float]:
     return {task: 1 / len(tasks) / len(groups) for tasks in groups.values() for task in tasks}
 
 
-def _wilson(share: float, size: float) -> tuple[float, float]:
+def wilson(share: float, size: float) -> tuple[float, float]:
     pull = Z_95**2 / size
     centre = (share + pull / 2) / (1 + pull)
     spread = Z_95 * math.sqrt(share * (1 - share) / size + pull / (4 * size)) / (1 + pull)

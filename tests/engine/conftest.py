@@ -7,6 +7,8 @@ import transformers
 from longwatch.engine import Engine
 from support.tiny import save_smolvlm
 
+EXACT_HERMES = {"policy": "hermes", "precision": "exact", "device": "cpu"}
+
 
 @pytest.fixture(scope="session")
 def short_model(tmp_path_factory):
@@ -19,14 +21,14 @@ def make_engine(tiny_model):
     with contextlib.ExitStack() as engines:
 
         def make(model=tiny_model, **options):
-            return engines.enter_context(Engine(model, **{"precision": "exact", "device": "cpu"} | options))
+            return engines.enter_context(Engine(model, **EXACT_HERMES | options))
 
         yield make
 
 
 @pytest.fixture(scope="module")
 def engine(tiny_model):
-    with Engine(tiny_model, budget=200, precision="exact", device="cpu") as engine:
+    with Engine(tiny_model, budget=200, **EXACT_HERMES) as engine:
         yield engine
 
 

@@ -93,7 +93,7 @@ def test_parity_with_the_stock_processor_and_model(family, folder, oracle, famil
     assert (answer.seen_until, stream.frames_ingested) == ((count - 1) / fps, count)
 
 
-@pytest.mark.parametrize("policy", ["hermes", "window"])
+@pytest.mark.parametrize("policy", ["hermes", "episodic"])
 def test_reindex_gives_keys_rotated_afresh_on_every_axis(make_engine, folder, oracle, policy, monkeypatch):
     engine = make_engine(folder, policy=policy, budget=100, reindex="eager")
     records = record_prefills(monkeypatch, engine)

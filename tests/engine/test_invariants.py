@@ -45,7 +45,12 @@ def ask_and_abandon(stream, rng, monkeypatch):
 
 @pytest.mark.parametrize(
     ("policy", "encoding", "reindex", "frames"),
-    [("hermes", "pevlm", "lazy", 2000), ("hermes", "full", "eager", 400), ("window", "pevlm", "lazy", 400)],
+    [
+        ("hermes", "pevlm", "lazy", 2000),
+        ("hermes", "full", "eager", 400),
+        ("window", "pevlm", "lazy", 400),
+        ("episodic", "pevlm", "lazy", 600),
+    ],
 )
 def test_memory_stays_bounded_and_questions_leave_no_trace(
     make_engine, short_model, monkeypatch, policy, encoding, reindex, frames
@@ -82,7 +87,7 @@ def test_memory_stays_bounded_and_questions_leave_no_trace(
         assert stream.memory_tokens <= stream.budget + plan.segment_tokens
         assert memory.cursor.end_position + plan.dialogue_tokens <= LIMIT
         assert (memory.positions[:, 0, : memory.cursor.length].diff() > 0).all()
-        assert len(stream._state.moments) <= 3 * stream.budget + 16
+        assert len(stream.timeline()) <= 3 * stream.budget + 16
     assert LIMIT / 2 < highest[0] < LIMIT
     assert buffers == [
         (buffer.data_ptr(), buffer.shape) for buffer in (memory.keys, memory.values, memory.positions)

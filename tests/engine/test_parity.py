@@ -77,7 +77,14 @@ def test_vision_matches_stock(engine, stock):
 
 @pytest.mark.parametrize(
     ("encoding", "policy"),
-    [("pevlm", "hermes"), ("full", "hermes"), ("pevlm", "window"), ("ape", "none"), ("block", "none")],
+    [
+        ("pevlm", "hermes"),
+        ("full", "hermes"),
+        ("pevlm", "window"),
+        ("pevlm", "episodic"),
+        ("ape", "none"),
+        ("block", "none"),
+    ],
 )
 def test_frame_by_frame_equals_sixteen_at_once(engine, encoding, policy, monkeypatch):
     monkeypatch.setattr("longwatch.engine._stream.CPU_BATCH_FRAMES", 16)

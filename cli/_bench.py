@@ -1,0 +1,65 @@
+"""`longwatch bench`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from longwatch.cli._options import Budget, Device, Encoding, Fps, Model, Policy, Precision
+from longwatch.engine import InputError
+from longwatch.engine._config import EngineConfig
+
+bench = typer.Typer(help="Run a built-in benchmark.")
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+@bench.command()
+def recall(
+    frames: Annotated[int, typer.Option(help="The length of each stream, at one frame a second.")] = 160,
+    seed: Annotated[list[int] | None, typer.Option(help="Repeat it for more streams. Default: 0.")] = None,
+    background: Annotated[list[str] | None, typer.Option(help="fixed, moving or cuts. Default: all.")] = None,
+    method: Annotated[
+        list[str] | None,
+        typer.Option(help="blind, resend, window, hermes, episodic or oracle. Default: all."),
+    ] = None,
+    footage: Annotated[str, typer.Option(help="report, or tune while you develop a policy.")] = "report",
+    watches: Annotated[
+        bool, typer.Option(help="Also measure watches, on the first policy's streams.")
+    ] = True,
+    cache: Annotated[Path | None, typer.Option(help="Keep vision features here for later runs.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Write recall against age to this SVG file.")] = None,
+    as_json: Json = False,
+    model: Model = EngineConfig.model,
+    policy: Policy = EngineConfig.policy,
+    encoding: Encoding = EngineConfig.encoding,
+    budget: Budget = 1024,
+    fps: Fps = EngineConfig.fps,
+    device: Device = EngineConfig.device,
+    precision: Precision = EngineConfig.precision,
+) -> None:
+    """Measure what each kind of memory recalls of known events. --method picks the policies."""
+    config = EngineConfig(model, policy, encoding, budget, fps, device, precision)
+    if plot is not None and (plot.is_dir() or not plot.parent.is_dir()):
+        raise InputError(f"--plot {plot} must be a file in a folder that exists")
+
+    from longwatch.replay._recall import plot as plotting
+    from longwatch.replay._recall import run, story, summary
+
+    options = run.RecallOptions(
+        footage=footage,
+        backgrounds=tuple(dict.fromkeys(background or story.BACKGROUNDS)),
+        methods=tuple(dict.fromkeys(method or run.METHODS)),
+        frames=frames,
+        seeds=tuple(dict.fromkeys(seed or [0])),
+        watches=watches,
+    )
+    report = run.bench_recall(config, options, cache)
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        Console().print(summary.table(report))
+    if plot is not None:
+        plot.write_text(plotting.plot(report))

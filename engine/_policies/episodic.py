@@ -1,0 +1,94 @@
+"""Whole frames, chosen so that whatever was seen has something like it still in memory.
+
+A frame is worth what would be lost with it: how far its few most novel tokens are from every token of the
+other kept frames. The frame worth least goes, the rest are judged again, and so on until they fit.
+"""
+
+import functools
+
+import torch
+from torch import Tensor, nn
+
+from longwatch.engine._policies.base import Policy, Selection
+from longwatch.engine._policies.window import Window
+from longwatch.engine._state import StreamState
+from longwatch.engine._steps import Steps
+
+SIGNATURE_WIDTH = 256
+NOVEL_SHARE = 1 / 16  # of a frame's tokens; a mean over all of them would hide a small object
+PINNED_FRAMES = 4  # the newest, if they take no more than a third of the budget
+WHITENING_FLOOR = 0.1  # of the mean variance, so that noise isn't blown up
+GAP_EXPONENT = 0.1  # among equally novel frames, thin out where they are densest in time
+
+
+class Episodic(Policy):
+    def signature(self, embeddings: Tensor) -> Tensor:
+        return (embeddings.float().cpu() @ _projection(embeddings.shape[1])).bfloat16()
+
+    def select(self, state: StreamState, budget: int) -> Steps[Selection]:
+        origins = state.memory.origins[0, state.memory.video]  # every layer holds the same slots
+        ids, sizes = origins.unique_consecutive(return_counts=True)
+        if sizes[-1] > budget:
+            return (yield from Window().select(state, budget))
+        records = [state.moments.records[moment_id] for moment_id in ids.tolist()]
+        distances = yield from token_distances([r.signature for r in records if r.signature is not None])
+        times = torch.tensor([record.moment.time for record in records], dtype=torch.float64)
+        is_kept = yield from choose(distances, times, sizes, budget)
+        slots = is_kept.repeat_interleave(sizes).nonzero()[:, 0]
+        return Selection([slots] * len(state.model.decoder.layers))
+
+
+def token_distances(signatures: list[Tensor]) -> Steps[list[Tensor]]:
+    """For each frame, (tokens, frames): the cosine distance to the nearest token of every other frame."""
+    tokens = nn.functional.normalize(_whitened(torch.cat(signatures).float()), dim=1)
+    yield None
+    sizes, columns = [len(signature) for signature in signatures], []
+    for index, frame in enumerate(tokens.split(sizes)):
+        columns.append(1 - (frame @ tokens.T).amax(0))
+        if index % 8 == 7:
+            yield None
+    distances = list(torch.stack(columns, 1).split(sizes))
+    for index, frame in enumerate(distances):
+        frame[:, index] = 2  # as far as can be: a frame doesn't stand in for itself
+    return distances
+
+
+def choose(distances: list[Tensor], times: Tensor, sizes: Tensor, budget: int) -> Steps[Tensor]:
+    """Which frames stay, as a mask. `sizes` counts their slots."""
+    padded = nn.utils.rnn.pad_sequence(
+        distances, batch_first=True, padding_value=-1
+    )  # (frames, tokens, frames)
+    novel_counts = torch.tensor([max(1, round(len(frame) * NOVEL_SHARE)) for frame in distances])
+    weights = (torch.arange(int(novel_counts.max())) < novel_counts[:, None]) / novel_counts[:, None]
+    pinned = min(PINNED_FRAMES, max(1, int((sizes.flip(0).cumsum(0) <= budget / 3).sum())))
+    is_kept = torch.ones(len(sizes), dtype=torch.bool)
+    while sizes[is_kept].sum() > budget:
+        kept = is_kept.nonzero()[:, 0]
+        novelty = (padded.amin(2).topk(weights.shape[1]).values * weights).sum(1)[kept]
+        worth = novelty.clamp_min(1e-4) * _gaps(times[kept]) ** GAP_EXPONENT
+        dropped = kept[worth[:-pinned].argmin()]
+        is_kept[dropped] = False
+        padded[:, :, dropped] = 2  # the newest frame's column is never dropped, so padding stays lowest
+        yield None
+    return is_kept
+
+
+def _whitened(tokens: Tensor) -> Tensor:
+    """Shrink the directions in which this stream always varies, so that a rare direction stands out."""
+    tokens = tokens - tokens.mean(0)
+    variances, directions = torch.linalg.eigh((tokens.T @ tokens / len(tokens)).double())
+    scales = (variances + WHITENING_FLOOR * variances.mean() + 1e-12).rsqrt()
+    return torch.mm(tokens, (directions * scales).float())
+
+
+def _gaps(times: Tensor) -> Tensor:
+    """The seconds that would lie empty without each frame. The first and last count their one side twice."""
+    steps = times.diff().clamp_min(1e-3)
+    return torch.cat([steps[:1], steps]) + torch.cat([steps, steps[-1:]])
+
+
+@functools.cache
+def _projection(width: int) -> Tensor:
+    """A fixed random projection keeps angles nearly as they were, at a fraction of the size."""
+    generator = torch.Generator().manual_seed(0)
+    return torch.randn(width, SIGNATURE_WIDTH, generator=generator).div_(width**0.5)

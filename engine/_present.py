@@ -1,0 +1,61 @@
+"""The newest frame, kept whole for questions about the present and for watches.
+
+A small model can't tell from time stamps which of fifty frames is "now", and a policy may have thinned it.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from longwatch.engine._attention import Span
+from longwatch.engine._decoder import Projection
+from longwatch.engine._memory import Memory
+from longwatch.engine._rotary import Rotary
+
+_PRESENT = re.compile(
+    r"\b(now|currently|at (the|this) moment|at present"
+    r"|(current|latest|newest) (frame|scene|view|picture|card))\b"
+)
+_PAST = re.compile(
+    r"\b(was|were|did|had|been|before|earlier|ago|previous(ly)?|first|ever|since|so far|chang\w+|differ\w+"
+    r"|in total|(just|until|till|by|up to) now)\b"
+)
+
+
+def is_about_the_present(text: str) -> bool:
+    """Judged by the English words of the sentence that asks; options after it don't count."""
+    before_mark = text.lower().partition("?")[0]
+    sentence = re.split(r"[.!]\s|\n", before_mark)[-1] if "?" in text else before_mark
+    return bool(_PRESENT.search(sentence)) and not _PAST.search(sentence)
+
+
+@dataclass(frozen=True)
+class Present:
+    moment_id: int
+    unrotated_keys: Tensor  # (layers, kv_heads, n, head_dim)
+    values: Tensor
+    offsets: Tensor  # (axes, n), back from the stream's next position
+    is_anchored: bool  # then height and width are positions, not offsets
+
+    @classmethod
+    def of(
+        cls, moment_id: int, layers: Sequence[Projection], offsets: Tensor, is_anchored: bool
+    ) -> "Present":
+        """From the last tokens of a prefill."""
+        newest = slice(-offsets.shape[1], None)
+        keys = torch.stack([layer.unrotated_keys[:, newest] for layer in layers])
+        return cls(
+            moment_id, keys, torch.stack([layer.values[:, newest] for layer in layers]), offsets, is_anchored
+        )
+
+    def with_prompt(self, memory: Memory, rotary: Rotary) -> list[Span]:
+        """For each layer, the prompt and this frame, placed just before whatever comes next."""
+        positions, moving_axes = self.offsets.clone(), slice(1 if self.is_anchored else None)
+        positions[moving_axes] += memory.cursor.next_position
+        prompt = slice(memory.prompt_tokens)
+        keys = torch.cat([memory.keys[:, :, prompt], rotary.at(positions).apply(self.unrotated_keys)], 2)
+        values = torch.cat([memory.values[:, :, prompt], self.values], 2)
+        return [Span(*layer) for layer in zip(keys, values, strict=True)]
