@@ -10,6 +10,7 @@ from longwatch.server._access import AccessGuard, Token
 from longwatch.server._body_limit import BodyLimit
 from longwatch.server._chat_routes import chat_routes
 from longwatch.server._hub import Hub
+from longwatch.server._memory_routes import memory_routes
 from longwatch.server._options import ServerOptions
 from longwatch.server._page._gradio import mount_page
 from longwatch.server._page._login import login_routes
@@ -17,6 +18,7 @@ from longwatch.server._page._routes import page_routes
 from longwatch.server._page._uploads import upload_routes
 from longwatch.server._refusals import RefusalError
 from longwatch.server._stream_routes import health_routes, stream_routes
+from longwatch.server._watch_routes import watch_routes
 from longwatch.server._whip_routes import whip_routes
 
 
@@ -26,6 +28,8 @@ def create_app(hub: Hub, options: ServerOptions) -> ASGIApp:
         app.add_exception_handler(kind, _refuse)
     app.include_router(health_routes(hub))
     app.include_router(stream_routes(hub))
+    app.include_router(memory_routes(hub))
+    app.include_router(watch_routes(hub))
     app.include_router(chat_routes(hub))
     app.include_router(whip_routes(hub, options.host, options.reachability))
     app.include_router(page_routes(hub, options.reachability))

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from typing import Protocol
 
-from longwatch.engine._types import Answer, EngineStats, Exchange, Pixels
+from longwatch.engine._types import Alert, Answer, EngineStats, Exchange, Moment, Pixels, Watch
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,16 @@ class Question:
     max_tokens: int = 128
 
 
+@dataclass(frozen=True)
+class WatchRequest:
+    """None leaves a setting at the engine's default."""
+
+    condition: str
+    threshold: float | None = None
+    debounce: int | None = None
+    cooldown: float | None = None
+
+
 class Backend(Protocol):
     """Methods raise the engine's own errors, and none blocks the event loop."""
 
@@ -46,6 +56,22 @@ class Backend(Protocol):
 
     async def add_frame(self, handle: str, rgb: Pixels, time: float) -> MemoryStatus:
         """Return once the frame is in memory. A stream has one such call at a time."""
+
+    async def forget(self, handle: str) -> MemoryStatus:
+        """Never called while the stream's `add_frame` is under way."""
+
+    async def timeline(self, handle: str) -> list[Moment]: ...
+
+    async def thumbnail(self, handle: str, moment_id: int) -> bytes | None: ...
+
+    async def watches(self, handle: str) -> list[Watch]: ...
+
+    async def add_watch(self, handle: str, request: WatchRequest) -> Watch: ...
+
+    async def remove_watch(self, handle: str, watch_id: int) -> bool: ...
+
+    async def take_alerts(self, handle: str) -> list[Alert]:
+        """Those raised since the last call. Only `add_frame` raises any."""
 
     def ask(self, handle: str, question: Question) -> AsyncGenerator[str | Answer, None]:
         """Yield "" once the question is accepted, then pieces of text, then the answer. Closing cancels."""

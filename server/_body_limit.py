@@ -43,6 +43,6 @@ class BodyLimit:
 def _limit_for(path: str) -> int:
     if path.startswith("/page/uploads/"):
         return _limits.MAX_UPLOAD_BYTES
-    if path.startswith("/v1/streams/"):
+    if path.startswith("/v1/streams/") and path.endswith("/frames"):
         return _limits.MAX_IMAGE_BYTES
     return _limits.MAX_BODY_BYTES

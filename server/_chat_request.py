@@ -2,23 +2,20 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from longwatch.engine import InputError
 from longwatch.engine._types import Exchange
 from longwatch.server._backend import Question
+from longwatch.server._json_body import JsonBody
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(strict=True)
-
-
-class _Part(_Strict):
+class _Part(JsonBody):
     type: str
     text: str = ""
 
 
-class _Message(_Strict):
+class _Message(JsonBody):
     role: Literal["system", "developer", "user", "assistant"]
     content: str | list[_Part] | None = None
 
@@ -31,11 +28,11 @@ class _Message(_Strict):
         return "\n".join(part.text for part in self.content)
 
 
-class _StreamOptions(_Strict):
+class _StreamOptions(JsonBody):
     include_usage: bool | None = None
 
 
-class ChatRequest(_Strict):
+class ChatRequest(JsonBody):
     """Fields not named here, such as `temperature`, are ignored: clients send them unasked."""
 
     model: str
@@ -49,14 +46,6 @@ class ChatRequest(_Strict):
     stop: str | list[str] | None = None
     tools: list[object] | None = None
     response_format: dict[str, object] | None = None
-
-    @classmethod
-    def parse(cls, body: bytes) -> "ChatRequest":
-        try:
-            return cls.model_validate_json(body.removeprefix(b"\xef\xbb\xbf"))
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(f"{'.'.join(map(str, first['loc'])) or 'body'}: {first['msg']}") from error
 
     def question(self) -> Question:
         self._refuse_unsupported()

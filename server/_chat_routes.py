@@ -1,8 +1,7 @@
 """Questions in OpenAI's format. The `model` is a stream's name."""
 
 import asyncio
-import contextlib
-import json
+import dataclasses
 import logging
 import secrets
 import time
@@ -10,14 +9,15 @@ from collections.abc import AsyncGenerator, AsyncIterator
 
 from fastapi import APIRouter, Request, Response
 from starlette.requests import ClientDisconnect
-from starlette.responses import JSONResponse, StreamingResponse
-from starlette.types import Receive, Scope, Send
+from starlette.responses import JSONResponse
 
 from longwatch.engine import ClosedError, LongwatchError
 from longwatch.engine._types import Answer
 from longwatch.server._chat_request import ChatRequest
+from longwatch.server._events import EventResponse, event
 from longwatch.server._hub import Hub
 from longwatch.server._refusals import RefusalError
+from longwatch.server._stream_memory import StreamMemory
 
 Parts = AsyncGenerator[str | Answer, None]
 
@@ -46,15 +46,17 @@ def chat_routes(hub: Hub) -> APIRouter:
     @router.post("/chat/completions")
     async def complete(request: Request) -> Response:
         chat = ChatRequest.parse(await request.body())
+        stream = hub.streams.get(chat.model)
         parts = hub.ask(chat.model, chat.question())
         await anext(parts)  # a refusal is raised here, while it can still set the status
+        memory = (stream or hub.find(chat.model)).memory  # it may have been deleted since
         head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": chat.model}
         if chat.stream:
             wants_usage = bool(chat.stream_options and chat.stream_options.include_usage)
-            return _EventResponse(parts, _events(parts, head, wants_usage))
+            return EventResponse(parts, _events(parts, head, memory, wants_usage))
         answer = await _answer_unless_left(parts, request)
         choice = _choice(_finish_reason(answer), message={"role": "assistant", "content": answer.text})
-        details = {"usage": _usage(answer), "longwatch": _timings(answer)}
+        details = {"usage": _usage(answer), "longwatch": _extras(answer, memory)}
         return JSONResponse({**head, "object": "chat.completion", "choices": [choice], **details})
 
     return router
@@ -76,9 +78,11 @@ async def _answer_unless_left(parts: Parts, request: Request) -> Answer:
         departure.cancel()
 
 
-async def _events(parts: Parts, head: dict[str, object], wants_usage: bool) -> AsyncIterator[str]:
+async def _events(
+    parts: Parts, head: dict[str, object], memory: StreamMemory, wants_usage: bool
+) -> AsyncIterator[str]:
     def chunk(*choices: object, **fields: object) -> str:
-        return _event({**head, "object": "chat.completion.chunk", "choices": choices, **fields})
+        return event({**head, "object": "chat.completion.chunk", "choices": choices, **fields})
 
     yield chunk(_choice(None, delta={"role": "assistant", "content": ""}))
     try:
@@ -86,31 +90,14 @@ async def _events(parts: Parts, head: dict[str, object], wants_usage: bool) -> A
             if isinstance(part, str):
                 yield chunk(_choice(None, delta={"content": part}))
                 continue
-            yield chunk(_choice(_finish_reason(part), delta={}), longwatch=_timings(part))
+            yield chunk(_choice(_finish_reason(part), delta={}), longwatch=_extras(part, memory))
             if wants_usage:
                 yield chunk(usage=_usage(part))
     except Exception as error:
         if not isinstance(error, LongwatchError):
             logger.exception("an answer failed")
-        yield _event(RefusalError.of(error).body())
+        yield event(RefusalError.of(error).body())
     yield "data: [DONE]\n\n"
-
-
-class _EventResponse(StreamingResponse):
-    """Cancels the answer however the response ends, even before its first event."""
-
-    def __init__(self, parts: Parts, events: AsyncIterator[str]) -> None:
-        headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        super().__init__(events, media_type="text/event-stream", headers=headers)
-        self._parts = parts
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with contextlib.aclosing(self._parts):
-            await super().__call__(scope, receive, send)
-
-
-def _event(data: dict[str, object]) -> str:
-    return f"data: {json.dumps(data)}\n\n"
 
 
 def _choice(finish_reason: str | None, **content: object) -> dict[str, object]:
@@ -128,5 +115,9 @@ def _usage(answer: Answer) -> dict[str, int]:
     return {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}
 
 
-def _timings(answer: Answer) -> dict[str, float | None]:
-    return {"seen_until": answer.seen_until, "ttft": answer.ttft, "tpot": answer.tpot}
+def _extras(answer: Answer, memory: StreamMemory) -> dict[str, object]:
+    evidence = [
+        {**dataclasses.asdict(each), "thumbnail": memory.thumbnail_path(each.moment_id)}
+        for each in answer.evidence
+    ]
+    return {"seen_until": answer.seen_until, "ttft": answer.ttft, "tpot": answer.tpot, "evidence": evidence}

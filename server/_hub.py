@@ -10,8 +10,8 @@ import time
 from collections.abc import AsyncGenerator
 
 from longwatch.engine import InputError, LongwatchError
-from longwatch.engine._types import Answer
-from longwatch.server._backend import Backend, ModelInfo, Question
+from longwatch.engine._types import Answer, Watch
+from longwatch.server._backend import Backend, ModelInfo, Question, WatchRequest
 from longwatch.server._limits import MAX_HISTORY_TURNS, MAX_QUESTION_CHARACTERS, MAX_WAITING_QUESTIONS
 from longwatch.server._live_stream import LiveStream
 from longwatch.server._metrics import Metrics, Readings
@@ -90,6 +90,20 @@ class Hub:
             await self.open(name).attach(camera)  # the operator's source carries on, into an empty memory
         await asyncio.shield(stream.close())
 
+    async def add_watch(self, name: str, request: WatchRequest) -> Watch:
+        """Creates the stream if need be, so that a watch can see the first frame."""
+        self.require_model()
+        is_new = name not in self.streams
+        stream = self.open_for_client(name) if is_new else self.streams[name]
+        stream.touch()
+        try:
+            return await stream.memory.add_watch(request)
+        except InputError:
+            is_unused = is_new and not (await stream.memory.watches() or stream.source or stream.newest)
+            if is_unused and self.streams.get(name) is stream:
+                await self.delete(name)
+            raise
+
     async def ask(self, name: str, question: Question) -> AsyncGenerator[str | Answer, None]:
         """As `Backend.ask`: refusals come before the first item, which is ""."""
         arrived_at, outcome = time.monotonic(), "cancelled"
@@ -121,7 +135,7 @@ class Hub:
         if self.model is None:
             return Readings(stream_states=states)
         engine = await self._backend.stats()
-        memories = [stream.memory for stream in self.streams.values()]
+        memories = [stream.memory.status for stream in self.streams.values()]
         return Readings(
             is_ready=engine.busy_step_seconds < STUCK_STEP_SECONDS,
             engine=engine,

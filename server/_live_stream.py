@@ -8,12 +8,13 @@ from collections import deque
 from collections.abc import AsyncGenerator
 from typing import Protocol
 
-from longwatch.engine import ClosedError, LongwatchError, NoFramesError
+from longwatch.engine import ClosedError, LongwatchError
 from longwatch.engine._types import Answer
-from longwatch.server._backend import Backend, MemoryStatus, ModelInfo, Question
+from longwatch.server._backend import Backend, ModelInfo, Question
 from longwatch.server._limits import MAX_PIXELS
 from longwatch.server._metrics import Metrics
 from longwatch.server._pictures import Picture
+from longwatch.server._stream_memory import StreamMemory
 
 STALL_SECONDS = 4.0
 RATE_FRAMES = 8  # how many of the latest frames the frame rate is measured over
@@ -41,13 +42,11 @@ class LiveStream:
         self.source: Source | None = None
         self.problem: str | None = None  # why the source or the last frame failed
         self.newest: Picture | None = None
-        self.memory = MemoryStatus()
+        self.memory = StreamMemory(name, backend, metrics)
         self.last_answer: Answer | None = None
         self.started_at = time.time()  # the wall-clock time of the stream's second 0
-        self._backend = backend
         self._model = model
         self._metrics = metrics
-        self._handle: str | None = None
         self._origin = self._newest_at = self._last_used = self._next_sample_at = time.monotonic()
         self._has_new_source = False
         self._open_posts = 0
@@ -55,7 +54,7 @@ class LiveStream:
         self._frames_dropped = 0
         self._lag_seconds: float | None = None
         self._ingested_at: deque[float] = deque(maxlen=RATE_FRAMES)
-        # Each becomes True when its frame is in memory, False if it was replaced, or the error that lost it.
+        # Each becomes True when its frame is in memory, False if it was dropped, or the error that lost it.
         self._waiting: asyncio.Future[bool | Exception] | None = None
         self._ingesting: asyncio.Future[bool | Exception] | None = None
         self._wake = asyncio.Event()
@@ -130,10 +129,7 @@ class LiveStream:
 
     async def _ingest(self, picture: Picture, arrived_at: float) -> Exception | None:
         try:
-            if self._handle is None:
-                self._handle = await self._backend.open_stream(self.name)
-            rgb = await asyncio.to_thread(picture.rgb)
-            self.memory = await self._backend.add_frame(self._handle, rgb, arrived_at - self._origin)
+            await self.memory.add_frame(picture, arrived_at - self._origin)
         except Exception as error:
             if not self._is_closed:
                 self._report(error)
@@ -155,19 +151,28 @@ class LiveStream:
         self._count_drop("error")
 
     async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
-        self._last_used = time.monotonic()
-        if not self.memory.frames_ingested and (first_frame := self._ingesting or self._waiting):
+        self.touch()
+        if self.memory.status.seen_until is None and (first_frame := self._ingesting or self._waiting):
             await asyncio.shield(first_frame)
-        if self._is_closed:
-            raise ClosedError("the stream is closed")
-        if self._handle is None or not self.memory.frames_ingested:
-            raise NoFramesError(f"Stream '{self.name}' has no frames yet. Send it some video, then ask.")
-        async with contextlib.aclosing(self._backend.ask(self._handle, question)) as parts:
+        async with contextlib.aclosing(self.memory.ask(question)) as parts:
             async for part in parts:
-                self._last_used = time.monotonic()
+                self.touch()
                 if isinstance(part, Answer):
                     self.last_answer = part
                 yield part
+
+    async def forget(self) -> None:
+        """Drop every frame that has arrived. The source and the watches carry on."""
+        if self._waiting is not None:
+            self._waiting.set_result(False)
+        self._waiting = self.newest = None
+        self._next_sample_at = time.monotonic()
+        await self.memory.forget()
+        self.last_answer = None
+
+    def touch(self) -> None:
+        """Put off the stream's expiry."""
+        self._last_used = time.monotonic()
 
     @property
     def silent_seconds(self) -> float:
@@ -196,12 +201,12 @@ class LiveStream:
             "state": self.state,
             "source": self.source.kind if self.source else None,
             "problem": self.problem,
-            "frames_ingested": self.memory.frames_ingested,
+            "frames_ingested": self.memory.status.frames_ingested,
             "frames_dropped": self._frames_dropped,
             "frames_per_second": self._frames_per_second(),
             "lag_seconds": self._lag_seconds,
-            "memory_tokens": self.memory.memory_tokens,
-            "seen_until": self.memory.seen_until,
+            "memory_tokens": self.memory.status.memory_tokens,
+            "seen_until": self.memory.status.seen_until,
             "started_at": self.started_at,
         }
 
@@ -215,7 +220,4 @@ class LiveStream:
             await source.stop()
         if self._ingesting is None:
             self._pump.cancel()  # otherwise it ends by itself, once that frame's sender has been told
-        elif self._handle is None:
-            await asyncio.shield(self._ingesting)  # it is opening the engine's stream
-        if self._handle is not None:
-            await self._backend.close_stream(self._handle)
+        await self.memory.close()

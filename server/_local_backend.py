@@ -1,4 +1,4 @@
-"""The engine in this process. Its calls block, so each runs on a thread."""
+"""The engine in this process. Each call that can block runs on a thread."""
 
 import asyncio
 import dataclasses
@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from longwatch.engine import ClosedError
 from longwatch.engine._config import EngineConfig
-from longwatch.engine._types import Answer, EngineStats, Pixels
-from longwatch.server._backend import MemoryStatus, ModelInfo, Question
+from longwatch.engine._types import Alert, Answer, EngineStats, Moment, Pixels, Watch
+from longwatch.server._backend import MemoryStatus, ModelInfo, Question, WatchRequest
 from longwatch.server._limits import MAX_WAITING_QUESTIONS
 
 if TYPE_CHECKING:
@@ -64,14 +64,32 @@ class LocalBackend:
 
     async def add_frame(self, handle: str, rgb: Pixels, time: float) -> MemoryStatus:
         stream = self._stream(handle)
+        await self._call(functools.partial(stream.add_frame, rgb, time))
+        return _status(stream)
 
-        def add() -> MemoryStatus:
-            stream.add_frame(rgb, time)
-            return MemoryStatus(
-                stream.frames_ingested, stream.memory_tokens, stream.kv_bytes, stream.seen_until
-            )
+    async def forget(self, handle: str) -> MemoryStatus:
+        stream = self._stream(handle)
+        await self._call(stream.forget)
+        return _status(stream)
 
-        return await self._call(add)
+    async def timeline(self, handle: str) -> list[Moment]:
+        return self._stream(handle).timeline()
+
+    async def thumbnail(self, handle: str, moment_id: int) -> bytes | None:
+        return self._stream(handle).thumbnail(moment_id)
+
+    async def watches(self, handle: str) -> list[Watch]:
+        return self._stream(handle).watches()
+
+    async def add_watch(self, handle: str, request: WatchRequest) -> Watch:
+        given = {name: value for name, value in dataclasses.asdict(request).items() if value is not None}
+        return await self._call(functools.partial(self._stream(handle).add_watch, **given))
+
+    async def remove_watch(self, handle: str, watch_id: int) -> bool:
+        return self._stream(handle).remove_watch(watch_id)
+
+    async def take_alerts(self, handle: str) -> list[Alert]:
+        return self._stream(handle).take_alerts()
 
     async def ask(self, handle: str, question: Question) -> AsyncGenerator[str | Answer, None]:
         submission = self._threads.submit(
@@ -100,6 +118,10 @@ class LocalBackend:
 
     async def _call(self, function: Callable[[], Result]) -> Result:
         return await asyncio.wrap_future(self._threads.submit(function))
+
+
+def _status(stream: "Stream") -> MemoryStatus:
+    return MemoryStatus(stream.frames_ingested, stream.memory_tokens, stream.kv_bytes, stream.seen_until)
 
 
 def _cancel_answer(submission: "Future[AnswerStream]") -> None:

@@ -81,6 +81,7 @@ class Metrics(Collector):
             "frames_dropped", "Frames that were due but never reached memory.", reason=DROP_REASONS
         )
         self.questions = self._counter("questions", "Questions, by how they ended.", outcome=OUTCOMES)
+        self.alerts = self._counter("alerts", "Alerts that watches have raised.")
         self.source_failures = self._counter("source_failures", "Failures to open or read a --source.")
         self._registry.register(self)
         prometheus.ProcessCollector(registry=self._registry)

@@ -33,6 +33,8 @@ class Turn:
     is_open: bool = True
     answer: Answer | None = None
     stream_started_at: float = 0
+    memory_key: str = ""
+    thumbnails: list[str] = field(default_factory=list)  # a path for each of the answer's moments
 
     def reply_html(self) -> str:
         parts = [_as_text(self.text.strip())] if self.text.strip() else []
@@ -41,14 +43,26 @@ class Turn:
                 f'<span class="{"lw-waiting" if self.is_open else "lw-note"}">{_as_text(self.note)}</span>'
             )
         if self.answer is not None:
-            # The page's script rewrites <time> in the visitor's own time zone.
-            seen_at = round(self.stream_started_at + self.answer.seen_until)
+            parts.append(self._evidence_html(self.answer))
             ending = " · cut short at the length limit" if self.answer.finish_reason == "length" else ""
             parts.append(
-                f'<span class="lw-facts">Saw up to <time datetime="{seen_at}"></time>'
+                f'<span class="lw-facts">Saw up to {self._clock_html(self.answer.seen_until)}'
                 f" · first token in {self.answer.ttft:.2f}&nbsp;s{ending}</span>"
             )
         return "".join(parts)
+
+    def _evidence_html(self, answer: Answer) -> str:
+        moments = "".join(
+            f'<span class="lw-moment" title="The answer drew on this moment, with weight {each.weight:.0%}">'
+            f'<span class="lw-picture"><img src="{html.escape(path)}" alt="A moment behind the answer">'
+            f"</span>{self._clock_html(each.time)}</span>"
+            for each, path in zip(answer.evidence, self.thumbnails, strict=True)
+        )
+        return moments and f'<span class="lw-evidence">{moments}</span>'
+
+    def _clock_html(self, time: float) -> str:
+        """The page's script fills it in, in the visitor's own time zone."""
+        return f'<time datetime="{int(self.stream_started_at + time)}"></time>'
 
 
 @dataclass
@@ -84,12 +98,15 @@ class Conversation:
         try:
             hub.require_model()
             await _wait_for_video(hub, turn.stream, FIRST_FRAME_SECONDS if is_sending else 0)
-            turn.stream_started_at = hub.find(turn.stream).started_at
+            stream = hub.find(turn.stream)
+            turn.stream_started_at, turn.memory_key = stream.started_at, stream.memory.key
             async with contextlib.aclosing(
                 hub.ask(turn.stream, Question(text, self._history(turn)))
             ) as parts:
                 async for part in parts:
                     if isinstance(part, Answer):
+                        path_of = stream.memory.thumbnail_path
+                        turn.thumbnails = [path_of(each.moment_id) for each in part.evidence]
                         _finish(turn, part)
                     elif part and turn.is_open:
                         turn.text, turn.note = turn.text + part, ""
@@ -104,8 +121,7 @@ class Conversation:
         earlier = [
             (turn.question, turn.answer.text)
             for turn in self.turns
-            if turn.answer is not None
-            and (turn.stream, turn.stream_started_at) == (asked.stream, asked.stream_started_at)
+            if turn.answer is not None and turn.memory_key == asked.memory_key
         ][-REMEMBERED_TURNS:]
         is_repeat = any(question.casefold() == asked.question.casefold() for question, _ in earlier)
         return () if is_repeat else tuple(earlier)

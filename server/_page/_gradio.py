@@ -1,4 +1,4 @@
-"""The page's layout. The chat is Gradio's; the video and the live strip are `page.html` and its scripts."""
+"""The page's layout. The chat is Gradio's; the other cards are HTML files and their scripts."""
 
 import contextlib
 import re
@@ -38,7 +38,7 @@ def mount_page(app: FastAPI, hub: Hub) -> None:
         _layout(hub),
         "/",
         theme=theme,
-        css=_read("page.css"),
+        css=_read("page.css") + _read("panels.css"),
         favicon_path=str(FOLDER / "logo.svg"),
         footer_links=[],
         run_history=False,
@@ -69,6 +69,11 @@ def _layout(hub: Hub) -> gr.Blocks:
                 _static_html(_read("page.html"), "import('/page/files/page.js')", elem_id="lw-watch")
             with gr.Column(scale=2, min_width=320, elem_id="lw-chat"):
                 _chat(hub)
+        with gr.Row(elem_id="lw-panels"):
+            with gr.Column(scale=3, min_width=480):
+                _static_html(_read("memory.html"))
+            with gr.Column(scale=2, min_width=320):
+                _static_html(_read("watches.html"))
     page.queue(max_size=64, default_concurrency_limit=None)
     # Gradio has no option for these. Left alone, it polls 1,000 times a second while idle, taking the
     # interpreter from the model, and tabulates all past calls with pandas after each one.

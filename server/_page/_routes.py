@@ -13,6 +13,7 @@ from longwatch.server._metrics import process_memory_bytes
 from longwatch.server._refusals import RefusalError
 
 FOLDER = Path(__file__).parent
+SHOWN_ALERTS = 12
 TYPES = {".js": "text/javascript", ".svg": "image/svg+xml", ".webm": "video/webm"}
 
 
@@ -36,6 +37,7 @@ def page_routes(hub: Hub, reachability: Reachability) -> APIRouter:
         gpus = (await hub.readings()).engine.gpus
         found = hub.streams.get(stream)
         answer = found.last_answer if found else None
+        alerts = found.memory.alerts.entries if found else None
         return {
             "model": hub.model and dataclasses.asdict(hub.model),
             "streams": {name: each.state for name, each in hub.streams.items()},
@@ -43,10 +45,20 @@ def page_routes(hub: Hub, reachability: Reachability) -> APIRouter:
             "is_reserved": stream in hub.reserved_names,
             "ttft": answer and answer.ttft,
             "tpot": answer and answer.tpot,
+            "cited": [each.moment_id for each in answer.evidence] if answer else [],
+            "memory_key": found and found.memory.key,
+            "newest_alert": alerts[-1].id if alerts else None,
+            "watches": [dataclasses.asdict(each) for each in await found.memory.watches()] if found else [],
             "gpu_bytes": sum(gpu.allocated_bytes for gpu in gpus) if gpus else None,
             "process_bytes": process_memory_bytes(),
             "ice_servers": ice_servers,
         }
+
+    @router.get("/alerts/{name}")
+    async def latest_alerts(name: str) -> list[dict[str, object]]:
+        stream = hub.find(name)
+        newest_first = list(reversed(stream.memory.alerts.entries))
+        return [entry.describe(stream.started_at) for entry in newest_first[:SHOWN_ALERTS]]
 
     @router.get("/previews/{name}")
     async def preview(name: str) -> Response:

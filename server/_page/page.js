@@ -4,12 +4,14 @@ import { loadFile, openDevice, release } from "./media.js";
 import { request, sleep, until } from "./requests.js";
 import { send } from "./sender.js";
 import { byId, showClockTimes, showNotice, showStreams, showStrip } from "./strip.js";
+import { dropPictures, showTimeline, startTimeline } from "./timeline.js";
+import { showWatches, startWatches } from "./watches.js";
 
 const NAME = /^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$/;
 const PREVIEW_FPS = 8;
 const SAMPLE = "/page/files/sample.webm";
 
-await until(() => byId("video") && byId("model") && byId("chat"));
+await until(() => ["video", "model", "chat", "timeline", "watches"].every(byId));
 const video = byId("video");
 const ownStream = rememberedName();
 const linked = new URLSearchParams(location.search).get("stream");
@@ -20,6 +22,7 @@ let feed = null; // what this page is sending: { kind, phase, controller }
 let fedStream = null; // the stream that it last sent to
 let message = null; // [text, tone] about the visitor's last action
 let hasPreview = false;
+let isForgetting = false; // it waits for the frame or answer under way
 
 // Read by the chat when a question is sent.
 window.longwatch = {
@@ -55,7 +58,7 @@ function notice() {
   if (status?.stream?.problem) return [status.stream.problem, "warning"];
   if (feed?.phase === "frames") return ["WebRTC could not connect, so frames are sent over HTTP instead.", "info"];
   if (status?.stream?.state === "stalled") return ["No frames are arriving. The memory is kept.", "warning"];
-  if (!feed && status?.stream?.state === "idle" && status.stream.frames_ingested) {
+  if (!feed && status?.stream?.state === "idle" && status.stream.seen_until !== null) {
     return ["No video is coming in. You can still ask about what this stream saw.", "info"];
   }
   return ["", "info"];
@@ -65,12 +68,14 @@ const isPlayingHere = () => feed !== null && feed.phase !== "uploading";
 
 function render() {
   if (status !== undefined) showStrip(status);
+  if (status) showTimeline(status);
+  if (status) showWatches(status);
   showStreams([ownStream, ...Object.keys(status?.streams ?? {}), stream], stream);
   showNotice(...notice());
   byId("stage").dataset.showing = isPlayingHere() ? "video" : hasPreview ? "preview" : "nothing";
   byId("stop").hidden = !feed && status?.stream?.source !== "upload";
   byId("credit").hidden = feed?.kind !== "sample";
-  byId("forget").disabled = !status?.stream;
+  byId("forget").disabled = !status?.stream || isForgetting;
   for (const button of document.querySelectorAll(".lw-sources button")) {
     button.setAttribute("aria-pressed", button.dataset.source === feed?.kind);
   }
@@ -137,10 +142,24 @@ async function upload(kind, file) {
   }
 }
 
-async function remove(path) {
-  stop();
-  await request(path, { method: "DELETE" }).catch((error) => (message = [error.message, "warning"]));
+async function order(method, path) {
+  message = null;
+  await request(path, { method }).catch((error) => (message = [error.message, "warning"]));
   await refreshStatus();
+}
+
+async function forget() {
+  const name = stream;
+  if (!confirm(`Erase everything that "${name}" has seen?`)) return;
+  isForgetting = true;
+  render();
+  await order("POST", `/v1/streams/${name}/forget`);
+  if (!message) {
+    dropPictures(name);
+    hasPreview = false;
+  }
+  isForgetting = false;
+  render();
 }
 
 async function refreshStatus() {
@@ -159,7 +178,11 @@ async function refreshStatus() {
 
 async function refreshPreview() {
   const [asked, image] = [stream, byId("preview")];
-  const blob = await (await request(`/page/previews/${asked}`)).blob();
+  const reply = await request(`/page/previews/${asked}`).catch((error) => {
+    if (error.code === "no_frames") hasPreview = false;
+    throw error;
+  });
+  const blob = await reply.blob();
   if (asked !== stream) return;
   const old = image.src;
   image.src = URL.createObjectURL(blob);
@@ -176,10 +199,8 @@ byId("file").addEventListener("change", ({ target }) => {
   if (target.files.length) start("file", target.files[0]);
   target.value = ""; // so that the same file can be chosen again
 });
-byId("stop").addEventListener("click", () => (feed ? stop() : remove(`/page/uploads/${stream}`)));
-byId("forget").addEventListener("click", () => {
-  if (confirm(`Erase everything that "${stream}" has seen?`)) remove(`/v1/streams/${stream}`);
-});
+byId("stop").addEventListener("click", () => (feed ? stop() : order("DELETE", `/page/uploads/${stream}`)));
+byId("forget").addEventListener("click", forget);
 byId("streams").addEventListener("change", ({ target }) => {
   choose(target.value);
   stop();
@@ -192,6 +213,8 @@ async function repeat(step) {
 
 choose(stream);
 showClockTimes(byId("chat"));
+startTimeline();
+startWatches(() => stream, refreshStatus);
 repeat(() => refreshStatus().then(() => sleep(1)));
 repeat(async () => {
   const isWanted = !isPlayingHere() && !document.hidden && status?.stream;

@@ -1,5 +1,7 @@
 // Writes the server's status into the header and the live strip. Everything is set as text.
 
+import { clock } from "./elements.js";
+
 export const byId = (name) => document.getElementById(`lw-${name}`);
 
 const NONE = "–";
@@ -51,7 +53,7 @@ export function showNotice(text, tone) {
 export function showClockTimes(root) {
   new MutationObserver(() => {
     for (const time of root.querySelectorAll("time:empty")) {
-      time.textContent = new Date(time.dateTime * 1000).toLocaleTimeString();
+      time.textContent = clock(time.dateTime);
     }
   }).observe(root, { childList: true, subtree: true });
 }

@@ -18,10 +18,12 @@ ROUTES = [
         ("GET", path)
         for path in ("/metrics", "/v1/models", "/v1/streams", "/v1/streams/door", "/not-a-route")
     ),
-    *(("GET", f"/page/{path}") for path in ("status", "previews/door", "files/page.js")),
+    *(("GET", f"/page/{path}") for path in ("status", "previews/door", "files/page.js", "alerts/door")),
+    *(("GET", f"/v1/streams/door/{path}") for path in ("timeline", "thumbnails/0.jpg", "watches", "alerts")),
+    *(("POST", f"/v1/streams/door/{path}") for path in ("forget", "watches")),
     *(("POST", path) for path in ("/whip/door", "/v1/streams/door/frames", "/v1/chat/completions")),
     *(("POST", path) for path in ("/page/uploads/door", "/gradio_api/queue/join")),
-    *(("DELETE", path) for path in ("/v1/streams/door", "/whip/door/session")),
+    *(("DELETE", path) for path in ("/v1/streams/door", "/whip/door/session", "/v1/streams/door/watches/1")),
 ]
 
 

@@ -34,7 +34,8 @@ def test_a_whole_answer(server, client):
     [choice] = reply.choices
     assert (choice.message.content, choice.finish_reason, reply.model) == ("A grey card.", "stop", "door")
     assert (reply.usage.prompt_tokens, reply.usage.completion_tokens, reply.usage.total_tokens) == (7, 3, 10)
-    assert reply.longwatch == {"seen_until": server.status("door")["seen_until"], "ttft": 0.3, "tpot": 0.02}
+    seen_until = server.status("door")["seen_until"]
+    assert reply.longwatch == {"seen_until": seen_until, "ttft": 0.3, "tpot": 0.02, "evidence": []}
 
 
 def test_text_arrives_before_the_answer_ends(server, client):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import ask, chromium, open_page, tab
+from support.browser import add_watch, ask, chromium, expect_picture, open_page, tab
+from support.cards import noise
 from support.clips import frame_number, numbered_clip, numbered_frame
 from support.serving import ScriptedBackend, eventually, free_port, scripted_server
 
@@ -54,7 +55,48 @@ def test_two_clicks_give_an_answer_at_phone_width_and_a_reload_finds_the_stream(
         page.once("dialog", lambda dialog: dialog.accept())
         press(page, "Forget")
         expect(page.get_by_text("Show it something")).to_be_visible()
-        assert server.get("/v1/streams").json()["data"] == []
+        assert server.status(stream["name"])["seen_until"] is None
+
+
+def test_the_timeline_an_answers_moments_and_a_watch_are_shown_until_forgotten(server, browser):
+    backend, markup = server.backend, "<img src=x onerror=alert(1)> <b>a dog</b> ${1+1}"
+    with tab(browser, width=360) as page:
+        open_page(page, f"{server.url}/?stream=desk")
+        add_watch(page, " ")
+        expect(page.locator("#lw-watch-problem")).to_have_text("the condition is empty")
+        add_watch(page, markup)
+        expect(page.locator("#lw-watches li span")).to_have_text(markup)
+        expect(page.locator("#lw-watch-problem")).to_be_hidden()
+
+        for width, probability in ((40, 0.1), (50, 0.9), (60, 0.1)):  # a picture's width tells which it is
+            backend.probability = probability
+            server.post_frame("desk", noise(width, width))
+        expect(page.locator("#lw-alerts strong")).to_have_text(markup)
+        expect(page.locator("#lw-toast strong")).to_have_text(markup)
+        expect_picture(page.locator("#lw-alerts img"), 50)
+        expect(page.locator("#lw-held")).to_contain_text("3 moments")
+        expect_picture(page.locator("#lw-film img").last, 60)
+        for _ in range(2):
+            page.locator("#lw-bands").press("ArrowLeft")
+        expect(page.locator("#lw-peek span")).to_have_text(["Sensory 25%", "Working 50%", "Long-term 100%"])
+        expect_picture(page.locator("#lw-peek img"), 50)
+
+        backend.cited = (1, 0, 2)
+        moments = ask(page, "What was there?").locator(".lw-moment")
+        expect(moments.locator("time")).to_contain_text([":"] * 3)
+        expect_picture(moments.first.locator("img"), 50)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+        page.once("dialog", lambda dialog: dialog.accept())
+        press(page, "Forget")
+        expect(page.locator("#lw-held")).to_have_text("Empty")
+        expect(page.locator("#lw-panels img, #lw-log img")).to_have_count(0)
+        server.post_frame("desk")
+        expect(ask(page, "And now?")).to_contain_text("A grey card.")
+        assert backend.questions[-1].history == ()
+        page.get_by_role("button", name="Remove watch").click()
+        expect(page.locator("#lw-watches li")).to_have_count(0)
+        assert server.listed("desk", "watches") == []
 
 
 def test_the_chat_streams_stops_follows_up_and_keeps_text_as_text(server, browser):

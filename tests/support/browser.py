@@ -60,6 +60,17 @@ def open_page(page, url):
     expect(page.locator("#lw-state[data-state]")).to_be_visible()
 
 
+def add_watch(page, condition):
+    page.get_by_label("What to watch for").fill(condition)
+    page.get_by_role("button", name="Watch", exact=True).click()
+
+
+def expect_picture(image, width):
+    """It is on show, and has loaded."""
+    expect(image).to_be_visible()
+    expect(image).to_have_js_property("naturalWidth", width)
+
+
 def ask(page, question):
     """Type a question unlike the last one, and return the locator of its reply."""
     page.get_by_placeholder("Ask about the video").fill(question)

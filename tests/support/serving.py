@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import io
 import itertools
 import json
@@ -19,7 +20,7 @@ import numpy as np
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
-from longwatch.engine import Answer, ClosedError
+from longwatch.engine import Alert, Answer, ClosedError, Evidence, InputError, Moment, Watch
 from longwatch.engine._types import EngineStats
 from longwatch.server._backend import MemoryStatus, ModelInfo
 from longwatch.server._options import ServerOptions
@@ -89,6 +90,19 @@ class Client(httpx.Client):
         body = {"model": name, "messages": [{"role": "user", "content": question}], **fields}
         return self.post("/v1/chat/completions", json=body)
 
+    def watch(self, stream, condition="a dog appears", **fields):
+        return self.post(f"/v1/streams/{stream}/watches", json={"condition": condition, **fields})
+
+    def listed(self, stream, what):
+        return self.get(f"/v1/streams/{stream}/{what}").raise_for_status().json()["data"]
+
+    @contextlib.contextmanager
+    def alerts(self, stream, **headers):
+        """An iterator of the alerts that the stream's events carry."""
+        with self.stream("GET", f"/v1/streams/{stream}/alerts", headers=headers) as reply:
+            lines = reply.raise_for_status().iter_lines()
+            yield (json.loads(line.removeprefix("data:")) for line in lines if line.startswith("data:"))
+
     def status(self, stream):
         return self.get(f"/v1/streams/{stream}").json()
 
@@ -108,6 +122,11 @@ class Client(httpx.Client):
         return None
 
 
+async def _wait(event):
+    while not event.is_set():  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+
+
 class ScriptedBackend:
     """Notes what the server sends it. Clear one of the `may_` events to hold that step."""
 
@@ -122,6 +141,9 @@ class ScriptedBackend:
         self.frames, self.questions, self.closed = {}, [], []  # frames: by handle, then (rgb, time)
         self.num_answering = self.num_ingesting = self.busy_step_seconds = 0
         self.gpus = ()
+        self.cited = ()  # the moments that each answer draws on; a moment's id is its frame's index
+        self.probability = 0.1  # each frame fires every watch whose threshold is below this
+        self._forgotten, self._watches = {}, {}  # by handle: how many frames; watches by id
         self.frame_error = self.answer_error = None
         for event in (self.may_load, self.may_ingest, self.may_finish):
             event.set()
@@ -131,12 +153,8 @@ class ScriptedBackend:
             (frames for key, frames in reversed(self.frames.items()) if key.split("/")[0] == name), []
         )
 
-    async def _wait(self, event):
-        while not event.is_set():  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
-
     async def start(self):
-        await self._wait(self.may_load)
+        await _wait(self.may_load)
         return ModelInfo("scripted", "cpu", "window", 1000, self.fps)
 
     async def stop(self):
@@ -144,7 +162,7 @@ class ScriptedBackend:
 
     async def open_stream(self, name):
         handle = f"{name}/{next(self._serials)}"
-        self.frames[handle] = []
+        self.frames[handle], self._forgotten[handle], self._watches[handle] = [], 0, {}
         return handle
 
     async def close_stream(self, handle):
@@ -152,7 +170,7 @@ class ScriptedBackend:
 
     async def add_frame(self, handle, rgb, time):
         self.num_ingesting += 1
-        await self._wait(self.may_ingest)
+        await _wait(self.may_ingest)
         self.num_ingesting -= 1
         if self.frame_error:
             raise self.frame_error
@@ -160,13 +178,46 @@ class ScriptedBackend:
         count = len(self.frames[handle])
         return MemoryStatus(count, min(10 * count, 1000), 4096, time)
 
+    async def forget(self, handle):
+        self._forgotten[handle] = len(self.frames[handle])
+        return MemoryStatus(len(self.frames[handle]))
+
+    async def timeline(self, handle):
+        moments = [Moment(n, time, (0.25, 0.5, 1.0), True) for n, (_, time) in enumerate(self.frames[handle])]
+        return moments[self._forgotten[handle] :]
+
+    async def thumbnail(self, handle, moment_id):
+        is_held = self._forgotten[handle] <= moment_id < len(self.frames[handle])
+        return encoded(self.frames[handle][moment_id][0], "JPEG") if is_held else None
+
+    async def watches(self, handle):
+        watches = self._watches[handle].values()
+        return [dataclasses.replace(watch, probability=self.probability) for watch in watches]
+
+    async def add_watch(self, handle, request):
+        if not request.condition.strip():
+            raise InputError("the condition is empty")
+        watch = Watch(next(self._serials), request.condition, request.threshold or 0.7, 1, 0)
+        self._watches[handle][watch.id] = watch
+        return watch
+
+    async def remove_watch(self, handle, watch_id):
+        return self._watches[handle].pop(watch_id, None) is not None
+
+    async def take_alerts(self, handle):
+        rgb, time = self.frames[handle][-1]
+        fired = [each for each in self._watches[handle].values() if each.threshold < self.probability]
+        return [
+            Alert(each.id, each.condition, time, self.probability, encoded(rgb, "JPEG")) for each in fired
+        ]
+
     async def ask(self, handle, question):
         self.questions.append(question)
         self.num_answering += 1
         try:
             yield ""
             yield self.pieces[0]
-            await self._wait(self.may_finish)
+            await _wait(self.may_finish)
             if handle in self.closed:
                 raise ClosedError("the stream is closed")
             if self.answer_error:
@@ -174,7 +225,9 @@ class ScriptedBackend:
             for piece in self.pieces[1:]:
                 yield piece
             count, seen_until = len(self.pieces), self.frames[handle][-1][1]
-            yield Answer("".join(self.pieces), 0.3, 0.02 if count > 1 else None, seen_until, 7, count, "stop")
+            evidence = tuple(Evidence(n, self.frames[handle][n][1], 0.25) for n in self.cited)
+            tpot = 0.02 if count > 1 else None
+            yield Answer("".join(self.pieces), 0.3, tpot, seen_until, 7, count, "stop", evidence)
         finally:
             self.num_answering -= 1
 
@@ -183,16 +236,27 @@ class ScriptedBackend:
 
 
 @contextlib.contextmanager
-def scripted_server(backend=None, verify=True, **options):
-    """A client of the whole server, which runs in a thread. The engine is `client.backend`."""
+def scripted_server(backend=None, **options):
     backend = backend or ScriptedBackend()
+    with threaded_server(
+        backend, "/readyz" if backend.may_load.is_set() else "/healthz", **options
+    ) as client:
+        try:
+            yield client
+        finally:
+            backend.may_ingest.set()
+
+
+@contextlib.contextmanager
+def threaded_server(backend, probe="/readyz", verify=True, **options):
+    """A client of the whole server, which runs in a thread. The engine is `client.backend`."""
     server = Server(backend, ServerOptions(**{"port": 0, **options}))
     stopping = threading.Event()
 
     async def run():
         stop = asyncio.Event()
         task = asyncio.create_task(server.run(stop))
-        await backend._wait(stopping)
+        await _wait(stopping)
         stop.set()
         await task
 
@@ -203,10 +267,9 @@ def scripted_server(backend=None, verify=True, **options):
             server.url, options.get("token"), verify=verify() if callable(verify) else verify
         ) as client:
             client.backend = backend
-            eventually(lambda: client.get("/readyz" if backend.may_load.is_set() else "/healthz").is_success)
+            eventually(lambda: client.get(probe).is_success)
             yield client
     finally:
-        backend.may_ingest.set()
         stopping.set()
         thread.join(60)
     assert not thread.is_alive(), "the server did not stop"
