@@ -7,13 +7,13 @@ import openai
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import ask, chromium, open_page, tab
+from support.browser import add_watch, ask, chromium, expect_picture, open_page, tab
 from support.cards import card
 from support.serving import LONGWATCH, eventually, prometheus, serve_command
 
 
 @pytest.mark.real_model
-def test_a_word_on_the_webcam_is_read_on_the_page_and_prometheus_sees_the_answer(default_model, tmp_path):
+def test_the_page_reads_remembers_and_watches_a_webcam_and_prometheus_sees_it(default_model, tmp_path):
     with (
         serve_command(default_model, token="open-sesame") as server,
         prometheus(server.url, tmp_path, token="open-sesame") as query,
@@ -23,17 +23,30 @@ def test_a_word_on_the_webcam_is_read_on_the_page_and_prometheus_sees_the_answer
         assert server.metric("time_to_first_token_seconds_count") == 0  # warm-up is not counted
         page.request.post(f"{server.url}/login", form={"token": "open-sesame"})
         open_page(page, server.url)
+        for condition in ("Tell me when a word is written", "Tell me when a dog appears"):
+            add_watch(page, condition)
+            expect(page.locator("#lw-watches li").last).to_contain_text(condition)
         page.get_by_role("button", name="Webcam").click()
         reply = ask(page, "What word is written on the card?")
         expect(reply.locator(".lw-facts")).to_be_visible()
         assert "tiger" in reply.inner_text().lower()
-        assert server.get("/v1/streams").json()["data"][0]["source"] == "webrtc"
+        [stream] = server.get("/v1/streams").json()["data"]
+        assert stream["source"] == "webrtc"
         page.get_by_role("button", name="Stop", exact=True).click()
+
+        written, dog = server.listed(stream["name"], "watches")
+        assert (written["alerts"], dog["alerts"]) == (1, 0), (written, dog)
+        expect(page.locator("#lw-alerts strong")).to_have_text([written["condition"]])
+        for pictures in (reply.locator("img"), page.locator("#lw-film img"), page.locator("#lw-alerts img")):
+            expect_picture(pictures.first, 160)
+        expect(reply.locator(".lw-moment time").first).to_contain_text(":")
+        expect(page.locator("#lw-legend")).to_be_visible()  # the answer's moments are on the timeline
 
         for name in ("time_to_first_token_seconds", "time_per_output_token_seconds"):
             eventually(lambda name=name: query(f"longwatch_{name}_count") == [1])
             assert query(f"longwatch_{name}_sum")[0] > 0
         assert query("longwatch_kv_cache_bytes")[0] > 0
+        eventually(lambda: query("longwatch_alerts_total") == [1])
 
 
 def test_the_openai_client_against_the_engine_and_a_clean_exit(tiny_model):
