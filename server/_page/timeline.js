@@ -60,7 +60,7 @@ function draw() {
   const { moments } = shown;
   const count = `${moments.length.toLocaleString("en")} moment${moments.length === 1 ? "" : "s"}`;
   byId("timeline").dataset.empty = !moments.length;
-  setText(byId("held"), moments.length ? `${count} over ${lengthInWords(span())}` : "Empty");
+  setText(byId("held"), moments.length ? `${count} over ${lengthInWords(span()).replace(" ", "\u00a0")}` : "Empty");
   setText(byId("from"), moments.length ? clockOf(moments[0]) : "");
   setText(byId("to"), moments.length ? clock(shown.startedAt + shown.end) : "");
   byId("legend").hidden = !moments.some(isCited);
