@@ -63,3 +63,29 @@ def recall(
         Console().print(summary.table(report))
     if plot is not None:
         plot.write_text(plotting.plot(report))
+
+
+@bench.command()
+def speed(
+    only: Annotated[str | None, typer.Option(help="Run one part: engine or attention.")] = None,
+    video: Annotated[Path | None, typer.Option(help="Fixed-camera footage. Default: a bundled clip.")] = None,
+    as_json: Json = False,
+    model: Model = EngineConfig.model,
+    policy: Policy = EngineConfig.policy,
+    encoding: Encoding = EngineConfig.encoding,
+    budget: Budget = EngineConfig.budget,
+    fps: Fps = EngineConfig.fps,
+    device: Device = EngineConfig.device,
+    precision: Precision = EngineConfig.precision,
+) -> None:
+    """Time Longwatch beside stock transformers, resending frames, and this machine's limits."""
+    config = EngineConfig(model, policy, encoding, budget, fps, device, precision)
+
+    from longwatch.replay._speed import run
+
+    report = run.bench_speed(config, [only] if only else list(run.PARTS), video)
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        for table in run.tables(report):
+            Console().print(table, end="\n\n")

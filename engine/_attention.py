@@ -20,6 +20,7 @@ class Span(NamedTuple):
     temperature: float = 1.0  # APE's T
     scale: float = 1.0  # APE's S
     bias: float = 0.0  # added to every score
+    slot_bias: Tensor | None = None  # (slots,), added to each slot's scores
 
 
 def attend(queries: Tensor, context: Sequence[Span], own: Span) -> Tensor:
@@ -53,7 +54,9 @@ def _fold(queries: Tensor, keys: Tensor) -> Tensor:
 
 def _attend_to_all(queries: Tensor, span: Span) -> tuple[Tensor, Tensor]:
     factor = 1 / (math.sqrt(queries.shape[-1]) * span.temperature)
-    output, log_weight = _kernel(_fold(queries, span.keys), span.keys, span.values, factor, is_causal=False)
+    output, log_weight = _kernel(
+        _fold(queries, span.keys), span.keys, span.values, factor, False, span.slot_bias
+    )
     if span.scale * span.temperature != 1:
         log_weight = log_weight * (span.scale * span.temperature)
     if span.bias:
@@ -68,23 +71,29 @@ def _attend_causally(queries: Tensor, own: Span) -> tuple[Tensor, Tensor]:
 
 
 def _kernel(
-    queries: Tensor, keys: Tensor, values: Tensor, factor: float, is_causal: bool
+    queries: Tensor, keys: Tensor, values: Tensor, factor: float, is_causal: bool, bias: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
     # torch's public attention drops the log-sum-exp, so its fused kernels are called directly.
+    inputs = (queries[None], keys[None], values[None], 0.0, is_causal)
     if queries.is_cpu:
+        mask = None if bias is None else bias[None].to(queries.dtype)
         fused = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu.default
-    elif queries.is_cuda and queries.dtype != torch.float32 and _has_flash(queries.device):
-        fused = torch.ops.aten._scaled_dot_product_flash_attention.default
+        output, log_weight = fused(*inputs, attn_mask=mask, scale=factor)
+    elif queries.is_cuda and queries.dtype != torch.float32 and bias is None and _has_flash(queries.device):
+        output, log_weight, *_ = torch.ops.aten._scaled_dot_product_flash_attention.default(
+            *inputs, scale=factor
+        )
     else:
-        return unfused_kernel(queries, keys, values, factor, is_causal)
-    output, log_weight, *_ = fused(queries[None], keys[None], values[None], 0.0, is_causal, scale=factor)
+        return unfused_kernel(queries, keys, values, factor, is_causal, bias)
     return output[0], log_weight[0]
 
 
 def unfused_kernel(
-    queries: Tensor, keys: Tensor, values: Tensor, factor: float, is_causal: bool
+    queries: Tensor, keys: Tensor, values: Tensor, factor: float, is_causal: bool, bias: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
     scores = (queries * factor @ keys.mT).float()
+    if bias is not None:
+        scores += bias
     if is_causal:
         scores += torch.full(scores.shape[-2:], -math.inf, device=scores.device).triu(1)
     return scores.softmax(-1).to(values.dtype) @ values, scores.logsumexp(-1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from longwatch.engine._errors import InputError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
-DEFAULT_POLICY = "hermes"
+DEFAULT_POLICY = "episodic"
 DEFAULT_ENCODING = "pevlm"
 DEFAULT_BUDGET = 4096
 SEGMENT_FRAMES = 16

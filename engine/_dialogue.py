@@ -1,5 +1,6 @@
 """A question as tokens: checked, and given as much of its history as fits."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -41,16 +42,15 @@ def check_text(name: str, text: object) -> None:
         raise InputError(f"{name} is too long: {len(text)} characters")
 
 
+def turn_tokens(backbone: Backbone, asked: str, answer: str, is_first: bool) -> list[int]:
+    chat = backbone.chat
+    template = (chat.first_question if is_first else chat.later_question) + (chat.answer if answer else "")
+    return backbone.text.markup(template, question=asked, answer=answer)
+
+
 def fit_dialogue(backbone: Backbone, question: Question, room: int) -> tuple[list[int], int]:
     """The tokens that follow the video, and how many the answer may have, in `room` positions."""
-    text, chat = backbone.text, backbone.chat
-
-    def turn(asked: str, answer: str, is_first: bool) -> list[int]:
-        template = (chat.first_question if is_first else chat.later_question) + (
-            chat.answer if answer else ""
-        )
-        return text.markup(template, question=asked, answer=answer)
-
+    turn = functools.partial(turn_tokens, backbone)
     room -= FORMAT_TOKENS
     alone = turn(question.text, question.prefill, is_first=True)
     longest = room * 3 // 4

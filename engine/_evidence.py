@@ -1,9 +1,12 @@
 """Which moments an answer drew on, judged by where its tokens looked."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
 from longwatch.engine._attention import attention_weights
+from longwatch.engine._backbones.base import Backbone
 from longwatch.engine._state import StreamState
 from longwatch.engine._steps import Steps
 from longwatch.engine._types import Evidence
@@ -12,8 +15,16 @@ MAX_EVIDENCE = 3
 MAX_QUERIES = 64  # the last of the question's tokens, and again the first of the answer's
 
 
-def evidence_layers(layers: int) -> range:
-    return range(layers // 2, max(layers * 7 // 8, layers // 2 + 1))
+def evidence_layers(backbone: Backbone) -> Sequence[int]:
+    layers = len(backbone.decoder.layers)
+    return backbone.retrieval_layers or range(layers // 2, max(layers * 7 // 8, layers // 2 + 1))
+
+
+def peak_attention(queries: Tensor, keys: Tensor, ranks: Tensor, moments: int) -> Tensor:
+    """How strongly some head of some query singles out each moment. `ranks` gives each slot's moment."""
+    weights = attention_weights(queries, keys).flatten(0, 1)
+    shares = weights.new_zeros(len(weights), moments).index_add_(1, ranks, weights)
+    return shares.pow(4).sum(0)  # most heads spread their attention thinly; the power silences them
 
 
 def gather_evidence(
@@ -24,12 +35,8 @@ def gather_evidence(
     ids, ranks = memory.origins[:, :length].unique(return_inverse=True)
     scores = torch.zeros(len(ids))
     for layer, layer_queries in queries.items():
-        weights = attention_weights(layer_queries, memory.span(layer, 0, length).keys).flatten(0, 1)
-        shares = weights.new_zeros(len(weights), len(ids)).index_add_(
-            1, ranks[layer].to(weights.device), weights
-        )
-        # Most heads spread their attention thinly. The power lets the few that single a moment out decide.
-        scores += (shares**4).sum(0).cpu()
+        keys = memory.span(layer, 0, length).keys
+        scores += peak_attention(layer_queries, keys, ranks[layer].to(keys.device), len(ids)).cpu()
         yield None
     ranked = sorted(
         ((score, key) for score, key in zip(scores.tolist(), ids.tolist(), strict=True) if key in records),

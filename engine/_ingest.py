@@ -233,6 +233,6 @@ class Ingest:
             state.moments.recount(memory.origins[:, memory.video])
             self._newest_features = None  # a still scene must enter again, in case its frame was evicted
         end_position = max(memory.cursor.end_position, memory.cursor.next_position)
-        if state.plan.needs_reindex(end_position) or (is_over_budget and state.config.reindex == "eager"):
+        if state.plan.needs_reindex(end_position) or (is_over_budget and state.plan.reindexes_eagerly):
             yield from state.gate.until_unread()
             memory.reindex()

@@ -34,6 +34,15 @@ class Plan:
         return self.config.policy != "none"
 
     @property
+    def keeps_whole_frames(self) -> bool:
+        return self.config.policy == "episodic"
+
+    @property
+    def reindexes_eagerly(self) -> bool:
+        # A few whole frames far apart in position are read much worse than the same frames side by side.
+        return self.config.reindex == "eager" or self.keeps_whole_frames
+
+    @property
     def segment_tokens(self) -> int:
         if self.config.block_tokens is not None:
             return max(self.config.block_tokens, self.unit_tokens)

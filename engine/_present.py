@@ -23,6 +23,9 @@ _PAST = re.compile(
     r"\b(was|were|did|had|been|before|earlier|ago|previous(ly)?|first|ever|since|so far|chang\w+|differ\w+"
     r"|in total|(just|until|till|by|up to) now)\b"
 )
+_WRITTEN_ON = re.compile(
+    r"\bon (the|this|that|my) (card|sign|screen|page|paper|label|slide|\w*board|note|poster)\b"
+)
 
 
 def is_about_the_present(text: str) -> bool:
@@ -30,6 +33,10 @@ def is_about_the_present(text: str) -> bool:
     before_mark = text.lower().partition("?")[0]
     sentence = re.split(r"[.!]\s|\n", before_mark)[-1] if "?" in text else before_mark
     return bool(_PRESENT.search(sentence)) and not _PAST.search(sentence)
+
+
+def may_be_about_writing(text: str) -> bool:
+    return bool(_WRITTEN_ON.search(text.lower()))
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from longwatch.engine._attention import Span, attend
 from longwatch.engine._decoder import Projection
+from longwatch.engine._retrieval import Retrieval
 from longwatch.engine._state import StreamState
 from longwatch.engine._steps import Steps, finish
 from longwatch.engine._tokens import Tokens
@@ -21,7 +22,9 @@ View = Literal["memory", "mostly newest", "newest"]
 class Reading:
     """Sees memory as it was when this was made. The caller keeps it from being rewritten meanwhile."""
 
-    def __init__(self, state: StreamState, slots: int, view: View = "memory") -> None:
+    def __init__(
+        self, state: StreamState, slots: int, view: View = "memory", retrieval: Retrieval | None = None
+    ) -> None:
         memory, self._decoder = state.memory, state.model.decoder
         layers, kv_heads, _, head_dim = memory.keys.shape
         self._context = _context(state, view)
@@ -29,6 +32,8 @@ class Reading:
         self._values = torch.empty_like(self._keys)
         self._start_position = memory.cursor.end_position
         self._used = 0
+        self._retrieval = retrieval
+        self._is_at_question = False  # the last chunk of the first read
         self.last_queries: dict[int, Tensor] = {}  # by layer, of the last chunk read
 
     def read(self, tokens: Tokens) -> Steps[Tensor]:
@@ -36,7 +41,9 @@ class Reading:
         positions = tokens.positions(self._start_position + self._used)
         # The odd part goes first, so that the last chunk holds the whole question.
         stops = range(len(tokens) % CHUNK_TOKENS or CHUNK_TOKENS, len(tokens) + 1, CHUNK_TOKENS)
+        is_first_read = self._used == 0
         for stop in stops:
+            self._is_at_question = is_first_read and stop == stops[-1]
             chunk = slice(max(0, stop - CHUNK_TOKENS), stop)
             hidden = finish(self._forward(tokens.embeddings[chunk], positions[:, chunk]))
             if stop != stops[-1]:
@@ -58,9 +65,14 @@ class Reading:
         stop = used + projection.keys.shape[1]
         keys[:, used:stop], values[:, used:stop] = projection.keys, projection.values
         self.last_queries[layer] = projection.queries
+        context = self._context[layer]
+        if self._retrieval is not None:
+            context = [context[0]._replace(slot_bias=self._retrieval.bias(layer))]
+            if self._is_at_question:
+                self._retrieval.observe(layer, projection.queries, context[0].keys)
         if projection.queries.shape[1] == 1:
-            return attend(projection.queries, self._context[layer], Span(keys[:, :stop], values[:, :stop]))
-        context = [*self._context[layer], Span(keys[:, :used], values[:, :used])]
+            return attend(projection.queries, context, Span(keys[:, :stop], values[:, :stop]))
+        context = [*context, Span(keys[:, :used], values[:, :used])]
         return attend(projection.queries, context, Span(projection.keys, projection.values))
 
 

@@ -136,7 +136,7 @@ class Stream:
         self._run(self._ingest.forget())
 
     def add_watch(
-        self, condition: str, *, threshold: float = 0.7, debounce: int = 1, cooldown: float = 10.0
+        self, condition: str, *, threshold: float = 0.6, debounce: int = 1, cooldown: float = 10.0
     ) -> Watch:
         """Check a condition, such as "a dog appears", on every new frame. See `take_alerts`."""
         return self._watches.add(condition, threshold, debounce, cooldown)

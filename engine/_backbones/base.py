@@ -39,6 +39,7 @@ class ChatFormat:
     later_question: str  # from an answer's end to where the next starts
     answer: str
     stop_tokens: tuple[str, ...]
+    reading_hint: str = ""  # goes before a question about a card, sign or the like that is now in view
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,11 @@ class Backbone(ABC):
     @abstractmethod
     def unit_tokens(self) -> int:
         """The most slots or positions that `wrap` ever takes."""
+
+    @property
+    def retrieval_layers(self) -> tuple[int, ...]:
+        """The layers that are known to attend to the frame a question names, if any are."""
+        return ()
 
     @abstractmethod
     def open_eye(self) -> Eye:

@@ -15,6 +15,9 @@ from longwatch.engine._steps import Steps
 from longwatch.engine._tokens import Tokens
 from longwatch.engine._types import Pixels
 
+# By layers and heads. Found on the recall benchmark's tuning footage, for the 500M model.
+RETRIEVAL_LAYERS = {(32, 15): (17, 20, 23)}
+
 
 class SmolVlm(Backbone):
     family = "SmolVLM2"
@@ -26,6 +29,8 @@ class SmolVlm(Backbone):
         later_question="<end_of_utterance>\nUser: {question}<end_of_utterance>\nAssistant:",
         answer=" {answer}",
         stop_tokens=("<end_of_utterance>", "<|im_end|>", "<|endoftext|>"),
+        # Without it, a card that says HOUSE becomes "a picture of a house".
+        reading_hint="Answer from the words or objects visible in the last frame. ",
     )
 
     @classmethod
@@ -42,6 +47,10 @@ class SmolVlm(Backbone):
     @property
     def unit_tokens(self) -> int:
         return len(self._header(LATEST_TIME)) + self._side**2 + 1
+
+    @property
+    def retrieval_layers(self) -> tuple[int, ...]:
+        return RETRIEVAL_LAYERS.get((len(self.decoder.layers), self.decoder.layers[0].heads), ())
 
     def open_eye(self) -> Eye:
         return _PatchReusingEye(self) if self.placement.reuse_patches else self._see

@@ -187,8 +187,8 @@ def test_half_precision_keys_gather_no_error(make_engine, short_model, stock, mo
     )
 
 
-@pytest.mark.parametrize("is_causal", [False, True])
-def test_the_unfused_kernel_of_other_devices_equals_the_fused_one(is_causal):
+@pytest.mark.parametrize(("is_causal", "bias"), [(False, None), (True, None), (False, -torch.arange(9.0))])
+def test_the_unfused_kernel_of_other_devices_equals_the_fused_one(is_causal, bias):
     queries, keys, values = torch.randn(3, 2, 9, 16, generator=torch.Generator().manual_seed(0))
-    arguments = (queries, keys, values, 0.3, is_causal)
+    arguments = (queries, keys, values, 0.3, is_causal, bias)
     torch.testing.assert_close(unfused_kernel(*arguments), _kernel(*arguments))

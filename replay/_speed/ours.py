@@ -1,0 +1,108 @@
+"""Longwatch as a live user gets it: frame by frame, with a full memory."""
+
+import itertools
+import statistics
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from longwatch.engine import Answer, Engine, InputError, Stream
+from longwatch.engine._config import SEGMENT_FRAMES
+from longwatch.engine._types import Pixels
+from longwatch.replay._video import read_frames
+
+QUESTION = (
+    "Describe in detail what the people in this video did and where."  # 20 tokens with SmolVLM2's markup
+)
+ANSWER_TOKENS = 16
+REPEATS = 7
+BUSY_QUESTIONS = 20
+MAX_FILL_FRAMES = 2000
+RESEND_FRAMES = 4
+
+
+def looped(video: Path, fps: float) -> Iterator[Pixels]:
+    while True:
+        yield from (frame.rgb for frame in read_frames(video, fps))
+
+
+def ever_changing() -> Iterator[Pixels]:
+    rng = np.random.default_rng(0)
+    while True:
+        yield rng.integers(0, 256, (480, 640, 3), np.uint8)
+
+
+def measure_ours(engine: Engine, video: Path) -> dict[str, Any]:
+    engine.warm_up()
+    fixed, changing = looped(video, engine.fps), ever_changing()
+    with engine.open_stream() as stream:
+        while stream.memory_tokens < stream.budget:
+            _ingest(stream, fixed, 1)
+            if stream.frames_ingested > MAX_FILL_FRAMES:
+                raise InputError(f"{video} changes too little to fill the memory")
+        stream.close_segment()
+        figures: dict[str, Any] = {
+            "ingest_fixed_camera": _ingest(stream, fixed, SEGMENT_FRAMES),
+            "ingest_all_changing": _ingest(stream, changing, SEGMENT_FRAMES),
+        }
+        stream.close_segment()
+        answers = [stream.ask(QUESTION, ANSWER_TOKENS, remember=False) for _ in range(REPEATS)]
+        return figures | {
+            "ttft": statistics.median(answer.ttft for answer in answers),
+            "tpot": _median_tpot(answers),
+            "memory_tokens": stream.memory_tokens,
+            "question_tokens": answers[0].prompt_tokens,
+            "kv_bytes": stream.kv_bytes,
+            "ttft_p95_while_ingesting": _ttft_while_ingesting(stream, changing),
+            "process_bytes": psutil.Process().memory_info().rss,
+        }
+
+
+def measure_resend(engine: Engine, video: Path) -> dict[str, Any]:
+    """No memory: the last frames are encoded when the question comes, with the same fast paths."""
+    frames = list(itertools.islice(looped(video, engine.fps), RESEND_FRAMES))
+    with engine.open_stream(policy="none", encoding="full") as stream:
+        started = time.perf_counter()
+        stream.add_frames((rgb, index) for index, rgb in enumerate(frames))
+        encoding = time.perf_counter() - started
+        answer = stream.ask(QUESTION, ANSWER_TOKENS)
+    return {"ttft": encoding + answer.ttft, "tpot": answer.tpot}
+
+
+def _ingest(stream: Stream, source: Iterator[Pixels], count: int) -> float:
+    """Seconds a frame, evictions included and decoding left out."""
+    frames = list(itertools.islice(source, count))
+    started = time.perf_counter()
+    for rgb in frames:
+        stream.add_frame(rgb, stream.frames_ingested)
+    return (time.perf_counter() - started) / count
+
+
+def _median_tpot(answers: list[Answer]) -> float | None:
+    tpots = [answer.tpot for answer in answers if answer.tpot is not None]
+    return statistics.median(tpots) if tpots else None
+
+
+def _ttft_while_ingesting(stream: Stream, source: Iterator[Pixels]) -> float:
+    done, rng, ttfts = threading.Event(), np.random.default_rng(0), []
+
+    def keep_ingesting() -> None:
+        while not done.is_set():
+            _ingest(stream, source, 1)
+
+    with ThreadPoolExecutor(1) as pool:
+        ingesting = pool.submit(keep_ingesting)
+        try:
+            for _ in range(BUSY_QUESTIONS):
+                ttfts.append(stream.ask(QUESTION, 1, remember=False).ttft)
+                time.sleep(ttfts[-1] * rng.uniform(1, 3))  # so that questions land on every kind of step
+        finally:
+            done.set()
+        ingesting.result()
+    return float(np.percentile(ttfts, 95))

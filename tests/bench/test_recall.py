@@ -1,0 +1,92 @@
+"""The recall benchmark's generator and command, and a short guard of the episodic policy's gain."""
+
+import collections
+import json
+import xml.etree.ElementTree as ET
+
+import numpy as np
+import pytest
+from rich.console import Console
+
+from longwatch.cli._main import main
+from longwatch.replay._recall.material import FOOTAGE
+from longwatch.replay._recall.quiz import KINDS, Quiz
+from longwatch.replay._recall.story import BACKGROUNDS, MIN_FRAMES, Story
+from longwatch.replay._recall.summary import table
+
+
+def test_the_two_sets_share_no_footage_and_no_thing_is_in_a_background():
+    def backgrounds(footage):
+        return {footage.fixed, footage.moving, *footage.scenes}
+
+    parts = [
+        part for each in FOOTAGE.values() for part in (backgrounds(each), each.things.values(), each.words)
+    ]
+    assert max(collections.Counter(item for part in parts for item in part).values()) == 1
+
+
+@pytest.mark.parametrize("background", BACKGROUNDS)
+def test_a_story_is_seeded_never_repeats_a_frame_and_shows_its_events(background):
+    story, same, empty = (Story(FOOTAGE["tune"], background, MIN_FRAMES, seed=3) for _ in range(3))
+    empty.events = []
+    assert len({frame.rgb.tobytes() for frame in story.frames(range(0, MIN_FRAMES))}) == MIN_FRAMES
+    for event in story.events:
+        shown, again, plain = (next(each.frames([event.start])).rgb for each in (story, same, empty))
+        assert np.array_equal(shown, again)
+        differs = (shown != plain).any(2)
+        assert differs.any(0).mean() * differs.any(1).mean() == pytest.approx(event.share, rel=0.1)
+
+
+def test_options_give_nothing_away():
+    right, offered, places = collections.Counter(), collections.Counter(), collections.Counter()
+    for seed in range(2000):
+        for probe in Quiz(Story(FOOTAGE["report"], "fixed", 160, seed)).probes():
+            if probe.kind in ("what", "word"):
+                options = dict(line.split(". ") for line in probe.text.splitlines()[1:5])
+                assert options[probe.expected] == probe.events[0].name
+                offered.update(options.values())
+                right[options[probe.expected]] += 1
+                places[probe.expected] += 1
+    assert all(0.2 < right[option] / offered[option] < 0.3 for option in offered)
+    assert max(places.values()) < 1.1 * min(places.values())
+
+
+def test_the_command_reports_every_method_and_plots(tiny_model, tmp_path, capsys):
+    arguments = [
+        "--model",
+        tiny_model,
+        "--frames",
+        "48",
+        "--budget",
+        "200",
+        "--background",
+        "fixed",
+        "--json",
+    ]
+    assert main(["bench", "recall", *arguments, "--plot", str(tmp_path / "recall.svg")]) == 0
+    report = json.loads(capsys.readouterr().out)
+    methods = report["methods"]
+    assert list(methods) == ["blind", "resend", "window", "hermes", "episodic", "oracle"]
+    assert all(each["kinds"][kind]["asked"] for each in methods.values() for kind in KINDS)
+    held = {name: each["event_held"]["percent"] for name, each in methods.items()}
+    assert held["blind"] == 0 <= held["resend"] <= held["window"] < held["oracle"] == 100
+    assert report["watches"]["hits"]["asked"] == 3
+    assert len(ET.parse(tmp_path / "recall.svg").findall(".//{*}polyline")) == 6
+    Console(width=100).print(table(report))
+    assert "false alarms an hour" in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["recall", "--method", "magic"], "unknown method"),
+        (["recall", "--frames", "3"], "--frames"),
+        (["recall", "--seed", "-1"], "--seed"),
+        (["recall", "--plot", "no/such/folder.svg"], "--plot"),
+        (["speed", "--only", "magic"], "unknown part"),
+        (["speed", "--video", "missing.mp4"], "missing.mp4"),
+    ],
+)
+def test_bad_options_are_refused_before_any_work(arguments, cause, capsys):
+    assert main(["bench", *arguments]) == 2
+    assert cause in capsys.readouterr().err
