@@ -77,7 +77,8 @@ def _decode(state: StreamState, question: Question, draft: AnswerDraft) -> Steps
 
 
 def _is_focused(state: StreamState, question: Question) -> bool:
-    return state.config.focus_present and is_about_the_present(question.text)
+    has_newest_place = not state.encoding.reuses_positions
+    return state.config.focus_present and has_newest_place and is_about_the_present(question.text)
 
 
 def _own_tokens(backbone: Backbone, question: Question) -> int:

@@ -39,6 +39,7 @@ class Engine:
     device: auto, cpu, mps, cuda or cuda:N.
     precision: auto takes every fast path; exact, float32, float16 and bfloat16 take none.
     reindex: close the gaps in positions only near the limit (lazy), or at every eviction (eager).
+        Policy episodic is always eager.
     sink_frames: frames that join the prompt in PEVLM's sink.
     block_tokens: close a segment at this many tokens, not at 16 frames.
     ape_temperature, ape_scale: T and S of the `ape` encoding.

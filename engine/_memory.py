@@ -10,6 +10,7 @@ from longwatch.engine._attention import Span
 from longwatch.engine._decoder import Decoder, Projection
 
 NO_ORIGIN = -1  # the prompt and summary tokens
+REWRITE_COPIES = 8  # more than the temporary copies of one layer that an eviction or a rotation makes
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,7 @@ class Memory:
 
     @property
     def bytes_held(self) -> int:
-        copies = 2 if self.unrotated_keys is None else 3
-        return copies * self.keys[:, :, self.video].nbytes
+        return 2 * self.keys[:, :, self.video].nbytes
 
     def span(self, layer: int, start: int, stop: int) -> Span:
         return Span(self.keys[layer, :, start:stop], self.values[layer, :, start:stop])
@@ -87,6 +87,7 @@ class Memory:
 
     def evict(self, kept: Sequence[Tensor], summarized_layers: range) -> None:
         """Keep these video slots (ascending, per layer), and after them a summary in the given layers."""
+        self._check_headroom()
         for layer, slots in enumerate(kept):
             if layer in summarized_layers:
                 slots = torch.cat([slots, self._summarize_evicted(layer, slots)])
@@ -101,6 +102,7 @@ class Memory:
 
     def reindex(self) -> None:
         """Close the gaps between positions, on each axis of each layer, and turn the keys to match."""
+        self._check_headroom()
         for layer, positions in enumerate(self.positions[:, :, self.video]):
             unrotated = self._unrotated(layer, self.video)
             for axis in positions:
@@ -108,6 +110,10 @@ class Memory:
             self.keys[layer, :, self.video] = self._rotary.at(positions).apply(unrotated)
         end = max(int(self.positions[:, :, : self.cursor.length].max()) + 1, self.sink_end_position)
         self.cursor = replace(self.cursor, next_position=end, end_position=end)
+
+    def _check_headroom(self) -> None:
+        """Rewriting goes layer by layer and can't be undone, so running out of memory must come before it."""
+        self.keys.new_empty(REWRITE_COPIES, *self.keys.shape[1:], dtype=torch.float32)
 
     def _summarize_evicted(self, layer: int, kept: Tensor) -> Tensor:
         """Write the summary over one of the evicted slots, and return that slot."""

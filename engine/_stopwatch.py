@@ -45,8 +45,10 @@ class Stopwatch:
             end.record()
             self._gpu_spans.append((stage, begin, end))
         else:
+            self._wait_for_gpu()  # MPS
             started = time.perf_counter()
             yield
+            self._wait_for_gpu()
             self._add(stage, time.perf_counter() - started)
 
     def _wait_for_gpu(self) -> None:

@@ -22,15 +22,17 @@ MAX_CONDITION_CHARACTERS = 200
 REARM_SHARE = 0.8  # of the threshold; a probability that hovers around it fires only once
 
 _REQUEST = re.compile(
-    r"^(please\s+)?((tell|alert|notify|warn|ping|show)\s+me|let\s+me\s+know|watch)\s+(when(ever)?|if|once|for)\s+",
+    r"^((can|could|will|would) you )?(please )?(((tell|alert|notify|warn|ping|show) me|let me know|watch) )?"
+    r"(when(ever)?|if|once|for|as soon as) ",
     re.IGNORECASE,
 )
 
 
 def as_question(condition: str) -> str:
-    if condition.endswith("?"):
+    statement = _REQUEST.sub("", condition)
+    if statement == condition and condition.endswith("?"):
         return f"{condition} Answer yes or no."
-    return f"Is it true that {_REQUEST.sub('', condition).rstrip('.!')} in this picture? Answer yes or no."
+    return f"Is it true that {statement.rstrip('.!?')} in this picture? Answer yes or no."
 
 
 @dataclass

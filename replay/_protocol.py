@@ -41,8 +41,8 @@ def configure(
 
 def _preset_options(preset: str | None, benchmark: str) -> dict[str, Any]:
     match preset:
-        case None:
-            return {}
+        case None:  # an offline question's "at this moment" is not the video's end
+            return {"focus_present": benchmark not in OFFLINE_BENCHMARKS}
         case "hermes-paper":
             return {
                 "policy": "hermes",

@@ -18,12 +18,13 @@ SIGNATURE_WIDTH = 256
 NOVEL_SHARE = 1 / 16  # of a frame's tokens; a mean over all of them would hide a small object
 PINNED_FRAMES = 4  # the newest, if they take no more than a third of the budget
 WHITENING_FLOOR = 0.1  # of the mean variance, so that noise isn't blown up
+PAIRS_PER_STEP = 4_000_000  # of tokens compared, so that a question never waits long
 GAP_EXPONENT = 0.1  # among equally novel frames, thin out where they are densest in time
 
 
 class Episodic(Policy):
     def signature(self, embeddings: Tensor) -> Tensor:
-        return (embeddings.float().cpu() @ _projection(embeddings.shape[1])).bfloat16()
+        return (embeddings.float() @ _projection(embeddings.shape[1], embeddings.device)).bfloat16()
 
     def select(self, state: StreamState, budget: int) -> Steps[Selection]:
         origins = state.memory.origins[0, state.memory.video]  # every layer holds the same slots
@@ -42,12 +43,14 @@ def token_distances(signatures: list[Tensor]) -> Steps[list[Tensor]]:
     """For each frame, (tokens, frames): the cosine distance to the nearest token of every other frame."""
     tokens = nn.functional.normalize(_whitened(torch.cat(signatures).float()), dim=1)
     yield None
-    sizes, columns = [len(signature) for signature in signatures], []
-    for index, frame in enumerate(tokens.split(sizes)):
+    sizes, columns, pairs = [len(signature) for signature in signatures], [], 0
+    for frame in tokens.split(sizes):
         columns.append(1 - (frame @ tokens.T).amax(0))
-        if index % 8 == 7:
+        pairs += len(frame) * len(tokens)
+        if pairs > PAIRS_PER_STEP:
+            pairs = 0
             yield None
-    distances = list(torch.stack(columns, 1).split(sizes))
+    distances = list(torch.stack(columns, 1).cpu().split(sizes))
     for index, frame in enumerate(distances):
         frame[:, index] = 2  # as far as can be: a frame doesn't stand in for itself
     return distances
@@ -76,9 +79,9 @@ def choose(distances: list[Tensor], times: Tensor, sizes: Tensor, budget: int) -
 def _whitened(tokens: Tensor) -> Tensor:
     """Shrink the directions in which this stream always varies, so that a rare direction stands out."""
     tokens = tokens - tokens.mean(0)
-    variances, directions = torch.linalg.eigh((tokens.T @ tokens / len(tokens)).double())
+    variances, directions = torch.linalg.eigh((tokens.T @ tokens / len(tokens)).cpu().double())
     scales = (variances + WHITENING_FLOOR * variances.mean() + 1e-12).rsqrt()
-    return torch.mm(tokens, (directions * scales).float())
+    return torch.mm(tokens, (directions * scales).float().to(tokens.device))
 
 
 def _gaps(times: Tensor) -> Tensor:
@@ -88,7 +91,7 @@ def _gaps(times: Tensor) -> Tensor:
 
 
 @functools.cache
-def _projection(width: int) -> Tensor:
+def _projection(width: int, device: torch.device) -> Tensor:
     """A fixed random projection keeps angles nearly as they were, at a fraction of the size."""
     generator = torch.Generator().manual_seed(0)
-    return torch.randn(width, SIGNATURE_WIDTH, generator=generator).div_(width**0.5)
+    return torch.randn(width, SIGNATURE_WIDTH, generator=generator).div_(width**0.5).to(device)

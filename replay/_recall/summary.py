@@ -1,6 +1,7 @@
 """Outcomes as rates with intervals, and as a table."""
 
 import statistics
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,14 +14,24 @@ from longwatch.replay._scoring.accuracy import wilson
 AGE_BINS = 4
 
 
-def rate(flags: Iterable[bool]) -> dict[str, Any]:
-    """In percent, with a 95% Wilson interval."""
+def rate(flags: Iterable[bool], size: float | None = None) -> dict[str, Any]:
+    """In percent, with a 95% Wilson interval for `size` independent samples, by default all of them."""
     flags = list(flags)
     if not flags:
         return {"right": 0, "asked": 0, "percent": None, "interval": None}
     share = sum(flags) / len(flags)
-    interval = [round(100 * bound, 1) for bound in wilson(share, len(flags))]
+    interval = [round(100 * bound, 1) for bound in wilson(share, size or len(flags))]
     return {"right": sum(flags), "asked": len(flags), "percent": round(100 * share, 1), "interval": interval}
+
+
+def effective_size(outcomes: Sequence[Outcome]) -> float:
+    """Questions about one event stand or fall together. This many independent ones would be as precise."""
+    share = statistics.fmean(each.is_right for each in outcomes)
+    residuals: defaultdict[object, float] = defaultdict(float)
+    for each in outcomes:
+        residuals[each.seed, each.background, each.age] += each.is_right - share
+    variance = sum(residual**2 for residual in residuals.values()) / len(outcomes) ** 2
+    return min(len(outcomes), share * (1 - share) / variance) if variance > 1e-12 else len(residuals)
 
 
 def summarize(
@@ -36,7 +47,7 @@ def _method(outcomes: Sequence[Outcome], frames: int) -> dict[str, Any]:
     past = [each for each in outcomes if each.kind in PAST_KINDS]
     width = frames / AGE_BINS
     return {
-        "past": rate(each.is_right for each in past),
+        "past": rate((each.is_right for each in past), effective_size(past)),
         "kinds": {kind: rate(each.is_right for each in outcomes if each.kind == kind) for kind in KINDS},
         "backgrounds": {
             name: rate(each.is_right for each in past if each.background == name)

@@ -27,9 +27,9 @@ def pevlm_attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
 
 
 def full_attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-    return torch.nn.functional.scaled_dot_product_attention(
-        queries[None], keys[None], values[None], is_causal=True, enable_gqa=True
-    )[0]
+    # With `enable_gqa`, some devices would fall back to a kernel that holds every score at once.
+    keys, values = (part.repeat_interleave(HEADS // KV_HEADS, 0)[None] for part in (keys, values))
+    return torch.nn.functional.scaled_dot_product_attention(queries[None], keys, values, is_causal=True)[0]
 
 
 def measure_attention(placement: Placement) -> list[dict[str, Any]]:
@@ -39,7 +39,7 @@ def measure_attention(placement: Placement) -> list[dict[str, Any]]:
             for heads in (HEADS, KV_HEADS, KV_HEADS)
         ]
         pevlm = seconds(functools.partial(pevlm_attention, *inputs), placement.device, repeats=3)
-        full = seconds(functools.partial(full_attention, *inputs), placement.device)
+        full = seconds(functools.partial(full_attention, *inputs), placement.device, repeats=3)
         return {"tokens": tokens, "full_seconds": full, "pevlm_seconds": pevlm, "speedup": full / pevlm}
 
     timed(2 * SINK_TOKENS)  # warm-up

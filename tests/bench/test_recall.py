@@ -12,7 +12,8 @@ from longwatch.cli._main import main
 from longwatch.replay._recall.material import FOOTAGE
 from longwatch.replay._recall.quiz import KINDS, Quiz
 from longwatch.replay._recall.story import BACKGROUNDS, MIN_FRAMES, Story
-from longwatch.replay._recall.summary import table
+from longwatch.replay._recall.summary import effective_size, table
+from longwatch.replay._recall.trial import Outcome
 
 
 def test_the_two_sets_share_no_footage_and_no_thing_is_in_a_background():
@@ -90,3 +91,11 @@ def test_the_command_reports_every_method_and_plots(tiny_model, tmp_path, capsys
 def test_bad_options_are_refused_before_any_work(arguments, cause, capsys):
     assert main(["bench", *arguments]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_questions_that_fall_together_count_as_one_sample():
+    def outcome(age, is_right):
+        return Outcome("hermes", "fixed", 0, "what", "", "", is_right, age, True, True)
+
+    assert effective_size([outcome(age, age % 2) for age in range(10) for _ in range(4)]) == pytest.approx(10)
+    assert effective_size([outcome(age, age % 2) for age in range(40)]) == pytest.approx(40)

@@ -7,6 +7,7 @@ import torch
 
 from longwatch.engine import NoFramesError
 from longwatch.engine._policies.episodic import choose, token_distances
+from longwatch.engine._retrieval import Retrieval
 from longwatch.engine._steps import finish
 from support.cards import noise
 from support.inside import assert_same_memory, feed, held
@@ -91,3 +92,21 @@ def test_forgetting_leaves_a_stream_as_good_as_new(engine):
         stream.ask("What happened?")
     assert_same_memory(held(feed(stream, 20, 40))[:3], held(feed(engine.open_stream(), 20, 40))[:3])
     assert stream.timeline()[0].id >= 20
+
+
+@torch.inference_mode()
+def test_retrieval_favours_the_frame_that_a_query_singles_out_and_no_other(engine):
+    memory = feed(engine.open_stream(policy="episodic"), 0, 4)._state.memory
+    origins = memory.origins[0, : memory.cursor.length]
+    keys = torch.zeros(2, len(origins), 16)
+    keys[:, origins == 2, 0] = 1
+
+    def bias(strength):
+        retrieval = Retrieval(memory, layers=(1,), question_tokens=3)
+        retrieval.observe(1, torch.full((4, 3, 16), strength), keys)
+        assert retrieval.bias(1) is None
+        return retrieval.bias(2)
+
+    favoured = (origins == 2) | (origins == -1)  # the prompt keeps its weight
+    assert (bias(40.0)[favoured] == 0).all() and (bias(40.0)[~favoured] < -3).all()
+    assert bias(0.0).min() > -0.01

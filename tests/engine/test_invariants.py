@@ -8,6 +8,7 @@ import torch
 from longwatch.engine import InputError
 from longwatch.engine._answer_stream import AnswerDraft
 from longwatch.engine._answering import answer
+from longwatch.engine._backbones.smolvlm import RETRIEVAL_LAYERS
 from longwatch.engine._dialogue import Question
 from longwatch.engine._steps import finish
 from longwatch.engine._types import Frame
@@ -108,10 +109,11 @@ def start_answer(stream):
     return draft, answer(stream._state, Question("What is there?", 4, (), "", False), draft)
 
 
-@pytest.mark.parametrize("frames_before", [18, 31], ids=["appending", "evicting"])
+@pytest.mark.parametrize(("policy", "frames_before"), [("hermes", 3), ("hermes", 15), ("episodic", 15)])
 @torch.inference_mode()
-def test_a_question_at_any_step_boundary_disturbs_nothing(make_engine, frames_before):
-    engine = make_engine(budget=100, reindex="eager")
+def test_a_question_at_any_step_boundary_disturbs_nothing(make_engine, policy, frames_before, monkeypatch):
+    monkeypatch.setitem(RETRIEVAL_LAYERS, (4, 4), (1,))
+    engine = make_engine(policy=policy, budget=100, reindex="eager")
 
     def ingesting():
         stream = engine.open_stream()
@@ -136,7 +138,7 @@ def test_a_question_at_any_step_boundary_disturbs_nothing(make_engine, frames_be
         draft, answering = start_answer(stream)
         next(answering)
         if any(condition is not None for condition in steps):  # ingest races ahead until it must wait
-            assert frames_before == 31
+            assert frames_before == 15
         finish(answering)
         list(steps)
         assert draft.text == expected

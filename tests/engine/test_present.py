@@ -10,6 +10,9 @@ from support.inside import feed
     [
         "What is on the card right now?",
         "Describe what you see now.",
+        "And now?",
+        "What word is on the first line right now?",
+        "Hi, are you there? What is on the card right now?",
         "Look at what was shown before. Question: What is the man currently holding?\nA. What he had earlier",
     ],
 )
@@ -26,6 +29,9 @@ def test_questions_about_the_present(question):
         "How many people have there been up to now?",
         "Is the card now the same as before?",
         "Now answer this. Who came in?",
+        "Now summarize the whole video.",
+        "OK, now which word is on the red card?",
+        "What is the man holding at the moment the door opens?",
     ],
 )
 def test_questions_that_need_the_past(question):

@@ -235,3 +235,15 @@ def test_a_program_that_never_closes_its_engine_still_exits(tiny_model):
         "assert not {'av', 'aiortc', 'gradio', 'fastapi'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program, tiny_model], check=True, timeout=300)
+
+
+def test_running_out_of_memory_at_an_eviction_loses_nothing(engine, monkeypatch):
+    stream = feed(engine.open_stream(), 0, 15)
+
+    def exhausted(*_):
+        raise torch.OutOfMemoryError
+
+    with monkeypatch.context() as patch, pytest.raises(CapacityError, match="out of memory"):
+        patch.setattr(stream._state.memory, "_check_headroom", exhausted)
+        feed(stream, 15, 16)
+    assert_same_memory(held(feed(stream, 16, 18)), held(feed(engine.open_stream(), 0, 18)))

@@ -23,7 +23,15 @@ def test_when_a_watch_fires(settings, probabilities, expected):
     assert trigger.watch.alerts == len(expected)
 
 
-@pytest.mark.parametrize("typed", ["Tell me when a dog appears.", "please alert me if a dog appears"])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Tell me when a dog appears.",
+        "please alert me if a dog appears",
+        "Can you tell me when a dog appears?",
+        "as soon as a dog appears",
+    ],
+)
 def test_the_request_around_a_condition_is_dropped(typed):
     assert as_question(typed) == as_question("a dog appears")
 
