@@ -174,7 +174,7 @@ class Ingest:
         memory.cursor = cursors[-1]
         if self._lone:
             state.frames_ingested -= 1
-            state.moments.drop_newest()
+            state.moments.reopen_newest()
         for unit in run:
             self._record(unit)
         last = run[-1]
@@ -192,7 +192,7 @@ class Ingest:
         content = (unit.features or unit.tokens).embeddings
         signature = self._policy.signature(content) if self._policy else None
         self._state.moments.add(
-            unit.time, len(unit.tokens), unit.frames[-1].rgb if unit.frames else None, signature
+            unit.time, len(unit.tokens), unit.frames[0].rgb if unit.frames else None, signature
         )
         self._count(unit.frames)
 

@@ -35,8 +35,9 @@ class Moments:
         self.next_id += 1
         return moment.id
 
-    def drop_newest(self) -> None:
-        self.records = dict(list(self.records.items())[:-1])
+    def reopen_newest(self) -> None:
+        """The next `add` takes the newest moment's place and id."""
+        self.next_id -= 1
 
     def recount(self, origins: Tensor) -> None:
         """Follow an eviction, which left these (layers, slots) origins."""

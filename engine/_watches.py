@@ -11,6 +11,7 @@ from longwatch.engine._config import check_count
 from longwatch.engine._dialogue import check_text
 from longwatch.engine._errors import CapacityError, InputError
 from longwatch.engine._moments import make_thumbnail
+from longwatch.engine._present import Present
 from longwatch.engine._reading import Reading
 from longwatch.engine._state import StreamState
 from longwatch.engine._steps import Steps
@@ -43,7 +44,7 @@ class Trigger:
     streak: int = 0
     is_armed: bool = True
     last_alert_time: float = -math.inf
-    checked_moment: int | None = None
+    checked: Present | None = None
 
     def fires(self, probability: float, time: float) -> bool:
         watch = self.watch
@@ -121,9 +122,9 @@ class Watches:
             return
         for trigger in self._triggers.values():
             watch, probability = trigger.watch, trigger.watch.probability
-            if probability is None or trigger.checked_moment != present.moment_id:
+            if probability is None or trigger.checked is not present:
                 probability = yield from state.stopwatch.steps("watch", self._probability(watch.condition))
-                trigger.checked_moment = present.moment_id
+                trigger.checked = present
             if trigger.fires(probability, frame.time) and watch.id in self._triggers:
                 alert = Alert(watch.id, watch.condition, frame.time, probability, make_thumbnail(frame.rgb))
                 with self._lock:
