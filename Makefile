@@ -7,8 +7,9 @@ PACKAGES := cli engine replay server
 run: .venv/installed
 	$(BIN)/longwatch serve $(ARGS)
 
+# Most tests use tiny models, for which two processes of one thread beat one of two.
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 # mypy can't follow setuptools' package-dir mapping, so it reads the folders through links.
 lint: .venv/installed-dev

@@ -4,6 +4,7 @@ import math
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -162,6 +163,7 @@ def test_overlapping_answers_cannot_hold_an_eviction_back_for_ever(engine, monke
         evicting = pool.submit(feed, stream, 15, 16)
         while stream._state.gate.admits_reader():
             assert not evicting.done()
+            time.sleep(0.001)
         late = stream.ask_stream("What?", max_tokens=1)
         long_answer.cancel()
         late.result()
