@@ -168,7 +168,8 @@ class Ingest:
         layers = yield from state.stopwatch.steps("prefill", prefill)
         if self._lone:
             yield from state.gate.until_unread()
-        first_id, sizes = state.moments.next_id, torch.tensor([len(unit.tokens) for unit in run])
+        first_id = state.moments.next_id - (1 if self._lone else 0)  # a pair takes its lone frame's id
+        sizes = torch.tensor([len(unit.tokens) for unit in run])
         origins = torch.arange(first_id, first_id + len(run)).repeat_interleave(sizes)
         memory.write(cursors[0].length, layers, positions, origins)
         memory.cursor = cursors[-1]
