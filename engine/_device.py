@@ -38,10 +38,12 @@ def choose_placement(device_name: str, precision: str) -> Placement:
 def gpu_memory(device: torch.device) -> tuple[GpuMemory, ...]:
     if device.type == "cuda":
         allocated, reserved = torch.cuda.memory_allocated(device), torch.cuda.memory_reserved(device)
-        return (GpuMemory(str(device), allocated, reserved, torch.cuda.max_memory_allocated(device)),)
+        total = torch.cuda.get_device_properties(device).total_memory
+        return (GpuMemory(str(device), allocated, reserved, torch.cuda.max_memory_allocated(device), total),)
     if device.type == "mps":
         reserved = torch.mps.driver_allocated_memory()  # MPS records no peak; its pool is the nearest thing
-        return (GpuMemory(str(device), torch.mps.current_allocated_memory(), reserved, reserved),)
+        allocated, total = torch.mps.current_allocated_memory(), torch.mps.recommended_max_memory()
+        return (GpuMemory(str(device), allocated, reserved, reserved, total),)
     return ()
 
 

@@ -77,6 +77,7 @@ class GpuMemory:
     allocated_bytes: int
     reserved_bytes: int
     peak_bytes: int
+    total_bytes: int
 
 
 @dataclass(frozen=True)

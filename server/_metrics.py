@@ -125,6 +125,7 @@ class Metrics(Collector):
             ("allocated", "GPU memory held by tensors."),
             ("reserved", "GPU memory held by the allocator."),
             ("peak", "The most GPU memory that tensors have held."),
+            ("total", "All the memory that the GPU has."),
         ):
             memory = GaugeMetricFamily(f"longwatch_gpu_memory_{kind}_bytes", meaning, labels=["device"])
             for gpu in engine.gpus:

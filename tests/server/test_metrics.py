@@ -47,9 +47,9 @@ def test_answers_and_frames_are_counted(server):
 
 
 def test_each_gpu_has_its_own_samples(server):
-    server.backend.gpus = (GpuMemory("cuda:0", 1, 2, 3), GpuMemory("cuda:1", 4, 5, 6))
-    kinds = ("allocated", "reserved", "peak")
-    assert [server.metric(f"gpu_memory_{kind}_bytes", device="cuda:1") for kind in kinds] == [4, 5, 6]
+    server.backend.gpus = (GpuMemory("cuda:0", 1, 2, 3, 8), GpuMemory("cuda:1", 4, 5, 6, 7))
+    kinds = ("allocated", "reserved", "peak", "total")
+    assert [server.metric(f"gpu_memory_{kind}_bytes", device="cuda:1") for kind in kinds] == [4, 5, 6, 7]
     assert server.get("/page/status").json()["gpu_bytes"] == 5
 
 
