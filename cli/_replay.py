@@ -28,7 +28,7 @@ from longwatch.replay._selection import parse_shard, select
 logger = logging.getLogger(__name__)
 
 _ENGINE_OPTIONS = [field.name for field in dataclasses.fields(EngineConfig)]
-_NOT_LIVE = [*_ENGINE_OPTIONS, "preset", "max_frames", "resend", "subtitles"]
+_NOT_LIVE = [*_ENGINE_OPTIONS, "preset", "max_frames", "resend", "subtitles", "ray"]
 
 
 def _method(description: str, *names: str) -> typer.models.OptionInfo:
@@ -49,6 +49,8 @@ def replay(
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Only the I-th of N parts.")] = None,
     live: Annotated[str | None, typer.Option(metavar="URL", help="Play to this running server.")] = None,
     token: Token = None,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
+    ray_workers: Annotated[int | None, typer.Option(help="Engines on Ray. Default: one a GPU.")] = None,
     time_limits: TimeLimits = None,
     preset: Annotated[str | None, _method(f"A paper's protocol: {', '.join(PRESETS)}.")] = None,
     subtitles: Annotated[bool, _method("Add the benchmark's subtitles.", "--subtitles")] = False,
@@ -72,7 +74,7 @@ def replay(
     judge_cache: JudgeCache = None,
 ) -> None:
     """Run a benchmark, or resume it, and score it."""
-    from longwatch.replay import _replay
+    from longwatch.replay import _replay, _workers
 
     # Everything that can be refused is refused before the hours of work.
     checked_limits(time_limits)
@@ -80,6 +82,8 @@ def replay(
     if live is not None and (refused := _given(context, _NOT_LIVE, "COMMANDLINE")):
         flag = next(iter(refused)).replace("_", "-")
         raise InputError(f"--{flag} can't go with --live, where the server samples frames and runs the model")
+    if ray_workers is not None and ray is None:
+        raise InputError("--ray-workers needs --ray")
     engine_options = _given(context, _ENGINE_OPTIONS, "COMMANDLINE", "ENVIRONMENT")
     config, protocol = configure(benchmark, preset, engine_options, max_frames, resend)
     part = None if shard is None else parse_shard(shard)
@@ -96,11 +100,13 @@ def replay(
     _replay.check_videos(whole, videos)
 
     options |= {"preset": preset, "tasks": sorted(tasks or ()), "limit": limit}
-    with (
-        _replay.engine_player(config, protocol)
-        if live is None
-        else _replay.live_player(live, token) as player
-    ):
+    if live is not None:
+        playing = _replay.live_player(live, token)
+    elif ray is not None:
+        playing = _workers.ray_player(config, protocol, ray, ray_workers, len(chosen.playbacks))
+    else:
+        playing = _replay.engine_player(config, protocol)
+    with playing as player:
         path = _replay.replay(chosen, player, options, out, part)
     score(
         benchmark,

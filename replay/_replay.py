@@ -1,11 +1,11 @@
-"""A whole benchmark run: its playbacks in turn, each result on disk before the next question."""
+"""A whole benchmark run: its playbacks, each result on disk before the next question."""
 
 import contextlib
 import dataclasses
 import logging
 import platform
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -22,12 +22,15 @@ from longwatch.replay._selection import Shard
 
 logger = logging.getLogger(__name__)
 
+Results = Generator[Result, None, None]
+Play = Callable[[Iterable[Playback], Mapping[str, str]], Results]
+
 
 @dataclass(frozen=True)
 class Player:
     """Whatever answers a run's questions."""
 
-    play: Callable[[Playback, Mapping[str, str]], Generator[Result, None, None]]
+    play: Play  # gives a result, in any order, for each question whose id has no reply yet
     config: dict[str, Any]  # all that can change an answer
     environment: dict[str, Any]
 
@@ -42,7 +45,7 @@ def engine_player(config: EngineConfig, protocol: Protocol) -> Iterator[Player]:
         # Shards of one run may each use another GPU.
         options["device"] = engine.device.partition(":")[0]
         yield Player(
-            lambda playback, replies: run_playback(engine, playback, protocol, replies),
+            _in_turn(lambda playback, replies: run_playback(engine, playback, protocol, replies)),
             options,
             {"hardware": _hardware(engine.device)}
             | {name: version(name) for name in ("torch", "transformers")},
@@ -55,8 +58,8 @@ def live_player(url: str, token: str | None) -> Iterator[Player]:
 
     with connect(url, token) as server:
         yield Player(
-            lambda playback, replies: ask_questions(
-                LiveViewer(server, playback), _unprefilled(playback), replies
+            _in_turn(
+                lambda each, replies: ask_questions(LiveViewer(server, each), _unprefilled(each), replies)
             ),
             {"live": server.address},
             {},
@@ -76,16 +79,17 @@ def replay(
                 "resuming %s: %d of %d already answered", results.path, len(replies), header.questions
             )
         failed: Counter[tuple[str, str]] = Counter()  # questions, by video and cause
-        with progress("questions", header.questions, len(replies)) as advance:
-            for playback in benchmark.playbacks:
-                with contextlib.closing(player.play(playback, replies)) as played:
-                    for result in played:
-                        results.append(result)
-                        advance()
-                        if result.error is not None:
-                            failed[result.video, result.error] += 1
-                            if failed[result.video, result.error] == 1:
-                                logger.warning("question %s: %s", result.id, result.error)
+        with (
+            progress("questions", header.questions, len(replies)) as advance,
+            contextlib.closing(player.play(benchmark.playbacks, replies)) as played,
+        ):
+            for result in played:
+                results.append(result)
+                advance()
+                if result.error is not None:
+                    failed[result.video, result.error] += 1
+                    if failed[result.video, result.error] == 1:
+                        logger.warning("question %s: %s", result.id, result.error)
     if failed and failed.total() == header.questions:
         raise LongwatchError(f"no question could be asked; {results.path} has each one's cause")
     if failed:
@@ -122,6 +126,14 @@ def check_videos(benchmark: Benchmark, folder: Path) -> None:
         raise InputError(f"{folder} holds none of the benchmark's videos, such as {missing[0]}")
     if missing:
         logger.warning("%d video(s) not found in %s, such as %s", len(missing), folder, missing[0])
+
+
+def _in_turn(play_one: Callable[[Playback, Mapping[str, str]], Results]) -> Play:
+    def play(playbacks: Iterable[Playback], replies: Mapping[str, str]) -> Results:
+        for playback in playbacks:
+            yield from play_one(playback, replies)
+
+    return play
 
 
 def _unprefilled(playback: Playback) -> Playback:
