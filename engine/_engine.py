@@ -20,6 +20,7 @@ from longwatch.engine._config import (
 from longwatch.engine._device import choose_placement, gpu_memory
 from longwatch.engine._errors import ClosedError
 from longwatch.engine._model import Model, check_fit, load_model
+from longwatch.engine._snapshot_model import fingerprint
 from longwatch.engine._state import StreamState
 from longwatch.engine._steps import Result, in_one_step
 from longwatch.engine._stopwatch import Stopwatch
@@ -85,6 +86,7 @@ class Engine:
             # Loading on the worker too leaves one OpenMP pool; a second would slow every small operation.
             self._model = self._call(lambda: load_model(folder, family, setup))
             self._model.plan(config)  # refuses a budget that can't fit
+            self._fingerprint = self._call(lambda: fingerprint(folder))  # now, as the files may change
         except BaseException:
             self.close()
             raise

@@ -1,6 +1,5 @@
 """Conditions checked on each new frame, from the model's odds of "yes" against "no"."""
 
-import itertools
 import math
 import re
 import threading
@@ -66,7 +65,7 @@ class Watches:
         self._state = state
         self._lock = threading.Lock()
         self._triggers: dict[int, Trigger] = {}  # replaced, never changed in place
-        self._ids = itertools.count(1)
+        self._next_id = 1
         self._alerts: deque[Alert] = deque(maxlen=MAX_ALERTS)
 
     def __len__(self) -> int:
@@ -88,7 +87,8 @@ class Watches:
         with self._lock:
             if len(self._triggers) >= MAX_WATCHES:
                 raise CapacityError(f"a stream can have {MAX_WATCHES} watches: remove one first")
-            watch = Watch(next(self._ids), condition, threshold, debounce, cooldown)
+            watch = Watch(self._next_id, condition, threshold, debounce, cooldown)
+            self._next_id += 1
             self._triggers = self._triggers | {watch.id: Trigger(watch)}
         return watch
 
@@ -100,6 +100,15 @@ class Watches:
 
     def current(self) -> list[Watch]:
         return [trigger.watch for trigger in self._triggers.values()]
+
+    def saved(self) -> tuple[list[Trigger], int]:
+        """What `restore` takes: the triggers, and the next watch's id."""
+        with self._lock:
+            return list(self._triggers.values()), self._next_id
+
+    def restore(self, triggers: list[Trigger], next_id: int) -> None:
+        with self._lock:
+            self._triggers, self._next_id = {trigger.watch.id: trigger for trigger in triggers}, next_id
 
     def take_alerts(self) -> list[Alert]:
         with self._lock:
