@@ -85,7 +85,8 @@ def connect(address: str) -> Iterator[None]:
 def cluster_machines() -> list[Machine]:
     import ray
 
-    resources = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    nodes = ray.nodes()  # type: ignore[no-untyped-call]
+    resources = [node["Resources"] for node in nodes if node["Alive"]]
     return [Machine(int(each.get("CPU", 0)), int(each.get("GPU", 0))) for each in resources]
 
 
