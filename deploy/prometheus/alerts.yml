@@ -1,0 +1,51 @@
+groups:
+  - name: longwatch
+    rules:
+      - alert: LongwatchDown
+        expr: up{job="longwatch"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The server is down, or refuses Prometheus's token.
+
+      - alert: LongwatchWorkerStuck
+        expr: longwatch_worker_step_seconds > 60
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: One step of the model has run for {{ $value | humanizeDuration }}. Restart the server.
+
+      - alert: LongwatchAnswersFailing
+        expr: increase(longwatch_questions_total{outcome="failed"}[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: An answer has failed. The server's log has the cause.
+
+      - alert: LongwatchSlowFirstToken
+        expr: histogram_quantile(0.95, rate(longwatch_time_to_first_token_seconds_bucket[5m])) > 5
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: One answer in twenty takes over {{ $value | printf "%.1f" }} s to begin.
+
+      - alert: LongwatchSlowTokens
+        expr: histogram_quantile(0.95, rate(longwatch_time_per_output_token_seconds_bucket[5m])) > 0.5
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: One answer in twenty takes over {{ $value | printf "%.1f" }} s a token.
+
+      # Reconnecting to a frozen source can change its state for a moment, which would restart a `for`.
+      - alert: LongwatchStreamStalled
+        expr: avg_over_time(longwatch_streams{state="stalled"}[2m]) > 0.5
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: A source sends no frames. GET /v1/streams gives its name and problem.
+
+      - alert: LongwatchGpuMemoryHigh
+        expr: longwatch_gpu_memory_reserved_bytes / longwatch_gpu_memory_total_bytes > 0.9
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Longwatch holds {{ $value | humanizePercentage }} of {{ $labels.device }}. Lower --budget or --max-streams.
