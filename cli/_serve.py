@@ -3,48 +3,40 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from longwatch.cli import _options
+from longwatch.cli._options import option
+from longwatch.engine import InputError
 from longwatch.engine._config import EngineConfig
 
-
-def _option(panel: str, name: str, description: str, metavar: str | None = None) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(
-        f"--{name}",
-        envvar=f"LONGWATCH_{name.upper().replace('-', '_')}",
-        help=description,
-        metavar=metavar,
-        rich_help_panel=panel,
-    )
-    return option
-
-
-Host = Annotated[str, _option("Access", "host", "The address to listen on.")]
-Port = Annotated[int, _option("Access", "port", "The port to listen on; 0 picks a free one.")]
-Token = Annotated[str | None, _option("Access", "token", "Require this token on the page and every route.")]
-AllowNoToken = Annotated[bool, _option("Access", "allow-no-token", "Listen beyond loopback with no token.")]
+Host = Annotated[str, option("Access", "host", "The address to listen on.")]
+Port = Annotated[int, option("Access", "port", "The port to listen on; 0 picks a free one.")]
+Token = Annotated[str | None, option("Access", "token", "Require this token on the page and every route.")]
+AllowNoToken = Annotated[bool, option("Access", "allow-no-token", "Listen beyond loopback with no token.")]
 AllowHosts = Annotated[
-    list[str] | None, _option("Access", "allow-host", "A name by which the server is reached.", "NAME")
+    list[str] | None, option("Access", "allow-host", "A name by which the server is reached.", "NAME")
 ]
-Tls = Annotated[bool, _option("Access", "tls", "Serve HTTPS with a self-signed certificate.")]
-TlsCert = Annotated[Path | None, _option("Access", "tls-cert", "Serve HTTPS with this PEM certificate.")]
-TlsKey = Annotated[Path | None, _option("Access", "tls-key", "Its key, if that is in another file.")]
+Tls = Annotated[bool, option("Access", "tls", "Serve HTTPS with a self-signed certificate.")]
+TlsCert = Annotated[Path | None, option("Access", "tls-cert", "Serve HTTPS with this PEM certificate.")]
+TlsKey = Annotated[Path | None, option("Access", "tls-key", "Its key, if that is in another file.")]
 Sources = Annotated[
     list[str] | None,
-    _option("Sources", "source", "Watch an rtsp:// URL, camera:0 or a looping file.", "NAME=ADDRESS"),
+    option("Sources", "source", "Watch an rtsp:// URL, camera:0 or a looping file.", "NAME=ADDRESS"),
 ]
-UdpPorts = Annotated[str | None, _option("Sources", "udp-ports", "The ports for WebRTC.", "FIRST-LAST")]
+UdpPorts = Annotated[str | None, option("Sources", "udp-ports", "The ports for WebRTC.", "FIRST-LAST")]
 Announce = Annotated[
-    str | None, _option("Sources", "announce", "The address that forwards those ports here.", "IPV4")
+    str | None, option("Sources", "announce", "The address that forwards those ports here.", "IPV4")
 ]
 IceServers = Annotated[
-    list[str] | None, _option("Sources", "ice-server", "stun:HOST or turn:USER:PASSWORD@HOST.", "URL")
+    list[str] | None, option("Sources", "ice-server", "stun:HOST or turn:USER:PASSWORD@HOST.", "URL")
 ]
-MaxStreams = Annotated[int, _option("Sources", "max-streams", "The most streams at a time.")]
+MaxStreams = Annotated[int, option("Sources", "max-streams", "The most streams at a time.")]
 IdleSeconds = Annotated[
-    float, _option("Sources", "idle-seconds", "Drop a stream after this long without frames or questions.")
+    float, option("Sources", "idle-seconds", "Drop a stream after this long without frames or questions.")
 ]
+StateDir = Annotated[
+    str | None, option("State", "state-dir", "Save streams here, and restore them at start-up.", "FOLDER")
+]
+SaveSeconds = Annotated[float, option("State", "save-seconds", "How often a stream that changed is saved.")]
 
 
 def serve(
@@ -62,6 +54,8 @@ def serve(
     ice_servers: IceServers = None,
     max_streams: MaxStreams = 8,
     idle_seconds: IdleSeconds = 3600,
+    state_dir: StateDir = None,
+    save_seconds: SaveSeconds = 60,
     model: _options.Model = EngineConfig.model,
     policy: _options.Policy = EngineConfig.policy,
     encoding: _options.Encoding = EngineConfig.encoding,
@@ -71,6 +65,8 @@ def serve(
     precision: _options.Precision = EngineConfig.precision,
 ) -> None:
     """Run the server and its page."""
+    if state_dir == "":  # a Path would read it as the working directory
+        raise InputError("--state-dir is empty: name a folder")
     config = EngineConfig(
         model=model,
         policy=policy,
@@ -97,6 +93,8 @@ def serve(
         reachability=parse_reachability(udp_ports, announce, ice_servers or []),
         max_streams=max_streams,
         idle_seconds=idle_seconds,
+        state_dir=None if state_dir is None else Path(state_dir),
+        save_seconds=save_seconds,
     )
     server = Server(LocalBackend(config, max_streams), options)
     print(f"Longwatch is at {server.url}", flush=True)

@@ -2,9 +2,15 @@
 
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
+from longwatch.engine import LongwatchError
 from longwatch.engine._types import Alert, Answer, EngineStats, Exchange, Moment, Pixels, Watch
+
+
+class WorkerLostError(LongwatchError):
+    """The process that held the stream has died, or none is alive to take it."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,18 @@ class MemoryStatus:
     memory_tokens: int = 0
     kv_bytes: int = 0
     seen_until: float | None = None
+    # A restored stream's may not be the server's.
+    policy: str | None = None
+    budget: int | None = None
+
+
+@dataclass(frozen=True)
+class Resumed:
+    handle: str
+    status: MemoryStatus
+    note: dict[str, float]  # as given to `save_stream`
+    latest_time: float  # no frame may be earlier
+    kept_options: dict[str, object]  # those of the stream that are not the engine's
 
 
 @dataclass(frozen=True)
@@ -53,6 +71,15 @@ class Backend(Protocol):
         """Return a handle. No handle is used twice, though a name is, once its stream has been deleted."""
 
     async def close_stream(self, handle: str) -> None: ...
+
+    def is_lost(self, handle: str) -> bool:
+        """If so, its calls raise `WorkerLostError`, and it only remains to close it."""
+
+    async def save_stream(self, handle: str, path: Path, note: dict[str, float]) -> None:
+        """Replace `path`, on the server's own machine, atomically. Questions go on meanwhile."""
+
+    async def restore_stream(self, name: str, path: Path) -> Resumed:
+        """Like `open_stream`. `SnapshotError` and `OSError` are about the file."""
 
     async def add_frame(self, handle: str, rgb: Pixels, time: float) -> MemoryStatus:
         """Return once the frame is in memory. A stream has one such call at a time."""

@@ -5,42 +5,41 @@ import contextlib
 import dataclasses
 import logging
 import math
-import re
 import time
 from collections.abc import AsyncGenerator
 
-from longwatch.engine import InputError, LongwatchError
+from longwatch.engine import ClosedError, InputError, LongwatchError
 from longwatch.engine._types import Answer, Watch
 from longwatch.server._backend import Backend, ModelInfo, Question, WatchRequest
 from longwatch.server._limits import MAX_HISTORY_TURNS, MAX_QUESTION_CHARACTERS, MAX_WAITING_QUESTIONS
 from longwatch.server._live_stream import LiveStream
 from longwatch.server._metrics import Metrics, Readings
+from longwatch.server._names import check_stream_name
 from longwatch.server._refusals import Places, RefusalError
+from longwatch.server._saved_copy import SavedCopy
+from longwatch.server._state_dir import StateDir
+from longwatch.server._stream_memory import StreamMemory
 
 STUCK_STEP_SECONDS = 60
-TICK_SECONDS = 0.5
 
 logger = logging.getLogger(__name__)
-
-
-def check_stream_name(name: str) -> None:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
-        raise InputError(
-            "A stream's name is 1 to 64 letters, digits, dots, dashes and underscores, "
-            "and starts with a letter or digit."
-        )
 
 
 class Hub:
     """Made and used on the event loop."""
 
-    def __init__(self, backend: Backend, max_streams: int, idle_seconds: float) -> None:
+    def __init__(
+        self, backend: Backend, max_streams: int, idle_seconds: float, state_dir: StateDir | None
+    ) -> None:
         self.metrics = Metrics()
         self.streams: dict[str, LiveStream] = {}
         self.reserved_names: set[str] = set()  # streams that the operator's own sources feed
         self._backend = backend
         self._max_streams = max_streams
         self._idle_seconds = idle_seconds
+        self._state_dir = state_dir
+        self._closing: set[asyncio.Task[None]] = set()
+        self._is_closed = False
         self._model: asyncio.Future[ModelInfo] = asyncio.get_running_loop().create_future()
         self._questions = Places(MAX_WAITING_QUESTIONS, "questions")
 
@@ -50,8 +49,32 @@ class Hub:
 
     async def load_model(self) -> None:
         model = await self._backend.start()
+        await self._restore_streams()
         self._model.set_result(model)
         logger.info("%s is ready on %s", model.name, model.device)
+
+    async def _restore_streams(self) -> None:
+        """The newest that fit. The others come back when they are used."""
+        for name in self._state_dir.found if self._state_dir else ():
+            if self.is_saved(name) and (name in self.streams or len(self.streams) < self._max_streams):
+                is_spare, stream = name not in self.streams, self.open(name)
+                stream.is_spare = is_spare
+                try:
+                    await self._resume(stream)
+                except LongwatchError as error:
+                    logger.error("stream %s is not restored, and its snapshot stays: %s", name, error)
+
+    async def _resume(self, stream: LiveStream) -> None:
+        try:
+            with stream.in_use():
+                await stream.memory.resume()
+        finally:
+            is_empty = not (stream.memory.is_open or stream.source or stream.newest)
+            if is_empty and self.streams.get(stream.name) is stream:
+                self._retire(stream)
+
+    def is_saved(self, name: str) -> bool:
+        return self._state_dir is not None and name in self._state_dir.names
 
     def require_model(self) -> ModelInfo:
         if self.model is None:
@@ -59,45 +82,91 @@ class Hub:
         return self.model
 
     def find(self, name: str) -> LiveStream:
+        if name not in self.streams and self.is_saved(name):
+            message = f"Stream '{name}' is saved on disk. It comes back with its next frame or question."
+            raise RefusalError(404, "stream_not_found", message)
         if name not in self.streams:
             known = f"The streams are: {', '.join(self.streams)}." if self.streams else "There are none yet."
             raise RefusalError(404, "stream_not_found", f"No stream is named {name[:64]!r}. {known}")
         return self.streams[name]
+
+    async def use(self, name: str) -> LiveStream:
+        """Like `find`, but brings the stream back from its snapshot if need be."""
+        if name not in self.streams and self.is_saved(name):
+            self.require_model()
+            self.open_for_client(name)
+        if (stream := self.find(name)).memory.needs_resuming:
+            self.require_model()
+            await asyncio.shield(self._resume(stream))
+        return self.find(name)
 
     def check_can_feed(self, name: str) -> None:
         """Refuse a client that may not send video to `name`. Nothing is created."""
         check_stream_name(name)
         if name in self.reserved_names:
             raise RefusalError(409, "reserved", f"Stream '{name}' has a source that the operator set.")
-        if name not in self.streams and len(self.reserved_names | set(self.streams)) >= self._max_streams:
+        if name not in self.streams and self._is_full() and self._spare() is None:
             message = f"The server is at its limit of {self._max_streams} streams. Delete one, or reuse it."
             raise RefusalError(503, "full", message)
+
+    def _is_full(self) -> bool:
+        return len(self.reserved_names | set(self.streams)) >= self._max_streams
+
+    def _spare(self) -> LiveStream | None:
+        oldest_first = reversed(self.streams.values())
+        return next((each for each in oldest_first if each.is_spare and not each.memory.is_unsaved), None)
 
     def open_for_client(self, name: str) -> LiveStream:
         self.check_can_feed(name)
         return self.open(name)
 
     def open(self, name: str) -> LiveStream:
+        if self._is_closed:
+            raise ClosedError("the server is stopping")
         if name not in self.streams:
-            self.streams[name] = LiveStream(name, self._backend, self._model, self.metrics)
+            if name not in self.reserved_names and self._is_full() and (spare := self._spare()):
+                self._retire(spare)
+            memory = StreamMemory(name, self._backend, self.metrics, self._saved_copy(name))
+            self.streams[name] = LiveStream(name, memory, self._model, self.metrics)
         return self.streams[name]
 
+    def _saved_copy(self, name: str) -> SavedCopy | None:
+        if self._state_dir is None:
+            return None
+        return SavedCopy(name, self._state_dir, self._backend, self.metrics)
+
+    def _retire(self, stream: LiveStream) -> asyncio.Task[None]:
+        """Its name is free at once. The task closes it."""
+        del self.streams[stream.name]
+        closing = asyncio.create_task(stream.close())
+        self._closing.add(closing)
+        closing.add_done_callback(self._closing.discard)
+        return closing
+
     async def delete(self, name: str) -> None:
+        if name not in self.streams and (copy := self._saved_copy(name)) and copy.exists:
+            await copy.erase()
+            return
         stream = self.find(name)
-        del self.streams[name]
-        if name in self.reserved_names and (camera := stream.source) is not None:
+        await stream.memory.erase()  # before the name is free, or its next stream would be restored from it
+        if self.streams.get(name) is not stream:
+            return
+        if camera := stream.source if name in self.reserved_names else None:
             stream.detach(camera)
+        closing = self._retire(stream)
+        if camera:
             await self.open(name).attach(camera)  # the operator's source carries on, into an empty memory
-        await asyncio.shield(stream.close())
+        await asyncio.shield(closing)
 
     async def add_watch(self, name: str, request: WatchRequest) -> Watch:
         """Creates the stream if need be, so that a watch can see the first frame."""
         self.require_model()
-        is_new = name not in self.streams
-        stream = self.open_for_client(name) if is_new else self.streams[name]
+        is_new = name not in self.streams and not self.is_saved(name)
+        stream = self.streams.get(name) or self.open_for_client(name)
         stream.touch()
         try:
-            return await stream.memory.add_watch(request)
+            with stream.in_use():
+                return await stream.memory.add_watch(request)
         except InputError:
             is_unused = is_new and not (await stream.memory.watches() or stream.source or stream.newest)
             if is_unused and self.streams.get(name) is stream:
@@ -112,7 +181,7 @@ class Hub:
             question = _checked(question)
             self.require_model()
             with self._questions.take():
-                async with contextlib.aclosing(self.find(name).ask(question)) as parts:
+                async with contextlib.aclosing((await self.use(name)).ask(question)) as parts:
                     async for part in parts:
                         if isinstance(part, Answer):
                             outcome = "cancelled" if part.finish_reason == "cancelled" else "answered"
@@ -136,32 +205,36 @@ class Hub:
             return Readings(stream_states=states)
         engine = await self._backend.stats()
         memories = [stream.memory.status for stream in self.streams.values()]
+        usages = [memory.memory_tokens / (memory.budget or self.model.budget) for memory in memories]
         return Readings(
             is_ready=engine.busy_step_seconds < STUCK_STEP_SECONDS,
             engine=engine,
             stream_states=states,
             kv_bytes=sum(memory.kv_bytes for memory in memories),
-            kv_usage_ratio=max((memory.memory_tokens for memory in memories), default=0) / self.model.budget,
+            kv_usage_ratio=max(usages, default=0),
         )
 
-    async def keep_house(self) -> None:
-        """Runs until cancelled: measures the event loop's lag and expires idle streams."""
-        while True:
-            due_at = time.monotonic() + TICK_SECONDS
-            await asyncio.sleep(TICK_SECONDS)
-            self.metrics.event_loop_lag.observe(max(0, time.monotonic() - due_at))
-            expired = (
-                name for name, stream in self.streams.items() if stream.idle_seconds > self._idle_seconds
+    async def expire_if_idle(self, stream: LiveStream) -> None:
+        """One that can't be saved stays."""
+
+        def is_idle() -> bool:
+            return stream.idle_seconds > self._idle_seconds and self.streams.get(stream.name) is stream
+
+        if is_idle():
+            await asyncio.shield(stream.memory.save())
+        if is_idle() and stream.memory.is_unsaved:
+            stream.touch()
+        elif is_idle():
+            logger.info(
+                "stream %s expired after %g s without frames or questions", stream.name, self._idle_seconds
             )
-            if (name := next(expired, None)) is not None:
-                logger.info(
-                    "stream %s expired after %g s without frames or questions", name, self._idle_seconds
-                )
-                await asyncio.shield(self.streams.pop(name).close())
+            await asyncio.shield(self._retire(stream))
 
     async def close(self) -> None:
-        streams, self.streams = self.streams, {}
-        await asyncio.gather(*(stream.close() for stream in streams.values()))
+        self._is_closed = True
+        for stream in list(self.streams.values()):
+            self._retire(stream)
+        await asyncio.gather(*self._closing)
         await self._backend.stop()
 
 

@@ -13,7 +13,7 @@ import av
 
 from longwatch.engine import InputError
 from longwatch.replay._video import decode_pictures, video_duration
-from longwatch.server._hub import check_stream_name
+from longwatch.server._names import check_stream_name
 
 OPEN_SECONDS = 15
 READ_SECONDS = 8

@@ -5,12 +5,12 @@ import contextlib
 import logging
 import time
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from typing import Protocol
 
 from longwatch.engine import ClosedError, LongwatchError
 from longwatch.engine._types import Answer
-from longwatch.server._backend import Backend, ModelInfo, Question
+from longwatch.server._backend import ModelInfo, Question
 from longwatch.server._limits import MAX_PIXELS
 from longwatch.server._metrics import Metrics
 from longwatch.server._pictures import Picture
@@ -36,22 +36,21 @@ class LiveStream:
     """Used from the event loop only. It holds one waiting frame, so a slow engine lowers the frame rate."""
 
     def __init__(
-        self, name: str, backend: Backend, model: asyncio.Future[ModelInfo], metrics: Metrics
+        self, name: str, memory: StreamMemory, model: asyncio.Future[ModelInfo], metrics: Metrics
     ) -> None:
         self.name = name
         self.source: Source | None = None
         self.problem: str | None = None  # why the source or the last frame failed
         self.newest: Picture | None = None
-        self.memory = StreamMemory(name, backend, metrics)
+        self.memory = memory
         self.last_answer: Answer | None = None
-        self.started_at = time.time()  # the wall-clock time of the stream's second 0
+        self.is_spare = False  # restored at start-up and not used since, so a new stream may have its place
         self._model = model
         self._metrics = metrics
-        self._origin = self._newest_at = self._last_used = self._next_sample_at = time.monotonic()
+        self._newest_at = self._last_used = self._next_sample_at = time.monotonic()
         self._has_new_source = False
-        self._open_posts = 0
-        self._posts_live_until = self._origin
-        self._frames_dropped = 0
+        self._open_posts = self._num_uses = 0
+        self._posts_live_until = self._newest_at
         self._lag_seconds: float | None = None
         self._ingested_at: deque[float] = deque(maxlen=RATE_FRAMES)
         # Each becomes True when its frame is in memory, False if it was dropped, or the error that lost it.
@@ -64,7 +63,8 @@ class LiveStream:
     async def attach(self, source: Source) -> None:
         replaced, self.source = self.source, source
         self._has_new_source, self.problem = True, None
-        self._newest_at = self._last_used = time.monotonic()
+        self._newest_at = time.monotonic()
+        self.touch()
         self._ingested_at.clear()
         if replaced is not None:
             await replaced.stop()
@@ -103,7 +103,8 @@ class LiveStream:
 
     def _set_newest(self, picture: Picture) -> None:
         self.newest, self._has_new_source = picture, False
-        self._newest_at = self._last_used = time.monotonic()
+        self._newest_at = time.monotonic()
+        self.touch()
 
     def _make_due(self) -> asyncio.Future[bool | Exception]:
         if self._waiting is not None:
@@ -114,7 +115,7 @@ class LiveStream:
         return self._waiting
 
     def _count_drop(self, reason: str) -> None:
-        self._frames_dropped += 1
+        self.memory.frames_dropped += 1
         self._metrics.frames_dropped.labels(reason).inc()
 
     async def _carry_frames(self) -> None:
@@ -129,7 +130,7 @@ class LiveStream:
 
     async def _ingest(self, picture: Picture, arrived_at: float) -> Exception | None:
         try:
-            await self.memory.add_frame(picture, arrived_at - self._origin)
+            await self.memory.add_frame(picture, arrived_at)
         except Exception as error:
             if not self._is_closed:
                 self._report(error)
@@ -154,12 +155,12 @@ class LiveStream:
         self.touch()
         if self.memory.status.seen_until is None and (first_frame := self._ingesting or self._waiting):
             await asyncio.shield(first_frame)
-        async with contextlib.aclosing(self.memory.ask(question)) as parts:
-            async for part in parts:
-                self.touch()
-                if isinstance(part, Answer):
-                    self.last_answer = part
-                yield part
+        with self.in_use():
+            async with contextlib.aclosing(self.memory.ask(question)) as parts:
+                async for part in parts:
+                    if isinstance(part, Answer):
+                        self.last_answer = part
+                    yield part
 
     async def forget(self) -> None:
         """Drop every frame that has arrived. The source and the watches carry on."""
@@ -167,12 +168,27 @@ class LiveStream:
             self._waiting.set_result(False)
         self._waiting = self.newest = None
         self._next_sample_at = time.monotonic()
-        await self.memory.forget()
+        with self.in_use():
+            await self.memory.forget()
         self.last_answer = None
 
     def touch(self) -> None:
         """Put off the stream's expiry."""
-        self._last_used = time.monotonic()
+        self._last_used, self.is_spare = time.monotonic(), False
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """It doesn't expire meanwhile."""
+        self._num_uses += 1
+        try:
+            yield
+        finally:
+            self._num_uses -= 1
+            self._last_used = time.monotonic()
+
+    @property
+    def started_at(self) -> float:
+        return self.memory.clock.started_at
 
     @property
     def silent_seconds(self) -> float:
@@ -180,7 +196,7 @@ class LiveStream:
 
     @property
     def idle_seconds(self) -> float:
-        return 0 if self.source or self._ingesting else time.monotonic() - self._last_used
+        return 0 if self.source or self._ingesting or self._num_uses else time.monotonic() - self._last_used
 
     @property
     def state(self) -> str:
@@ -202,7 +218,7 @@ class LiveStream:
             "source": self.source.kind if self.source else None,
             "problem": self.problem,
             "frames_ingested": self.memory.status.frames_ingested,
-            "frames_dropped": self._frames_dropped,
+            "frames_dropped": self.memory.frames_dropped,
             "frames_per_second": self._frames_per_second(),
             "lag_seconds": self._lag_seconds,
             "memory_tokens": self.memory.status.memory_tokens,

@@ -1,18 +1,21 @@
 """The engine in this process. Each call that can block runs on a thread."""
 
 import asyncio
+import contextlib
 import dataclasses
 import functools
 import itertools
 import threading
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 from longwatch.engine import ClosedError
 from longwatch.engine._config import EngineConfig
+from longwatch.engine._snapshot_file import write_atomically
 from longwatch.engine._types import Alert, Answer, EngineStats, Moment, Pixels, Watch
-from longwatch.server._backend import MemoryStatus, ModelInfo, Question, WatchRequest
+from longwatch.server._backend import MemoryStatus, ModelInfo, Question, Resumed, WatchRequest
 from longwatch.server._limits import MAX_WAITING_QUESTIONS
 
 if TYPE_CHECKING:
@@ -28,7 +31,7 @@ class LocalBackend:
         self._streams: dict[str, Stream] = {}
         self._serials = itertools.count()
         # Enough for every call that can be waiting on the engine, so that none waits for a thread.
-        self._threads = ThreadPoolExecutor(2 * max_streams + MAX_WAITING_QUESTIONS + 4, "engine-call")
+        self._threads = ThreadPoolExecutor(3 * max_streams + MAX_WAITING_QUESTIONS + 4, "engine-call")
 
     async def start(self) -> ModelInfo:
         self._engine.set_running_or_notify_cancel()
@@ -55,12 +58,47 @@ class LocalBackend:
         self._threads.shutdown(wait=False)
 
     async def open_stream(self, name: str) -> str:
+        return self._hold(name, await self._call(self._engine.result().open_stream))
+
+    def _hold(self, name: str, stream: "Stream") -> str:
         handle = f"{name}/{next(self._serials)}"
-        self._streams[handle] = await self._call(self._engine.result().open_stream)
+        self._streams[handle] = stream
         return handle
 
     async def close_stream(self, handle: str) -> None:
         await self._call(self._streams.pop(handle).close)
+
+    def is_lost(self, handle: str) -> bool:
+        return False
+
+    async def save_stream(self, handle: str, path: Path, note: dict[str, float]) -> None:
+        await self.export_stream(handle, note, functools.partial(write_atomically, path))
+
+    async def export_stream(
+        self, handle: str, note: dict[str, float], take: Callable[[Iterator[bytes]], Result]
+    ) -> Result:
+        """`take` gets the snapshot's bytes, on a thread."""
+        from longwatch.engine._snapshot_save import snapshot
+
+        def export() -> Result:
+            with contextlib.closing(snapshot(self._engine.result(), stream, note)) as pieces:
+                return take(pieces)
+
+        stream = self._stream(handle)
+        return await self._call(export)
+
+    async def restore_stream(self, name: str, path: Path) -> Resumed:
+        return await self.import_stream(name, lambda: path.open("rb"))
+
+    async def import_stream(self, name: str, open_file: Callable[[], BinaryIO]) -> Resumed:
+        from longwatch.engine._snapshot_restore import Restored, restore
+
+        def read() -> Restored:
+            with open_file() as file:
+                return restore(self._engine.result(), file)
+
+        stream, note, latest_time, kept_options = await self._call(read)
+        return Resumed(self._hold(name, stream), _status(stream), note, latest_time, kept_options)
 
     async def add_frame(self, handle: str, rgb: Pixels, time: float) -> MemoryStatus:
         stream = self._stream(handle)
@@ -121,7 +159,8 @@ class LocalBackend:
 
 
 def _status(stream: "Stream") -> MemoryStatus:
-    return MemoryStatus(stream.frames_ingested, stream.memory_tokens, stream.kv_bytes, stream.seen_until)
+    held = (stream.frames_ingested, stream.memory_tokens, stream.kv_bytes, stream.seen_until)
+    return MemoryStatus(*held, stream._state.config.policy, stream.budget)
 
 
 def _cancel_answer(submission: "Future[AnswerStream]") -> None:

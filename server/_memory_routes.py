@@ -18,7 +18,7 @@ def memory_routes(hub: Hub) -> APIRouter:
 
     @router.get("/timeline")
     async def timeline(name: str) -> Response:
-        memory = hub.find(name).memory
+        memory = (await hub.use(name)).memory
         return await asyncio.to_thread(_listing, memory, await memory.timeline())  # there can be thousands
 
     @router.get("/thumbnails/{file_name}")
@@ -30,7 +30,7 @@ def memory_routes(hub: Hub) -> APIRouter:
 
     @router.post("/forget")
     async def forget(name: str) -> dict[str, object]:
-        stream = hub.find(name)
+        stream = await hub.use(name)
         await stream.forget()
         return stream.status()
 

@@ -16,6 +16,7 @@ from longwatch.engine._types import EngineStats
 STATES = ("connecting", "live", "stalled", "idle")
 DROP_REASONS = ("busy", "loading", "too_large", "error")
 OUTCOMES = ("answered", "cancelled", "refused", "failed")
+SNAPSHOT_OUTCOMES = ("saved", "failed", "restored", "set_aside")
 
 # OpenTelemetry's GenAI edges, extended to run from 1 ms to a minute.
 TTFT_EDGES = (
@@ -83,6 +84,9 @@ class Metrics(Collector):
         self.questions = self._counter("questions", "Questions, by how they ended.", outcome=OUTCOMES)
         self.alerts = self._counter("alerts", "Alerts that watches have raised.")
         self.source_failures = self._counter("source_failures", "Failures to open or read a --source.")
+        self.snapshots = self._counter(
+            "snapshots", "Saves and restores in --state-dir, by how they ended.", outcome=SNAPSHOT_OUTCOMES
+        )
         self._registry.register(self)
         prometheus.ProcessCollector(registry=self._registry)
 

@@ -29,6 +29,8 @@ class ServerOptions:
     reachability: Reachability = field(default_factory=Reachability, repr=False)
     max_streams: int = 8
     idle_seconds: float = 3600
+    state_dir: Path | None = None
+    save_seconds: float = 60
 
     def __post_init__(self) -> None:
         if not 0 <= self.port <= 65535:
@@ -50,8 +52,9 @@ class ServerOptions:
             raise InputError(
                 f"there are {len(self.sources)} sources, but --max-streams is {self.max_streams}"
             )
-        if math.isnan(self.idle_seconds) or self.idle_seconds <= 0:
-            raise InputError(f"--idle-seconds must be above 0, not {self.idle_seconds:g}")
+        for flag, seconds in (("--idle-seconds", self.idle_seconds), ("--save-seconds", self.save_seconds)):
+            if math.isnan(seconds) or seconds <= 0:
+                raise InputError(f"{flag} must be above 0, not {seconds:g}")
 
 
 def parse_reachability(udp_ports: str | None, announce: str | None, ice_servers: list[str]) -> Reachability:

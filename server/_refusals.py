@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from starlette.responses import JSONResponse
 
 from longwatch.engine import CapacityError, ClosedError, InputError, LongwatchError, NoFramesError
+from longwatch.server._backend import WorkerLostError
 
 RETRY_SECONDS = 2
 
@@ -27,6 +28,8 @@ class RefusalError(LongwatchError):
                 return cls(400, "bad_input", str(error))
             case CapacityError():
                 return cls(503, "full", str(error))
+            case WorkerLostError():
+                return cls(503, "worker_lost", str(error))
             case ClosedError():
                 return cls(410, "stream_closed", "The stream was closed before the request finished.")
         return cls(500, "internal_error", "The server failed. Its log has the cause.")

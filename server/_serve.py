@@ -10,11 +10,13 @@ import uvicorn
 
 from longwatch.engine import InputError
 from longwatch.server._backend import Backend
+from longwatch.server._housekeeping import keep_house
 from longwatch.server._hub import Hub
 from longwatch.server._inputs import Input, parse_sources
 from longwatch.server._limits import MAX_CONNECTIONS
 from longwatch.server._options import ServerOptions
 from longwatch.server._reader import Reader
+from longwatch.server._state_dir import StateDir
 from longwatch.server._tls import certificate_files
 
 SHUTDOWN_SECONDS = 5
@@ -28,6 +30,8 @@ class Server:
         self._options = options
         self._inputs: dict[str, Input] = parse_sources(options.sources)
         self._certificate, self._key = certificate_files(options)
+        folder = options.state_dir
+        self._state_dir = None if folder is None else StateDir(folder, options.save_seconds)
         self._socket = _listen(options.host, options.port)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
         scheme = "http" if self._certificate is None else "https"
@@ -36,7 +40,7 @@ class Server:
     async def run(self, stop: asyncio.Event) -> None:
         from longwatch.server._app import create_app  # Gradio takes seconds to import
 
-        hub = Hub(self._backend, self._options.max_streams, self._options.idle_seconds)
+        hub = Hub(self._backend, self._options.max_streams, self._options.idle_seconds, self._state_dir)
         hub.reserved_names.update(self._inputs)
         http = _Http(
             uvicorn.Config(
@@ -62,6 +66,8 @@ class Server:
                 task.cancel()
             http.should_exit = True
             await hub.close()
+            if self._state_dir is not None:
+                self._state_dir.close()
             for connection in list(http.server_state.connections):
                 connection.transport.close()  # an open page never hangs up by itself
             await serving
@@ -70,7 +76,7 @@ class Server:
         for name, source in self._inputs.items():
             await Reader(hub, name, source, reconnects=True).start()
         await hub.load_model()
-        await hub.keep_house()
+        await keep_house(hub)
 
     def run_until_signal(self) -> None:
         async def main() -> None:

@@ -37,7 +37,7 @@ def watch_routes(hub: Hub) -> APIRouter:
 
     @router.get("/watches")
     async def list_watches(name: str) -> dict[str, object]:
-        watches = await hub.find(name).memory.watches()
+        watches = await (await hub.use(name)).memory.watches()
         return {"object": "list", "data": [dataclasses.asdict(watch) for watch in watches]}
 
     @router.post("/watches", status_code=201)
@@ -47,7 +47,7 @@ def watch_routes(hub: Hub) -> APIRouter:
 
     @router.delete("/watches/{watch_id}")
     async def remove_watch(name: str, watch_id: str) -> dict[str, object]:
-        memory = hub.find(name).memory
+        memory = (await hub.use(name)).memory
         if not (ID.fullmatch(watch_id) and await memory.remove_watch(int(watch_id))):
             raise RefusalError(404, "watch_not_found", f"Stream '{name}' has no watch {watch_id[:20]!r}.")
         return {"id": int(watch_id), "deleted": True}

@@ -98,7 +98,7 @@ class Conversation:
         try:
             hub.require_model()
             await _wait_for_video(hub, turn.stream, FIRST_FRAME_SECONDS if is_sending else 0)
-            stream = hub.find(turn.stream)
+            stream = await hub.use(turn.stream)
             turn.stream_started_at, turn.memory_key = stream.started_at, stream.memory.key
             async with contextlib.aclosing(
                 hub.ask(turn.stream, Question(text, self._history(turn)))
@@ -136,10 +136,16 @@ def _finish(turn: Turn, answer: Answer) -> None:
 
 async def _wait_for_video(hub: Hub, name: str, seconds: float) -> None:
     deadline = asyncio.get_running_loop().time() + seconds
-    while name not in hub.streams or hub.streams[name].newest is None:
+    while not _has_video(hub, name):
         if asyncio.get_running_loop().time() >= deadline:
             raise NoFramesError("No video has arrived yet. Choose a source, or try the sample clip.")
         await asyncio.sleep(0.1)
+
+
+def _has_video(hub: Hub, name: str) -> bool:
+    if (stream := hub.streams.get(name)) is None:
+        return hub.is_saved(name)
+    return stream.newest is not None or stream.memory.status.seen_until is not None
 
 
 def _as_text(text: str) -> str:

@@ -21,6 +21,7 @@ from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
 from longwatch.engine import Alert, Answer, ClosedError, Evidence, InputError, Moment, Watch
+from longwatch.engine._snapshot_file import SnapshotFile
 from longwatch.engine._types import EngineStats
 from longwatch.server._backend import MemoryStatus, ModelInfo
 from longwatch.server._options import ServerOptions
@@ -37,6 +38,13 @@ def eventually(check, seconds=90):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
         time.sleep(0.05)
     return value
+
+
+def saved_stream(path):
+    """What a snapshot says of its stream; empty until there is one."""
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+        return SnapshotFile(file).description
+    return {}
 
 
 def free_port(kind=socket.SOCK_STREAM):
@@ -106,6 +114,25 @@ class Client(httpx.Client):
     def status(self, stream):
         return self.get(f"/v1/streams/{stream}").json()
 
+    def remembered(self, stream):
+        """All that a restart must leave as it is."""
+        reply = self.ask(stream, "What was there?", max_tokens=6).raise_for_status().json()
+        status = self.status(stream)
+        return {
+            "answer": (reply["choices"], reply["longwatch"]["seen_until"]),
+            "status": [
+                status[key] for key in ("frames_ingested", "memory_tokens", "seen_until", "started_at")
+            ],
+            "timeline": [
+                each | {"thumbnail": self.get(each["thumbnail"]).raise_for_status().content}
+                for each in self.listed(stream, "timeline")
+            ],
+            "watches": self.listed(stream, "watches"),
+        }
+
+    def names(self):
+        return {each["name"] for each in self.get("/v1/streams").json()["data"]}
+
     def wait_for(self, stream, state=None, frames=0):
         def check():
             status = self.status(stream)
@@ -167,6 +194,9 @@ class ScriptedBackend:
 
     async def close_stream(self, handle):
         self.closed.append(handle)
+
+    def is_lost(self, handle):
+        return False
 
     async def add_frame(self, handle, rgb, time):
         self.num_ingesting += 1
