@@ -35,6 +35,7 @@ services:
       LONGWATCH_MODEL:
       LONGWATCH_POLICY:
       LONGWATCH_PRECISION:
+      LONGWATCH_SAVE_SECONDS:
       LONGWATCH_SOURCE:
       HF_TOKEN:
     ports:

@@ -21,6 +21,12 @@ groups:
         annotations:
           summary: An answer has failed. The server's log has the cause.
 
+      - alert: LongwatchSavesFailing
+        expr: increase(longwatch_snapshots_total{outcome="failed"}[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A stream can't be saved, so a restart would lose what it has seen since. Is the disk full?
+
       - alert: LongwatchSlowFirstToken
         expr: histogram_quantile(0.95, rate(longwatch_time_to_first_token_seconds_bucket[5m])) > 5
         for: 10m

@@ -41,6 +41,19 @@ tests:
             exp_annotations: {summary: An answer has failed. The server's log has the cause.}
       - {alertname: LongwatchAnswersFailing, eval_time: 15m, exp_alerts: []}
 
+  - name: a failed save, but not a good one
+    interval: 1m
+    input_series:
+      - {series: 'longwatch_snapshots_total{outcome="failed"}', values: 0 0 0 1}
+      - {series: 'longwatch_snapshots_total{outcome="saved"}', values: 0+1x3}
+    alert_rule_test:
+      - alertname: LongwatchSavesFailing
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, outcome: failed}
+            exp_annotations:
+              summary: A stream can't be saved, so a restart would lose what it has seen since. Is the disk full?
+
   - name: slow to begin, but not one answer in fifty, and not idle
     interval: 1m
     input_series:

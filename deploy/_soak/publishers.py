@@ -1,0 +1,111 @@
+"""WebRTC publishers, each a process, that lose packets and are killed in turn."""
+
+import asyncio
+import ctypes
+import itertools
+import math
+import multiprocessing
+import random
+import signal
+import time
+from multiprocessing.process import BaseProcess
+
+import av
+import cv2
+import numpy as np
+from aioice import ice
+
+from _soak.verdict import LONGEST_OUTAGE_SECONDS, Record
+from longwatch.replay._publish import Pictures, sending
+from longwatch.replay._video import Shown
+
+# Small and slow, since the model shares the machine.
+WIDTH, HEIGHT, FPS = 320, 240, 10
+SCENE_SECONDS = 30
+KILL_SECONDS = 30
+# After the short one a new publisher replaces a session that looks alive; after the long one, a closed one.
+OUTAGE_SECONDS = (2, 2, LONGEST_OUTAGE_SECONDS)
+
+# Forked from a process that has the imports, a new publisher costs almost nothing.
+_processes = multiprocessing.get_context("forkserver")
+_processes.set_forkserver_preload([sending.__module__])
+
+
+class _Packets(ctypes.Structure):
+    """Shared memory, so that the counts outlive a kill."""
+
+    _fields_ = (("sent", ctypes.c_int64), ("lost", ctypes.c_int64))
+
+
+class Publishers:
+    def __init__(self, url: str, token: str, names: list[str], loss: float, record: Record) -> None:
+        self._url, self._token, self._loss, self._record = url, token, loss, record
+        self._running: dict[str, BaseProcess] = {}
+        self._due = dict.fromkeys(names, 0.0)  # when each that isn't running starts
+        self._packets = {name: _processes.RawValue(_Packets) for name in names}
+        self._victims = zip(itertools.cycle(names), itertools.cycle(OUTAGE_SECONDS))
+        self._next_kill: float = KILL_SECONDS
+
+    def tend(self, seconds: float) -> None:
+        for name, process in list(self._running.items()):
+            if not process.is_alive():
+                self._record.faults.append(f"publisher {name} ended by itself at {seconds:.0f} s")
+                self._end(name, restart_at=seconds)
+        if seconds >= self._next_kill:
+            self._next_kill = seconds + KILL_SECONDS
+            name, outage = next(self._victims)
+            if name in self._running:
+                self._end(name, restart_at=seconds + outage)
+                self._record.kills += 1
+        for name in [name for name, due in self._due.items() if due <= seconds]:
+            arguments = (f"{self._url}/whip/{name}", self._token, self._loss, self._packets[name])
+            process = _processes.Process(target=_publish, args=arguments, name=name, daemon=True)
+            process.start()
+            self._running[name] = process
+            del self._due[name]
+
+    def close(self) -> None:
+        for name in list(self._running):
+            self._end(name, restart_at=math.inf)
+        self._record.packets = sum(packets.sent for packets in self._packets.values())
+        self._record.lost_packets = sum(packets.lost for packets in self._packets.values())
+
+    def _end(self, name: str, restart_at: float) -> None:
+        process = self._running.pop(name)
+        process.kill()
+        process.join()
+        process.close()
+        self._due[name] = restart_at
+
+
+def _publish(url: str, token: str, loss: float, packets: _Packets) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the soak's to handle
+    send = ice.StunProtocol.send_data
+
+    # All but ICE's own checks pass here on their way to the socket: DTLS, RTP, RTCP and retransmissions.
+    async def send_or_lose(self: ice.StunProtocol, data: bytes, addr: tuple[str, int]) -> None:
+        packets.sent += 1
+        if random.random() < loss:
+            packets.lost += 1
+        else:
+            await send(self, data, addr)
+
+    async def play() -> None:
+        async with sending(_pictures(url), url, token) as track:
+            await track.wait_until(math.inf)
+
+    ice.StunProtocol.send_data = send_or_lose  # type: ignore[method-assign]
+    asyncio.run(play())
+
+
+def _pictures(seed: str) -> Pictures:
+    """A ball that crosses a changing scene. The engine would skip the frames of a still one."""
+    for index in itertools.count():
+        now = time.time()
+        scene = random.Random(f"{seed} {now // SCENE_SECONDS}")
+        tiles = np.frombuffer(scene.randbytes(3 * 4 * 3), np.uint8).reshape(3, 4, 3)
+        rgb = cv2.resize(tiles, (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST)
+        centre = (int(WIDTH * (0.5 + 0.4 * math.sin(now))), int(HEIGHT * (0.5 + 0.3 * math.sin(0.7 * now))))
+        cv2.circle(rgb, centre, HEIGHT // 6, (255, 255, 255), cv2.FILLED)
+        frame = av.VideoFrame.from_ndarray(rgb.astype(np.uint8), format="rgb24")
+        yield frame, Shown(index / FPS, (index + 1) / FPS)

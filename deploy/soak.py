@@ -1,0 +1,127 @@
+"""Runs a server under load and faults for a while, and exits with status 1 unless it stayed healthy.
+
+docs/operations.md describes the load and the checks.
+"""
+
+import argparse
+import contextlib
+import dataclasses
+import json
+import math
+import signal
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import httpx
+import psutil
+
+from _soak.publishers import Publishers
+from _soak.questions import ask_steadily
+from _soak.server import REPLY_SECONDS, Server, serving
+from _soak.verdict import MEGABYTE, Limits, Record, Sample, judge
+from longwatch.engine._config import DEFAULT_MODEL
+
+SAMPLE_SECONDS = 2
+PROGRESS_SECONDS = 60
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    parser.add_argument("--model", default=DEFAULT_MODEL, help="a Hugging Face name or a folder")
+    parser.add_argument("--budget", type=int, default=1024, help="video tokens kept for each stream")
+    parser.add_argument("--minutes", type=float, default=30, help="from the server's being ready")
+    parser.add_argument(
+        "--warm-up", type=float, default=1 / 3, help="the share of that in which memories fill"
+    )
+    parser.add_argument("--publishers", type=int, default=4, help="each has a stream of its own")
+    parser.add_argument("--loss", type=float, default=0.03, help="the share of packets lost")
+    parser.add_argument("--question-seconds", type=float, default=10, help="from one question to the next")
+    parser.add_argument("--max-lag", type=float, default=20, help="seconds")
+    parser.add_argument("--record", type=argparse.FileType("w"), help="write every sample to this JSON file")
+    options = parser.parse_args()
+    ceilings = dict.fromkeys(("budget", "minutes", "publishers", "question_seconds", "max_lag"), math.inf)
+    for name, ceiling in (ceilings | {"warm_up": 1, "loss": 1}).items():
+        if not 0 < getattr(options, name) < ceiling:
+            parser.error(f"--{name.replace('_', '-')} must be above 0 and below {ceiling}")
+    return options
+
+
+def soak(server: Server, options: argparse.Namespace, record: Record) -> None:
+    names = [f"camera-{number}" for number in range(options.publishers)]
+    stop = threading.Event()
+    with (
+        server.client() as client,
+        server.client() as asking_client,
+        contextlib.closing(Publishers(server.url, server.token, names, options.loss, record)) as publishers,
+    ):
+        asking = (asking_client, names, options.question_seconds, record, stop)
+        asker = threading.Thread(target=ask_steadily, args=asking, daemon=True)
+        started_at, next_progress = time.monotonic(), 0.0
+        try:
+            while (seconds := time.monotonic() - started_at) < 60 * options.minutes:
+                publishers.tend(seconds)
+                record.samples.append(sample := server.sample(client, names, seconds))
+                if asker.ident is None and all(stream.frames for stream in sample.streams):
+                    asker.start()  # a question before a stream's first frame is rightly refused
+                if seconds >= next_progress:
+                    next_progress += PROGRESS_SECONDS
+                    print(progress_line(sample, record), file=sys.stderr, flush=True)
+                time.sleep(SAMPLE_SECONDS)
+        except (httpx.HTTPError, psutil.Error) as error:
+            record.faults.append(f"the server stopped answering at {seconds:.0f} s: {error!r}")
+        finally:
+            stop.set()
+        if asker.is_alive():
+            asker.join(REPLY_SECONDS)
+        if asker.is_alive():
+            record.failed_answers.append("the last answer never ended")
+
+
+def progress_line(sample: Sample, record: Record) -> str:
+    return (
+        f"{sample.seconds / 60:3.0f} min: {sample.memory_bytes / MEGABYTE:.0f} MiB, "
+        f"{sample.threads} threads, {sample.sockets} sockets, "
+        f"{sample.disk_bytes / MEGABYTE:.0f} MiB on disk, "
+        f"frames {[stream.frames for stream in sample.streams]}, "
+        f"lag {max(stream.lag_seconds for stream in sample.streams):.1f} s, {len(record.ttfts)} answers, "
+        f"{len(record.failed_answers) + len(record.faults)} failures"
+    )
+
+
+def main() -> int:
+    options, record = parse_options(), Record()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the children are ended
+    engine = [
+        "--model",
+        options.model,
+        "--budget",
+        str(options.budget),
+        "--max-streams",
+        str(options.publishers),
+    ]
+    with (
+        tempfile.TemporaryDirectory(prefix="longwatch-soak-") as folder,
+        serving(Path(folder), engine) as server,
+    ):
+        soak(server, options, record)
+        record.state_bytes = server.state_bytes()
+        record.faults += server.stop()
+        log = server.log()
+    if options.record:
+        with options.record:
+            json.dump(dataclasses.asdict(record) | {"log": log}, options.record)
+    checks = judge(record, Limits(60 * options.minutes * options.warm_up, options.budget, options.max_lag))
+    if record.faults or record.failed_answers:
+        print("The server's log ends:", *log.splitlines()[-40:], sep="\n", file=sys.stderr)
+    for check in checks:
+        print(f"{'pass' if check.passed else 'FAIL'}  {check.name:28}  {check.figures}")
+    return 0 if all(check.passed for check in checks) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
