@@ -27,6 +27,7 @@ from longwatch.engine._errors import InputError
 # A second worker makes better use of further cores than more threads do, but needs its own copy of the model.
 MOST_CORES_A_WORKER = 8
 _ANSWER_SECONDS = 10
+_EMPTY_SETTINGS = bytes([0, 0, 0, 4, 0, 0, 0, 0, 0])  # an HTTP/2 frame; its fourth byte is its type
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,6 @@ def connect(address: str) -> Iterator[None]:
     """Leaving ends every actor that was started inside, and leaves the cluster running."""
     host, port = _split(address)
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "2")  # of reaching the head; Ray's 20 take minutes
     if host in ("127.0.0.1", "localhost", "::1"):
         # Or Ray would swap in the machine's outward address, where a loopback cluster doesn't listen.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
@@ -64,7 +64,7 @@ def connect(address: str) -> Iterator[None]:
     except ImportError:
         raise InputError("--ray needs Ray, which is not installed: pip install 'longwatch[ray]'") from None
     try:
-        socket.create_connection((host, port), _ANSWER_SECONDS).close()
+        _greet(host, port)
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"no Ray cluster answers at {address}: {cause}") from None
@@ -139,6 +139,17 @@ def _split(address: str) -> tuple[str, int]:
     if not host or "/" in host or not (port.isascii() and port.isdecimal() and 0 < int(port) < 2**16):
         raise InputError(f"--ray takes the HOST:PORT that `ray start --head` prints, not {address!r}")
     return host.strip("[]"), int(port)
+
+
+def _greet(host: str, port: int) -> None:
+    """Fails at once where Ray would try for minutes: at a closed port, or at its dashboard's."""
+    with socket.create_connection((host, port), _ANSWER_SECONDS) as connection:
+        if os.environ.get("RAY_USE_TLS", "0").lower() in ("1", "true"):
+            return
+        # The head speaks gRPC, and so answers HTTP/2's preface with its own settings.
+        connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + _EMPTY_SETTINGS)
+        if connection.recv(4)[3:] != _EMPTY_SETTINGS[3:4]:
+            raise ConnectionError("something else listens there")
 
 
 @contextlib.contextmanager

@@ -4,6 +4,8 @@ import contextlib
 import os
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -83,6 +85,13 @@ def test_bad_options(tmp_path, monkeypatch, capsys, options, fault):
     assert main([*arguments(tmp_path, ["a.mp4"], [0]), "--out", "run", *options]) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert fault in line
+
+
+def test_the_port_of_a_web_page_is_refused_at_once():
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as page:
+        threading.Thread(target=page.handle_request, daemon=True).start()
+        with pytest.raises(InputError, match="no Ray cluster"), connect(f"127.0.0.1:{page.server_port}"):
+            pass
 
 
 def test_without_ray_the_remedy_is_named(monkeypatch):
