@@ -37,6 +37,8 @@ StateDir = Annotated[
     str | None, option("State", "state-dir", "Save streams here, and restore them at start-up.", "FOLDER")
 ]
 SaveSeconds = Annotated[float, option("State", "save-seconds", "How often a stream that changed is saved.")]
+Ray = Annotated[str | None, option("Ray", "ray", "Run the engines on this Ray cluster.", "ADDRESS")]
+RayWorkers = Annotated[int | None, option("Ray", "ray-workers", "How many. Default: one a GPU.")]
 
 
 def serve(
@@ -56,6 +58,8 @@ def serve(
     idle_seconds: IdleSeconds = 3600,
     state_dir: StateDir = None,
     save_seconds: SaveSeconds = 60,
+    ray: Ray = None,
+    ray_workers: RayWorkers = None,
     model: _options.Model = EngineConfig.model,
     policy: _options.Policy = EngineConfig.policy,
     encoding: _options.Encoding = EngineConfig.encoding,
@@ -67,6 +71,8 @@ def serve(
     """Run the server and its page."""
     if state_dir == "":  # a Path would read it as the working directory
         raise InputError("--state-dir is empty: name a folder")
+    if ray_workers is not None and ray is None:
+        raise InputError("--ray-workers needs --ray")
     config = EngineConfig(
         model=model,
         policy=policy,
@@ -76,7 +82,7 @@ def serve(
         device=device,
         precision=precision,
     )
-    from longwatch.server._local_backend import LocalBackend
+    from longwatch.server._backends import open_backend
     from longwatch.server._options import ServerOptions, parse_reachability
     from longwatch.server._serve import Server
 
@@ -96,6 +102,7 @@ def serve(
         state_dir=None if state_dir is None else Path(state_dir),
         save_seconds=save_seconds,
     )
-    server = Server(LocalBackend(config, max_streams), options)
-    print(f"Longwatch is at {server.url}", flush=True)
-    server.run_until_signal()
+    with open_backend(config, options, ray, ray_workers) as backend:
+        server = Server(backend, options)
+        print(f"Longwatch is at {server.url}", flush=True)
+        server.run_until_signal()

@@ -43,6 +43,13 @@ class Resumed:
 
 
 @dataclass(frozen=True)
+class WorkerCounts:
+    ready: int = 0
+    starting: int = 0
+    deaths: int = 0
+
+
+@dataclass(frozen=True)
 class Question:
     text: str
     history: tuple[Exchange, ...] = ()
@@ -104,3 +111,5 @@ class Backend(Protocol):
         """Yield "" once the question is accepted, then pieces of text, then the answer. Closing cancels."""
 
     async def stats(self) -> EngineStats: ...
+
+    def workers(self) -> WorkerCounts: ...

@@ -1,7 +1,7 @@
 """What the server does by the clock."""
 
 import asyncio
-import contextlib
+import logging
 import time
 from collections.abc import Awaitable, Callable
 
@@ -10,6 +10,9 @@ from longwatch.server._hub import Hub
 from longwatch.server._live_stream import LiveStream
 
 TICK_SECONDS = 0.5
+RETRY_SECONDS = 2
+
+logger = logging.getLogger(__name__)
 
 
 async def keep_house(hub: Hub) -> None:
@@ -29,7 +32,12 @@ async def _for_each_stream(hub: Hub, chore: Callable[[LiveStream], Awaitable[Non
     while True:
         await asyncio.sleep(TICK_SECONDS)
         for stream in list(hub.streams.values()):
-            await chore(stream)
+            try:
+                await chore(stream)
+            except Exception as error:
+                if not isinstance(error, LongwatchError):  # such as that no worker can take the stream yet
+                    logger.exception("stream %s could not be looked after", stream.name)
+                await asyncio.sleep(RETRY_SECONDS)
 
 
 async def _save_if_due(stream: LiveStream) -> None:
@@ -39,5 +47,4 @@ async def _save_if_due(stream: LiveStream) -> None:
 
 async def _resume_if_lost(stream: LiveStream) -> None:
     if stream.memory.is_open and stream.memory.needs_resuming:
-        with contextlib.suppress(LongwatchError):  # no worker can take it yet
-            await stream.memory.resume()
+        await stream.memory.resume()

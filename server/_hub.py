@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator
 
 from longwatch.engine import ClosedError, InputError, LongwatchError
 from longwatch.engine._types import Answer, Watch
-from longwatch.server._backend import Backend, ModelInfo, Question, WatchRequest
+from longwatch.server._backend import Backend, ModelInfo, Question, WatchRequest, WorkerLostError
 from longwatch.server._limits import MAX_HISTORY_TURNS, MAX_QUESTION_CHARACTERS, MAX_WAITING_QUESTIONS
 from longwatch.server._live_stream import LiveStream
 from longwatch.server._metrics import Metrics, Readings
@@ -61,7 +61,7 @@ class Hub:
                 stream.is_spare = is_spare
                 try:
                     await self._resume(stream)
-                except LongwatchError as error:
+                except Exception as error:
                     logger.error("stream %s is not restored, and its snapshot stays: %s", name, error)
 
     async def _resume(self, stream: LiveStream) -> None:
@@ -192,7 +192,8 @@ class Hub:
                             ttft = time.monotonic() - arrived_at
                         yield part
         except Exception as error:
-            outcome = "refused" if isinstance(error, LongwatchError) else "failed"
+            is_refusal = isinstance(error, LongwatchError) and not isinstance(error, WorkerLostError)
+            outcome = "refused" if is_refusal else "failed"
             raise
         finally:
             self.metrics.questions.labels(outcome).inc()
@@ -203,12 +204,13 @@ class Hub:
         states = [stream.state for stream in self.streams.values()]
         if self.model is None:
             return Readings(stream_states=states)
-        engine = await self._backend.stats()
+        engine, workers = await self._backend.stats(), self._backend.workers()
         memories = [stream.memory.status for stream in self.streams.values()]
         usages = [memory.memory_tokens / (memory.budget or self.model.budget) for memory in memories]
         return Readings(
-            is_ready=engine.busy_step_seconds < STUCK_STEP_SECONDS,
+            is_ready=workers.ready > 0 and engine.busy_step_seconds < STUCK_STEP_SECONDS,
             engine=engine,
+            workers=workers,
             stream_states=states,
             kv_bytes=sum(memory.kv_bytes for memory in memories),
             kv_usage_ratio=max(usages, default=0),

@@ -15,7 +15,7 @@ from longwatch.engine import ClosedError
 from longwatch.engine._config import EngineConfig
 from longwatch.engine._snapshot_file import write_atomically
 from longwatch.engine._types import Alert, Answer, EngineStats, Moment, Pixels, Watch
-from longwatch.server._backend import MemoryStatus, ModelInfo, Question, Resumed, WatchRequest
+from longwatch.server._backend import MemoryStatus, ModelInfo, Question, Resumed, WatchRequest, WorkerCounts
 from longwatch.server._limits import MAX_WAITING_QUESTIONS
 
 if TYPE_CHECKING:
@@ -148,6 +148,9 @@ class LocalBackend:
 
     async def stats(self) -> EngineStats:
         return await self._call(self._engine.result().stats)
+
+    def workers(self) -> WorkerCounts:
+        return WorkerCounts(ready=1)
 
     def _stream(self, handle: str) -> "Stream":
         if handle not in self._streams:

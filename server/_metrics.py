@@ -12,6 +12,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from longwatch.engine._types import EngineStats
+from longwatch.server._backend import WorkerCounts
 
 STATES = ("connecting", "live", "stalled", "idle")
 DROP_REASONS = ("busy", "loading", "too_large", "error")
@@ -54,6 +55,7 @@ class Readings:
 
     is_ready: bool = False
     engine: EngineStats = NO_ENGINE
+    workers: WorkerCounts = field(default_factory=WorkerCounts)
     stream_states: list[str] = field(default_factory=list)
     kv_bytes: int = 0
     kv_usage_ratio: float = 0
@@ -119,6 +121,12 @@ class Metrics(Collector):
         for state in STATES:
             streams.add_metric([state], readings.stream_states.count(state))
         yield streams
+
+        workers = GaugeMetricFamily("longwatch_workers", "Engines, by state.", labels=["state"])
+        workers.add_metric(["ready"], readings.workers.ready)
+        workers.add_metric(["starting"], readings.workers.starting)
+        yield workers
+        yield CounterMetricFamily("longwatch_worker_deaths", "Ray workers lost.", readings.workers.deaths)
 
         stages = CounterMetricFamily("longwatch_stage_seconds", "The worker's time.", labels=["stage"])
         for stage, seconds in engine.stage_seconds.items():

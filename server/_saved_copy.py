@@ -12,6 +12,7 @@ from longwatch.server._refusals import RefusalError
 from longwatch.server._state_dir import StateDir
 
 SOON_SECONDS = 1  # so that a burst of changes to the watches makes one save
+RETRY_SECONDS = 60
 PASSING_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)  # no fault of the file's
 
 logger = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ class SavedCopy:
                 await self._folder.erase(self._name)
         except Exception as error:
             self.is_behind = True
-            self._due_at = time.monotonic() + self._folder.save_seconds
+            self._due_at = time.monotonic() + min(self._folder.save_seconds, RETRY_SECONDS)
             self._report(error)
             return False
         if self._failure is not None:

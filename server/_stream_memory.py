@@ -85,6 +85,22 @@ class StreamMemory:
             self.key = secrets.token_hex(4)
 
     async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
+        """An answer whose worker dies before its first word starts again on another."""
+        is_accepted = has_words = False
+        for is_last_try in (False, True):
+            try:
+                async with contextlib.aclosing(self._ask(question)) as parts:
+                    async for part in parts:
+                        if part or not is_accepted:
+                            is_accepted, has_words = True, bool(part)
+                            yield part
+                return
+            except WorkerLostError:
+                if has_words or is_last_try:
+                    raise
+            await self.resume()
+
+    async def _ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
         self._check_open()
         if self._handle is None or self.status.seen_until is None:
             raise NoFramesError(f"Stream '{self._name}' has no frames yet. Send it some video, then ask.")

@@ -50,7 +50,10 @@ def health_routes(hub: Hub) -> APIRouter:
     @router.get("/readyz")
     async def ready() -> dict[str, str]:
         hub.require_model()
-        if not (await hub.readings()).is_ready:
+        readings = await hub.readings()
+        if not readings.workers.ready:
+            raise RefusalError(503, "worker_lost", "No worker is ready: a new one is starting.")
+        if not readings.is_ready:
             raise RefusalError(503, "stuck", "The model's worker has stopped moving.")
         return {"status": "ok"}
 

@@ -29,6 +29,8 @@ def refusal(capsys, *arguments):
         ("--save-seconds 0", "--save-seconds"),
         ("--state-dir=", "--state-dir is empty"),
         (f"--state-dir {__file__}", "not a folder"),
+        ("--ray-workers 2", "needs --ray"),
+        ("--ray auto", "HOST:PORT"),
         ("--allow-host https://a.test", "--allow-host"),
         ("--udp-ports 9-1", "--udp-ports"),
         ("--udp-ports 50000", "--udp-ports"),

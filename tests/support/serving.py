@@ -23,7 +23,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from longwatch.engine import Alert, Answer, ClosedError, Evidence, InputError, Moment, Watch
 from longwatch.engine._snapshot_file import SnapshotFile
 from longwatch.engine._types import EngineStats
-from longwatch.server._backend import MemoryStatus, ModelInfo
+from longwatch.server._backend import MemoryStatus, ModelInfo, WorkerCounts
 from longwatch.server._options import ServerOptions
 from longwatch.server._serve import Server
 from support.needs import _missing, need_program
@@ -263,6 +263,9 @@ class ScriptedBackend:
 
     async def stats(self):
         return EngineStats(self.num_answering, self.busy_step_seconds, {"vision": 1.5}, self.gpus)
+
+    def workers(self):
+        return WorkerCounts(ready=1)
 
 
 @contextlib.contextmanager
