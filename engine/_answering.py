@@ -55,7 +55,7 @@ def _decode(state: StreamState, question: Question, draft: AnswerDraft) -> Steps
     stop_ids = {backbone.text.special_id(token) for token in backbone.chat.stop_tokens}
     pieces = backbone.text.reader()
     generated: list[int] = []
-    queries: dict[int, list[Tensor]] = {layer: [] for layer in evidence_layers(backbone)}
+    queries: dict[int, list[Tensor]] = {} if focus else {layer: [] for layer in evidence_layers(backbone)}
     while True:
         logits = yield from reading.read(tokens)
         token = int(_penalized(logits, generated, state.config.repetition_penalty).argmax())
@@ -63,7 +63,7 @@ def _decode(state: StreamState, question: Question, draft: AnswerDraft) -> Steps
         draft.add("" if token in stop_ids else pieces.read(token))
         if len(generated) <= MAX_QUERIES:
             for layer, gathered in queries.items():
-                gathered.append(reading.last_queries[layer][:, -own_tokens:])
+                gathered.append(reading.last_queries[layer][:, -own_tokens:].clone())
         yield None
         if token in stop_ids or len(generated) == max_tokens:
             break

@@ -20,17 +20,17 @@ class Span(NamedTuple):
     temperature: float = 1.0  # APE's T
     scale: float = 1.0  # APE's S
     bias: float = 0.0  # added to every score
-    slot_bias: Tensor | None = None  # (slots,), added to each slot's scores
+    slot_bias: Tensor | None = None  # (slots,) or (queries, slots), added to the scores
 
 
 def attend(queries: Tensor, context: Sequence[Span], own: Span) -> Tensor:
     """Queries (heads, n, head_dim) see all of `context`, and `own` causally. Returns their shape.
 
-    `own` holds the queries' own slots; a single query sees all of it, however long.
+    `own` holds the queries' own slots; a single query sees all of it, however long. If it has a
+    `slot_bias`, that alone says what each query sees.
     """
-    output, log_weight = (
-        _attend_to_all(queries, own) if queries.shape[1] == 1 else _attend_causally(queries, own)
-    )
+    is_causal = queries.shape[1] > 1 and own.slot_bias is None
+    output, log_weight = _attend_causally(queries, own) if is_causal else _attend_to_all(queries, own)
     spans = [span for span in context if span.keys.shape[1]]
     for index, span in enumerate(spans, 1):
         part, part_log_weight = _attend_to_all(queries, span)
@@ -54,9 +54,10 @@ def _fold(queries: Tensor, keys: Tensor) -> Tensor:
 
 def _attend_to_all(queries: Tensor, span: Span) -> tuple[Tensor, Tensor]:
     factor = 1 / (math.sqrt(queries.shape[-1]) * span.temperature)
-    output, log_weight = _kernel(
-        _fold(queries, span.keys), span.keys, span.values, factor, False, span.slot_bias
-    )
+    bias = span.slot_bias
+    if bias is not None and bias.ndim == 2:
+        bias = bias.repeat(len(queries) // len(span.keys), 1)
+    output, log_weight = _kernel(_fold(queries, span.keys), span.keys, span.values, factor, False, bias)
     if span.scale * span.temperature != 1:
         log_weight = log_weight * (span.scale * span.temperature)
     if span.bias:
@@ -76,7 +77,7 @@ def _kernel(
     # torch's public attention drops the log-sum-exp, so its fused kernels are called directly.
     inputs = (queries[None], keys[None], values[None], 0.0, is_causal)
     if queries.is_cpu:
-        mask = None if bias is None else bias[None].to(queries.dtype)
+        mask = None if bias is None else torch.atleast_2d(bias).to(queries.dtype)
         fused = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu.default
         output, log_weight = fused(*inputs, attn_mask=mask, scale=factor)
     elif queries.is_cuda and queries.dtype != torch.float32 and bias is None and _has_flash(queries.device):

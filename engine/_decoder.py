@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from longwatch.engine._linear import fuse
+from longwatch.engine._blocks import building_blocks
+from longwatch.engine._blocks.base import Blocks, Mlp
+from longwatch.engine._blocks.floats import float_norm
 from longwatch.engine._rotary import Rotary, Rotation
 from longwatch.engine._steps import Steps
 
@@ -22,35 +24,29 @@ class Projection(NamedTuple):
 Attention = Callable[[int, Projection], Tensor]
 
 
-class _RmsNorm:
-    def __init__(self, source: Any) -> None:
-        self._weight = source.weight.detach().clone()
-        self._epsilon = source.variance_epsilon
-
-    def __call__(self, vectors: Tensor) -> Tensor:
-        return nn.functional.rms_norm(vectors, self._weight.shape, self._weight, self._epsilon)
-
-
 class Layer:
     """One Llama, Qwen2 or Qwen3 layer."""
 
-    def __init__(self, source: Any, int8: bool) -> None:
+    def __init__(self, source: Any, blocks: Blocks) -> None:
         attention, mlp = source.self_attn, source.mlp
         self.head_dim: int = attention.head_dim
         self.heads: int = attention.q_proj.out_features // self.head_dim
         self.kv_heads: int = attention.k_proj.out_features // self.head_dim
-        self._attention_norm = _RmsNorm(source.input_layernorm)
-        self._qkv = fuse(attention.q_proj, attention.k_proj, attention.v_proj, int8=int8)
-        self._head_norms = (
-            (_RmsNorm(attention.q_norm), _RmsNorm(attention.k_norm)) if hasattr(attention, "q_norm") else None
+        self._qkv = blocks.project(
+            source.input_layernorm, attention.q_proj, attention.k_proj, attention.v_proj
         )
-        self._attention_out = fuse(attention.o_proj, int8=int8)
-        self._mlp_norm = _RmsNorm(source.post_attention_layernorm)
-        self._gate_and_up = fuse(mlp.gate_proj, mlp.up_proj, int8=int8)
-        self._down = fuse(mlp.down_proj, int8=int8)
+        self._head_norms = (
+            (float_norm(attention.q_norm), float_norm(attention.k_norm))
+            if hasattr(attention, "q_norm")
+            else None
+        )
+        self._rest = blocks.complete(
+            attention.o_proj,
+            Mlp(source.post_attention_layernorm, (mlp.gate_proj, mlp.up_proj), mlp.act_fn, mlp.down_proj),
+        )
 
     def project(self, hidden: Tensor, rotation: Rotation) -> Projection:
-        heads = self._qkv(self._attention_norm(hidden)).view(len(hidden), -1, self.head_dim).transpose(0, 1)
+        heads = self._qkv(hidden).view(len(hidden), -1, self.head_dim).transpose(0, 1)
         turning, values = heads[: -self.kv_heads], heads[-self.kv_heads :]
         if self._head_norms is not None:
             query_norm, key_norm = self._head_norms
@@ -59,28 +55,27 @@ class Layer:
         return Projection(turned[: self.heads], turned[self.heads :], turning[self.heads :], values)
 
     def complete(self, hidden: Tensor, attended: Tensor) -> Tensor:
-        hidden = self._attention_out(attended.transpose(0, 1).reshape(len(hidden), -1)).add_(hidden)
-        gate, up = self._gate_and_up(self._mlp_norm(hidden)).chunk(2, -1)
-        return self._down(nn.functional.silu(gate).mul_(up)).add_(hidden)
+        return self._rest(hidden, attended.transpose(0, 1).reshape(len(hidden), -1))
 
 
 class Decoder:
     def __init__(self, language_model: Any, head: nn.Linear, channel_axes: Tensor | None, int8: bool) -> None:
         """Takes the layers out of `language_model`, so that only one copy of the weights is held."""
         self.layers = []
-        while language_model.layers:
-            self.layers.append(Layer(language_model.layers.pop(0), int8))
+        with building_blocks(int8) as blocks:
+            while language_model.layers:
+                self.layers.append(Layer(language_model.layers.pop(0), blocks))
+            self._head = blocks.project(language_model.norm, head)
         rotary = language_model.rotary_emb
         self.rotary = Rotary(rotary.inv_freq, rotary.attention_scaling, channel_axes)
         self.position_axes = 1 if channel_axes is None else 3
         table: Tensor = language_model.embed_tokens.weight.detach()
         self.device, self.dtype = table.device, table.dtype
         self._table = table.to(torch.float16 if int8 else table.dtype, copy=table.is_cpu)
-        self._norm = _RmsNorm(language_model.norm)
-        self._head = fuse(head, int8=int8)
 
     def embed(self, token_ids: list[int] | Tensor) -> Tensor:
-        return self._table[torch.as_tensor(token_ids, dtype=torch.long, device=self.device)].to(self.dtype)
+        rows = torch.as_tensor(token_ids, dtype=torch.long).to(self.device, non_blocking=True)
+        return self._table[rows].to(self.dtype)
 
     def forward(
         self, embeddings: Tensor, positions: Tensor, attention: Attention, deepstack: Tensor | None = None
@@ -98,4 +93,4 @@ class Decoder:
         return hidden
 
     def logits(self, hidden: Tensor) -> Tensor:
-        return self._head(self._norm(hidden))[0].float()
+        return self._head(hidden)[0].float()

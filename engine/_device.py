@@ -1,5 +1,6 @@
 """Where the model runs, and in which number format."""
 
+import importlib.util
 import math
 import os
 import platform
@@ -17,22 +18,30 @@ from longwatch.engine._types import GpuMemory
 class Placement:
     device: torch.device
     dtype: torch.dtype
-    int8: bool  # products in 8-bit integers
-    reuse_patches: bool  # encode only the parts of a frame that changed
+    int8: bool = False  # products in 8-bit integers
+    reuse_patches: bool = False  # encode and prefill only the parts of a frame that changed
+    batch_frames: bool = False  # encode the waiting frames of all streams together
+    static_passes: bool = False  # read questions and answers at fixed shapes, as CUDA graphs
 
 
 def choose_placement(device_name: str, precision: str) -> Placement:
     device = _choose_device(device_name)
     is_cpu = device.type == "cpu"
     if precision == "auto":
-        has_int8 = platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
-        return Placement(device, _natural_dtype(device), int8=is_cpu and has_int8, reuse_patches=is_cpu)
+        return Placement(
+            device,
+            _natural_dtype(device),
+            int8=is_cpu and _has_int8(),
+            reuse_patches=is_cpu,
+            batch_frames=not is_cpu,
+            static_passes=device.type == "cuda",
+        )
     if precision != "exact" and precision != "float32" and is_cpu and not _cpu_supports(precision):
         raise InputError(
             f"this CPU has no hardware for {precision}, which would be very slow: use auto or exact"
         )
     dtype = _natural_dtype(device) if precision == "exact" else getattr(torch, precision)
-    return Placement(device, dtype, int8=False, reuse_patches=False)
+    return Placement(device, dtype)
 
 
 def gpu_memory(device: torch.device) -> tuple[GpuMemory, ...]:
@@ -81,6 +90,11 @@ def _natural_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8:
         return torch.bfloat16  # Qwen's activations can overflow float16
     return torch.float32 if device.type == "cpu" else torch.float16
+
+
+def _has_int8() -> bool:
+    is_installed = all(importlib.util.find_spec(name) for name in ("onnx", "onnxruntime"))
+    return is_installed and platform.machine().lower() in ("x86_64", "amd64")
 
 
 def _cpu_supports(precision: str) -> bool:

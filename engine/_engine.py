@@ -4,11 +4,12 @@ import os
 import weakref
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from longwatch.engine._backbones.base import Setup
+from longwatch.engine._backbones.base import Backbone, Setup
 from longwatch.engine._checkpoint import backbone_of, find_description, find_weights, pixel_statistics
 from longwatch.engine._config import (
     DEFAULT_BUDGET,
@@ -74,7 +75,7 @@ class Engine:
         description = find_description(config.model)
         family = backbone_of(config.model, description)
         check_fit(config.model, description, placement)
-        folder = find_weights(config.model, description)
+        folder = self._find_weights(config.model, description)
         self.fps = fps or family.default_fps
         setup = Setup(placement, self.fps, pixel_statistics(folder))
         self.device = str(placement.device)
@@ -84,7 +85,7 @@ class Engine:
         self._model: Model | None = None
         try:
             # Loading on the worker too leaves one OpenMP pool; a second would slow every small operation.
-            self._model = self._call(lambda: load_model(folder, family, setup))
+            self._model = self._call(lambda: self._load(folder, family, setup))
             self._model.plan(config)  # refuses a budget that can't fit
             self._fingerprint = self._call(lambda: fingerprint(folder))  # now, as the files may change
         except BaseException:
@@ -133,6 +134,15 @@ class Engine:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @staticmethod
+    def _find_weights(model: str, description: Path) -> Path:
+        """This and `_load` are what the speed benchmark replaces, to run without a checkpoint."""
+        return find_weights(model, description)
+
+    @staticmethod
+    def _load(folder: Path, family: type[Backbone], setup: Setup) -> Model:
+        return load_model(folder, family, setup)
 
     def _open(self, config: EngineConfig, stopwatch: Stopwatch) -> Stream:
         if (model := self._model) is None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save_file
 
-from longwatch.engine._backbones.base import Eye, Features
+from longwatch.engine._backbones.features import Eye, Features
 from longwatch.engine._steps import Steps
 from longwatch.engine._stream import Stream
 from longwatch.engine._types import Pixels

@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from longwatch.engine._attention import Span, attend
-from longwatch.engine._backbones.base import Features
-from longwatch.engine._decoder import Projection
+from longwatch.engine._backbones.features import Features
 from longwatch.engine._errors import CapacityError, InputError
 from longwatch.engine._memory import NO_ORIGIN, Cursor
 from longwatch.engine._policies import POLICIES
+from longwatch.engine._prefill import prefill, prefill_changes
 from longwatch.engine._present import Present
 from longwatch.engine._state import StreamState
 from longwatch.engine._steps import Steps
-from longwatch.engine._tokens import Tokens, join_deepstack
+from longwatch.engine._tokens import Tokens
 from longwatch.engine._types import Frame
 from longwatch.engine._watches import Watches
 
@@ -52,7 +51,7 @@ class Ingest:
     def open(self) -> Steps[None]:
         tokens = self._backbone.text_tokens(self._state.model.opening)
         positions, count = tokens.positions(0), len(tokens)
-        layers = yield from self._prefill([tokens], positions, visible=0)
+        layers = yield from prefill(self._state, [tokens], positions, visible=0)
         self._memory.write(0, layers, positions, torch.full((count,), NO_ORIGIN))
         self._memory.clear()
         yield from self._settle()
@@ -69,6 +68,19 @@ class Ingest:
         yield from self._settle()
 
     def add_frames(self, frames: Sequence[Frame]) -> Steps[None]:
+        """Runs on the caller's thread, so that a batch that starts before these steps can take the frames."""
+        eye = self._backbone.shared_eye
+        tickets = eye.expect([frame.rgb for frame in frames]) if eye else []
+
+        def steps() -> Steps[None]:
+            try:
+                yield from self._add_frames(frames)
+            finally:
+                tickets.clear()  # an error's traceback would keep them
+
+        return steps()
+
+    def _add_frames(self, frames: Sequence[Frame]) -> Steps[None]:
         state, size = self._state, self._backbone.frames_per_unit
         self._check_order([frame.time for frame in frames])
         yield from self._settle()  # finishes an eviction that failed
@@ -77,15 +89,20 @@ class Ingest:
         for start in range(0, len(frames), size):
             group = frames[start : start + size]
             features = yield from state.stopwatch.steps("vision", self.eye([frame.rgb for frame in group]))
-            if features is (run[-1].features if run else self._newest_features):  # nothing changed
-                run = yield from self._commit(run)
+            before = run[-1].features if run else self._newest_features
+            same = None if before is None else self._backbone.same_tokens(features, before)
+            if features is before or same is not None:  # both build on the frame before
+                yield from self._commit(run)
+                run = []
+            if features is before:
                 self._count(group)
                 yield from self._watches.check(group[-1])
                 continue
             tokens = self._backbone.wrap(features, [frame.time for frame in group])
             run.append(_Unit(tokens, group[-1].time, group, features))
-            if self._must_commit(run):
-                run = yield from self._commit(run)
+            if same is not None or self._must_commit(run):
+                yield from self._commit(run, same)
+                run = []
         yield from self._commit(run)
 
     def add_text(self, token_ids: list[int], time: float) -> Steps[None]:
@@ -149,10 +166,10 @@ class Ingest:
     def _fills_segment(self, cursor: Cursor) -> bool:
         return self._state.plan.is_segment_full(cursor.segment_frames, cursor.segment_tokens)
 
-    def _commit(self, run: list[_Unit]) -> Steps[list[_Unit]]:
-        """Prefill the run and put it in memory, all or nothing. Returns a new, empty run."""
+    def _commit(self, run: Sequence[_Unit], same: Tensor | None = None) -> Steps[None]:
+        """Prefill the run and put it in memory, all or nothing. `same` is from `Backbone.same_tokens`."""
         if not run:
-            return run
+            return
         state, memory = self._state, self._memory
         cursors, positions = self._place(run)
         # APE's positions never run out, so its slots have a bound of their own.
@@ -164,8 +181,13 @@ class Ingest:
                 f"policy 'none' is full at {memory.video_tokens} tokens, with this model's "
                 f"{state.plan.position_limit} positions: use a bounded policy, or fewer frames"
             )
-        prefill = self._prefill([unit.tokens for unit in run], positions, visible=cursors[0].length)
-        layers = yield from state.stopwatch.steps("prefill", prefill)
+        parts, visible = [unit.tokens for unit in run], cursors[0].length
+        # A segment's first frame is always whole, so nothing is handed on for more than a segment.
+        if same is not None and state.present is not None and memory.cursor.segment_frames:
+            steps = prefill_changes(state, parts[0], positions, visible, state.present, same)
+        else:
+            steps = prefill(state, parts, positions, visible)
+        layers = yield from state.stopwatch.steps("prefill", steps)
         if self._lone:
             yield from state.gate.until_unread()
         first_id = state.moments.next_id - (1 if self._lone else 0)  # a pair takes its lone frame's id
@@ -187,7 +209,6 @@ class Ingest:
             state.present = Present.of(int(origins[-1]), layers, offsets, last.tokens.is_anchored)
             yield from self._watches.check(last.frames[-1])
         yield from self._settle()
-        return []
 
     def _record(self, unit: _Unit) -> None:
         content = (unit.features or unit.tokens).embeddings
@@ -201,19 +222,6 @@ class Ingest:
         if frames:
             self._state.frames_ingested += len(frames)
             self._state.seen_until = self._state.latest_time = frames[-1].time
-
-    def _prefill(self, parts: Sequence[Tokens], positions: Tensor, visible: int) -> Steps[list[Projection]]:
-        state, layers = self._state, []
-
-        def attention(layer: int, projection: Projection) -> Tensor:
-            layers.append(projection)
-            context = state.encoding.frame_context(self._memory, layer, visible) if visible else []
-            with state.stopwatch.part("attention"):
-                return attend(projection.queries, context, Span(projection.keys, projection.values))
-
-        embeddings = torch.cat([part.embeddings for part in parts])
-        yield from state.model.decoder.forward(embeddings, positions, attention, join_deepstack(parts))
-        return layers
 
     def _settle(self) -> Steps[None]:
         if self._lone is None:

@@ -1,4 +1,4 @@
-"""The loaded model, which every stream of an engine shares and none changes."""
+"""The loaded model, which every stream of an engine shares."""
 
 import ctypes
 import gc
@@ -18,6 +18,7 @@ from longwatch.engine._decoder import Decoder
 from longwatch.engine._device import Placement, available_bytes
 from longwatch.engine._errors import InputError
 from longwatch.engine._plan import Plan
+from longwatch.engine._static_pass import StaticPass
 from longwatch.engine._text import Text
 
 
@@ -26,6 +27,7 @@ class Model:
     backbone: Backbone
     decoder: Decoder
     position_limit: int
+    static_pass: StaticPass | None
 
     @property
     def opening(self) -> list[int]:
@@ -52,7 +54,8 @@ def adopt(stock: Any, tokenizer: Any, family: type[Backbone], setup: Setup) -> M
     axes = family.channel_axes(language_model.rotary_emb)
     decoder = Decoder(language_model, stock.lm_head, axes, setup.placement.int8)
     backbone = family(stock.model, Text(tokenizer), decoder, setup)
-    return Model(backbone, decoder, language_model.config.max_position_embeddings)
+    static_pass = StaticPass(decoder) if setup.placement.static_passes else None
+    return Model(backbone, decoder, language_model.config.max_position_embeddings, static_pass)
 
 
 def check_fit(name: str, description: Path, placement: Placement) -> None:

@@ -10,6 +10,7 @@ from longwatch.engine._attention import Span, attend
 from longwatch.engine._decoder import Projection
 from longwatch.engine._retrieval import Retrieval
 from longwatch.engine._state import StreamState
+from longwatch.engine._static_pass import ROWS, StaticPass
 from longwatch.engine._steps import Steps, finish
 from longwatch.engine._tokens import Tokens
 
@@ -34,14 +35,23 @@ class Reading:
         self._used = 0
         self._retrieval = retrieval
         self._is_at_question = False  # the last chunk of the first read
-        self.last_queries: dict[int, Tensor] = {}  # by layer, of the last chunk read
+        self._static_pass = (
+            state.model.static_pass if _fits_static_pass(state, self._context[0], slots) else None
+        )
+        self._name = object()  # for the static pass to know us by, without keeping our memory alive
+        self.last_queries: dict[
+            int, Tensor
+        ] = {}  # by layer, of the last chunk; valid for this step
 
     def read(self, tokens: Tokens) -> Steps[Tensor]:
         """Take these tokens in, a chunk a step, and return the logits of the next."""
         positions = tokens.positions(self._start_position + self._used)
+        is_first_read = self._used == 0
+        must_observe = is_first_read and self._retrieval is not None
+        if self._static_pass is not None and len(tokens) <= ROWS[-1] and not must_observe:
+            return self._read_statically(self._static_pass, tokens.embeddings, positions)
         # The odd part goes first, so that the last chunk holds the whole question.
         stops = range(len(tokens) % CHUNK_TOKENS or CHUNK_TOKENS, len(tokens) + 1, CHUNK_TOKENS)
-        is_first_read = self._used == 0
         for stop in stops:
             self._is_at_question = is_first_read and stop == stops[-1]
             chunk = slice(max(0, stop - CHUNK_TOKENS), stop)
@@ -55,25 +65,54 @@ class Reading:
         positions = tokens.positions(self._start_position + self._used)
         return self._decoder.logits((yield from self._forward(tokens.embeddings, positions)))
 
+    def _read_statically(self, static_pass: StaticPass, embeddings: Tensor, positions: Tensor) -> Tensor:
+        if static_pass.reader is not self._name:
+            layers = range(len(self._context))
+            static_pass.load(self._name, [[*self._held(layer), self._scratch(layer)] for layer in layers])
+        outputs, own = static_pass.run(embeddings, positions)
+        slots = slice(self._used, self._used + len(embeddings))
+        self._keys[:, :, slots], self._values[:, :, slots] = (
+            own.keys,
+            own.values,
+        )  # another reader may come next
+        self._used, self.last_queries = slots.stop, dict(enumerate(outputs.queries))
+        return outputs.logits
+
+    def _held(self, layer: int) -> list[Span]:
+        context = self._context[layer]
+        return (
+            context
+            if self._retrieval is None
+            else [context[0]._replace(slot_bias=self._retrieval.bias(layer))]
+        )
+
+    def _scratch(self, layer: int, new: int = 0) -> Span:
+        return Span(self._keys[layer, :, : self._used + new], self._values[layer, :, : self._used + new])
+
     def _forward(self, embeddings: Tensor, positions: Tensor) -> Steps[Tensor]:
         hidden = yield from self._decoder.forward(embeddings, positions, self._attention)
         self._used += len(embeddings)
         return hidden
 
     def _attention(self, layer: int, projection: Projection) -> Tensor:
-        keys, values, used = self._keys[layer], self._values[layer], self._used
-        stop = used + projection.keys.shape[1]
-        keys[:, used:stop], values[:, used:stop] = projection.keys, projection.values
+        count = projection.keys.shape[1]
+        own = self._scratch(layer, count)
+        own.keys[:, -count:], own.values[:, -count:] = projection.keys, projection.values
         self.last_queries[layer] = projection.queries
-        context = self._context[layer]
-        if self._retrieval is not None:
-            context = [context[0]._replace(slot_bias=self._retrieval.bias(layer))]
-            if self._is_at_question:
-                self._retrieval.observe(layer, projection.queries, context[0].keys)
+        context = self._held(layer)
+        if self._retrieval is not None and self._is_at_question:
+            self._retrieval.observe(layer, projection.queries, context[0].keys)
         if projection.queries.shape[1] == 1:
-            return attend(projection.queries, context, Span(keys[:, :stop], values[:, :stop]))
-        context = [*context, Span(keys[:, :used], values[:, :used])]
-        return attend(projection.queries, context, Span(projection.keys, projection.values))
+            return attend(projection.queries, context, own)
+        return attend(
+            projection.queries, [*context, self._scratch(layer)], Span(projection.keys, projection.values)
+        )
+
+
+def _fits_static_pass(state: StreamState, context: list[Span], own_slots: int) -> bool:
+    static_pass, slots = state.model.static_pass, own_slots + sum(span.keys.shape[1] for span in context)
+    is_plain = all(span.temperature == span.scale == 1 for span in context)
+    return static_pass is not None and is_plain and slots <= static_pass.slots
 
 
 def _context(state: StreamState, view: View) -> list[list[Span]]:

@@ -19,8 +19,8 @@ class Retrieval:
 
     def __init__(self, memory: Memory, layers: tuple[int, ...], question_tokens: int) -> None:
         self._ids, ranks = memory.origins[0, : memory.cursor.length].unique(return_inverse=True)
-        self._ranks = ranks.to(memory.keys.device)
-        self._is_frame = (self._ids != NO_ORIGIN).to(memory.keys.device)
+        self._ranks = ranks.to(memory.keys.device, non_blocking=True)
+        self._is_frame = (self._ids != NO_ORIGIN).to(memory.keys.device, non_blocking=True)
         self._scores = torch.zeros(len(self._ids), device=memory.keys.device)
         self._layers, self._question_tokens = layers, question_tokens
         self._bias: Tensor | None = None

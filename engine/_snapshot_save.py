@@ -49,7 +49,7 @@ def snapshot(engine: Engine, stream: Stream, note: dict[str, float]) -> Generato
     def pieces() -> Iterator[bytes]:
         while (piece := copy.ready.get()) is not None:
             copy.taken_bytes += len(piece)
-            engine._worker.interrupt(lambda _: False, CancelledError())  # only wakes it
+            engine._worker.wake()
             yield piece
         future.result()
 

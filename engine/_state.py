@@ -12,6 +12,7 @@ from longwatch.engine._steps import Steps
 from longwatch.engine._stopwatch import Stopwatch
 from longwatch.engine._types import Exchange
 
+USUAL_DIALOGUE_TOKENS = 512
 PATIENCE_SECONDS = 5.0  # how long overlapping answers may keep an eviction waiting
 
 
@@ -22,6 +23,8 @@ class StreamState:
         self.plan = model.plan(config)
         self.encoding = ENCODINGS[config.encoding](config)
         self.memory = Memory(model.decoder, self.plan.initial_slots, self.plan.prompt_tokens)
+        if model.static_pass is not None:
+            model.static_pass.reserve(self.plan.initial_slots + self.plan.unit_tokens + USUAL_DIALOGUE_TOKENS)
         self.stopwatch = stopwatch
         self.moments = Moments()
         self.present: Present | None = None

@@ -71,6 +71,11 @@ class Worker:
                 job.interruption = job.interruption or reason
             self._changed.notify()
 
+    def wake(self) -> None:
+        """Another thread has made a parked job's condition true."""
+        with self._changed:
+            self._changed.notify()
+
     def close(self) -> None:
         with self._changed:
             self._is_closed = True

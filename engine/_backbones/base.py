@@ -1,10 +1,12 @@
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from torch import Tensor
 
+from longwatch.engine._backbones.batching import BatchingEye
+from longwatch.engine._backbones.features import Eye, Features
 from longwatch.engine._backbones.pixels import PLAIN_STATISTICS, Statistics
 from longwatch.engine._decoder import Decoder
 from longwatch.engine._device import Placement
@@ -14,20 +16,6 @@ from longwatch.engine._tokens import Tokens
 from longwatch.engine._types import Pixels
 
 LATEST_TIME = 1e10  # seconds; room for Unix time, and a bound on a time stamp's length
-
-
-@dataclass(frozen=True)
-class Features:
-    """What the vision encoder made of one frame, or one pair."""
-
-    embeddings: Tensor  # (rows * columns, hidden)
-    rows: int
-    columns: int
-    deepstack: Tensor | None = None  # (k, rows * columns, hidden)
-
-
-# One stream's vision encoder. It may return the very object it last returned, if nothing changed.
-Eye = Callable[[Sequence[Pixels]], Steps[Features]]
 
 
 @dataclass(frozen=True)
@@ -64,6 +52,8 @@ class Backbone(ABC):
         self.fps = setup.fps
         self.statistics = setup.statistics or self.default_statistics
         self._take_vision(source)
+        is_batched = setup.placement.batch_frames and self.frames_per_unit == 1
+        self.shared_eye = BatchingEye(self.see_each) if is_batched else None
 
     @classmethod
     def decoder_of(cls, source: Any) -> Any:
@@ -87,9 +77,20 @@ class Backbone(ABC):
         """The layers that are known to attend to the frame a question names, if any are."""
         return ()
 
-    @abstractmethod
     def open_eye(self) -> Eye:
         """The eye gets `frames_per_unit` frames at a time, or a lone newest one."""
+        return self.shared_eye or self._see
+
+    @abstractmethod
+    def see_each(self, frames: Sequence[Pixels]) -> Steps[list[Features]]:
+        """The features of each `frames_per_unit` of these frames."""
+
+    def _see(self, frames: Sequence[Pixels]) -> Steps[Features]:
+        return (yield from self.see_each(frames))[0]
+
+    def same_tokens(self, features: Features, before: Features) -> Tensor | None:
+        """The tokens of `wrap` that need no new prefill, counted back from its end, if enough do."""
+        return None
 
     @abstractmethod
     def wrap(self, features: Features, times: Sequence[float]) -> Tokens:

@@ -12,10 +12,11 @@ REFRESH_FRAMES = 64  # a patch is also encoded again this often, since its surro
 class ChangeDetector:
     """Compares with the pixels last encoded, not with the last frame, so that slow drift is caught."""
 
-    def __init__(self, patch_size: int) -> None:
-        self._cell = patch_size // BLUR
+    def __init__(self, patch_size: int, token_patches: int = 1) -> None:
+        """`token_patches` lie along a token's edge. A refresh takes whole tokens, so as to touch few."""
+        self._cell, self._token_patches = patch_size // BLUR, token_patches
         self._encoded: Tensor | None = None  # (3, rows, cell, columns, cell)
-        self._age = torch.zeros(0)  # (patches,), in frames
+        self._changed_frames = 0
 
     def reset(self) -> None:
         self._encoded = None
@@ -28,12 +29,16 @@ class ChangeDetector:
             is_chosen: Tensor = ((cells - self._encoded) ** 2).mean((0, 2, 4)).flatten() > CHANGE_LEVELS**2
             if not is_chosen.any():
                 return is_chosen.nonzero()[:, 0]
-            self._age += 1
-            is_chosen |= self._age >= REFRESH_FRAMES
+            self._changed_frames += 1
+            is_chosen |= self._is_due(side=cells.shape[1])
             if is_chosen.float().mean() <= WHOLE_FRAME_SHARE:
                 self._encoded = cells.where(is_chosen.view(cells.shape[1], 1, -1, 1), self._encoded)
-                self._age[is_chosen] = 0
                 return is_chosen.nonzero()[:, 0]
-        everything = torch.arange(cells.shape[1] * cells.shape[3])
-        self._encoded, self._age = cells, everything * 37 % REFRESH_FRAMES  # staggered, to spread the cost
-        return everything
+        self._encoded = cells
+        return torch.arange(cells.shape[1] * cells.shape[3])
+
+    def _is_due(self, side: int) -> Tensor:
+        """Tokens take turns, in a scattered order."""
+        along_edge = torch.arange(side) // self._token_patches
+        tokens = (along_edge[:, None] * (side // self._token_patches) + along_edge).flatten()
+        return (tokens * 37 + self._changed_frames) % REFRESH_FRAMES == 0

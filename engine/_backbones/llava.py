@@ -6,9 +6,10 @@ from typing import Any
 
 from torch import nn
 
-from longwatch.engine._backbones.base import Backbone, ChatFormat, Eye, Features
-from longwatch.engine._backbones.pixels import normalize, resize
+from longwatch.engine._backbones.base import Backbone, ChatFormat
+from longwatch.engine._backbones.features import Features
 from longwatch.engine._backbones.siglip import Siglip, own_copy
+from longwatch.engine._blocks import building_blocks
 from longwatch.engine._errors import InputError
 from longwatch.engine._steps import Steps
 from longwatch.engine._tokens import Tokens
@@ -31,7 +32,8 @@ class LlavaOneVision(Backbone):
             raise InputError(
                 "this LLaVA-OneVision variant doesn't use all of SigLIP's last layer, as we need"
             )
-        self._vision = Siglip(source.vision_tower, self.placement.int8)
+        with building_blocks(self.placement.int8) as blocks:
+            self._vision = Siglip(source.vision_tower, blocks)
         self._projector = own_copy(source.multi_modal_projector)
         self._newline = source.image_newline.detach().clone()
         self._side: int = math.ceil(self._vision.side / 2)
@@ -40,21 +42,14 @@ class LlavaOneVision(Backbone):
     def unit_tokens(self) -> int:
         return self._side**2
 
-    def open_eye(self) -> Eye:
-        return self._see
-
     def wrap(self, features: Features, times: Sequence[float]) -> Tokens:
         return Tokens.in_a_row(features.embeddings, axes=1)
 
     def after_video(self, dialogue: Tokens) -> Tokens:
         return Tokens.join([Tokens.in_a_row(self._newline[None], axes=1), dialogue])
 
-    def _see(self, frames: Sequence[Pixels]) -> Steps[Features]:
-        vision = self._vision
-        image = resize(frames[0], vision.image_size, vision.image_size, "bicubic")
-        states = yield from vision.encode(
-            vision.patches(normalize(image, vision.patch_weight, self.statistics))
-        )
-        grid = self._projector(states).T.reshape(1, -1, vision.side, vision.side)
-        pooled = nn.functional.interpolate(grid, (self._side, self._side), mode="bilinear")
-        return Features(pooled[0].flatten(1).T, self._side, self._side)
+    def see_each(self, frames: Sequence[Pixels]) -> Steps[list[Features]]:
+        states = yield from self._vision.encode_frames(frames, "bicubic", self.statistics)
+        grids = self._projector(states).mT.unflatten(2, (self._vision.side, -1))
+        pooled = nn.functional.interpolate(grids, (self._side, self._side), mode="bilinear")
+        return [Features(grid.flatten(1).T, self._side, self._side) for grid in pooled]

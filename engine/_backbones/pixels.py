@@ -19,5 +19,5 @@ def resize(rgb: Pixels, height: int, width: int, mode: str) -> Tensor:
 
 def normalize(image: Tensor, like: Tensor, statistics: Statistics) -> Tensor:
     """uint8 (..., 3, height, width) to the device and type of `like`."""
-    mean, deviation = 255 * torch.tensor(statistics, device=like.device).view(2, 3, 1, 1)
-    return torch.sub(image.to(like.device), mean).div_(deviation).to(like.dtype)
+    mean, deviation = 255 * torch.tensor(statistics).to(like.device, non_blocking=True).view(2, 3, 1, 1)
+    return torch.sub(image.to(like.device, non_blocking=True), mean).div_(deviation).to(like.dtype)

@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from longwatch.engine._backbones.base import Backbone, Eye, Features
+from longwatch.engine._backbones.base import Backbone
+from longwatch.engine._backbones.features import Features
 from longwatch.engine._backbones.pixels import normalize, resize
 from longwatch.engine._backbones.siglip import own_copy
 from longwatch.engine._steps import Steps
@@ -28,9 +29,6 @@ class Qwen(Backbone):
         self._patch_size: int = source.config.vision_config.patch_size
         self._merge: int = source.config.vision_config.spatial_merge_size
 
-    def open_eye(self) -> Eye:
-        return self._see
-
     def patches(self, frames: Sequence[Pixels]) -> tuple[Tensor, int, int]:
         """(patches, values) in the encoder's order, and the grid of tokens. A lone frame is doubled."""
         patch, merge = self._patch_size, self._merge
@@ -43,13 +41,14 @@ class Qwen(Backbone):
         )
         return patches.reshape(rows * columns * merge**2, -1), rows, columns
 
-    def _see(self, frames: Sequence[Pixels]) -> Steps[Features]:
+    def see_each(self, frames: Sequence[Pixels]) -> Steps[list[Features]]:
+        """Takes one pair, since pairs differ in size."""
         patches, rows, columns = self.patches(frames)
         grid = torch.tensor([[1, rows * self._merge, columns * self._merge]], device=patches.device)
         output = self._vision(patches, grid_thw=grid)
         yield None
         deepstack = output.get("deepstack_features")
-        return Features(output.pooler_output, rows, columns, torch.stack(deepstack) if deepstack else None)
+        return [Features(output.pooler_output, rows, columns, torch.stack(deepstack) if deepstack else None)]
 
 
 def token_grid(height: int, width: int, token_pixels: int) -> tuple[int, int]:

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from longwatch.engine._backbones import qwen
-from longwatch.engine._backbones.base import ChatFormat, Features
+from longwatch.engine._backbones.base import ChatFormat
+from longwatch.engine._backbones.features import Features
 from longwatch.engine._backbones.pixels import CLIP_STATISTICS
 from longwatch.engine._tokens import Tokens
 

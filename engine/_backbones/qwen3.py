@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from longwatch.engine._backbones import qwen
-from longwatch.engine._backbones.base import LATEST_TIME, ChatFormat, Features
+from longwatch.engine._backbones.base import LATEST_TIME, ChatFormat
+from longwatch.engine._backbones.features import Features
 from longwatch.engine._tokens import Tokens
 
 

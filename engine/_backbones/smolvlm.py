@@ -6,17 +6,19 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from longwatch.engine._backbones.base import LATEST_TIME, Backbone, ChatFormat, Eye, Features
+from longwatch.engine._backbones.base import LATEST_TIME, Backbone, ChatFormat
 from longwatch.engine._backbones.changes import ChangeDetector
-from longwatch.engine._backbones.pixels import normalize, resize
+from longwatch.engine._backbones.features import Eye, Features
 from longwatch.engine._backbones.siglip import Siglip, own_copy
-from longwatch.engine._linear import fuse
+from longwatch.engine._blocks import building_blocks
 from longwatch.engine._steps import Steps
 from longwatch.engine._tokens import Tokens
 from longwatch.engine._types import Pixels
 
 # By layers and heads. Found on the recall benchmark's tuning footage, for the 500M model.
 RETRIEVAL_LAYERS = {(32, 15): (17, 20, 23)}
+RESIZING = "lanczos"
+LEAST_SAME_SHARE = 0.25  # of a frame's tokens; fewer would save too little
 
 
 class SmolVlm(Backbone):
@@ -38,11 +40,12 @@ class SmolVlm(Backbone):
         return source.text_model
 
     def _take_vision(self, source: Any) -> None:
-        self.vision = Siglip(source.vision_model, self.placement.int8)
+        with building_blocks(self.placement.int8) as blocks:
+            self.vision = Siglip(source.vision_model, blocks)
+            self._projection = blocks.project(None, source.connector.modality_projection.proj)
         self._final_norm = own_copy(source.vision_model.post_layernorm)
-        self._merge: int = source.connector.scale_factor  # patches along a token's edge
-        self._projection = fuse(source.connector.modality_projection.proj, int8=self.placement.int8)
-        self._side: int = self.vision.side // self._merge
+        self.merge: int = source.connector.scale_factor  # patches along a token's edge
+        self._side: int = self.vision.side // self.merge
 
     @property
     def unit_tokens(self) -> int:
@@ -53,7 +56,7 @@ class SmolVlm(Backbone):
         return RETRIEVAL_LAYERS.get((len(self.decoder.layers), self.decoder.layers[0].heads), ())
 
     def open_eye(self) -> Eye:
-        return _PatchReusingEye(self) if self.placement.reuse_patches else self._see
+        return _PatchReusingEye(self) if self.placement.reuse_patches else super().open_eye()
 
     def wrap(self, features: Features, times: Sequence[float]) -> Tokens:
         header = self.decoder.embed(self._header(times[0]))
@@ -61,17 +64,25 @@ class SmolVlm(Backbone):
         return Tokens.in_a_row(torch.cat([header, features.embeddings, footer]), axes=1)
 
     def image(self, rgb: Pixels) -> Tensor:
-        return resize(rgb, self.vision.image_size, self.vision.image_size, "lanczos")
+        return self.vision.image(rgb, RESIZING)
 
     def patches(self, image: Tensor) -> Tensor:
-        return self.vision.patches(normalize(image, self.vision.patch_weight, self.statistics))
+        return self.vision.patches(image, self.statistics)
 
     def features(self, states: Tensor) -> Features:
-        squares = self._final_norm(states).view(self._side, self._merge, self._side, -1).transpose(1, 2)
+        squares = self._final_norm(states).view(self._side, self.merge, self._side, -1).transpose(1, 2)
         return Features(self._projection(squares.reshape(self._side**2, -1)), self._side, self._side)
 
-    def _see(self, frames: Sequence[Pixels]) -> Steps[Features]:
-        return self.features((yield from self.vision.encode(self.patches(self.image(frames[0])))))
+    def see_each(self, frames: Sequence[Pixels]) -> Steps[list[Features]]:
+        states = yield from self.vision.encode_frames(frames, RESIZING, self.statistics)
+        return [self.features(frame) for frame in states]
+
+    def same_tokens(self, features: Features, before: Features) -> Tensor | None:
+        if not self.placement.reuse_patches:
+            return None
+        same = (features.embeddings == before.embeddings).all(1).nonzero()[:, 0]
+        tokens = len(features.embeddings)
+        return same - tokens - 1 if len(same) >= LEAST_SAME_SHARE * tokens else None  # 1: the footer
 
     def _header(self, time: float) -> list[int]:
         minutes, seconds = divmod(int(time), 60)
@@ -85,7 +96,7 @@ class _PatchReusingEye:
 
     def __init__(self, backbone: SmolVlm) -> None:
         self._backbone = backbone
-        self._changes = ChangeDetector(backbone.vision.patch_size)
+        self._changes = ChangeDetector(backbone.vision.patch_size, backbone.merge)
         self._cache: list[Tensor] = []
         self._last: tuple[Tensor, Features] | None = None  # with the state of every patch
 

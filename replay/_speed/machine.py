@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import nn
 
+from longwatch.engine._blocks import building_blocks
 from longwatch.engine._device import Placement
-from longwatch.engine._linear import fuse
 from longwatch.replay._speed.clock import seconds
 
 ROWS, WIDTH = 1024, 2048
@@ -22,7 +22,8 @@ def measure_machine(placement: Placement) -> dict[str, Any]:
     inputs = torch.randn(ROWS, WIDTH, device=device, dtype=placement.dtype)
 
     def gigaflops(int8: bool) -> float:
-        product = fuse(layer, int8=int8)
+        with building_blocks(int8) as blocks:
+            product = blocks.project(None, layer)
         return 2 * ROWS * WIDTH**2 / seconds(lambda: product(inputs), device, repeats=15) / 1e9
 
     block = torch.ones(READ_BYTES // 4, device=device)

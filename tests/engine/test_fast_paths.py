@@ -1,15 +1,24 @@
 """The approximations of `precision="auto"` on a CPU."""
 
+import subprocess
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
+from torch import nn
 
+from longwatch.engine import InputError
 from longwatch.engine._backbones.changes import REFRESH_FRAMES, ChangeDetector
+from longwatch.engine._blocks import building_blocks
+from longwatch.engine._blocks.base import Mlp
 from longwatch.engine._device import choose_placement
-from longwatch.engine._linear import Int8Linear
+from longwatch.engine._prefill import prefill, prefill_changes
+from longwatch.engine._present import Present
 from longwatch.engine._steps import finish
 from support.cards import noise
-from support.inside import feed, first_logits
+from support.inside import assert_same_memory, feed, first_logits, held, record_prefills
 
 needs_int8 = pytest.mark.skipif(not choose_placement("cpu", "auto").int8, reason="int8 needs an x86-64 CPU")
 
@@ -23,7 +32,8 @@ def test_int8_products_survive_an_outlier_channel_and_ignore_their_batch():
     torch.manual_seed(0)
     weight, bias, inputs = torch.randn(96, 256), torch.randn(96), torch.randn(9, 256)
     inputs[:, 7], weight[:, 7], inputs[3] = 30, 0, 0
-    linear = Int8Linear(weight, bias)
+    with building_blocks(int8=True) as blocks:
+        linear = blocks.project(None, SimpleNamespace(weight=weight, bias=bias))
     assert relative_error(linear(inputs), inputs @ weight.T + bias) < 0.04
     torch.testing.assert_close(linear(inputs[4:5]), linear(inputs)[4:5])
 
@@ -69,7 +79,7 @@ def test_some_patches_over_a_true_cache_equal_the_whole_encoding(engine):
     patches = backbone.patches(backbone.image(noise(0)))
     whole = finish(backbone.vision.encode(patches, cache=cache))
     for layer in cache:
-        layer[:, :, chosen] = torch.nan
+        layer[..., chosen, :] = torch.nan
     torch.testing.assert_close(
         finish(backbone.vision.encode(patches, chosen, cache)), whole[chosen], atol=1e-4, rtol=0
     )
@@ -96,3 +106,76 @@ def test_an_unchanged_frame_is_skipped_but_counts_as_seen(make_engine):
     tokens = stream.memory_tokens
     stream.add_frames((np.copy(noise(1)), time) for time in range(2, 9))
     assert (stream.memory_tokens, stream.frames_ingested, stream.ask("What?", 1).seen_until) == (tokens, 9, 8)
+
+
+@torch.inference_mode()
+def test_prefilling_changes_over_true_keys_equals_the_whole_prefill(engine):
+    state = feed(engine.open_stream(), 0, 3)._state
+    backbone, cursor = state.model.backbone, state.memory.cursor
+    tokens = backbone.wrap(finish(backbone.open_eye()([noise(3)])), [3])
+    positions, same = tokens.positions(cursor.next_position), torch.tensor([-17, -16, -9, -4, -2])
+    whole = finish(prefill(state, [tokens], positions, cursor.length))
+    before = Present.of(0, whole, tokens.offsets, is_anchored=False)
+    for buffer in (before.unrotated_keys, before.values):
+        buffer[:, :, [row for row in range(-len(tokens), 0) if row not in same]] = torch.nan
+    tokens.embeddings[same] = torch.nan
+    partial = finish(prefill_changes(state, tokens, positions, cursor.length, before, same))
+    torch.testing.assert_close(
+        [each[1:] for each in partial], [each[1:] for each in whole], atol=1e-4, rtol=0
+    )
+
+
+def test_a_fixed_camera_prefills_only_what_changed_and_still_keeps_whole_frames(make_engine, monkeypatch):
+    engine, frames = make_engine(precision="auto"), [noise(0, 64, 64) for _ in range(18)]
+    for index, frame in enumerate(frames):
+        frame[:16, :16] = noise(index + 1, 16, 16)
+    live, batched, prefills = engine.open_stream(), engine.open_stream(), record_prefills(monkeypatch, engine)
+    for time, frame in enumerate(frames):
+        live.add_frame(frame, time)
+    rows = [len(each["embeddings"]) for each in prefills]
+    whole = rows[0]
+    assert [time for time, count in enumerate(rows) if count > whole - 14] == [0, 16]  # each segment's first
+    assert live.memory_tokens == len(frames) * whole
+    batched.add_frames(zip(frames, range(18), strict=True))
+    assert_same_memory(held(batched), held(live))
+
+
+@needs_int8
+@pytest.mark.parametrize("is_gated", [True, False])
+@torch.no_grad()
+def test_each_int8_block_of_several_bundles_is_near_its_float_twin(is_gated, monkeypatch):
+    monkeypatch.setattr("longwatch.engine._blocks.integers.BUNDLE_BLOCKS", 5)
+    torch.manual_seed(0)
+    ups, activation = (2, nn.SiLU()) if is_gated else (1, nn.GELU("tanh"))
+    layers = [
+        (
+            nn.Linear(64, 128),
+            Mlp(nn.LayerNorm(128), [nn.Linear(128, 96) for _ in range(ups)], activation, nn.Linear(96, 128)),
+        )
+        for _ in range(8)
+    ]
+    with building_blocks(int8=True) as integers, building_blocks(int8=False) as floats:
+        twins = [(integers.complete(*layer), floats.complete(*layer)) for layer in layers]
+    hidden, attended = torch.randn(5, 128), torch.randn(5, 64)
+    for fast, exact in twins:
+        assert relative_error(fast(hidden, attended) - hidden, exact(hidden, attended) - hidden) < 0.03
+
+
+@needs_int8
+def test_an_activation_without_an_int8_form_is_refused():
+    mlp = Mlp(nn.LayerNorm(8), (nn.Linear(8, 8),), nn.ReLU(), nn.Linear(8, 8))
+    with pytest.raises(InputError, match="precision exact"), building_blocks(int8=True) as blocks:
+        blocks.complete(nn.Linear(8, 8), mlp)
+
+
+@needs_int8
+def test_onnx_runtime_keeps_no_record_of_its_use(tmp_path):
+    """With its telemetry on, the first session stores a device id and a queue of events to upload."""
+    program = (
+        "import torch\n"
+        "from longwatch.engine._blocks import building_blocks\n"
+        "with building_blocks(int8=True) as blocks: product = blocks.project(None, torch.nn.Linear(4, 4))\n"
+        "product(torch.ones(1, 4))"
+    )
+    subprocess.run([sys.executable, "-c", program], env={"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))
