@@ -18,6 +18,7 @@ lint: .venv/installed-dev
 	mkdir -p build/typing/longwatch
 	for package in $(PACKAGES); do ln -sfn ../../../$$package build/typing/longwatch/$$package; done
 	$(BIN)/mypy
+	$(BIN)/mypy deploy/soak.py deploy/dashboard.py
 	PYTHONPATH=build/typing $(BIN)/lint-imports
 
 $(BIN)/python:

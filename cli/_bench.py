@@ -67,8 +67,21 @@ def recall(
 
 @bench.command()
 def speed(
-    only: Annotated[str | None, typer.Option(help="Run one part: engine or attention.")] = None,
+    only: Annotated[
+        str | None, typer.Option(help="Run one part: engine, attention, or the long endurance.")
+    ] = None,
     video: Annotated[Path | None, typer.Option(help="Fixed-camera footage. Default: a bundled clip.")] = None,
+    llama_cpp: Annotated[
+        Path | None, typer.Option(help="Also time llama.cpp: the folder of its programs.")
+    ] = None,
+    gguf: Annotated[Path | None, typer.Option(help="The model's text weights, for llama.cpp.")] = None,
+    mmproj: Annotated[Path | None, typer.Option(help="Its vision weights, for llama.cpp.")] = None,
+    random_weights: Annotated[
+        bool,
+        typer.Option(
+            "--random-weights", help="In place of --model, LLaVA-OneVision-7B's shape with no download."
+        ),
+    ] = False,
     as_json: Json = False,
     model: Model = EngineConfig.model,
     policy: Policy = EngineConfig.policy,
@@ -81,11 +94,15 @@ def speed(
     """Time Longwatch beside stock transformers, resending frames, and this machine's limits."""
     config = EngineConfig(model, policy, encoding, budget, fps, device, precision)
 
-    from longwatch.replay._speed import run
+    from longwatch.replay._speed import run, tables
+    from longwatch.replay._speed.llama_cpp import LlamaCpp
 
-    report = run.bench_speed(config, [only] if only else list(run.PARTS), video)
+    rival = LlamaCpp(llama_cpp, gguf, mmproj) if llama_cpp and gguf and mmproj else None
+    if rival is None and (llama_cpp or gguf or mmproj):
+        raise InputError("--llama-cpp, --gguf and --mmproj go together")
+    report = run.bench_speed(config, run.SpeedOptions(only or None, video, rival, random_weights))
     if as_json:
         print(json.dumps(report, indent=2))
     else:
-        for table in run.tables(report):
+        for table in tables.tables(report):
             Console().print(table, end="\n\n")

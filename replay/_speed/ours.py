@@ -42,14 +42,16 @@ def measure_ours(engine: Engine, video: Path) -> dict[str, Any]:
     engine.warm_up()
     fixed, changing = looped(video, engine.fps), ever_changing()
     with engine.open_stream() as stream:
+        timed_ingest(stream, fixed, 1)
+        frame_tokens = stream.memory_tokens
         while stream.memory_tokens < stream.budget:
-            _ingest(stream, fixed, 1)
+            timed_ingest(stream, fixed, 1)
             if stream.frames_ingested > MAX_FILL_FRAMES:
                 raise InputError(f"{video} changes too little to fill the memory")
         stream.close_segment()
         figures: dict[str, Any] = {
-            "ingest_fixed_camera": _ingest(stream, fixed, SEGMENT_FRAMES),
-            "ingest_all_changing": _ingest(stream, changing, SEGMENT_FRAMES),
+            "ingest_fixed_camera": timed_ingest(stream, fixed, 2 * SEGMENT_FRAMES),
+            "ingest_all_changing": timed_ingest(stream, changing, SEGMENT_FRAMES),
         }
         stream.close_segment()
         answers = [stream.ask(QUESTION, ANSWER_TOKENS, remember=False) for _ in range(REPEATS)]
@@ -58,9 +60,11 @@ def measure_ours(engine: Engine, video: Path) -> dict[str, Any]:
             "tpot": _median_tpot(answers),
             "memory_tokens": stream.memory_tokens,
             "question_tokens": answers[0].prompt_tokens,
+            "frame_tokens": frame_tokens,
             "kv_bytes": stream.kv_bytes,
             "ttft_p95_while_ingesting": _ttft_while_ingesting(stream, changing),
             "process_bytes": psutil.Process().memory_info().rss,
+            "gpu_peak_bytes": sum(gpu.peak_bytes for gpu in engine.stats().gpus),
         }
 
 
@@ -75,7 +79,7 @@ def measure_resend(engine: Engine, video: Path) -> dict[str, Any]:
     return {"ttft": encoding + answer.ttft, "tpot": answer.tpot}
 
 
-def _ingest(stream: Stream, source: Iterator[Pixels], count: int) -> float:
+def timed_ingest(stream: Stream, source: Iterator[Pixels], count: int) -> float:
     """Seconds a frame, evictions included and decoding left out."""
     frames = list(itertools.islice(source, count))
     started = time.perf_counter()
@@ -94,7 +98,7 @@ def _ttft_while_ingesting(stream: Stream, source: Iterator[Pixels]) -> float:
 
     def keep_ingesting() -> None:
         while not done.is_set():
-            _ingest(stream, source, 1)
+            timed_ingest(stream, source, 1)
 
     with ThreadPoolExecutor(1) as pool:
         ingesting = pool.submit(keep_ingesting)

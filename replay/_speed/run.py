@@ -1,108 +1,103 @@
-"""The parts of the benchmark in order, and their table."""
+"""The parts of the benchmark, in order."""
 
+import contextlib
 import dataclasses
+import gc
 import logging
-from collections.abc import Iterator
+import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-from rich.table import Table
 
 from longwatch.engine import Engine, InputError
-from longwatch.engine._backbones.smolvlm import SmolVlm
 from longwatch.engine._checkpoint import backbone_of, find_description
 from longwatch.engine._config import EngineConfig
-from longwatch.engine._device import Placement, choose_placement
+from longwatch.engine._device import choose_placement
 from longwatch.replay._recall.material import FOLDER
+from longwatch.replay._speed import random_weights, stock
 from longwatch.replay._speed.attention import measure_attention
+from longwatch.replay._speed.endurance import measure_endurance
+from longwatch.replay._speed.floor import floor
+from longwatch.replay._speed.llama_cpp import LlamaCpp
 from longwatch.replay._speed.machine import measure_machine
 from longwatch.replay._speed.ours import measure_ours, measure_resend
-from longwatch.replay._speed.stock import least_work, measure_stock
 from longwatch.replay._video import video_duration
 
 logger = logging.getLogger(__name__)
 
-PARTS = ("engine", "attention")
-ROWS = {
-    "ingest_fixed_camera": "Ingest a frame, fixed camera",
-    "ingest_all_changing": "Ingest a frame, every pixel changing",
-    "ttft": "TTFT",
-    "tpot": "TPOT",
-    "ttft_p95_while_ingesting": "TTFT while ingesting, 95th percentile",
-}
+DEFAULT_PARTS = ("engine", "attention")
+PARTS = (*DEFAULT_PARTS, "endurance")
+
+
+@dataclass(frozen=True)
+class SpeedOptions:
+    only: str | None = None
+    video: Path | None = None
+    llama_cpp: LlamaCpp | None = None
+    random_weights: bool = False
+
+    def __post_init__(self) -> None:
+        if self.only not in (None, *PARTS):
+            raise InputError(f"unknown part {self.only!r}: choose from {', '.join(PARTS)}")
+        if self.llama_cpp and (self.random_weights or not self.runs("engine")):
+            raise InputError("--llama-cpp goes only with the engine part, and not with --random-weights")
+
+    def runs(self, part: str) -> bool:
+        return part == self.only if self.only else part in DEFAULT_PARTS
 
 
 @torch.no_grad()
-def bench_speed(config: EngineConfig, parts: list[str], video: Path | None) -> dict[str, Any]:
-    for part in set(parts) - set(PARTS):
-        raise InputError(f"unknown part {part!r}: choose from {', '.join(PARTS)}")
+def bench_speed(config: EngineConfig, options: SpeedOptions) -> dict[str, Any]:
     placement = choose_placement(config.device, config.precision)
     report: dict[str, Any] = {"format": "longwatch-speed", "version": 1, "engine": dataclasses.asdict(config)}
-    if "engine" in parts:  # first, so that the process's memory is the engine's alone
-        report |= _measure_engine(config, video or FOLDER / "campus.mp4")
-    report["machine"] = measure_machine(placement)
-    if "engine" in parts and backbone_of(config.model, folder := find_description(config.model)) is SmolVlm:
-        logger.info("Timing stock transformers")
-        sizes = report["longwatch"]["memory_tokens"], report["longwatch"]["question_tokens"]
-        report["stock"] = measure_stock(folder, choose_placement(config.device, "exact"), *sizes)
-        report["floor"] = _floor(least_work(folder, *sizes), report, placement)
-    if "attention" in parts:
+    with contextlib.ExitStack() as stack:
+        if options.random_weights:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="random-weights-")))
+            random_weights.describe(folder)
+            config, report["engine"]["model"] = (
+                dataclasses.replace(config, model=str(folder)),
+                random_weights.NAME,
+            )
+        if options.only != "attention":  # first, so that the process's memory is the engine's alone
+            report |= _measure_engine(config, options)
+            gc.collect()  # a GPU may not hold two copies of the model
+        report["machine"] = measure_machine(placement)
+        if options.runs("engine"):
+            report |= _measure_baselines(config, options, report)
+    if options.runs("attention"):
         logger.info("Timing attention")
         report["attention"] = measure_attention(placement)
     return report
 
 
-def _measure_engine(config: EngineConfig, video: Path) -> dict[str, Any]:
+def _measure_engine(config: EngineConfig, options: SpeedOptions) -> dict[str, Any]:
+    video = options.video or FOLDER / "campus.mp4"
     video_duration(video)  # refuses a bad file before the model loads
     if config.policy == "none":
         raise InputError("the speed benchmark needs a full memory, so it needs a bounded policy")
     logger.info("Timing Longwatch")
-    with Engine(**dataclasses.asdict(config)) as engine:
+    engine_type = random_weights.RandomEngine if options.random_weights else Engine
+    with engine_type(**dataclasses.asdict(config)) as engine:
+        if options.runs("endurance"):
+            return {"endurance": measure_endurance(engine, video)}
         return {"longwatch": measure_ours(engine, video), "resend": measure_resend(engine, video)}
 
 
-def _floor(work: dict[str, float], report: dict[str, Any], placement: Placement) -> dict[str, float]:
-    machine = report["machine"]
-    float_rate = machine["gigaflops"] * 1e9
-    product_rate = (machine["int8_gigaops"] or machine["gigaflops"]) * 1e9
-    read_bytes = (
-        work["weights"] * (1 if placement.int8 else placement.dtype.itemsize)
-        + report["longwatch"]["kv_bytes"]
-    )
-    tpot = read_bytes / (machine["gigabytes_per_second"] * 1e9)
-    return {
-        "ingest_all_changing": work["frame_products"] / product_rate + work["frame_attention"] / float_rate,
-        "ttft": max(tpot, work["question_products"] / product_rate + work["question_attention"] / float_rate),
-        "tpot": tpot,
-    }
-
-
-def tables(report: dict[str, Any]) -> Iterator[Table | str]:
-    machine = report["machine"]
-    yield (
-        f"{machine['name']}, {machine['threads']} threads: {machine['gigaflops']:.0f} GFLOP/s, "
-        f"{machine['gigabytes_per_second']:.0f} GB/s"
-    )
-    if ours := report.get("longwatch"):
-        caption = (
-            f"{ours['memory_tokens']} tokens in memory; process memory {ours['process_bytes'] / 1e9:.2f} GB"
+def _measure_baselines(config: EngineConfig, options: SpeedOptions, report: dict[str, Any]) -> dict[str, Any]:
+    ours, folder, figures = report["longwatch"], find_description(config.model), {}
+    sizes = ours["memory_tokens"], ours["question_tokens"], ours["frame_tokens"]
+    if backbone_of(config.model, folder) in stock.FAMILIES:
+        logger.info("Timing stock transformers")
+        load = random_weights.random_model if options.random_weights else stock.load
+        model = load(folder, choose_placement(config.device, "exact"))
+        figures["stock"] = stock.measure_stock(model, *sizes)
+        figures["floor"] = floor(
+            model.config, ours, report["machine"], choose_placement(config.device, config.precision)
         )
-        table = Table(
-            "Milliseconds", "Longwatch", "Stock", "Resend", "Floor", "Speed-up", caption=caption, box=None
-        )
-        for key, label in ROWS.items():
-            figures = [report.get(name, {}).get(key) for name in ("longwatch", "stock", "resend", "floor")]
-            speedup = f"{figures[1] / figures[0]:.2f}" if figures[0] and figures[1] else ""
-            table.add_row(
-                label, *("" if each is None else f"{1000 * each:,.0f}" for each in figures), speedup
-            )
-        yield table
-    if "attention" in report:
-        table = Table("Tokens", "Full attention, s", "PEVLM, s", "Speed-up", box=None)
-        for row in report["attention"]:
-            table.add_row(
-                f"{row['tokens']:,}",
-                *(f"{row[key]:.3g}" for key in ("full_seconds", "pevlm_seconds", "speedup")),
-            )
-        yield table
+        del model
+    if options.llama_cpp:
+        logger.info("Timing llama.cpp")
+        figures["llama_cpp"] = options.llama_cpp.measure(*sizes)
+    return figures

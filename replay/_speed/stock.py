@@ -6,26 +6,32 @@ from typing import Any
 import torch
 import transformers
 
+from longwatch.engine._backbones.llava import LlavaOneVision
+from longwatch.engine._backbones.smolvlm import SmolVlm
 from longwatch.engine._config import SEGMENT_FRAMES
 from longwatch.engine._device import Placement
 from longwatch.replay._speed.clock import seconds
 from longwatch.replay._speed.ours import ANSWER_TOKENS, REPEATS
 
-MARKUP_TOKENS = 14  # a frame's time stamp and image markers
+FAMILIES = (SmolVlm, LlavaOneVision)
+
+
+def load(folder: Path, placement: Placement) -> Any:
+    loader: Any = transformers.AutoModelForImageTextToText
+    return loader.from_pretrained(folder, dtype=placement.dtype).to(placement.device)
 
 
 def measure_stock(
-    folder: Path, placement: Placement, memory_tokens: int, question_tokens: int
-) -> dict[str, Any]:
-    """For SmolVLM2. Inputs are random, which costs the same; it has no eviction to pay for."""
-    device, dtype = placement.device, placement.dtype
-    loader: Any = transformers.AutoModelForImageTextToText
-    model = loader.from_pretrained(folder, dtype=dtype).to(device)
+    model: Any, memory_tokens: int, question_tokens: int, frame_tokens: int
+) -> dict[str, float]:
+    """Inputs are random, which costs the same. It has no eviction to pay for."""
+    device, dtype = model.device, model.dtype
     text, size = model.config.text_config, model.config.vision_config.image_size
+    head_dim = getattr(text, "head_dim", None) or text.hidden_size // text.num_attention_heads
 
     def full_cache() -> Any:
         cache = transformers.DynamicCache(config=text)
-        shape = (2, 1, text.num_key_value_heads, memory_tokens, text.head_dim)
+        shape = (2, 1, text.num_key_value_heads, memory_tokens, head_dim)
         for layer in range(text.num_hidden_layers):
             keys, values = torch.randn(shape, device=device, dtype=dtype)
             cache.update(keys, values, layer)
@@ -35,11 +41,12 @@ def measure_stock(
         token_ids = torch.full((1, tokens), 100, device=device)
         int(model(input_ids=token_ids, cache=cache, use_cache=True, logits_to_keep=1).logits.argmax())
 
-    def see(frames: int) -> int:
-        pixels = torch.rand(1, frames, 3, size, size, device=device, dtype=dtype)
-        return len(model.model.get_image_features(pixels).pooler_output[0])
+    def see(frames: int) -> None:
+        is_llava = model.config.model_type == "llava_onevision"
+        encode = model.model.get_video_features if is_llava else model.model.get_image_features
+        encode(torch.rand(1, frames, 3, size, size, device=device, dtype=dtype))
 
-    frame_tokens = see(1) + MARKUP_TOKENS
+    see(1)
     step(question_tokens, full_cache())  # warm-up
     cache = full_cache()
     vision = seconds(lambda: see(SEGMENT_FRAMES), device)
@@ -51,33 +58,4 @@ def measure_stock(
         "ingest_all_changing": ingest,
         "tpot": seconds(lambda: step(1, cache), device, ANSWER_TOKENS),
         "ttft": seconds(lambda: step(question_tokens, cache), device, REPEATS),
-    }
-
-
-def least_work(folder: Path, memory_tokens: int, question_tokens: int) -> dict[str, float]:
-    """Multiplications and additions of a frame and a question, and the values read for each token."""
-    config = transformers.AutoConfig.from_pretrained(folder)
-    text, vision = config.text_config, config.vision_config
-    query_width, key_width = (
-        text.num_attention_heads * text.head_dim,
-        text.num_key_value_heads * text.head_dim,
-    )
-    decoder = (
-        text.num_hidden_layers
-        * text.hidden_size
-        * (2 * query_width + 2 * key_width + 3 * text.intermediate_size)
-    )
-    patches = (vision.image_size // vision.patch_size) ** 2
-    encoder = (
-        vision.num_hidden_layers
-        * vision.hidden_size
-        * (4 * vision.hidden_size + 2 * vision.intermediate_size)
-    )
-    frame_tokens = patches // config.scale_factor**2 + MARKUP_TOKENS
-    return {
-        "frame_products": 2 * (patches * encoder + frame_tokens * decoder),
-        "frame_attention": 4 * vision.num_hidden_layers * patches**2 * vision.hidden_size,
-        "question_products": 2 * question_tokens * decoder,
-        "question_attention": 4 * text.num_hidden_layers * question_tokens * memory_tokens * query_width,
-        "weights": decoder + text.vocab_size * text.hidden_size,
     }

@@ -2,11 +2,34 @@
 
 import json
 
+import pytest
 import torch
 from rich.console import Console
 
 from longwatch.cli._main import main
-from longwatch.replay._speed import attention, run
+from longwatch.engine import InputError
+from longwatch.engine._device import Placement
+from longwatch.replay._speed import attention, endurance, random_weights
+from longwatch.replay._speed.llama_cpp import LlamaCpp
+from longwatch.replay._speed.tables import ROWS, tables
+
+
+@pytest.fixture(autouse=True)
+def small_machine_test(monkeypatch):
+    monkeypatch.setattr("longwatch.replay._speed.machine.ROWS", 8)
+    monkeypatch.setattr("longwatch.replay._speed.machine.READ_BYTES", 2**20)
+
+
+def bench(capsys, *arguments):
+    assert main(["bench", "speed", "--budget", "200", "--json", *arguments]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def printed(report):
+    console = Console(width=80)
+    with console.capture() as captured:
+        console.print(*tables(report))
+    return captured.get()
 
 
 def test_the_timed_attention_is_pevlm(monkeypatch):
@@ -21,15 +44,80 @@ def test_the_timed_attention_is_pevlm(monkeypatch):
 
 def test_the_command_reports_every_part(tiny_model, monkeypatch, capsys):
     monkeypatch.setattr(attention, "LENGTHS", (200, 400))
-    monkeypatch.setattr("longwatch.replay._speed.machine.ROWS", 8)
-    assert main(["bench", "speed", "--model", tiny_model, "--budget", "200", "--json"]) == 0
-    report = json.loads(capsys.readouterr().out)
+    report = bench(capsys, "--model", tiny_model)
     assert 200 - 40 < report["longwatch"]["memory_tokens"] <= 200
-    assert (
-        set(report["stock"]) | set(report["floor"]) | set(report["resend"])
-        < set(run.ROWS)
-        < set(report["longwatch"])
-    )
+    assert {*report["stock"], *report["floor"], *report["resend"]} < set(ROWS) < set(report["longwatch"])
     assert [row["tokens"] for row in report["attention"]] == [200, 400]
-    Console(width=120).print(*run.tables(report))
-    assert "Ingest a frame, fixed camera" in capsys.readouterr().out
+    assert "Ingest, fixed camera" in printed(report)
+
+
+def test_endurance_compares_streams_of_two_ages(tiny_model, monkeypatch, capsys):
+    for name, value in {
+        "YOUNG_FRAMES": 10,
+        "OLD_FRAMES": 40,
+        "TIMED_FRAMES": 2,
+        "TIMED_QUESTIONS": 2,
+    }.items():
+        monkeypatch.setattr(endurance, name, value)
+    report = bench(capsys, "--model", tiny_model, "--only", "endurance")
+    assert not {"longwatch", "attention"} & set(report)
+    assert "40 frames" in printed(report) and len(report["endurance"]["ttft"]) == 2
+
+
+def test_random_weights_have_the_published_size_and_run_without_a_checkpoint(tmp_path, monkeypatch, capsys):
+    random_weights.describe(tmp_path)
+    whole = random_weights.random_model(tmp_path, Placement(torch.device("meta"), torch.float16))
+    assert round(whole.num_parameters() / 1e9, 2) == 8.03
+    narrow = {"hidden_size": 112, "intermediate_size": 16, "num_hidden_layers": 2}
+    monkeypatch.setattr(random_weights, "TEXT", random_weights.TEXT | narrow | {"vocab_size": 4000})
+    monkeypatch.setattr(random_weights, "VISION", random_weights.VISION | narrow | {"image_size": 112})
+    report = bench(capsys, "--random-weights", "--only", "engine")
+    assert report["engine"]["model"] == random_weights.NAME
+    assert report["longwatch"]["frame_tokens"] == 16 and 15 <= report["longwatch"]["question_tokens"] <= 25
+    assert set(report["floor"]) < set(report["stock"])
+
+
+def mock_llama_cpp(folder, bench_script):
+    scripts = {
+        "llama-bench": bench_script,
+        "llama-mtmd-cli": 'case "$*" in *"-fa on"*) t=900;; *) t=700;; esac; echo "encoding done in $t ms" >&2',
+    }
+    for name, script in scripts.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    (weights := folder / "weights.gguf").touch()
+    return LlamaCpp(folder, weights, weights)
+
+
+def test_llama_cpp_gets_its_better_setting_for_each_figure(tmp_path):
+    seconds = [(20, 0, 0.5), (78, 0, 1.0), (0, 16, 3.2), (20, 0, 0.4), (78, 0, 2.0), (0, 16, 1.6)]
+    tests = [
+        {"n_prompt": prompt, "n_gen": new, "samples_ns": [0, each * 1e9, 9e9]}
+        for prompt, new, each in seconds
+    ]
+    figures = mock_llama_cpp(tmp_path, f"echo '{json.dumps(tests)}'").measure(4096, 20, 78)
+    assert figures == pytest.approx(
+        {"ingest_fixed_camera": 1.7, "ingest_all_changing": 1.7, "ttft": 0.4, "tpot": 0.1}
+    )
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [("echo 'bad magic' >&2; exit 1", "status 1: bad magic"), ("echo []", "unknown form")],
+)
+def test_a_failing_llama_cpp_is_named(tmp_path, script, cause):
+    with pytest.raises(InputError, match=cause):
+        mock_llama_cpp(tmp_path, script).measure(4096, 20, 78)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--llama-cpp", "."], "go together"),
+        (["--llama-cpp", ".", "--gguf", "a", "--mmproj", "b"], "no program llama-bench"),
+        (["--only", "all"], "unknown part"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_runs(arguments, cause, capsys):
+    assert main(["bench", "speed", *arguments]) == 2
+    assert cause in capsys.readouterr().err
