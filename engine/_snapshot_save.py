@@ -5,6 +5,7 @@ The worker copies a little ahead of whoever takes the bytes. Questions go on; th
 
 import math
 import queue
+import threading
 import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError
@@ -53,11 +54,16 @@ def snapshot(engine: Engine, stream: Stream, note: dict[str, float]) -> Generato
             yield piece
         future.result()
 
+    # A write that hangs takes no piece, and an idle worker would never see that its patience has run out.
+    alarm = threading.Timer(PATIENCE_SECONDS, engine._worker.wake)
+    alarm.daemon = True
     try:
         next(copied := pieces())
+        alarm.start()
         model = {"name": engine.config.model, "fingerprint": engine._fingerprint}
         yield from encode({"model": model, "note": note, **copy.description}, copy.entries, copied)
     finally:
+        alarm.cancel()
         engine._worker.interrupt(lambda job: job.future is future, CancelledError())
 
 
@@ -77,8 +83,8 @@ class _Copy:
         tensors = sorted(_tensors(state).items(), key=lambda named: -named[1].itemsize)
         self.description = _describe(state, watches)
         self.entries = [Entry(name, DTYPES[t.dtype], tuple(t.shape), t.nbytes) for name, t in tensors]
+        deadline = time.monotonic() + PATIENCE_SECONDS  # before the alarm starts
         self.ready.put(b"")
-        deadline = time.monotonic() + PATIENCE_SECONDS
         for _, tensor in tensors:
             for part in [head for layer in tensor for head in layer] if tensor.ndim == 4 else [tensor]:
                 self.ready.put(part.contiguous().cpu().flatten().view(torch.uint8).numpy().tobytes())

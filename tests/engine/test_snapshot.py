@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -195,12 +196,12 @@ def test_questions_go_on_while_a_save_waits_and_little_is_copied_ahead(engine, m
 
 def test_frames_do_not_wait_for_a_slow_disk_nor_get_into_its_snapshot(engine, monkeypatch):
     monkeypatch.setattr(_snapshot_save, "AHEAD_BYTES", 1)
-    monkeypatch.setattr(_snapshot_save, "PATIENCE_SECONDS", 0)
-    with engine.open_stream() as stream:
+    monkeypatch.setattr(_snapshot_save, "PATIENCE_SECONDS", 0.5)  # the frames are waiting when it runs out
+    with ThreadPoolExecutor(1) as sender, engine.open_stream() as stream:
         before = held(feed(stream, 0, 15))
         pieces = snapshot(engine, stream, {})
         header = next(pieces)
-        feed(stream, 15, 17)  # with an eviction
+        sender.submit(feed, stream, 15, 17).result(30)  # with an eviction
         assert_same_memory(held(restored(engine, header + b"".join(pieces))), before)
 
 
