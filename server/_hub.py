@@ -95,7 +95,9 @@ class Hub:
         if name not in self.streams and self.is_saved(name):
             self.require_model()
             self.open_for_client(name)
-        if (stream := self.find(name)).memory.needs_resuming:
+        stream = self.find(name)
+        stream.is_spare = False
+        if stream.memory.needs_resuming:
             self.require_model()
             await asyncio.shield(self._resume(stream))
         return self.find(name)
@@ -120,9 +122,12 @@ class Hub:
         self.check_can_feed(name)
         return self.open(name)
 
-    def open(self, name: str) -> LiveStream:
+    def _check_open(self) -> None:
         if self._is_closed:
             raise ClosedError("the server is stopping")
+
+    def open(self, name: str) -> LiveStream:
+        self._check_open()
         if name not in self.streams:
             if name not in self.reserved_names and self._is_full() and (spare := self._spare()):
                 self._retire(spare)
@@ -144,6 +149,7 @@ class Hub:
         return closing
 
     async def delete(self, name: str) -> None:
+        self._check_open()  # or the stream's last save would bring its snapshot back
         if name not in self.streams and (copy := self._saved_copy(name)) and copy.exists:
             await copy.erase()
             return
