@@ -8,7 +8,9 @@ import contextlib
 import copy
 import errno
 import ipaddress
+import queue
 import socket
+import threading
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +20,7 @@ from aiortc import RTCConfiguration, RTCDtlsTransport, RTCIceServer, RTCPeerConn
 
 LOOPBACK = "127.0.0.1"
 ICE_SERVER_SECONDS = 4  # OBS waits 8 s for the whole reply
+MAX_UNDECODED_FRAMES = 150  # of one track
 
 
 @dataclass(frozen=True)
@@ -152,6 +155,20 @@ class _Connection(ice.Connection):
             self._packets_at_last_consent = pair.stats.packets_received
 
 
+class _Undecoded(queue.Queue[object]):
+    """aiortc's has no bound, so a decoder that can't keep up would show ever older pictures as new."""
+
+    def __init__(self, needs_key_frame: threading.Event) -> None:
+        super().__init__()
+        self._needs_key_frame = needs_key_frame
+
+    def _put(self, item: object) -> None:
+        if len(self.queue) >= MAX_UNDECODED_FRAMES:
+            self.queue.clear()
+            self._needs_key_frame.set()
+        super()._put(item)
+
+
 class _Peer(RTCPeerConnection):
     def __init__(self, loopback_only: bool, reachability: Reachability) -> None:
         # Always a list: None would mean a public STUN server.
@@ -168,3 +185,10 @@ class _Peer(RTCPeerConnection):
         connection.loopback_only = self._loopback_only
         connection.reachability = self._reachability
         return transport
+
+    def _RTCPeerConnection__createTransceiver(self, *arguments: Any, **options: Any) -> Any:
+        parent: Any = super()
+        transceiver = parent._RTCPeerConnection__createTransceiver(*arguments, **options)
+        receiver = transceiver.receiver
+        receiver._RTCRtpReceiver__decoder_queue = _Undecoded(receiver._RTCRtpReceiver__decoder_error)
+        return transceiver

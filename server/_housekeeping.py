@@ -8,11 +8,13 @@ from collections.abc import Awaitable, Callable
 from longwatch.engine import LongwatchError
 from longwatch.server._hub import Hub
 from longwatch.server._live_stream import LiveStream
+from longwatch.server._log_limit import LogLimit
 
 TICK_SECONDS = 0.5
 RETRY_SECONDS = 2
 
 logger = logging.getLogger(__name__)
+logger.addFilter(LogLimit())  # a chore that fails is tried again for ever
 
 
 async def keep_house(hub: Hub) -> None:

@@ -1,6 +1,7 @@
 """The receiving end of one WebRTC publisher."""
 
 import asyncio
+import logging
 import secrets
 
 import av
@@ -10,12 +11,16 @@ from aiortc.sdp import SessionDescription
 
 from longwatch.engine import InputError
 from longwatch.server._live_stream import LiveStream
+from longwatch.server._log_limit import LogLimit
 from longwatch.server._pictures import Picture
 from longwatch.server._refusals import RefusalError
 
 SILENCE_SECONDS = 20  # the deadline for connecting, too
 MAX_TRACKS = 4
 MAX_CANDIDATES = 128
+
+# It warns of every frame that packet loss has made undecodable.
+logging.getLogger("aiortc.rtcrtpreceiver").addFilter(LogLimit())
 
 
 class Publisher:

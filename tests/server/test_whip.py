@@ -3,12 +3,16 @@ import contextlib
 import re
 import socket
 import subprocess
+import threading
 
+import av
 import pytest
 from aioice import ice
 from aiortc import AudioStreamTrack, RTCSessionDescription, VideoStreamTrack
+from aiortc.codecs.vpx import Vp8Decoder
 
 from longwatch.engine import LongwatchError
+from longwatch.replay import _webrtc
 from longwatch.replay._publish import publish
 from longwatch.replay._webrtc import create_peer
 from longwatch.server import _live_stream, _publisher
@@ -22,10 +26,12 @@ SDP = {"Content-Type": "application/sdp"}
 
 class Camera(VideoStreamTrack):
     is_frozen = False
+    num_frames = 0
 
     async def recv(self):
         while self.is_frozen:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
+        self.num_frames += 1
         return await super().recv()
 
 
@@ -169,6 +175,29 @@ def test_a_frozen_publisher_is_stalled_until_it_moves(server, monkeypatch):
             await wait_for(server, "live")
 
     asyncio.run(freeze())
+
+
+def test_a_decoder_that_hangs_and_fails_leaves_no_backlog_and_one_warning(server, monkeypatch, caplog):
+    may_decode, timestamps, decode = threading.Event(), [], Vp8Decoder.decode
+
+    def faulty_decode(decoder, frame):
+        may_decode.wait(90)
+        timestamps.append(frame.timestamp)
+        if len(timestamps) <= 10:
+            raise av.InvalidDataError(0, "a packet is missing")
+        return decode(decoder, frame)
+
+    async def run():
+        async with publishing(server, camera := Camera()):
+            await asyncio.to_thread(eventually, lambda: camera.num_frames > 30)
+            may_decode.set()
+            await wait_for(server, "live", frames=1)
+
+    monkeypatch.setattr(Vp8Decoder, "decode", faulty_decode)
+    monkeypatch.setattr(_webrtc, "MAX_UNDECODED_FRAMES", 5)
+    asyncio.run(run())
+    assert timestamps[10] - timestamps[0] > 14 * 3000  # a frame lasts 3,000 ticks, so some were skipped
+    assert caplog.text.count("failed to decode") <= 1  # none, if an earlier test has had the one
 
 
 def test_a_publisher_that_never_connects_is_dropped(server, monkeypatch):
