@@ -3,15 +3,16 @@
 FROM python:3.11.14-slim-bookworm AS base
 
 FROM base AS build
-ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_CONSTRAINT=/source/constraints.txt
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 RUN python -m venv /opt/longwatch
 WORKDIR /source
 COPY constraints.txt ./
 # Give the index of PyTorch's CPU wheels for a much smaller image, or that of another CUDA version.
 ARG TORCH_INDEX_URL=
-RUN /opt/longwatch/bin/pip install ${TORCH_INDEX_URL:+--index-url "$TORCH_INDEX_URL"} torch
+# Only torch is pinned here, since such an index has few versions of its dependencies. The next step pins those.
+RUN /opt/longwatch/bin/pip install ${TORCH_INDEX_URL:+--index-url "$TORCH_INDEX_URL"} "$(grep ^torch== constraints.txt)"
 COPY . ./
-RUN /opt/longwatch/bin/pip install .
+RUN /opt/longwatch/bin/pip install --constraint constraints.txt .
 
 FROM base
 # A new volume takes its owner from the folder that it covers.
