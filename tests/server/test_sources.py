@@ -5,6 +5,7 @@ import json
 import logging
 import signal
 import subprocess
+import sys
 import tempfile
 
 import pytest
@@ -63,6 +64,13 @@ def test_an_rtsp_camera_is_found_late_and_again_after_a_crash_with_its_password_
         assert server.metric("source_failures_total") >= 3
     assert "source yard is back" in caplog.text
     assert not any(PASSWORD in text for text in [*shown, caplog.text])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the device is a path only on Linux")
+def test_an_unplugged_camera_reaches_its_driver_and_is_tried_again(tmp_path):
+    with scripted_server(sources=(f"desk=camera:{tmp_path / 'video0'}",)) as server:
+        assert "No such file" in eventually(lambda: server.status("desk").get("problem"))
+        eventually(lambda: server.metric("source_failures_total") >= 2)
 
 
 def test_a_file_loops_upright_and_only_the_operator_feeds_its_stream(tmp_path):

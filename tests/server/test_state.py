@@ -42,6 +42,13 @@ def files(folder):
     return {path.name for path in folder.iterdir()} - {".lock"}
 
 
+@pytest.fixture(scope="module")
+def saving(tiny_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("state")
+    with state_server(tiny_model, folder, save_seconds=0.1) as server:
+        yield server, folder
+
+
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="can't limit another process's files")
 def test_streams_outlast_a_disk_that_refuses_and_kill_9(tiny_model, tmp_path, capsys):
     folder = tmp_path / "state"
@@ -82,10 +89,13 @@ def test_time_rises_even_if_the_wall_clock_was_put_back():
     assert clock.at(now - 10) == 50 and 51 <= clock.at(now + 1) < 60
 
 
-def test_a_start_restores_what_fits_and_sets_aside_what_it_cannot_trust(tiny_model, tmp_path, clip, caplog):
-    with state_server(tiny_model, tmp_path) as server:
-        post(server, "old", range(2))
-    good = (tmp_path / "old.snapshot").read_bytes()
+def test_a_start_restores_what_fits_and_sets_aside_what_it_cannot_trust(
+    saving, tiny_model, tmp_path, clip, caplog
+):
+    earlier_server, folder = saving
+    post(earlier_server, "old", range(2))
+    wait_until_saved(folder / "old.snapshot", 2)
+    good = (folder / "old.snapshot").read_bytes()
     bad = {"cut": good[:-1], "empty": b"", "foreign": OF_ANOTHER_MODEL.read_bytes()}
     for age, (name, content) in enumerate({**bad, "new": good, "old": good, "camera": good}.items()):
         (path := tmp_path / f"{name}.snapshot").write_bytes(content)
@@ -136,13 +146,6 @@ def test_an_expired_stream_comes_back_and_one_that_cannot_be_saved_stays(tiny_mo
         assert status["frames_ingested"] == 3 and status["seen_until"] > first["seen_until"]
         wait_for_expiry()
         assert server.post("/v1/streams/door/forget").is_success and not files(tmp_path)
-
-
-@pytest.fixture(scope="module")
-def saving(tiny_model, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("state")
-    with state_server(tiny_model, folder, save_seconds=0.1) as server:
-        yield server, folder
 
 
 @pytest.mark.parametrize(("method", "route"), [("DELETE", ""), ("POST", "/forget")])
