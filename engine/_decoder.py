@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from longwatch.engine._blocks import building_blocks
 from longwatch.engine._blocks.base import Blocks, Mlp
 from longwatch.engine._blocks.floats import float_norm
+from longwatch.engine._device import sent
 from longwatch.engine._rotary import Rotary, Rotation
 from longwatch.engine._steps import Steps
 
@@ -74,7 +75,7 @@ class Decoder:
         self._table = table.to(torch.float16 if int8 else table.dtype, copy=table.is_cpu)
 
     def embed(self, token_ids: list[int] | Tensor) -> Tensor:
-        rows = torch.as_tensor(token_ids, dtype=torch.long).to(self.device, non_blocking=True)
+        rows = sent(torch.as_tensor(token_ids, dtype=torch.long), self.device)
         return self._table[rows].to(self.dtype)
 
     def forward(

@@ -44,6 +44,16 @@ def choose_placement(device_name: str, precision: str) -> Placement:
     return Placement(device, dtype)
 
 
+def sent(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """Without waiting for the device where that is safe. MPS would read a temporary after it is freed."""
+    return tensor.to(device, non_blocking=device.type == "cuda")
+
+
+def release_cached_memory(device: torch.device) -> None:
+    if device.type == "cuda":  # or `available_bytes` would count it as used
+        torch.cuda.empty_cache()
+
+
 def gpu_memory(device: torch.device) -> tuple[GpuMemory, ...]:
     if device.type == "cuda":
         allocated, reserved = torch.cuda.memory_allocated(device), torch.cuda.memory_reserved(device)

@@ -18,7 +18,7 @@ from longwatch.engine._config import (
     DEFAULT_POLICY,
     EngineConfig,
 )
-from longwatch.engine._device import choose_placement, gpu_memory
+from longwatch.engine._device import choose_placement, gpu_memory, release_cached_memory
 from longwatch.engine._errors import ClosedError
 from longwatch.engine._model import Model, check_fit, load_model
 from longwatch.engine._snapshot_model import fingerprint
@@ -128,6 +128,7 @@ class Engine:
         """Stop the worker. Work under way ends with `ClosedError`."""
         self._stop_worker()
         self._model = None
+        release_cached_memory(self._placement.device)
 
     def __enter__(self) -> Self:
         return self

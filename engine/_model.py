@@ -18,7 +18,7 @@ from longwatch.engine._decoder import Decoder
 from longwatch.engine._device import Placement, available_bytes
 from longwatch.engine._errors import InputError
 from longwatch.engine._plan import Plan
-from longwatch.engine._static_pass import StaticPass
+from longwatch.engine._static_pass import StaticPasses
 from longwatch.engine._text import Text
 
 
@@ -27,7 +27,7 @@ class Model:
     backbone: Backbone
     decoder: Decoder
     position_limit: int
-    static_pass: StaticPass | None
+    static_passes: StaticPasses
 
     @property
     def opening(self) -> list[int]:
@@ -41,8 +41,6 @@ class Model:
 
 
 def load_model(folder: Path, family: type[Backbone], setup: Setup) -> Model:
-    if setup.placement.device.type == "cuda":
-        torch.cuda.set_device(setup.placement.device)
     model = adopt(*_read(folder, setup.placement), family, setup)
     _release_checkpoint()
     return model
@@ -50,12 +48,14 @@ def load_model(folder: Path, family: type[Backbone], setup: Setup) -> Model:
 
 def adopt(stock: Any, tokenizer: Any, family: type[Backbone], setup: Setup) -> Model:
     """Take the weights out of transformers' model, which is unusable afterwards."""
+    if setup.placement.device.type == "cuda":
+        torch.cuda.set_device(setup.placement.device)
     language_model = family.decoder_of(stock.model)
     axes = family.channel_axes(language_model.rotary_emb)
     decoder = Decoder(language_model, stock.lm_head, axes, setup.placement.int8)
     backbone = family(stock.model, Text(tokenizer), decoder, setup)
-    static_pass = StaticPass(decoder) if setup.placement.static_passes else None
-    return Model(backbone, decoder, language_model.config.max_position_embeddings, static_pass)
+    static_passes = StaticPasses(decoder, setup.placement.static_passes)
+    return Model(backbone, decoder, language_model.config.max_position_embeddings, static_passes)
 
 
 def check_fit(name: str, description: Path, placement: Placement) -> None:

@@ -35,13 +35,9 @@ class Reading:
         self._used = 0
         self._retrieval = retrieval
         self._is_at_question = False  # the last chunk of the first read
-        self._static_pass = (
-            state.model.static_pass if _fits_static_pass(state, self._context[0], slots) else None
-        )
+        self._static_pass = state.model.static_passes.for_context(self._context[0], slots)
         self._name = object()  # for the static pass to know us by, without keeping our memory alive
-        self.last_queries: dict[
-            int, Tensor
-        ] = {}  # by layer, of the last chunk; valid for this step
+        self.last_queries: dict[int, Tensor] = {}  # by layer, of the last chunk; valid for this step
 
     def read(self, tokens: Tokens) -> Steps[Tensor]:
         """Take these tokens in, a chunk a step, and return the logits of the next."""
@@ -107,12 +103,6 @@ class Reading:
         return attend(
             projection.queries, [*context, self._scratch(layer)], Span(projection.keys, projection.values)
         )
-
-
-def _fits_static_pass(state: StreamState, context: list[Span], own_slots: int) -> bool:
-    static_pass, slots = state.model.static_pass, own_slots + sum(span.keys.shape[1] for span in context)
-    is_plain = all(span.temperature == span.scale == 1 for span in context)
-    return static_pass is not None and is_plain and slots <= static_pass.slots
 
 
 def _context(state: StreamState, view: View) -> list[list[Span]]:

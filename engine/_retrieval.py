@@ -7,6 +7,7 @@ from every similar frame. So the layers after those are biased towards what they
 import torch
 from torch import Tensor
 
+from longwatch.engine._device import sent
 from longwatch.engine._evidence import peak_attention
 from longwatch.engine._memory import NO_ORIGIN, Memory
 
@@ -19,8 +20,8 @@ class Retrieval:
 
     def __init__(self, memory: Memory, layers: tuple[int, ...], question_tokens: int) -> None:
         self._ids, ranks = memory.origins[0, : memory.cursor.length].unique(return_inverse=True)
-        self._ranks = ranks.to(memory.keys.device, non_blocking=True)
-        self._is_frame = (self._ids != NO_ORIGIN).to(memory.keys.device, non_blocking=True)
+        self._ranks = sent(ranks, memory.keys.device)
+        self._is_frame = sent(self._ids != NO_ORIGIN, memory.keys.device)
         self._scores = torch.zeros(len(self._ids), device=memory.keys.device)
         self._layers, self._question_tokens = layers, question_tokens
         self._bias: Tensor | None = None

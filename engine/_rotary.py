@@ -5,6 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from longwatch.engine._device import sent
+
 
 class Rotation(NamedTuple):
     cos: Tensor  # (n, head_dim), float32
@@ -30,9 +32,6 @@ class Rotary:
 
     def at(self, positions: Tensor) -> Rotation:
         """`positions` is (axes, n)."""
-        angles = (
-            positions.to(self._frequencies.device, non_blocking=True)[self._channel_axes].T
-            * self._frequencies
-        )
+        angles = sent(positions, self._frequencies.device)[self._channel_axes].T * self._frequencies
         cos, sin = angles.cos() * self._gain, angles.sin() * self._gain
         return Rotation(torch.cat([cos, cos], -1), torch.cat([-sin, sin], -1))

@@ -23,8 +23,7 @@ class StreamState:
         self.plan = model.plan(config)
         self.encoding = ENCODINGS[config.encoding](config)
         self.memory = Memory(model.decoder, self.plan.initial_slots, self.plan.prompt_tokens)
-        if model.static_pass is not None:
-            model.static_pass.reserve(self.plan.initial_slots + self.plan.unit_tokens + USUAL_DIALOGUE_TOKENS)
+        model.static_passes.reserve(self.plan.initial_slots + self.plan.unit_tokens + USUAL_DIALOGUE_TOKENS)
         self.stopwatch = stopwatch
         self.moments = Moments()
         self.present: Present | None = None

@@ -25,7 +25,7 @@ class BatchingEye:
     """One eye that all streams share."""
 
     def __init__(self, see_each: Callable[[Sequence[Pixels]], Steps[list[Features]]]) -> None:
-        self._see_each = see_each
+        self._see_each = weakref.WeakMethod(see_each)  # a cycle with the backbone would keep the weights
         self._lock = threading.Lock()
         self._numbers = itertools.count()
         self._tickets: weakref.WeakValueDictionary[int, Ticket] = weakref.WeakValueDictionary()
@@ -45,7 +45,9 @@ class BatchingEye:
         if own is not None and own.features is not None:
             return own.features
         others = others[: MAX_BATCH_FRAMES - 1]
-        features, *rest = yield from self._see_each([frames[0], *(ticket.rgb for ticket in others)])
+        see_each = self._see_each()
+        assert see_each is not None  # a stream holds the backbone
+        features, *rest = yield from see_each([frames[0], *(ticket.rgb for ticket in others)])
         for ticket, its_features in zip(others, rest, strict=True):
             ticket.features = its_features
         return features

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from longwatch.engine._device import sent
 from longwatch.engine._types import Pixels
 
 Statistics = tuple[tuple[float, ...], tuple[float, ...]]  # each channel's mean and deviation, from 0 to 1
@@ -19,5 +20,5 @@ def resize(rgb: Pixels, height: int, width: int, mode: str) -> Tensor:
 
 def normalize(image: Tensor, like: Tensor, statistics: Statistics) -> Tensor:
     """uint8 (..., 3, height, width) to the device and type of `like`."""
-    mean, deviation = 255 * torch.tensor(statistics).to(like.device, non_blocking=True).view(2, 3, 1, 1)
-    return torch.sub(image.to(like.device, non_blocking=True), mean).div_(deviation).to(like.dtype)
+    mean, deviation = 255 * sent(torch.tensor(statistics), like.device).view(2, 3, 1, 1)
+    return torch.sub(sent(image, like.device), mean).div_(deviation).to(like.dtype)

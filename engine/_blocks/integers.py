@@ -20,7 +20,8 @@ from longwatch.engine._errors import InputError
 
 MIXED_CHANNELS = 64
 BUNDLE_BLOCKS = 16  # few, to start few thread pools; not all, since loading holds two copies of a bundle
-INPUT_LEVELS, INPUT_ZERO = 127, np.uint8(128)
+LEVELS = 127  # on each side of zero
+INPUT_ZERO = np.uint8(128)  # inputs are unsigned
 TINY = 1e-20  # a step for rows of zeros
 
 
@@ -82,7 +83,7 @@ def _products(graph: Graph, inputs: str, layers: list[tuple[Tensor, Tensor | Non
     groups = graph.add("Reshape", inputs, [-1, len(mixer)])
     mixed = graph.add("Reshape", graph.add("MatMul", groups, mixer), [-1, width])
     peaks = graph.add("ReduceMax", graph.add("Abs", mixed), [1])
-    steps = graph.add("Max", graph.add("Div", peaks, np.float32(INPUT_LEVELS)), np.float32(TINY))
+    steps = graph.add("Max", graph.add("Div", peaks, np.float32(LEVELS)), np.float32(TINY))
     levels = graph.add("QuantizeLinear", graph.add("Div", mixed, steps), np.float32(1), INPUT_ZERO)
     results = []
     for weight, bias in layers:
@@ -95,11 +96,11 @@ def _products(graph: Graph, inputs: str, layers: list[tuple[Tensor, Tensor | Non
 
 def _rounded(weight: Tensor, mixer: Tensor) -> tuple[Tensor, Tensor]:
     """int8 (inputs, outputs), and the value of one step in each output."""
-    # Without VNNI, pairs of products are summed in 16 bits, and full-range weights would overflow that.
-    features = torch.cpu.get_capabilities()
-    levels = 127 if features.get("avx512_vnni") or features.get("avx_vnni") else 96
     mixed = (weight.reshape(-1, len(mixer)) @ mixer).view(weight.shape)
-    steps = mixed.abs().amax(1, keepdim=True).add_(TINY).div_(levels)
+    # Without VNNI, the products of two neighbouring inputs are summed in 16 bits. So their weights must
+    # fit in eight bits together, too.
+    pairs = mixed[:, :-1:2] + mixed[:, 1::2]
+    steps = torch.cat([mixed, pairs], 1).abs_().amax(1, keepdim=True).add_(TINY).div_(LEVELS)
     return mixed.div_(steps).round_().to(torch.int8).T.contiguous(), steps.flatten()
 
 

@@ -19,6 +19,8 @@ from numpy.typing import NDArray
 from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
 from torch import Tensor
 
+from longwatch.engine._errors import CapacityError
+
 INPUTS = ("first", "second")  # both (rows, width); a graph may leave the second unused
 OPSETS = {"": 23, "com.microsoft": 1}
 IR_VERSION = 11
@@ -80,12 +82,20 @@ class Bundle:
         root.input.append(helper.make_tensor_value_info("branch", TensorProto.INT64, []))
         opsets = [helper.make_opsetid(*opset) for opset in OPSETS.items()]
         model = helper.make_model(root, opset_imports=opsets, ir_version=IR_VERSION)
-        with tempfile.TemporaryDirectory(prefix="longwatch-weights-", ignore_cleanup_errors=True) as folder:
-            while self._graphs:
-                for name, weight in self._graphs.pop().weights.items():
-                    weight.tofile(Path(folder, name))
-            (path := Path(folder, "model.onnx")).write_bytes(model.SerializeToString())
-            self._session = onnxruntime.InferenceSession(path, _options(), ["CPUExecutionProvider"])
+        try:
+            with tempfile.TemporaryDirectory(
+                prefix="longwatch-weights-", ignore_cleanup_errors=True
+            ) as folder:
+                while self._graphs:
+                    for name, weight in self._graphs.pop().weights.items():
+                        Path(folder, name).write_bytes(weight.data)
+                (path := Path(folder, "model.onnx")).write_bytes(model.SerializeToString())
+                self._session = onnxruntime.InferenceSession(path, _options(), ["CPUExecutionProvider"])
+        except OSError as error:
+            raise CapacityError(
+                f"int8 weights load through the temporary folder, which can't take them ({error.strerror}): "
+                "free some room, set TMPDIR, or use precision exact"
+            ) from error
 
     def _run(self, branch: NDArray[np.int64], first: Tensor, second: Tensor | None = None) -> Tensor:
         rows = first.numpy()

@@ -25,6 +25,7 @@ REPEATS = 7
 BUSY_QUESTIONS = 20
 MAX_FILL_FRAMES = 2000
 RESEND_FRAMES = 4
+RESEND_REPEATS = 3
 
 
 def looped(video: Path, fps: float) -> Iterator[Pixels]:
@@ -71,12 +72,15 @@ def measure_ours(engine: Engine, video: Path) -> dict[str, Any]:
 def measure_resend(engine: Engine, video: Path) -> dict[str, Any]:
     """No memory: the last frames are encoded when the question comes, with the same fast paths."""
     frames = list(itertools.islice(looped(video, engine.fps), RESEND_FRAMES))
-    with engine.open_stream(policy="none", encoding="full") as stream:
-        started = time.perf_counter()
-        stream.add_frames((rgb, index) for index, rgb in enumerate(frames))
-        encoding = time.perf_counter() - started
-        answer = stream.ask(QUESTION, ANSWER_TOKENS)
-    return {"ttft": encoding + answer.ttft, "tpot": answer.tpot}
+    ttfts, answers = [], []
+    for _ in range(RESEND_REPEATS):
+        with engine.open_stream(policy="none", encoding="full") as stream:
+            started = time.perf_counter()
+            stream.add_frames((rgb, index) for index, rgb in enumerate(frames))
+            encoding = time.perf_counter() - started
+            answers.append(stream.ask(QUESTION, ANSWER_TOKENS))
+            ttfts.append(encoding + answers[-1].ttft)
+    return {"ttft": statistics.median(ttfts), "tpot": _median_tpot(answers)}
 
 
 def timed_ingest(stream: Stream, source: Iterator[Pixels], count: int) -> float:

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import gc
 import logging
 import tempfile
 from dataclasses import dataclass
@@ -62,7 +61,6 @@ def bench_speed(config: EngineConfig, options: SpeedOptions) -> dict[str, Any]:
             )
         if options.only != "attention":  # first, so that the process's memory is the engine's alone
             report |= _measure_engine(config, options)
-            gc.collect()  # a GPU may not hold two copies of the model
         report["machine"] = measure_machine(placement)
         if options.runs("engine"):
             report |= _measure_baselines(config, options, report)

@@ -1,5 +1,7 @@
 """Stock transformers doing the same job: its own modules, a growing cache, 16 frames a prefill."""
 
+import functools
+import statistics
 from pathlib import Path
 from typing import Any
 
@@ -46,16 +48,21 @@ def measure_stock(
         encode = model.model.get_video_features if is_llava else model.model.get_image_features
         encode(torch.rand(1, frames, 3, size, size, device=device, dtype=dtype))
 
+    def prefill(tokens: int, repeats: int) -> float:
+        """Each time over a cache of the same length."""
+        return statistics.median(
+            seconds(functools.partial(step, tokens, full_cache()), device) for _ in range(repeats)
+        )
+
+    # A GPU chooses kernels for each new shape, so it needs a median. A CPU needs a minute for each sample.
+    samples = 1 if device.type == "cpu" else REPEATS
     see(1)
-    step(question_tokens, full_cache())  # warm-up
-    cache = full_cache()
-    vision = seconds(lambda: see(SEGMENT_FRAMES), device)
-    prefill = seconds(lambda: step(SEGMENT_FRAMES * frame_tokens, cache), device)
-    cache = full_cache()
-    ingest = (vision + prefill) / SEGMENT_FRAMES
+    step(question_tokens, cache := full_cache())  # warm-up
+    vision = seconds(lambda: see(SEGMENT_FRAMES), device, samples)
+    ingest = (vision + prefill(SEGMENT_FRAMES * frame_tokens, samples)) / SEGMENT_FRAMES
     return {
         "ingest_fixed_camera": ingest,
         "ingest_all_changing": ingest,
         "tpot": seconds(lambda: step(1, cache), device, ANSWER_TOKENS),
-        "ttft": seconds(lambda: step(question_tokens, cache), device, REPEATS),
+        "ttft": prefill(question_tokens, REPEATS),
     }

@@ -9,7 +9,7 @@ import pytest
 import torch
 from torch import nn
 
-from longwatch.engine import InputError
+from longwatch.engine import CapacityError, InputError
 from longwatch.engine._backbones.changes import REFRESH_FRAMES, ChangeDetector
 from longwatch.engine._blocks import building_blocks
 from longwatch.engine._blocks.base import Mlp
@@ -36,6 +36,17 @@ def test_int8_products_survive_an_outlier_channel_and_ignore_their_batch():
         linear = blocks.project(None, SimpleNamespace(weight=weight, bias=bias))
     assert relative_error(linear(inputs), inputs @ weight.T + bias) < 0.04
     torch.testing.assert_close(linear(inputs[4:5]), linear(inputs)[4:5])
+
+
+@needs_int8
+@pytest.mark.parametrize("channel", [6, 7])
+def test_an_outlier_input_that_meets_an_outlier_weight_does_not_overflow(channel):
+    torch.manual_seed(0)
+    weight, inputs = torch.randn(16, 256), torch.randn(9, 256)
+    inputs[:, channel], weight[5, channel] = 300, 100
+    with building_blocks(int8=True) as blocks:
+        linear = blocks.project(None, SimpleNamespace(weight=weight, bias=None))
+    assert relative_error(linear(inputs)[:, 5], inputs @ weight[5]) < 0.01
 
 
 @needs_int8
@@ -179,3 +190,10 @@ def test_onnx_runtime_keeps_no_record_of_its_use(tmp_path):
     )
     subprocess.run([sys.executable, "-c", program], env={"HOME": str(tmp_path)}, check=True)
     assert not list(tmp_path.rglob("*onnxruntime*"))
+
+
+@needs_int8
+def test_an_unusable_temporary_folder_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    with pytest.raises(CapacityError, match="set TMPDIR"), building_blocks(int8=True) as blocks:
+        blocks.project(None, nn.Linear(8, 8))

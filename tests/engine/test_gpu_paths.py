@@ -1,6 +1,8 @@
 """Static passes and batched frames. Their code runs on the CPU everywhere, and as it is meant to on CUDA."""
 
+import gc
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -48,7 +50,7 @@ def test_static_passes_answer_as_plain_ones(make_pair, family, tiny_model, tmp_p
     monkeypatch.setitem(smolvlm.RETRIEVAL_LAYERS, (4, 4), (1,))
     model = tiny_model if family == "smolvlm" else save_family(family, tmp_path)
     fast, plain = (feed(engine.open_stream(), 0, 19) for engine in make_pair(model=model, policy="episodic"))
-    static_pass, readers = fast._state.model.static_pass, set()
+    static_pass, readers = fast._state.model.static_passes.largest, set()
     for question in QUESTIONS:
         torch.testing.assert_close(
             first_logits(fast, question), first_logits(plain, question), atol=1e-3, rtol=0
@@ -68,17 +70,57 @@ def test_readers_that_take_turns_do_not_see_each_other_and_may_outgrow_a_shape(m
 
     fast, plain = make_pair()
     torch.testing.assert_close(logits(fast), logits(plain), atol=1e-3, rtol=0)
-    assert fast._model.static_pass.reader is not None
+    assert fast._model.static_passes.largest.reader is not None
 
 
-def test_answers_go_on_when_static_passes_cannot_be_prepared(make_pair, monkeypatch, caplog):
+@torch.inference_mode()
+def test_answers_go_on_when_a_larger_static_pass_does_not_fit(make_pair, monkeypatch, caplog):
     def exhausted(*_):
         raise torch.OutOfMemoryError("CUDA out of memory")
 
-    monkeypatch.setattr(_static_pass.StaticPass, "_prepare", exhausted)
-    fast, plain = (feed(engine.open_stream(), 0, 2) for engine in make_pair())
-    assert said(fast.ask("What?", 5)) == said(plain.ask("What?", 5))
-    assert "CUDA graphs are off" in caplog.text
+    def logits(engine):
+        small = feed(engine.open_stream(), 0, 2)
+        reading, tokens = Reading(small._state, 100), question_tokens(small, "What?")
+        finish(reading.read(tokens))
+        with monkeypatch.context() as patch:
+            patch.setattr(_static_pass, "StaticPass", exhausted)
+            large = feed(engine.open_stream(budget=2000), 0, 2)
+        return finish(reading.read(tokens)).clone(), first_logits(large, "What?")
+
+    fast, plain = make_pair()
+    torch.testing.assert_close(logits(fast), logits(plain), atol=1e-3, rtol=0)
+    assert "No CUDA graphs" in caplog.text
+
+
+def test_closing_frees_the_weights_without_the_garbage_collector(make_pair):
+    fast, _ = make_pair()
+    fast.warm_up()
+    decoder = weakref.ref(fast._model.decoder)
+    gc.disable()
+    try:
+        fast.close()
+        assert decoder() is None
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("family", ["smolvlm", "llava", "qwen2_5", "qwen3"])
+@torch.inference_mode()
+def test_in_half_precision_static_decoding_is_near_plain(
+    make_engine, device, family, tiny_model, tmp_path, monkeypatch
+):
+    placement = replace(choose_placement(device, "exact"), static_passes=True, batch_frames=True)
+    placement = replace(placement, dtype=torch.bfloat16) if device == "cpu" else placement
+    monkeypatch.setattr("longwatch.engine._engine.choose_placement", lambda *_: placement)
+    engine = make_engine(tiny_model if family == "smolvlm" else save_family(family, tmp_path), budget=200)
+    stream = feed(engine.open_stream(), 0, 4)
+    static, plain = Reading(stream._state, 100), Reading(stream._state, 100)
+    assert static._static_pass is not None
+    plain._static_pass, text_tokens = None, engine._model.backbone.text_tokens
+    for tokens in (question_tokens(stream, "What?"), text_tokens([70]), text_tokens([71])):
+        actual, expected = (finish(reading.read(tokens)) for reading in (static, plain))
+        assert (actual - expected).norm() < 0.05 * expected.norm()
 
 
 def test_waiting_frames_of_several_streams_are_encoded_together(make_pair, monkeypatch):
@@ -114,7 +156,7 @@ def test_a_refused_frame_leaves_no_ticket(make_pair):
 def test_on_cuda_half_precision_is_near_float32_and_a_pass_never_waits_for_the_device(make_engine):
     half = feed(make_engine(device="cuda", precision="auto", budget=200).open_stream(), 0, 6)
     expected = first_logits(feed(make_engine(budget=200).open_stream(), 0, 6), "What?")
-    assert half._state.model.static_pass.slots
+    assert half._state.model.static_passes.largest
     tokens = question_tokens(half, "What?")
     torch.cuda.set_sync_debug_mode("error")
     try:
