@@ -141,7 +141,7 @@ def _attend_alone(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -
     """For one token. The fused kernel that takes a bias would give a KV head just one of the GPU's blocks."""
     scores = queries[:, :, 0].float() @ keys.float().mT / math.sqrt(keys.shape[2]) + bias
     weights = scores.softmax(-1).to(values.dtype).unflatten(2, (-1, SUM_SLOTS)).transpose(1, 2)
-    return (weights @ values.unflatten(1, (-1, SUM_SLOTS))).sum(1)[:, :, None]
+    return torch.matmul(weights, values.unflatten(1, (-1, SUM_SLOTS))).sum(1)[:, :, None]
 
 
 def _capture(
