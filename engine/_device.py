@@ -3,7 +3,6 @@
 import importlib.util
 import math
 import os
-import platform
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -104,7 +103,8 @@ def _natural_dtype(device: torch.device) -> torch.dtype:
 
 def _has_int8() -> bool:
     is_installed = all(importlib.util.find_spec(name) for name in ("onnx", "onnxruntime"))
-    return is_installed and platform.machine().lower() in ("x86_64", "amd64")
+    # The int8 blocks rely on ONNX Runtime repacking their weights, as it does from AVX2 on.
+    return is_installed and bool(torch.cpu.get_capabilities().get("avx2"))
 
 
 def _cpu_supports(precision: str) -> bool:

@@ -1,4 +1,4 @@
-"""Blocks whose products are in 8-bit integers, each run by ONNX Runtime in one call. For x86-64 CPUs.
+"""Blocks whose products are in 8-bit integers, each run by ONNX Runtime in one call. For CPUs with AVX2.
 
 Weights are rounded per output and inputs per token, so a token's result doesn't depend on its batch.
 A few channels of a transformer are far larger than the rest and would use up all eight bits, so inputs and

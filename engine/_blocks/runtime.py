@@ -9,6 +9,7 @@ import functools
 import itertools
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -91,6 +92,7 @@ class Bundle:
                         Path(folder, name).write_bytes(weight.data)
                 (path := Path(folder, "model.onnx")).write_bytes(model.SerializeToString())
                 self._session = onnxruntime.InferenceSession(path, _options(), ["CPUExecutionProvider"])
+                _empty_files(Path(folder))
         except OSError as error:
             raise CapacityError(
                 f"int8 weights load through the temporary folder, which can't take them ({error.strerror}): "
@@ -109,6 +111,13 @@ class Bundle:
         lower, upper = self._choice(start, middle), self._choice(middle, stop)
         graph.add("If", graph.add("Less", "branch", middle), then_branch=lower, else_branch=upper)
         return graph.finish()
+
+
+def _empty_files(folder: Path) -> None:
+    """The runtime now reads only its repacked weights, yet keeps these mapped, holding memory and disk."""
+    for path in folder.iterdir():
+        with suppress(PermissionError):  # Windows can't shorten a mapped file
+            os.truncate(path, 0)
 
 
 def _options() -> Any:

@@ -5,6 +5,7 @@ import sys
 from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 import torch
 from torch import nn
@@ -20,7 +21,7 @@ from longwatch.engine._steps import finish
 from support.cards import noise
 from support.inside import assert_same_memory, feed, first_logits, held, record_prefills
 
-needs_int8 = pytest.mark.skipif(not choose_placement("cpu", "auto").int8, reason="int8 needs an x86-64 CPU")
+needs_int8 = pytest.mark.skipif(not choose_placement("cpu", "auto").int8, reason="int8 needs a CPU with AVX2")
 
 
 def relative_error(actual, expected):
@@ -190,6 +191,15 @@ def test_onnx_runtime_keeps_no_record_of_its_use(tmp_path):
     )
     subprocess.run([sys.executable, "-c", program], env={"HOME": str(tmp_path)}, check=True)
     assert not list(tmp_path.rglob("*onnxruntime*"))
+
+
+@needs_int8
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's memory maps")
+def test_loaded_weights_hold_no_pages_of_their_temporary_files():
+    with building_blocks(int8=True) as blocks:
+        products = [blocks.project(None, nn.Linear(256, 256)) for _ in range(2)]
+    assert all(product(torch.ones(1, 256)).any() for product in products)
+    assert not sum(each.rss for each in psutil.Process().memory_maps() if "longwatch-weights" in each.path)
 
 
 @needs_int8
