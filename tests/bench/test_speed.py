@@ -80,7 +80,8 @@ def test_random_weights_have_the_published_size_and_run_without_a_checkpoint(tmp
 def mock_llama_cpp(folder, bench_script):
     scripts = {
         "llama-bench": bench_script,
-        "llama-mtmd-cli": 'case "$*" in *"-fa on"*) t=900;; *) t=700;; esac; echo "encoding done in $t ms" >&2',
+        "llama-mtmd-cli": 'case "$*" in *"-fa on"*) t=900;; *) t=700;; esac\n'
+        'echo "encoding done in $t ms" >&2',
     }
     for name, script in scripts.items():
         (folder / name).write_text(f"#!/bin/sh\n{script}\n")
