@@ -5,6 +5,7 @@ from torch import Tensor
 
 CHANGE_LEVELS = 6.0  # root mean square difference of a patch, out of 255; sensor noise stays below it
 BLUR = 2  # pixels averaged along each edge first, which halves the noise
+CHANGED_NEIGHBOURS = 3  # of eight; such a patch's state still describes what stood beside it
 WHOLE_FRAME_SHARE = 0.75  # above this share of changed patches, the rest are too stale to keep
 REFRESH_FRAMES = 64  # a patch is also encoded again this often, since its surroundings change
 
@@ -26,11 +27,11 @@ class ChangeDetector:
         cells = torch.nn.functional.avg_pool2d(image.float(), BLUR)
         cells = cells.unflatten(2, (-1, self._cell)).unflatten(1, (-1, self._cell))
         if self._encoded is not None:
-            is_chosen: Tensor = ((cells - self._encoded) ** 2).mean((0, 2, 4)).flatten() > CHANGE_LEVELS**2
-            if not is_chosen.any():
-                return is_chosen.nonzero()[:, 0]
+            is_changed: Tensor = ((cells - self._encoded) ** 2).mean((0, 2, 4)) > CHANGE_LEVELS**2
+            if not is_changed.any():
+                return is_changed.nonzero()[:, 0]
             self._changed_frames += 1
-            is_chosen |= self._is_due(side=cells.shape[1])
+            is_chosen = _with_borders(is_changed).flatten() | self._is_due(side=cells.shape[1])
             if is_chosen.float().mean() <= WHOLE_FRAME_SHARE:
                 self._encoded = cells.where(is_chosen.view(cells.shape[1], 1, -1, 1), self._encoded)
                 return is_chosen.nonzero()[:, 0]
@@ -42,3 +43,9 @@ class ChangeDetector:
         along_edge = torch.arange(side) // self._token_patches
         tokens = (along_edge[:, None] * (side // self._token_patches) + along_edge).flatten()
         return (tokens * 37 + self._changed_frames) % REFRESH_FRAMES == 0
+
+
+def _with_borders(is_changed: Tensor) -> Tensor:
+    """(rows, columns). Adds the patches along and within a changed area, but none around a speck."""
+    nearby = torch.nn.functional.avg_pool2d(is_changed[None].float(), 3, 1, 1, divisor_override=1)[0]
+    return is_changed | (nearby >= CHANGED_NEIGHBOURS)

@@ -72,6 +72,16 @@ def test_only_changed_patches_are_chosen_and_noise_is_not_change():
     assert 6 in changes.take(moved) and len(changes.take(moved)) == 0
 
 
+def test_the_patches_along_a_changed_area_are_chosen_but_none_around_a_speck():
+    changes, image = ChangeDetector(patch_size=16), torch.zeros(3, 112, 112, dtype=torch.uint8)
+    changes.take(image)
+    image[:, 16:32, 16:80] = image[:, 80:96, 80:96] = 255
+    chosen = {divmod(index, 7) for index in changes.take(image).tolist()}
+    refreshed = {divmod(index, 7) for index in range(49) if changes._is_due(7)[index]}
+    line, speck = {(1, column) for column in range(1, 5)}, {(5, 5)}
+    assert chosen == line | {(0, 2), (0, 3), (2, 2), (2, 3)} | speck | refreshed
+
+
 def test_slow_drift_is_caught_and_every_patch_is_refreshed():
     changes = ChangeDetector(patch_size=16)
     assert [len(changes.take(grey(100 + level))) for level in range(9)] == [16, 0, 0, 0, 0, 0, 0, 16, 0]
