@@ -7,6 +7,7 @@ from typing import Protocol
 
 from longwatch.engine import LongwatchError
 from longwatch.engine._types import Alert, Answer, EngineStats, Exchange, Moment, Pixels, Watch
+from longwatch.server._frame_turns import FrameTurns
 
 
 class WorkerLostError(LongwatchError):
@@ -87,6 +88,9 @@ class Backend(Protocol):
 
     async def restore_stream(self, name: str, path: Path) -> Resumed:
         """Like `open_stream`. `SnapshotError` and `OSError` are about the file."""
+
+    def frame_turns(self, handle: str) -> FrameTurns:
+        """Those of the engine that holds the stream."""
 
     async def add_frame(self, handle: str, rgb: Pixels, time: float) -> MemoryStatus:
         """Return once the frame is in memory. A stream has one such call at a time."""

@@ -123,10 +123,11 @@ class LiveStream:
         while not self._is_closed:
             await self._wake.wait()
             self._wake.clear()
-            if self._waiting is not None and self.newest is not None:
-                self._ingesting, self._waiting = self._waiting, None
-                self._ingesting.set_result(await self._ingest(self.newest, self._newest_at) or True)
-                self._ingesting = None
+            async with self.memory.frame_turn():  # first, so that the frame is the newest by then
+                if self._waiting is not None and self.newest is not None:
+                    self._ingesting, self._waiting = self._waiting, None
+                    self._ingesting.set_result(await self._ingest(self.newest, self._newest_at) or True)
+                    self._ingesting = None
 
     async def _ingest(self, picture: Picture, arrived_at: float) -> Exception | None:
         try:
@@ -196,7 +197,8 @@ class LiveStream:
 
     @property
     def idle_seconds(self) -> float:
-        return 0 if self.source or self._ingesting or self._num_uses else time.monotonic() - self._last_used
+        is_busy = self.source or self._ingesting or self._open_posts or self._num_uses
+        return 0 if is_busy else time.monotonic() - self._last_used
 
     @property
     def state(self) -> str:

@@ -16,6 +16,7 @@ from longwatch.engine._config import EngineConfig
 from longwatch.engine._snapshot_file import write_atomically
 from longwatch.engine._types import Alert, Answer, EngineStats, Moment, Pixels, Watch
 from longwatch.server._backend import MemoryStatus, ModelInfo, Question, Resumed, WatchRequest, WorkerCounts
+from longwatch.server._frame_turns import FrameTurns
 from longwatch.server._limits import MAX_WAITING_QUESTIONS
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class LocalBackend:
         # A daemon, so that Ctrl-C need not wait for a download.
         threading.Thread(target=self._load, name="model-loader", daemon=True).start()
         engine = await asyncio.wrap_future(self._engine)
-        config = engine.config
+        config, self._frame_turns = engine.config, FrameTurns(engine.device)
         return ModelInfo(config.model, engine.device, config.policy, config.budget, engine.fps)
 
     def _load(self) -> None:
@@ -99,6 +100,9 @@ class LocalBackend:
 
         stream, note, latest_time, kept_options = await self._call(read)
         return Resumed(self._hold(name, stream), _status(stream), note, latest_time, kept_options)
+
+    def frame_turns(self, handle: str) -> FrameTurns:
+        return self._frame_turns
 
     async def add_frame(self, handle: str, rgb: Pixels, time: float) -> MemoryStatus:
         stream = self._stream(handle)

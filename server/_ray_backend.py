@@ -29,6 +29,7 @@ from longwatch.server._backend import (
     WorkerCounts,
     WorkerLostError,
 )
+from longwatch.server._frame_turns import FrameTurns
 from longwatch.server._ray_actor import EngineActor
 from longwatch.server._ray_worker import Seat, Worker
 
@@ -95,6 +96,9 @@ class RayBackend:
 
     def is_lost(self, handle: str) -> bool:
         return handle in self._places and self._places[handle][0].is_lost
+
+    def frame_turns(self, handle: str) -> FrameTurns:
+        return self._find(handle)[0].frame_turns
 
     async def add_frame(self, handle: str, rgb: Pixels, time: float) -> MemoryStatus:
         status: MemoryStatus = await self._call(handle, "add_frame", rgb, time)

@@ -12,6 +12,7 @@ import ray
 from longwatch.engine import CapacityError, LongwatchError
 from longwatch.engine._types import EngineStats
 from longwatch.server._backend import ModelInfo, WorkerLostError
+from longwatch.server._frame_turns import FrameTurns
 
 HEARTBEAT_SECONDS = 0.5
 SILENCE_SECONDS = 60  # a frozen process or a cut cable looks alive to Ray for much longer
@@ -24,11 +25,18 @@ logger = logging.getLogger(__name__)
 class Worker:
     """One life of one actor."""
 
+    frame_turns: FrameTurns  # once it has started
+
     def __init__(self, name: str, actor: Any) -> None:
         self.name = name
         self.is_lost = False
         self.num_streams = 0
         self._actor = actor
+
+    async def start(self) -> ModelInfo:
+        model: ModelInfo = await self.call("start")
+        self.frame_turns = FrameTurns(model.device)
+        return model
 
     async def call(self, method: str, *arguments: Any) -> Any:
         """A method of the actor's backend."""
@@ -95,7 +103,7 @@ class Seat:
         self._worker = worker = Worker(self.name, await asyncio.to_thread(self._start_actor))
         try:
             try:
-                self.model = await worker.call("start")
+                self.model = await worker.start()
             except WorkerLostError:
                 raise LongwatchError("its process died; Ray's logs on its machine say why") from None
             logger.info("%s is ready on %s", self.name, self.model.device)

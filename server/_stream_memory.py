@@ -58,6 +58,12 @@ class StreamMemory:
     def is_save_due(self) -> bool:
         return self._copy is not None and self._copy.is_due
 
+    def frame_turn(self) -> contextlib.AbstractAsyncContextManager[None]:
+        """A stream that no engine holds needs none."""
+        if self._handle is None or self._is_closed or self.needs_resuming:
+            return contextlib.nullcontext()
+        return self._backend.frame_turns(self._handle).take()
+
     async def add_frame(self, picture: Picture, arrived_at: float) -> None:
         async def add(handle: str) -> None:
             self.status = await self._backend.add_frame(handle, rgb, self.clock.at(arrived_at))

@@ -24,6 +24,7 @@ from longwatch.engine import Alert, Answer, ClosedError, Evidence, InputError, M
 from longwatch.engine._snapshot_file import SnapshotFile
 from longwatch.engine._types import EngineStats
 from longwatch.server._backend import MemoryStatus, ModelInfo, WorkerCounts
+from longwatch.server._frame_turns import FrameTurns
 from longwatch.server._options import ServerOptions
 from longwatch.server._serve import Server
 from support.needs import _missing, need_program
@@ -182,6 +183,7 @@ class ScriptedBackend:
 
     async def start(self):
         await _wait(self.may_load)
+        self._frame_turns = FrameTurns("cpu")
         return ModelInfo("scripted", "cpu", "window", 1000, self.fps)
 
     async def stop(self):
@@ -197,6 +199,9 @@ class ScriptedBackend:
 
     def is_lost(self, handle):
         return False
+
+    def frame_turns(self, handle):
+        return self._frame_turns
 
     async def add_frame(self, handle, rgb, time):
         self.num_ingesting += 1
