@@ -5,13 +5,20 @@ from typing import Any
 from longwatch.engine._device import Placement
 
 
+def head_dim(text: Any) -> int:
+    size: int = getattr(text, "head_dim", None) or text.hidden_size // text.num_attention_heads
+    return size
+
+
 def floor(
     config: Any, ours: dict[str, Any], machine: dict[str, Any], placement: Placement
 ) -> dict[str, float]:
     """`config` is transformers'; `ours` and `machine` are those parts of the report."""
     text, vision = config.text_config, config.vision_config
-    head_dim = getattr(text, "head_dim", None) or text.hidden_size // text.num_attention_heads
-    query_width, key_width = text.num_attention_heads * head_dim, text.num_key_value_heads * head_dim
+    query_width, key_width = (
+        text.num_attention_heads * head_dim(text),
+        text.num_key_value_heads * head_dim(text),
+    )
     layer_width = 2 * query_width + 2 * key_width + 3 * text.intermediate_size
     decoder_weights = text.num_hidden_layers * text.hidden_size * layer_width
     vision_width = vision.num_hidden_layers * vision.hidden_size

@@ -12,16 +12,17 @@ from typing import Any
 import numpy as np
 import psutil
 
-from longwatch.engine import Answer, Engine, InputError, Stream
+from longwatch.engine import Engine, InputError, Stream
 from longwatch.engine._config import SEGMENT_FRAMES
 from longwatch.engine._types import Pixels
+from longwatch.replay._speed.turns import Figures, median
 from longwatch.replay._video import read_frames
 
 QUESTION = (
     "Describe in detail what the people in this video did and where."  # 20 tokens with SmolVLM2's markup
 )
 ANSWER_TOKENS = 16
-REPEATS = 7
+REPEATS = 3  # in a turn
 BUSY_QUESTIONS = 20
 MAX_FILL_FRAMES = 2000
 RESEND_FRAMES = 4
@@ -39,34 +40,52 @@ def ever_changing() -> Iterator[Pixels]:
         yield rng.integers(0, 256, (480, 640, 3), np.uint8)
 
 
-def measure_ours(engine: Engine, video: Path) -> dict[str, Any]:
-    engine.warm_up()
-    fixed, changing = looped(video, engine.fps), ever_changing()
-    with engine.open_stream() as stream:
-        timed_ingest(stream, fixed, 1)
-        frame_tokens = stream.memory_tokens
+class Ours:
+    """One stream, whose memory is filled first."""
+
+    def __init__(self, engine: Engine, stream: Stream, video: Path) -> None:
+        self._engine, self._stream = engine, stream
+        self._fixed, self._changing = looped(video, engine.fps), ever_changing()
+        timed_ingest(stream, self._fixed, 1)
+        self._frame_tokens = stream.memory_tokens
         while stream.memory_tokens < stream.budget:
-            timed_ingest(stream, fixed, 1)
+            timed_ingest(stream, self._fixed, 1)
             if stream.frames_ingested > MAX_FILL_FRAMES:
                 raise InputError(f"{video} changes too little to fill the memory")
-        stream.close_segment()
-        figures: dict[str, Any] = {
-            "ingest_fixed_camera": timed_ingest(stream, fixed, 2 * SEGMENT_FRAMES),
-            "ingest_all_changing": timed_ingest(stream, changing, SEGMENT_FRAMES),
-        }
-        stream.close_segment()
-        answers = [stream.ask(QUESTION, ANSWER_TOKENS, remember=False) for _ in range(REPEATS)]
-        return figures | {
-            "ttft": statistics.median(answer.ttft for answer in answers),
-            "tpot": _median_tpot(answers),
+
+    def sizes(self) -> dict[str, int]:
+        """Taken after each kind of work, so ask before another model is loaded."""
+        stream = self._stream
+        self.all_changing()
+        answer = stream.ask(QUESTION, ANSWER_TOKENS, remember=False)
+        return {
             "memory_tokens": stream.memory_tokens,
-            "question_tokens": answers[0].prompt_tokens,
-            "frame_tokens": frame_tokens,
+            "question_tokens": answer.prompt_tokens,
+            "frame_tokens": self._frame_tokens,
             "kv_bytes": stream.kv_bytes,
-            "ttft_p95_while_ingesting": _ttft_while_ingesting(stream, changing),
             "process_bytes": psutil.Process().memory_info().rss,
-            "gpu_peak_bytes": sum(gpu.peak_bytes for gpu in engine.stats().gpus),
+            "gpu_peak_bytes": sum(gpu.peak_bytes for gpu in self._engine.stats().gpus),
         }
+
+    def fixed_camera(self) -> Figures:
+        timed_ingest(self._stream, self._fixed, 1)  # the cut from other footage
+        return {"ingest_fixed_camera": self._segment(self._fixed)}
+
+    def all_changing(self) -> Figures:
+        return {"ingest_all_changing": self._segment(self._changing)}
+
+    def answers(self) -> Figures:
+        self._stream.close_segment()
+        answers = [self._stream.ask(QUESTION, ANSWER_TOKENS, remember=False) for _ in range(REPEATS)]
+        return {
+            "ttft": statistics.median(answer.ttft for answer in answers),
+            "tpot": median([answer.tpot for answer in answers]),
+            "ttft_p95_while_ingesting": _ttft_while_ingesting(self._stream, self._changing),
+        }
+
+    def _segment(self, source: Iterator[Pixels]) -> float:
+        self._stream.close_segment()
+        return timed_ingest(self._stream, source, SEGMENT_FRAMES)
 
 
 def measure_resend(engine: Engine, video: Path) -> dict[str, Any]:
@@ -80,7 +99,7 @@ def measure_resend(engine: Engine, video: Path) -> dict[str, Any]:
             encoding = time.perf_counter() - started
             answers.append(stream.ask(QUESTION, ANSWER_TOKENS))
             ttfts.append(encoding + answers[-1].ttft)
-    return {"ttft": statistics.median(ttfts), "tpot": _median_tpot(answers)}
+    return {"ttft": statistics.median(ttfts), "tpot": median([answer.tpot for answer in answers])}
 
 
 def timed_ingest(stream: Stream, source: Iterator[Pixels], count: int) -> float:
@@ -90,11 +109,6 @@ def timed_ingest(stream: Stream, source: Iterator[Pixels], count: int) -> float:
     for rgb in frames:
         stream.add_frame(rgb, stream.frames_ingested)
     return (time.perf_counter() - started) / count
-
-
-def _median_tpot(answers: list[Answer]) -> float | None:
-    tpots = [answer.tpot for answer in answers if answer.tpot is not None]
-    return statistics.median(tpots) if tpots else None
 
 
 def _ttft_while_ingesting(stream: Stream, source: Iterator[Pixels]) -> float:

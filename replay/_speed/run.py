@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import logging
 import tempfile
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import transformers
 
 from longwatch.engine import Engine, InputError
 from longwatch.engine._checkpoint import backbone_of, find_description
@@ -17,11 +19,11 @@ from longwatch.engine._device import choose_placement
 from longwatch.replay._recall.material import FOLDER
 from longwatch.replay._speed import random_weights, stock
 from longwatch.replay._speed.attention import measure_attention
+from longwatch.replay._speed.comparison import LoadModel, compare, shape
 from longwatch.replay._speed.endurance import measure_endurance
 from longwatch.replay._speed.floor import floor
 from longwatch.replay._speed.llama_cpp import LlamaCpp
 from longwatch.replay._speed.machine import measure_machine
-from longwatch.replay._speed.ours import measure_ours, measure_resend
 from longwatch.replay._video import video_duration
 
 logger = logging.getLogger(__name__)
@@ -62,8 +64,12 @@ def bench_speed(config: EngineConfig, options: SpeedOptions) -> dict[str, Any]:
         if options.only != "attention":  # first, so that the process's memory is the engine's alone
             report |= _measure_engine(config, options)
         report["machine"] = measure_machine(placement)
-        if options.runs("engine"):
-            report |= _measure_baselines(config, options, report)
+        if "stock" in report:
+            architecture = transformers.AutoConfig.from_pretrained(find_description(config.model))
+            report["floor"] = floor(architecture, report["longwatch"], report["machine"], placement)
+    if options.llama_cpp:
+        logger.info("Timing llama.cpp")
+        report["llama_cpp"] = options.llama_cpp.measure(*shape(report["longwatch"]))
     if options.runs("attention"):
         logger.info("Timing attention")
         report["attention"] = measure_attention(placement)
@@ -80,22 +86,13 @@ def _measure_engine(config: EngineConfig, options: SpeedOptions) -> dict[str, An
     with engine_type(**dataclasses.asdict(config)) as engine:
         if options.runs("endurance"):
             return {"endurance": measure_endurance(engine, video)}
-        return {"longwatch": measure_ours(engine, video), "resend": measure_resend(engine, video)}
+        # A GPU's speed is steady, and it may have no room for both models.
+        return compare(engine, video, _stock_loader(config, options), in_turns=engine.device == "cpu")
 
 
-def _measure_baselines(config: EngineConfig, options: SpeedOptions, report: dict[str, Any]) -> dict[str, Any]:
-    ours, folder, figures = report["longwatch"], find_description(config.model), {}
-    sizes = ours["memory_tokens"], ours["question_tokens"], ours["frame_tokens"]
-    if backbone_of(config.model, folder) in stock.FAMILIES:
-        logger.info("Timing stock transformers")
-        load = random_weights.random_model if options.random_weights else stock.load
-        model = load(folder, choose_placement(config.device, "exact"))
-        figures["stock"] = stock.measure_stock(model, *sizes)
-        figures["floor"] = floor(
-            model.config, ours, report["machine"], choose_placement(config.device, config.precision)
-        )
-        del model
-    if options.llama_cpp:
-        logger.info("Timing llama.cpp")
-        figures["llama_cpp"] = options.llama_cpp.measure(*sizes)
-    return figures
+def _stock_loader(config: EngineConfig, options: SpeedOptions) -> LoadModel | None:
+    folder = find_description(config.model)
+    if backbone_of(config.model, folder) not in stock.FAMILIES:
+        return None
+    load = random_weights.random_model if options.random_weights else stock.load
+    return functools.partial(load, folder, choose_placement(config.device, "exact"))

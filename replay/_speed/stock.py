@@ -13,7 +13,9 @@ from longwatch.engine._backbones.smolvlm import SmolVlm
 from longwatch.engine._config import SEGMENT_FRAMES
 from longwatch.engine._device import Placement
 from longwatch.replay._speed.clock import seconds
+from longwatch.replay._speed.floor import head_dim
 from longwatch.replay._speed.ours import ANSWER_TOKENS, REPEATS
+from longwatch.replay._speed.turns import Figures
 
 FAMILIES = (SmolVlm, LlavaOneVision)
 
@@ -23,46 +25,53 @@ def load(folder: Path, placement: Placement) -> Any:
     return loader.from_pretrained(folder, dtype=placement.dtype).to(placement.device)
 
 
-def measure_stock(
-    model: Any, memory_tokens: int, question_tokens: int, frame_tokens: int
-) -> dict[str, float]:
+class Stock:
     """Inputs are random, which costs the same. It has no eviction to pay for."""
-    device, dtype = model.device, model.dtype
-    text, size = model.config.text_config, model.config.vision_config.image_size
-    head_dim = getattr(text, "head_dim", None) or text.hidden_size // text.num_attention_heads
 
-    def full_cache() -> Any:
+    def __init__(self, model: Any, memory_tokens: int, question_tokens: int, frame_tokens: int) -> None:
+        self._config = model.config
+        self._model, self._device = model, model.device
+        self._memory_tokens = memory_tokens
+        self._question_tokens = question_tokens
+        self._frame_tokens = frame_tokens
+        self._see(1)  # warm-up
+        self._step(question_tokens, self._full_cache())
+
+    def ingest(self) -> Figures:
+        # A GPU chooses kernels for each new shape, so it needs a median. A CPU needs a minute a sample.
+        samples = 1 if self._device.type == "cpu" else REPEATS
+        vision = seconds(lambda: self._see(SEGMENT_FRAMES), self._device, samples)
+        ingest = (vision + self._prefill(SEGMENT_FRAMES * self._frame_tokens, samples)) / SEGMENT_FRAMES
+        return {"ingest_fixed_camera": ingest, "ingest_all_changing": ingest}
+
+    def answers(self) -> Figures:
+        ttft, cache = self._prefill(self._question_tokens, REPEATS), self._full_cache()
+        self._step(self._question_tokens, cache)
+        return {"ttft": ttft, "tpot": seconds(lambda: self._step(1, cache), self._device, ANSWER_TOKENS)}
+
+    def _full_cache(self) -> Any:
+        text = self._config.text_config
         cache = transformers.DynamicCache(config=text)
-        shape = (2, 1, text.num_key_value_heads, memory_tokens, head_dim)
+        shape = (2, 1, text.num_key_value_heads, self._memory_tokens, head_dim(text))
         for layer in range(text.num_hidden_layers):
-            keys, values = torch.randn(shape, device=device, dtype=dtype)
+            keys, values = torch.randn(shape, device=self._device, dtype=self._model.dtype)
             cache.update(keys, values, layer)
         return cache
 
-    def step(tokens: int, cache: Any) -> None:
-        token_ids = torch.full((1, tokens), 100, device=device)
-        int(model(input_ids=token_ids, cache=cache, use_cache=True, logits_to_keep=1).logits.argmax())
+    def _step(self, tokens: int, cache: Any) -> None:
+        token_ids = torch.full((1, tokens), 100, device=self._device)
+        output = self._model(input_ids=token_ids, cache=cache, use_cache=True, logits_to_keep=1)
+        int(output.logits.argmax())
 
-    def see(frames: int) -> None:
-        is_llava = model.config.model_type == "llava_onevision"
-        encode = model.model.get_video_features if is_llava else model.model.get_image_features
-        encode(torch.rand(1, frames, 3, size, size, device=device, dtype=dtype))
+    def _see(self, frames: int) -> None:
+        inner, size = self._model.model, self._config.vision_config.image_size
+        is_llava = self._config.model_type == "llava_onevision"
+        encode = inner.get_video_features if is_llava else inner.get_image_features
+        encode(torch.rand(1, frames, 3, size, size, device=self._device, dtype=self._model.dtype))
 
-    def prefill(tokens: int, repeats: int) -> float:
+    def _prefill(self, tokens: int, repeats: int) -> float:
         """Each time over a cache of the same length."""
         return statistics.median(
-            seconds(functools.partial(step, tokens, full_cache()), device) for _ in range(repeats)
+            seconds(functools.partial(self._step, tokens, self._full_cache()), self._device)
+            for _ in range(repeats)
         )
-
-    # A GPU chooses kernels for each new shape, so it needs a median. A CPU needs a minute for each sample.
-    samples = 1 if device.type == "cpu" else REPEATS
-    see(1)
-    step(question_tokens, cache := full_cache())  # warm-up
-    vision = seconds(lambda: see(SEGMENT_FRAMES), device, samples)
-    ingest = (vision + prefill(SEGMENT_FRAMES * frame_tokens, samples)) / SEGMENT_FRAMES
-    return {
-        "ingest_fixed_camera": ingest,
-        "ingest_all_changing": ingest,
-        "tpot": seconds(lambda: step(1, cache), device, ANSWER_TOKENS),
-        "ttft": prefill(question_tokens, REPEATS),
-    }

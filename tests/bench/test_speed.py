@@ -7,9 +7,11 @@ import torch
 from rich.console import Console
 
 from longwatch.cli._main import main
-from longwatch.engine import InputError
+from longwatch.engine import ClosedError, Engine, InputError
 from longwatch.engine._device import Placement
-from longwatch.replay._speed import attention, endurance, random_weights
+from longwatch.replay._recall.material import FOLDER
+from longwatch.replay._speed import attention, endurance, random_weights, stock, turns
+from longwatch.replay._speed.comparison import compare
 from longwatch.replay._speed.llama_cpp import LlamaCpp
 from longwatch.replay._speed.tables import ROWS, tables
 
@@ -18,6 +20,7 @@ from longwatch.replay._speed.tables import ROWS, tables
 def small_machine_test(monkeypatch):
     monkeypatch.setattr("longwatch.replay._speed.machine.ROWS", 8)
     monkeypatch.setattr("longwatch.replay._speed.machine.READ_BYTES", 2**20)
+    monkeypatch.setattr(turns, "ROUNDS", 1)
 
 
 def bench(capsys, *arguments):
@@ -49,6 +52,33 @@ def test_the_command_reports_every_part(tiny_model, monkeypatch, capsys):
     assert {*report["stock"], *report["floor"], *report["resend"]} < set(ROWS) < set(report["longwatch"])
     assert [row["tokens"] for row in report["attention"]] == [200, 400]
     assert "Ingest, fixed camera" in printed(report)
+
+
+def test_rivals_alternate_and_get_the_median_of_their_rounds(monkeypatch):
+    monkeypatch.setattr(turns, "ROUNDS", 3)
+    clock = iter([1, 10, 9, 20, 2, 90])
+    figures = turns.medians([(name, lambda: {"ttft": next(clock), "tpot": None}) for name in "ab"])
+    assert figures == {"a": {"ttft": 2, "tpot": None}, "b": {"ttft": 20, "tpot": None}}
+
+
+@torch.no_grad()
+def test_out_of_turns_the_stock_model_loads_only_once_ours_is_gone(tiny_model):
+    engine = Engine(tiny_model, budget=200, device="cpu")
+
+    def load():
+        with pytest.raises(ClosedError):
+            engine.open_stream()
+        return stock.load(tiny_model, Placement(torch.device("cpu"), torch.float32))
+
+    figures = compare(engine, FOLDER / "campus.mp4", load, in_turns=False)
+    assert set(figures["stock"]) == set(ROWS) - {"ttft_p95_while_ingesting"}
+
+
+@torch.no_grad()
+def test_stock_transformers_attends_to_the_cache_that_it_is_given(tiny_model):
+    rival = stock.Stock(stock.load(tiny_model, Placement(torch.device("cpu"), torch.float32)), 50, 5, 8)
+    rival._step(5, cache := rival._full_cache())
+    assert cache.get_seq_length() == 55
 
 
 def test_endurance_compares_streams_of_two_ages(tiny_model, monkeypatch, capsys):
