@@ -47,8 +47,8 @@ class Hub:
     def model(self) -> ModelInfo | None:
         return self._model.result() if self._model.done() else None
 
-    async def load_model(self) -> None:
-        model = await self._backend.start()
+    async def take_model(self, model: ModelInfo) -> None:
+        """Once the backend has started."""
         await self._restore_streams()
         self._model.set_result(model)
         logger.info("%s is ready on %s", model.name, model.device)

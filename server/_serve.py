@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import signal
 import socket
 from collections.abc import Iterator
@@ -37,7 +38,7 @@ class Server:
         scheme = "http" if self._certificate is None else "https"
         self.url = f"{scheme}://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
 
-    async def run(self, stop: asyncio.Event) -> None:
+    async def run(self, stop: asyncio.Event, owns_process: bool = False) -> None:
         from longwatch.server._app import create_app  # Gradio takes seconds to import
 
         hub = Hub(self._backend, self._options.max_streams, self._options.idle_seconds, self._state_dir)
@@ -56,7 +57,7 @@ class Server:
             )
         )
         serving = asyncio.create_task(http.serve([self._socket]))
-        tasks = [asyncio.create_task(self._watch(hub)), asyncio.create_task(stop.wait())]
+        tasks = [asyncio.create_task(self._watch(hub, owns_process)), asyncio.create_task(stop.wait())]
         try:
             done, _ = await asyncio.wait([serving, *tasks], return_when=asyncio.FIRST_COMPLETED)
             for task in done:
@@ -72,10 +73,13 @@ class Server:
                 connection.transport.close()  # an open page never hangs up by itself
             await serving
 
-    async def _watch(self, hub: Hub) -> None:
+    async def _watch(self, hub: Hub, owns_process: bool) -> None:
         for name, source in self._inputs.items():
             await Reader(hub, name, source, reconnects=True).start()
-        await hub.load_model()
+        model = await self._backend.start()
+        if owns_process:
+            collect_garbage_sooner()
+        await hub.take_model(model)
         await keep_house(hub)
 
     def run_until_signal(self) -> None:
@@ -88,9 +92,18 @@ class Server:
 
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, on_signal)
-            await self.run(stop)
+            await self.run(stop, owns_process=True)
 
         asyncio.run(main())
+
+
+def collect_garbage_sooner() -> None:
+    """Closed WebRTC peers are cycles that only a full collection frees, and Python puts that off until
+    the old objects have grown by a quarter. So the libraries' and the model's objects must not count.
+    """
+    gc.collect()
+    gc.freeze()
+    gc.collect()  # counts the old objects anew
 
 
 class _Http(uvicorn.Server):

@@ -50,7 +50,7 @@ class Server:
         process, sizes = psutil.Process(self._process.pid), _file_sizes(self._folder)
         return Sample(
             seconds,
-            memory_bytes=process.memory_info().rss,
+            memory_bytes=_own_bytes(process),
             threads=process.num_threads(),
             sockets=len(process.net_connections("all")),
             open_files=process.num_fds(),
@@ -101,6 +101,13 @@ def serving(folder: Path, options: list[str]) -> Iterator[Server]:
             yield server
         finally:
             process.kill()
+
+
+def _own_bytes(process: psutil.Process) -> int:
+    """Linux drops the pages of files at will, which would hide a leak."""
+    memory = process.memory_info()
+    own: int = memory.rss - getattr(memory, "shared", 0)
+    return own
 
 
 def _file_sizes(folder: Path) -> list[int]:

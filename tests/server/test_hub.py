@@ -25,8 +25,9 @@ class SavingBackend(ScriptedBackend):
 async def restarted_hub(folder):
     """Full, with the one stream that it has restored."""
     (folder / "door.snapshot").touch()
-    hub = Hub(SavingBackend(), max_streams=1, idle_seconds=60, state_dir=StateDir(folder, save_seconds=60))
-    await hub.load_model()
+    backend = SavingBackend()
+    hub = Hub(backend, max_streams=1, idle_seconds=60, state_dir=StateDir(folder, save_seconds=60))
+    await hub.take_model(await backend.start())
     return hub
 
 

@@ -1,0 +1,29 @@
+import subprocess
+import sys
+
+PROGRAM = """
+import gc, sys, weakref
+from longwatch.server._serve import collect_garbage_sooner
+
+class Peer:
+    def __init__(self):
+        self.parts = [[self] for _ in range(1000)]
+
+model = [[] for _ in range(2_000_000)]
+gc.collect()
+if sys.argv[1] == "sooner":
+    collect_garbage_sooner()
+closed = weakref.WeakSet()
+for _ in range(300):
+    closed.add(peer := Peer())
+    gc.collect(1)  # a session outlives the young collections
+print(len(closed))
+"""
+
+
+def uncollected_peers(mode):
+    return int(subprocess.run([sys.executable, "-c", PROGRAM, mode], capture_output=True, check=True).stdout)
+
+
+def test_closed_sessions_do_not_pile_up_behind_the_models_objects():
+    assert uncollected_peers("sooner") < uncollected_peers("default") / 5
