@@ -44,7 +44,7 @@ CURSOR = ("length", "next_position", "end_position", "segment_frames", "segment_
 def snapshot(engine: Engine, stream: Stream, note: dict[str, float]) -> Generator[bytes, None, None]:
     """The stream after the frames already handed in. Restoring gives `note` back."""
     copy = _Copy()
-    future = stream._submit(Job(stream, copy.steps(stream._state, stream._watches)))
+    future = stream._submit(Job(stream, copy.steps(stream._state, stream._watches), is_brief=True))
     future.add_done_callback(lambda _: copy.ready.put(None))
 
     def pieces() -> Iterator[bytes]:

@@ -24,6 +24,7 @@ class Job:
     steps: Steps[Any]
     is_question: bool = False
     is_urgent: Condition = lambda: False  # a question that has no first token yet
+    is_brief: bool = False  # an ingest job that goes ahead of other owners'
     future: Future[Any] = field(default_factory=Future)
     parked_until: Condition | None = None
     interruption: BaseException | None = None
@@ -121,13 +122,12 @@ class Worker:
         return min(ready, key=lambda job: 0 if job.is_urgent() else job.last_turn, default=None)
 
     def _next_ingest(self) -> Job | None:
-        parked_owners = set()
+        first_of_owner: dict[object, Job] = {}
         for job in self._jobs:
-            if not job.is_question and job.owner not in parked_owners:
-                if job.can_run:
-                    return job
-                parked_owners.add(job.owner)
-        return None
+            if not job.is_question:
+                first_of_owner.setdefault(job.owner, job)
+        ready = [job for job in first_of_owner.values() if job.can_run]
+        return min(ready, key=lambda job: not job.is_brief, default=None)
 
 
 def _step(job: Job) -> Callable[[], None] | None:

@@ -3,8 +3,9 @@
 import io
 import json
 import shutil
+import threading
 import zlib
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from longwatch.engine._snapshot_file import SnapshotError, write_atomically
 from longwatch.engine._snapshot_model import fingerprint
 from longwatch.engine._snapshot_restore import restore
 from longwatch.engine._snapshot_save import snapshot
+from longwatch.engine._worker import Job
 from support.cards import noise
 from support.families import save_family
 from support.inside import assert_same_memory, feed, first_logits, held
@@ -203,6 +205,28 @@ def test_frames_do_not_wait_for_a_slow_disk_nor_get_into_its_snapshot(engine, mo
         header = next(pieces)
         sender.submit(feed, stream, 15, 17).result(30)  # with an eviction
         assert_same_memory(held(restored(engine, header + b"".join(pieces))), before)
+
+
+def test_a_save_goes_ahead_of_other_streams_frames_but_not_of_its_own(engine):
+    def frame(may_end):
+        while not may_end.wait(0.001):
+            yield
+
+    others_may_end, own_may_end = threading.Event(), threading.Event()
+    with ThreadPoolExecutor(1) as saver, engine.open_stream() as stream:
+        whole = saved(engine, feed(stream, 0, 3))
+        try:
+            engine._worker.submit(Job(object(), frame(others_may_end)))
+            assert saver.submit(saved, engine, stream).result(30) == whole
+
+            engine._worker.submit(Job(stream, frame(own_may_end)))
+            others_may_end.set()
+            saving = saver.submit(saved, engine, stream)
+            assert wait([saving], 0.5).not_done
+        finally:
+            others_may_end.set()
+            own_may_end.set()
+        assert saving.result() == whole
 
 
 def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):
