@@ -61,8 +61,9 @@ def soak(server: Server, options: argparse.Namespace, record: Record) -> None:
     ):
         asking = (asking_client, names, options.question_seconds, record, stop)
         asker = threading.Thread(target=ask_steadily, args=asking, daemon=True)
-        started_at, next_progress = time.monotonic(), 0.0
+        started_at, next_progress = time.monotonic(), PROGRESS_SECONDS
         try:
+            shown = server.sample(client, names, seconds := 0.0)
             while (seconds := time.monotonic() - started_at) < 60 * options.minutes:
                 publishers.tend(seconds)
                 record.samples.append(sample := server.sample(client, names, seconds))
@@ -70,7 +71,8 @@ def soak(server: Server, options: argparse.Namespace, record: Record) -> None:
                     asker.start()  # a question before a stream's first frame is rightly refused
                 if seconds >= next_progress:
                     next_progress += PROGRESS_SECONDS
-                    print(progress_line(sample, record), file=sys.stderr, flush=True)
+                    print(progress_line(sample, record), work_line(shown, sample), sep="\n", file=sys.stderr)
+                    shown = sample
                 time.sleep(SAMPLE_SECONDS)
         except (httpx.HTTPError, psutil.Error) as error:
             record.faults.append(f"the server stopped answering at {seconds:.0f} s: {error!r}")
@@ -91,6 +93,14 @@ def progress_line(sample: Sample, record: Record) -> str:
         f"lag {max(stream.lag_seconds for stream in sample.streams):.1f} s, {len(record.ttfts)} answers, "
         f"{len(record.failed_answers) + len(record.faults)} failures"
     )
+
+
+def work_line(before: Sample, after: Sample) -> str:
+    cores = (after.cpu_seconds - before.cpu_seconds) / (after.seconds - before.seconds)
+    stages = (
+        f"{name} {total - before.stage_seconds[name]:.1f} s" for name, total in after.stage_seconds.items()
+    )
+    return f"         meanwhile {cores:.2f} cores; {', '.join(stages)}"
 
 
 def main() -> int:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 from _soak.verdict import Sample, StreamSample
 
@@ -57,6 +58,8 @@ class Server:
             disk_bytes=sum(sizes),
             disk_files=len(sizes),
             streams=tuple(streams.get(name, StreamSample()) for name in names),
+            cpu_seconds=sum(process.cpu_times()[:2]),
+            stage_seconds=_stage_seconds(client.get("/metrics").raise_for_status().text),
         )
 
     def state_bytes(self) -> int:
@@ -101,6 +104,11 @@ def serving(folder: Path, options: list[str]) -> Iterator[Server]:
             yield server
         finally:
             process.kill()
+
+
+def _stage_seconds(metrics: str) -> dict[str, float]:
+    families = {family.name: family for family in text_string_to_metric_families(metrics)}
+    return {each.labels["stage"]: each.value for each in families["longwatch_stage_seconds"].samples}
 
 
 def _own_bytes(process: psutil.Process) -> int:

@@ -28,6 +28,9 @@ class Sample:
     disk_bytes: int
     disk_files: int
     streams: tuple[StreamSample, ...]
+    # Running totals. They aren't judged, but tell a slower machine from a server that does more work.
+    cpu_seconds: float = 0
+    stage_seconds: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
