@@ -10,6 +10,7 @@ DEFAULT_POLICY = "episodic"
 DEFAULT_ENCODING = "pevlm"
 DEFAULT_BUDGET = 4096
 SEGMENT_FRAMES = 16
+MAX_BATCH_FRAMES = 16  # of all streams, in one pass of the vision encoder on a GPU
 
 POLICIES = ("episodic", "hermes", "window", "none")
 ENCODINGS = ("pevlm", "full", "ape", "block")

@@ -4,8 +4,11 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
-# What the engine is working on and what it takes next: frames on a CPU, batches of 16 on a GPU.
-CPU_PLACES, GPU_PLACES = 2, 32
+from longwatch.engine._config import MAX_BATCH_FRAMES
+
+# A CPU takes one frame at a time, and a second would only age behind it.
+# A GPU gets the batch that it is working on and the next.
+CPU_PLACES, GPU_PLACES = 1, 2 * MAX_BATCH_FRAMES
 LONGEST_TURN_SECONDS = 10  # a frame that waits for its own stream's answers must not hold up others
 
 

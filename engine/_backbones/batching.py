@@ -7,10 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from longwatch.engine._backbones.features import Features
+from longwatch.engine._config import MAX_BATCH_FRAMES
 from longwatch.engine._steps import Steps
 from longwatch.engine._types import Pixels
-
-MAX_BATCH_FRAMES = 16
 
 
 @dataclass
