@@ -154,8 +154,9 @@ class LiveStream:
 
     async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
         self.touch()
-        if self.memory.status.seen_until is None and (first_frame := self._ingesting or self._waiting):
-            await asyncio.shield(first_frame)
+        while self.memory.status.seen_until is None and (first_frame := self._ingesting or self._waiting):
+            if await asyncio.shield(first_frame) is not False:  # or a newer one has taken its place
+                break
         with self.in_use():
             async with contextlib.aclosing(self.memory.ask(question)) as parts:
                 async for part in parts:

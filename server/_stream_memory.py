@@ -5,7 +5,7 @@ import contextlib
 import logging
 import re
 import secrets
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from typing import TypeVar
 
 from longwatch.engine import Answer, ClosedError, Moment, NoFramesError, Watch
@@ -58,7 +58,18 @@ class StreamMemory:
     def is_save_due(self) -> bool:
         return self._copy is not None and self._copy.is_due
 
-    def frame_turn(self) -> contextlib.AbstractAsyncContextManager[None]:
+    @contextlib.asynccontextmanager
+    async def frame_turn(self) -> AsyncIterator[None]:
+        """Forgetting can take long, so a frame waits for that without a turn."""
+        while True:
+            async with self._writing:
+                pass
+            async with self._engine_turn():
+                if not self._writing.locked():
+                    yield
+                    return
+
+    def _engine_turn(self) -> contextlib.AbstractAsyncContextManager[None]:
         """A stream that no engine holds needs none."""
         if self._handle is None or self._is_closed or self.needs_resuming:
             return contextlib.nullcontext()

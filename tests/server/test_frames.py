@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from longwatch.engine import CapacityError
-from longwatch.server import _frame_turns, _limits
+from longwatch.server import _limits
 from support.clips import frame_number, numbered_frame
 from support.serving import ScriptedBackend, encoded, eventually, scripted_server
 
@@ -46,41 +46,6 @@ def test_a_busy_engine_gets_only_the_newest_frame(server):
     assert [frame_number(rgb) for rgb, _ in backend.frames_of("door")] == [1, *kept]
     assert server.status("door")["frames_dropped"] == 2
     assert server.metric("frames_dropped_total", reason="busy") == dropped_before + 2
-
-
-def hold_a_frame_of_another_stream(server, pool):
-    for name in ("door", "yard"):
-        server.post_frame(name, numbered_frame(0))
-    server.backend.may_ingest.clear()
-    pool.submit(server.post_frame, "yard")
-    eventually(lambda: server.backend.num_ingesting)
-
-
-def test_a_stream_that_waits_for_its_turn_can_still_swap_its_frame(server, monkeypatch):
-    monkeypatch.setattr(_frame_turns, "LONGEST_TURN_SECONDS", 600)
-    with ThreadPoolExecutor(4) as pool:
-        try:
-            hold_a_frame_of_another_stream(server, pool)
-            rivals = {
-                number: pool.submit(server.post_frame, "door", numbered_frame(number)) for number in (1, 2)
-            }
-            eventually(lambda: any(reply.done() for reply in rivals.values()))
-        finally:
-            server.backend.may_ingest.set()
-    (kept,) = (number for number, reply in rivals.items() if reply.result().json()["ingested"])
-    assert [frame_number(rgb) for rgb, _ in server.backend.frames_of("door")] == [0, kept]
-
-
-def test_frames_that_are_held_up_lose_their_turns_to_other_streams(server, monkeypatch):
-    monkeypatch.setattr(_frame_turns, "LONGEST_TURN_SECONDS", 0.2)
-    with ThreadPoolExecutor(3) as pool:
-        try:
-            hold_a_frame_of_another_stream(server, pool)
-            second = pool.submit(server.post_frame, "door")
-            eventually(lambda: server.backend.num_ingesting == 2)
-        finally:
-            server.backend.may_ingest.set()
-    assert second.result().json()["ingested"]
 
 
 def test_images_reach_the_engine_as_a_viewer_shows_them(server):

@@ -1,5 +1,11 @@
+import signal
 import subprocess
 import sys
+from unittest.mock import AsyncMock, Mock
+
+from longwatch.server import _serve
+from longwatch.server._options import ServerOptions
+from support.serving import ScriptedBackend
 
 PROGRAM = """
 import gc, sys, weakref
@@ -27,3 +33,11 @@ def uncollected_peers(mode):
 
 def test_closed_sessions_do_not_pile_up_behind_the_models_objects():
     assert uncollected_peers("sooner") < uncollected_peers("default") / 5
+
+
+def test_the_serve_command_asks_for_that_once(monkeypatch):
+    monkeypatch.setattr(_serve, "collect_garbage_sooner", sooner := Mock())
+    monkeypatch.setattr(_serve, "keep_house", AsyncMock())  # so it stops as soon as it is ready
+    monkeypatch.setattr(signal, "signal", Mock())
+    _serve.Server(ScriptedBackend(), ServerOptions(port=0)).run_until_signal()
+    sooner.assert_called_once()
