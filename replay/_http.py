@@ -1,6 +1,7 @@
 """Requests to a server that the user named, with every failure as one line."""
 
 import contextlib
+import ssl
 from collections.abc import Iterator
 
 import httpx
@@ -27,7 +28,17 @@ def open_client(address: httpx.URL, token: str | None) -> httpx.AsyncClient:
         headers={"Authorization": f"Bearer {token}"} if token else None,
         timeout=_REQUEST_SECONDS,
         trust_env=not is_loopback(address.host),  # a proxy can't reach this machine's loopback
+        verify=_trusted(address),
     )
+
+
+def _trusted(address: httpx.URL) -> ssl.SSLContext:
+    """Left to itself, httpx would ignore SSL_CERT_FILE wherever it ignores the proxy."""
+    try:
+        return httpx.create_ssl_context(trust_env=address.scheme == "https")
+    except OSError as error:
+        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise InputError(f"SSL_CERT_FILE can't be used: {cause}") from None
 
 
 @contextlib.contextmanager
@@ -40,7 +51,9 @@ def raise_for_refusal(address: httpx.URL) -> Iterator[None]:
         hint = " (give its token with --token)" if reply.status_code == httpx.codes.UNAUTHORIZED else ""
         raise kind(f"{address} answered {reply.status_code}: {_reason(reply)}{hint}") from None
     except httpx.HTTPError as error:
-        raise InputError(f"can't reach {address}: {str(error) or type(error).__name__}") from None
+        cause = str(error) or type(error).__name__
+        hint = " (to trust it, name its file in SSL_CERT_FILE)" if "signed certificate" in cause else ""
+        raise InputError(f"can't reach {address}: {cause}{hint}") from None
 
 
 def _reason(reply: httpx.Response) -> str:

@@ -5,6 +5,7 @@ import ssl
 import httpx
 import pytest
 
+from longwatch.engine import InputError
 from longwatch.replay._publish import publish
 from longwatch.server._options import ServerOptions
 from longwatch.server._tls import certificate_files
@@ -118,6 +119,23 @@ def test_gradio_stores_serves_and_fetches_nothing(server, clip):
         call = {"data": ["door", False, file, None], "fn_index": 0, "session_hash": "a"}
         assert server.post("/gradio_api/queue/join", json=call).status_code == 400
     assert server.get("/page/files/_routes.py").status_code == 404
+
+
+def test_publish_trusts_the_certificate_that_it_is_given(tmp_path, monkeypatch, clip):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    certificate = tmp_path / "longwatch/certificate.pem"
+    with scripted_server(tls=True, verify=lambda: ssl.create_default_context(cafile=certificate)) as server:
+        for trusted, fault in [
+            ("", "CERTIFICATE_VERIFY_FAILED.*SSL_CERT_FILE"),
+            (tmp_path / "gone.pem", "No such file"),
+            (clip, "no PEM certificate"),
+        ]:
+            monkeypatch.setenv("SSL_CERT_FILE", str(trusted))
+            with pytest.raises(InputError, match=fault):
+                asyncio.run(publish(clip, f"{server.url}/whip/gate"))
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        asyncio.run(publish(clip, f"{server.url}/whip/gate"))
+        assert server.wait_for("gate", "idle", frames=1)
 
 
 def test_tls_with_a_generated_certificate_and_then_with_it_as_the_users_own(tmp_path, monkeypatch):
