@@ -14,6 +14,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from _soak.verdict import Sample, StreamSample
+from longwatch.replay._process_memory import own_bytes
 
 START_SECONDS = 900  # the model may have to be downloaded
 STOP_SECONDS = 120
@@ -51,7 +52,7 @@ class Server:
         process, sizes = psutil.Process(self._process.pid), _file_sizes(self._folder)
         return Sample(
             seconds,
-            memory_bytes=_own_bytes(process),
+            memory_bytes=own_bytes(process),
             threads=process.num_threads(),
             sockets=len(process.net_connections("all")),
             open_files=process.num_fds(),
@@ -109,13 +110,6 @@ def serving(folder: Path, options: list[str]) -> Iterator[Server]:
 def _stage_seconds(metrics: str) -> dict[str, float]:
     families = {family.name: family for family in text_string_to_metric_families(metrics)}
     return {each.labels["stage"]: each.value for each in families["longwatch_stage_seconds"].samples}
-
-
-def _own_bytes(process: psutil.Process) -> int:
-    """Linux drops the pages of files at will, which would hide a leak."""
-    memory = process.memory_info()
-    own: int = memory.rss - getattr(memory, "shared", 0)
-    return own
 
 
 def _file_sizes(folder: Path) -> list[int]:

@@ -9,6 +9,7 @@ import psutil
 
 from longwatch.engine import Engine, Stream
 from longwatch.engine._config import SEGMENT_FRAMES
+from longwatch.replay._process_memory import own_bytes
 from longwatch.replay._progress import progress
 from longwatch.replay._speed.ours import QUESTION, looped, timed_ingest
 
@@ -29,8 +30,7 @@ def measure_endurance(engine: Engine, video: Path) -> dict[str, Any]:
                 advance()
         stream.close_segment()
         stream.ask(QUESTION, 1, remember=False)
-        process_bytes: int = psutil.Process().memory_info().rss
-        return process_bytes
+        return own_bytes(psutil.Process())
 
     with engine.open_stream() as old:
         young_bytes, old_bytes = age(old, YOUNG_FRAMES), age(old, OLD_FRAMES)
