@@ -9,6 +9,7 @@ import { showWatches, startWatches } from "./watches.js";
 
 const NAME = /^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$/;
 const PREVIEW_FPS = 8;
+const FIRST_FRAME_SECONDS = 2;
 const SAMPLE = "/page/files/sample.webm";
 
 await until(() => ["video", "model", "chat", "timeline", "watches"].every(byId));
@@ -122,7 +123,8 @@ async function open(kind, file, signal) {
   const ended = () => stop(kind === "webcam" ? ["The camera was disconnected.", "warning"] : null);
   media.getVideoTracks()[0].addEventListener("ended", ended, { signal });
   video.srcObject = media;
-  return video.play();
+  // Chromium may give a still tab no first frame until WebRTC asks for one.
+  return Promise.race([video.play(), sleep(FIRST_FRAME_SECONDS)]);
 }
 
 /** Has the server play the file, from where the browser gave up. */

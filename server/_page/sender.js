@@ -62,6 +62,21 @@ function capture(video) {
   };
 }
 
+/** Keeps what is sent within `MAX_SIDE`, though a screen's size may come late or change. */
+function addTrack(peer, track, video, signal) {
+  const scaleDownBy = () => (video.srcObject ? 1 / scaleOf(video) : 1);
+  track.contentHint = "detail"; // under load, lose frames and not the resolution that writing needs
+  const sendEncodings = [{ maxFramerate: MAX_FPS, scaleResolutionDownBy: scaleDownBy() }];
+  const { sender } = peer.addTransceiver(track, { direction: "sendonly", sendEncodings });
+  const rescale = () => {
+    const parameters = sender.getParameters();
+    for (const encoding of parameters.encodings) encoding.scaleResolutionDownBy = scaleDownBy();
+    sender.setParameters(parameters).catch(() => {}); // refused once the connection is closing
+  };
+  video.addEventListener("resize", rescale, { signal });
+  return sender;
+}
+
 /** Returns once the connection has ended, with whether it ever began. */
 async function sendOverWebRtc(video, stream, status, signal, onPhase) {
   if (!window.RTCPeerConnection) return false;
@@ -70,12 +85,10 @@ async function sendOverWebRtc(video, stream, status, signal, onPhase) {
   const isOver = () => signal.aborted || ["failed", "closed"].includes(peer.connectionState);
   let session;
   const hangUp = () => session && fetch(session, { method: "DELETE", keepalive: true }).catch(() => {});
-  window.addEventListener("pagehide", hangUp);
+  const listeners = new AbortController();
+  window.addEventListener("pagehide", hangUp, { signal: listeners.signal });
   try {
-    track.contentHint = "detail"; // under load, lose frames and not the resolution that writing needs
-    const scaleResolutionDownBy = video.srcObject ? 1 / scaleOf(video) : 1;
-    const sendEncodings = [{ maxFramerate: MAX_FPS, scaleResolutionDownBy }];
-    const { sender } = peer.addTransceiver(track, { direction: "sendonly", sendEncodings });
+    const sender = addTrack(peer, track, video, listeners.signal);
     await peer.setLocalDescription();
     await until(() => peer.iceGatheringState === "complete", GATHER_SECONDS);
     const reply = await request(`/whip/${stream}`, {
@@ -96,7 +109,7 @@ async function sendOverWebRtc(video, stream, status, signal, onPhase) {
     if ([422, 503].includes(error.status) || (error instanceof DOMException && !signal.aborted)) return false;
     throw error;
   } finally {
-    window.removeEventListener("pagehide", hangUp);
+    listeners.abort();
     await hangUp();
     peer.close();
     release();

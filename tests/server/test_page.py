@@ -10,6 +10,12 @@ from support.clips import frame_number, numbered_clip, numbered_frame
 from support.serving import ScriptedBackend, eventually, free_port, scripted_server
 
 WEBCAM_NUMBER = 1234
+# Chromium's capture of a still tab is like this, but only now and then.
+LATE_SCREEN = """
+const screenCanvas = Object.assign(document.createElement("canvas"), { width: 1920, height: 1080 });
+navigator.mediaDevices.getDisplayMedia = async () => screenCanvas.captureStream();
+window.startPainting = () => setInterval(() => screenCanvas.getContext("2d").fillRect(0, 0, 9, 9), 200);
+"""
 
 
 @pytest.fixture(scope="module")
@@ -163,6 +169,16 @@ def test_a_shared_screen_is_sent_until_another_source_takes_the_stream(server, b
         server.post("/page/uploads/desk", content=video.read_bytes())
         expect_notice(page, "Another source took over")
         assert server.status("desk")["source"] == "upload"
+
+
+def test_a_screen_with_no_first_frame_until_it_is_connected_is_sent_and_scaled_down(server, browser):
+    with tab(browser) as page:
+        page.add_init_script(LATE_SCREEN)
+        open_page(page, f"{server.url}/?stream=desk")
+        press(page, "Screen")
+        server.wait_for("desk")
+        page.evaluate("startPainting()")
+        eventually(lambda: newest_frame(server).shape == (720, 1280, 3))
 
 
 def test_frames_go_over_http_when_webrtc_cannot_connect(server, browser):

@@ -22,6 +22,16 @@ FLAGS = [
     # No name is ever looked up. `camera.test` is loopback under a name that is not a secure context.
     "--host-resolver-rules=MAP camera.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+DESCRIBE_PAGE = """() => {
+  const video = document.getElementById("lw-video");
+  return {
+    address: location.href,
+    notice: document.getElementById("lw-notice")?.textContent,
+    source: document.querySelector(".lw-sources [aria-pressed=true]")?.textContent,
+    track: video?.srcObject?.getVideoTracks()[0].readyState,
+    videoWidth: video?.videoWidth,
+  };
+}"""
 
 
 @contextlib.contextmanager
@@ -51,7 +61,11 @@ def tab(browser, *, camera=True, width=1280, height=800, **options):
 
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("request", note_outside)
-        yield page
+        try:
+            yield page
+        except AssertionError as error:
+            error.add_note(f"The page: {page.evaluate(DESCRIBE_PAGE)}. Its faults: {faults}")
+            raise
         assert not faults
 
 

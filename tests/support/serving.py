@@ -140,7 +140,11 @@ class Client(httpx.Client):
             is_there = state in (None, status.get("state")) and status.get("frames_ingested", -1) >= frames
             return is_there and status
 
-        return eventually(check)
+        try:
+            return eventually(check)
+        except AssertionError as error:
+            error.add_note(f"The streams: {self.get('/v1/streams').text}")
+            raise
 
     def metric(self, name, **labels):
         for family in text_string_to_metric_families(self.get("/metrics").text):
