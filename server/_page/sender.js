@@ -21,15 +21,24 @@ export async function send({ video, stream, status, signal, onPhase }) {
       if (signal.aborted) return;
       onPhase("lost");
       await sleep(2);
-      if (status()?.stream?.source && status().stream.state !== "stalled") {
-        throw new Refusal(409, "Another source took over this stream.");
-      }
+      if (await isFedByAnother(stream, signal)) throw new Refusal(409, "Another source took over this stream.");
     } catch (error) {
       if (signal.aborted) return;
       if (!isPassing(error)) throw error;
       onPhase("lost");
       await sleep(2);
     }
+  }
+}
+
+/** Asks afresh: after a network fault, the last status may still show this page's own connection. */
+async function isFedByAnother(stream, signal) {
+  try {
+    const { source, state } = await (await request(`/v1/streams/${stream}`, { signal })).json();
+    return Boolean(source) && state !== "stalled";
+  } catch (error) {
+    if (error.status === 404 || isPassing(error)) return false;
+    throw error;
   }
 }
 

@@ -181,6 +181,22 @@ def test_a_screen_with_no_first_frame_until_it_is_connected_is_sent_and_scaled_d
         eventually(lambda: newest_frame(server).shape == (720, 1280, 3))
 
 
+def test_the_page_does_not_take_its_own_lost_connection_for_another_source(server, browser):
+    def is_offer(reply):
+        return reply.request.method == "POST" and reply.url.endswith("/whip/desk")
+
+    with tab(browser) as page:
+        open_page(page, f"{server.url}/?stream=desk")
+        with page.expect_response(is_offer) as first:
+            press(page, "Webcam")
+        expect(page.locator("#lw-state")).to_have_text("Live")
+        stale = server.get("/page/status?stream=desk").json()  # as when a network fault holds up the polling
+        page.route("**/page/status*", lambda route: route.fulfill(json=stale))
+        with page.expect_response(is_offer):
+            server.delete(first.value.headers["location"]).raise_for_status()
+        assert server.wait_for("desk", "live")["source"] == "webrtc"
+
+
 def test_frames_go_over_http_when_webrtc_cannot_connect(server, browser):
     def lose_the_candidates(route):
         reply = route.fetch(post_data=without_candidates(route.request.post_data))
