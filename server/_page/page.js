@@ -165,11 +165,11 @@ async function forget() {
 }
 
 async function refreshStatus() {
-  const asked = stream;
+  const [asked, askedAt] = [stream, performance.now()];
   try {
     const reply = await request(`/page/status?stream=${asked}`, { signal: AbortSignal.timeout(10_000) });
     const latest = await reply.json();
-    if (asked === stream) status = latest;
+    if (asked === stream) status = { ...latest, askedAt };
     if (!status?.stream) hasPreview = false;
   } catch (error) {
     if (error.status === 401) location.reload(); // which leads to the login page

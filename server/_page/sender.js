@@ -21,24 +21,18 @@ export async function send({ video, stream, status, signal, onPhase }) {
       if (signal.aborted) return;
       onPhase("lost");
       await sleep(2);
-      if (await isFedByAnother(stream, signal)) throw new Refusal(409, "Another source took over this stream.");
+      // After a network fault, an older status may still show this page's own connection.
+      const now = performance.now();
+      await until(() => signal.aborted || status()?.askedAt > now);
+      if (status()?.stream?.source && status().stream.state !== "stalled") {
+        throw new Refusal(409, "Another source took over this stream.");
+      }
     } catch (error) {
       if (signal.aborted) return;
       if (!isPassing(error)) throw error;
       onPhase("lost");
       await sleep(2);
     }
-  }
-}
-
-/** Asks afresh: after a network fault, the last status may still show this page's own connection. */
-async function isFedByAnother(stream, signal) {
-  try {
-    const { source, state } = await (await request(`/v1/streams/${stream}`, { signal })).json();
-    return Boolean(source) && state !== "stalled";
-  } catch (error) {
-    if (error.status === 404 || isPassing(error)) return false;
-    throw error;
   }
 }
 
@@ -93,7 +87,10 @@ async function sendOverWebRtc(video, stream, status, signal, onPhase) {
   const { track, release } = capture(video);
   const isOver = () => signal.aborted || ["failed", "closed"].includes(peer.connectionState);
   let session;
-  const hangUp = () => session && fetch(session, { method: "DELETE", keepalive: true }).catch(() => {});
+  const hangUp = () => {
+    const options = { method: "DELETE", keepalive: true, signal: AbortSignal.timeout(CONNECT_SECONDS * 1000) };
+    return session && fetch(session, options).catch(() => {});
+  };
   const listeners = new AbortController();
   window.addEventListener("pagehide", hangUp, { signal: listeners.signal });
   try {
@@ -129,11 +126,11 @@ async function postFrames(video, stream, status, signal, onPhase) {
   const canvas = document.createElement("canvas");
   while (!signal.aborted) {
     const interval = sleep(1 / status.model.fps);
+    onPhase("frames");
     if (video.videoWidth) {
       draw(video, canvas);
       const body = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.9));
       if (signal.aborted) return;
-      onPhase("frames");
       await request(`/v1/streams/${stream}/frames`, { method: "POST", body, signal });
     }
     await interval;

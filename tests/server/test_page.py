@@ -176,7 +176,8 @@ def test_a_screen_with_no_first_frame_until_it_is_connected_is_sent_and_scaled_d
         page.add_init_script(LATE_SCREEN)
         open_page(page, f"{server.url}/?stream=desk")
         press(page, "Screen")
-        server.wait_for("desk")
+        server.wait_for("desk", "stalled")
+        expect(page.locator("#lw-video")).to_have_js_property("videoWidth", 0)
         page.evaluate("startPainting()")
         eventually(lambda: newest_frame(server).shape == (720, 1280, 3))
 
@@ -190,8 +191,8 @@ def test_the_page_does_not_take_its_own_lost_connection_for_another_source(serve
         with page.expect_response(is_offer) as first:
             press(page, "Webcam")
         expect(page.locator("#lw-state")).to_have_text("Live")
-        stale = server.get("/page/status?stream=desk").json()  # as when a network fault holds up the polling
-        page.route("**/page/status*", lambda route: route.fulfill(json=stale))
+        with page.expect_request("**/page/status*"):
+            page.route("**/page/status*", lambda route: None, times=1)  # it hangs, as in a network fault
         with page.expect_response(is_offer):
             server.delete(first.value.headers["location"]).raise_for_status()
         assert server.wait_for("desk", "live")["source"] == "webrtc"

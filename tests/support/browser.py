@@ -2,6 +2,7 @@
 
 import contextlib
 
+from playwright.sync_api import TimeoutError as BrowserTimeoutError
 from playwright.sync_api import expect, sync_playwright
 
 from support.needs import need_program
@@ -63,7 +64,7 @@ def tab(browser, *, camera=True, width=1280, height=800, **options):
         page.on("request", note_outside)
         try:
             yield page
-        except AssertionError as error:
+        except (AssertionError, BrowserTimeoutError) as error:
             error.add_note(f"The page: {page.evaluate(DESCRIBE_PAGE)}. Its faults: {faults}")
             raise
         assert not faults
