@@ -82,7 +82,7 @@ def serve(
         device=device,
         precision=precision,
     )
-    from longwatch.server._backends import open_backend
+    from longwatch.server._backends.choice import open_backend
     from longwatch.server._options import ServerOptions, parse_reachability
     from longwatch.server._serve import Server
 

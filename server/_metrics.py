@@ -12,7 +12,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from longwatch.engine._types import EngineStats
-from longwatch.server._backend import WorkerCounts
+from longwatch.server._backends.base import WorkerCounts
 
 STATES = ("connecting", "live", "stalled", "idle")
 DROP_REASONS = ("busy", "loading", "too_large", "error")

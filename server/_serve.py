@@ -10,15 +10,15 @@ from collections.abc import Iterator
 import uvicorn
 
 from longwatch.engine import InputError
-from longwatch.server._backend import Backend
-from longwatch.server._housekeeping import keep_house
-from longwatch.server._hub import Hub
-from longwatch.server._inputs import Input, parse_sources
-from longwatch.server._limits import MAX_CONNECTIONS
+from longwatch.server._api.tls import certificate_files
+from longwatch.server._backends.base import Backend
+from longwatch.server._base.limits import MAX_CONNECTIONS
 from longwatch.server._options import ServerOptions
-from longwatch.server._reader import Reader
-from longwatch.server._state_dir import StateDir
-from longwatch.server._tls import certificate_files
+from longwatch.server._sources.inputs import Input, parse_sources
+from longwatch.server._sources.reader import Reader
+from longwatch.server._streams.housekeeping import keep_house
+from longwatch.server._streams.hub import Hub
+from longwatch.server._streams.state_dir import StateDir
 
 SHUTDOWN_SECONDS = 5
 
@@ -39,7 +39,7 @@ class Server:
         self.url = f"{scheme}://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
 
     async def run(self, stop: asyncio.Event, owns_process: bool = False) -> None:
-        from longwatch.server._app import create_app  # Gradio takes seconds to import
+        from longwatch.server._api.app import create_app  # Gradio takes seconds to import
 
         hub = Hub(self._backend, self._options.max_streams, self._options.idle_seconds, self._state_dir)
         hub.reserved_names.update(self._inputs)

@@ -14,7 +14,7 @@ import yaml
 from longwatch.engine import _engine
 from longwatch.engine._config import EngineConfig
 from longwatch.engine._types import GpuMemory
-from longwatch.server._local_backend import LocalBackend
+from longwatch.server._backends.local import LocalBackend
 from support.cards import noise
 from support.needs import need_program
 from support.serving import Client, eventually, free_port, is_listening, running, threaded_server

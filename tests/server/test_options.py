@@ -5,8 +5,8 @@ import socket
 import pytest
 
 from longwatch.cli._main import main
-from longwatch.server._inputs import parse_sources
 from longwatch.server._options import ServerOptions, parse_reachability
+from longwatch.server._sources.inputs import parse_sources
 
 
 def refusal(capsys, *arguments):

@@ -23,8 +23,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from longwatch.engine import Alert, Answer, ClosedError, Evidence, InputError, Moment, Watch
 from longwatch.engine._snapshot_file import SnapshotFile
 from longwatch.engine._types import EngineStats
-from longwatch.server._backend import MemoryStatus, ModelInfo, WorkerCounts
-from longwatch.server._frame_turns import FrameTurns
+from longwatch.server._backends.base import MemoryStatus, ModelInfo, WorkerCounts
+from longwatch.server._backends.frame_turns import FrameTurns
 from longwatch.server._options import ServerOptions
 from longwatch.server._serve import Server
 from support.needs import _missing, need_program

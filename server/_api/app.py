@@ -1,0 +1,51 @@
+"""Puts the routes, the page and the guards together."""
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
+
+from longwatch.engine import LongwatchError
+from longwatch.server._api.access import AccessGuard, Token
+from longwatch.server._api.body_limit import BodyLimit
+from longwatch.server._api.chat import chat_routes
+from longwatch.server._api.memory import memory_routes
+from longwatch.server._api.streams import health_routes, stream_routes
+from longwatch.server._api.watches import watch_routes
+from longwatch.server._api.whip import whip_routes
+from longwatch.server._base.refusals import RefusalError
+from longwatch.server._options import ServerOptions
+from longwatch.server._page.layout import mount_page
+from longwatch.server._page.login import login_routes
+from longwatch.server._page.routes import page_routes
+from longwatch.server._page.uploads import upload_routes
+from longwatch.server._streams.hub import Hub
+
+
+def create_app(hub: Hub, options: ServerOptions) -> ASGIApp:
+    app = FastAPI(openapi_url=None)  # its documentation pages load scripts from outside
+    for kind in (LongwatchError, HTTPException, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _refuse)
+    app.include_router(health_routes(hub))
+    app.include_router(stream_routes(hub))
+    app.include_router(memory_routes(hub))
+    app.include_router(watch_routes(hub))
+    app.include_router(chat_routes(hub))
+    app.include_router(whip_routes(hub, options.host, options.reachability))
+    app.include_router(page_routes(hub, options.reachability))
+    app.include_router(upload_routes(hub))
+    if options.token is not None:
+        app.include_router(login_routes(Token(options.token)))
+    mount_page(app, hub)
+    return AccessGuard(BodyLimit(app), options)
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, ClientDisconnect):
+        return Response(status_code=400)  # nobody reads it
+    if not isinstance(error, HTTPException):
+        return RefusalError.of(error).response()
+    message = f"{error.detail}: {request.method} {request.url.path[:200]}"
+    response = RefusalError(error.status_code, "no_such_route", message).response()
+    response.headers.update(error.headers or {})
+    return response

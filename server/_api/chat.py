@@ -1,0 +1,123 @@
+"""Questions in OpenAI's format. The `model` is a stream's name."""
+
+import asyncio
+import dataclasses
+import logging
+import secrets
+import time
+from collections.abc import AsyncGenerator, AsyncIterator
+
+from fastapi import APIRouter, Request, Response
+from starlette.requests import ClientDisconnect
+from starlette.responses import JSONResponse
+
+from longwatch.engine import ClosedError, LongwatchError
+from longwatch.engine._types import Answer
+from longwatch.server._api.chat_request import ChatRequest
+from longwatch.server._api.events import EventResponse, event
+from longwatch.server._base.refusals import RefusalError
+from longwatch.server._streams.hub import Hub
+from longwatch.server._streams.stream import StreamMemory
+
+Parts = AsyncGenerator[str | Answer, None]
+
+logger = logging.getLogger(__name__)
+
+
+def chat_routes(hub: Hub) -> APIRouter:
+    router = APIRouter(prefix="/v1")
+
+    def describe(name: str) -> dict[str, object]:
+        return {
+            "id": name,
+            "object": "model",
+            "created": int(hub.find(name).started_at),
+            "owned_by": "longwatch",
+        }
+
+    @router.get("/models")
+    async def list_models() -> dict[str, object]:
+        return {"object": "list", "data": [describe(name) for name in hub.streams]}
+
+    @router.get("/models/{name}")
+    async def show_model(name: str) -> dict[str, object]:
+        return describe(name)
+
+    @router.post("/chat/completions")
+    async def complete(request: Request) -> Response:
+        chat = ChatRequest.parse(await request.body())
+        stream = hub.streams.get(chat.model)
+        parts = hub.ask(chat.model, chat.question())
+        await anext(parts)  # a refusal is raised here, while it can still set the status
+        memory = (stream or hub.find(chat.model)).memory  # it may have been deleted since
+        head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": chat.model}
+        if chat.stream:
+            wants_usage = bool(chat.stream_options and chat.stream_options.include_usage)
+            return EventResponse(parts, _events(parts, head, memory, wants_usage))
+        answer = await _answer_unless_left(parts, request)
+        choice = _choice(_finish_reason(answer), message={"role": "assistant", "content": answer.text})
+        details = {"usage": _usage(answer), "longwatch": _extras(answer, memory)}
+        return JSONResponse({**head, "object": "chat.completion", "choices": [choice], **details})
+
+    return router
+
+
+async def _answer_unless_left(parts: Parts, request: Request) -> Answer:
+    async def read() -> Answer:
+        return [part async for part in parts if isinstance(part, Answer)][-1]
+
+    # The body has been read, so the only message still to come is the client's disconnection.
+    answer, departure = asyncio.create_task(read()), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([answer, departure], return_when=asyncio.FIRST_COMPLETED)
+        if not answer.done():
+            raise ClientDisconnect
+        return answer.result()
+    finally:
+        answer.cancel()
+        departure.cancel()
+
+
+async def _events(
+    parts: Parts, head: dict[str, object], memory: StreamMemory, wants_usage: bool
+) -> AsyncIterator[str]:
+    def chunk(*choices: object, **fields: object) -> str:
+        return event({**head, "object": "chat.completion.chunk", "choices": choices, **fields})
+
+    yield chunk(_choice(None, delta={"role": "assistant", "content": ""}))
+    try:
+        async for part in parts:
+            if isinstance(part, str):
+                yield chunk(_choice(None, delta={"content": part}))
+                continue
+            yield chunk(_choice(_finish_reason(part), delta={}), longwatch=_extras(part, memory))
+            if wants_usage:
+                yield chunk(usage=_usage(part))
+    except Exception as error:
+        if not isinstance(error, LongwatchError):
+            logger.exception("an answer failed")
+        yield event(RefusalError.of(error).body())
+    yield "data: [DONE]\n\n"
+
+
+def _choice(finish_reason: str | None, **content: object) -> dict[str, object]:
+    return {"index": 0, **content, "logprobs": None, "finish_reason": finish_reason}
+
+
+def _finish_reason(answer: Answer) -> str:
+    if answer.finish_reason == "cancelled":  # the client is still here, so its stream was deleted
+        raise ClosedError("the stream is closed")
+    return answer.finish_reason
+
+
+def _usage(answer: Answer) -> dict[str, int]:
+    prompt, output = answer.prompt_tokens, answer.output_tokens
+    return {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}
+
+
+def _extras(answer: Answer, memory: StreamMemory) -> dict[str, object]:
+    evidence = [
+        {**dataclasses.asdict(each), "thumbnail": memory.thumbnail_path(each.moment_id)}
+        for each in answer.evidence
+    ]
+    return {"seen_until": answer.seen_until, "ttft": answer.ttft, "tpot": answer.tpot, "evidence": evidence}

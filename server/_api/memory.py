@@ -1,0 +1,50 @@
+"""What a stream's memory holds, and forgetting it."""
+
+import asyncio
+
+from fastapi import APIRouter, Response
+from starlette.responses import JSONResponse
+
+from longwatch.engine import Moment
+from longwatch.server._base.refusals import RefusalError
+from longwatch.server._streams.hub import Hub
+from longwatch.server._streams.stream import StreamMemory
+
+BANDS = ("sensory", "working", "long_term")
+
+
+def memory_routes(hub: Hub) -> APIRouter:
+    router = APIRouter(prefix="/v1/streams/{name}")
+
+    @router.get("/timeline")
+    async def timeline(name: str) -> Response:
+        memory = (await hub.use(name)).memory
+        return await asyncio.to_thread(_listing, memory, await memory.timeline())  # there can be thousands
+
+    @router.get("/thumbnails/{file_name}")
+    async def thumbnail(name: str, file_name: str) -> Response:
+        jpeg = await hub.find(name).memory.thumbnail(file_name)
+        if jpeg is None:
+            raise RefusalError(404, "thumbnail_not_found", "The memory holds no such picture now.")
+        return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})
+
+    @router.post("/forget")
+    async def forget(name: str) -> dict[str, object]:
+        stream = await hub.use(name)
+        await stream.forget()
+        return stream.status()
+
+    return router
+
+
+def _listing(memory: StreamMemory, moments: list[Moment]) -> Response:
+    data = [
+        {
+            "id": moment.id,
+            "time": moment.time,
+            "held": {band: round(share, 4) for band, share in zip(BANDS, moment.held, strict=True)},
+            "thumbnail": memory.thumbnail_path(moment.id) if moment.has_thumbnail else None,
+        }
+        for moment in moments
+    ]
+    return JSONResponse({"object": "list", "data": data})

@@ -1,0 +1,77 @@
+"""A stream's watches, and their alerts as server-sent events."""
+
+import contextlib
+import dataclasses
+import re
+from collections.abc import AsyncGenerator
+
+from fastapi import APIRouter, Request, Response
+from pydantic import ConfigDict
+
+from longwatch.engine import InputError
+from longwatch.server._api.events import EventResponse, event
+from longwatch.server._api.json_body import JsonBody
+from longwatch.server._backends.base import WatchRequest
+from longwatch.server._base.limits import MAX_ALERT_SUBSCRIBERS
+from longwatch.server._base.refusals import Places, RefusalError
+from longwatch.server._sources.inbox import LiveStream
+from longwatch.server._streams.hub import Hub
+
+ID = re.compile(r"[0-9]{1,18}")
+
+
+class _WatchBody(JsonBody):
+    """The engine checks the values."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    condition: str
+    threshold: float | None = None
+    debounce: int | None = None
+    cooldown: float | None = None
+
+
+def watch_routes(hub: Hub) -> APIRouter:
+    router = APIRouter(prefix="/v1/streams/{name}")
+    subscribers = Places(MAX_ALERT_SUBSCRIBERS, "alert subscriptions")
+
+    @router.get("/watches")
+    async def list_watches(name: str) -> dict[str, object]:
+        watches = await (await hub.use(name)).memory.watches()
+        return {"object": "list", "data": [dataclasses.asdict(watch) for watch in watches]}
+
+    @router.post("/watches", status_code=201)
+    async def add_watch(name: str, request: Request) -> dict[str, object]:
+        wanted = WatchRequest(**_WatchBody.parse(await request.body()).model_dump())
+        return dataclasses.asdict(await hub.add_watch(name, wanted))
+
+    @router.delete("/watches/{watch_id}")
+    async def remove_watch(name: str, watch_id: str) -> dict[str, object]:
+        memory = (await hub.use(name)).memory
+        if not (ID.fullmatch(watch_id) and await memory.remove_watch(int(watch_id))):
+            raise RefusalError(404, "watch_not_found", f"Stream '{name}' has no watch {watch_id[:20]!r}.")
+        return {"id": int(watch_id), "deleted": True}
+
+    @router.get("/alerts")
+    async def follow_alerts(name: str, request: Request) -> Response:
+        stream = hub.find(name)
+        after_id = request.headers.get("last-event-id") or str(stream.memory.alerts.last_id)
+        if not ID.fullmatch(after_id):
+            raise InputError("Last-Event-ID must be an alert's id, or 0.")
+        events = _alert_events(stream, int(after_id), subscribers)
+        await anext(events)  # a refusal is raised here, while it can still set the status
+        return EventResponse(events, events)
+
+    return router
+
+
+async def _alert_events(stream: LiveStream, after_id: int, subscribers: Places) -> AsyncGenerator[str, None]:
+    with subscribers.take():
+        yield ""
+        yield f"id: {after_id}\n\n"  # so that a client that reconnects before its first alert misses none
+        async with contextlib.aclosing(stream.memory.alerts.follow(after_id)) as entries:
+            async for entry in entries:
+                if entry is None:
+                    yield ": still watching\n\n"  # proxies close a silent connection
+                else:
+                    yield f"id: {entry.id}\n{event(entry.describe(stream.started_at))}"

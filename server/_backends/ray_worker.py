@@ -1,0 +1,123 @@
+"""The server's side of one engine actor, and the place in the cluster that another takes when it dies."""
+
+import asyncio
+import contextlib
+import logging
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import ray
+
+from longwatch.engine import CapacityError, LongwatchError
+from longwatch.engine._types import EngineStats
+from longwatch.server._backends.base import ModelInfo, WorkerLostError
+from longwatch.server._backends.frame_turns import FrameTurns
+
+HEARTBEAT_SECONDS = 0.5
+SILENCE_SECONDS = 60  # a frozen process or a cut cable looks alive to Ray for much longer
+FIRST_RETRY_SECONDS = 1
+LAST_RETRY_SECONDS = 60
+
+logger = logging.getLogger(__name__)
+
+
+class Worker:
+    """One life of one actor."""
+
+    frame_turns: FrameTurns  # once it has started
+
+    def __init__(self, name: str, actor: Any) -> None:
+        self.name = name
+        self.is_lost = False
+        self.num_streams = 0
+        self._actor = actor
+
+    async def start(self) -> ModelInfo:
+        model: ModelInfo = await self.call("start")
+        self.frame_turns = FrameTurns(model.device)
+        return model
+
+    async def call(self, method: str, *arguments: Any) -> Any:
+        """A method of the actor's backend."""
+        return await self.send("call", method, *arguments)
+
+    async def send(self, method: str, *arguments: Any) -> Any:
+        """A method of the actor itself."""
+        try:
+            if not self.is_lost:
+                # On a thread, since sending copies the arguments.
+                return await (await asyncio.to_thread(getattr(self._actor, method).remote, *arguments))
+        except ray.exceptions.RayTaskError as error:
+            if isinstance(error.cause, LongwatchError):
+                raise error.cause from None
+            raise RuntimeError(f"a worker failed: {error.cause!r}") from error
+        except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
+            self.is_lost = True
+        except ray.exceptions.RayError as error:  # such as a full object store
+            raise CapacityError(f"Ray could not carry a call: {type(error).__name__}") from error
+        raise WorkerLostError("The stream's worker has died. Try again shortly.")
+
+    async def kill(self) -> None:
+        """One that is only unreachable would keep its GPU."""
+        self.is_lost = True
+        await asyncio.to_thread(ray.kill, self._actor)
+
+
+class Seat:
+    """Keeps one worker running, until its task is cancelled."""
+
+    def __init__(self, name: str, start_actor: Callable[[], Any]) -> None:
+        self.name = name
+        self.model: ModelInfo | None = None
+        self.failure: Exception | None = None  # why the last load failed
+        self.stats: EngineStats | None = None  # at the last heartbeat; None while no worker is ready
+        self.stage_seconds: Counter[str] = Counter()  # of all its workers, so that it never falls
+        self.num_deaths = 0
+        self.has_tried = asyncio.Event()
+        self._worker: Worker | None = None
+        self._start_actor = start_actor
+        self.task = asyncio.create_task(self._keep_running())
+
+    @property
+    def ready_worker(self) -> Worker | None:
+        return self._worker if self.stats and self._worker and not self._worker.is_lost else None
+
+    async def _keep_running(self) -> None:
+        delay = FIRST_RETRY_SECONDS
+        while True:
+            try:
+                await self._run_one()
+            except Exception as error:
+                self.failure = error
+                logger.error("%s could not load the model: %s", self.name, error)
+                self.has_tried.set()
+                await asyncio.sleep(delay)
+                delay = min(2 * delay, LAST_RETRY_SECONDS)
+            else:
+                self.num_deaths += 1
+                logger.error("%s died. Its streams move to the others, and a new one is starting", self.name)
+                delay = FIRST_RETRY_SECONDS
+
+    async def _run_one(self) -> None:
+        self._worker = worker = Worker(self.name, await asyncio.to_thread(self._start_actor))
+        try:
+            try:
+                self.model = await worker.start()
+            except WorkerLostError:
+                raise LongwatchError("its process died; Ray's logs on its machine say why") from None
+            logger.info("%s is ready on %s", self.name, self.model.device)
+            with contextlib.suppress(Exception):  # however a heartbeat fails, the worker is of no more use
+                await self._follow(worker)
+        finally:
+            self.stats = None
+            await worker.kill()
+
+    async def _follow(self, worker: Worker) -> None:
+        earlier = self.stage_seconds.copy()
+        while True:
+            stats: EngineStats = await asyncio.wait_for(worker.call("stats"), SILENCE_SECONDS)
+            self.stats, self.stage_seconds = stats, earlier.copy()
+            self.stage_seconds.update(stats.stage_seconds)
+            self.has_tried.set()
+            await asyncio.sleep(HEARTBEAT_SECONDS)

@@ -1,0 +1,152 @@
+"""One visitor's chat: what is shown, and what the model is told of it."""
+
+import asyncio
+import contextlib
+import html
+import logging
+from collections import deque
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass, field
+
+from longwatch.engine import LongwatchError, NoFramesError
+from longwatch.engine._types import Answer, Exchange
+from longwatch.server._backends.base import Question
+from longwatch.server._base.limits import MAX_QUESTION_CHARACTERS
+from longwatch.server._base.refusals import RefusalError
+from longwatch.server._streams.hub import Hub
+
+SHOWN_TURNS = 30
+# Small models copy their earlier answers and stop looking at the video, so follow-ups get little history.
+REMEMBERED_TURNS = 2
+FIRST_FRAME_SECONDS = 20
+REFRESH_SECONDS = 0.15
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Turn:
+    stream: str
+    question: str
+    text: str = ""
+    note: str = ""  # progress, or why there is no answer
+    is_open: bool = True
+    answer: Answer | None = None
+    stream_started_at: float = 0
+    memory_key: str = ""
+    thumbnails: list[str] = field(default_factory=list)  # a path for each of the answer's moments
+
+    def reply_html(self) -> str:
+        parts = [_as_text(self.text.strip())] if self.text.strip() else []
+        if self.note:
+            parts.append(
+                f'<span class="{"lw-waiting" if self.is_open else "lw-note"}">{_as_text(self.note)}</span>'
+            )
+        if self.answer is not None:
+            parts.append(self._evidence_html(self.answer))
+            ending = " · cut short at the length limit" if self.answer.finish_reason == "length" else ""
+            parts.append(
+                f'<span class="lw-facts">Saw up to {self._clock_html(self.answer.seen_until)}'
+                f" · first token in {self.answer.ttft:.2f}&nbsp;s{ending}</span>"
+            )
+        return "".join(parts)
+
+    def _evidence_html(self, answer: Answer) -> str:
+        moments = "".join(
+            f'<span class="lw-moment" title="The answer drew on this moment, with weight {each.weight:.0%}">'
+            f'<span class="lw-picture"><img src="{html.escape(path)}" alt="A moment behind the answer">'
+            f"</span>{self._clock_html(each.time)}</span>"
+            for each, path in zip(answer.evidence, self.thumbnails, strict=True)
+        )
+        return moments and f'<span class="lw-evidence">{moments}</span>'
+
+    def _clock_html(self, time: float) -> str:
+        """The page's script fills it in, in the visitor's own time zone."""
+        return f'<time datetime="{int(self.stream_started_at + time)}"></time>'
+
+
+@dataclass
+class Conversation:
+    turns: deque[Turn] = field(default_factory=lambda: deque(maxlen=SHOWN_TURNS))
+
+    def messages(self) -> list[dict[str, str]]:
+        return [
+            {"role": role, "content": content}
+            for turn in self.turns
+            for role, content in (("user", _as_text(turn.question)), ("assistant", turn.reply_html()))
+        ]
+
+    def stop(self) -> None:
+        for turn in self.turns:
+            if turn.is_open:
+                turn.is_open, turn.note = False, "Stopped."
+
+    async def ask(self, hub: Hub, stream: str, text: str, is_sending: bool) -> AsyncGenerator[None, None]:
+        """Add a turn, and yield steadily until it ends: Gradio notices a closed tab only at a yield."""
+        self.stop()
+        turn = Turn(stream, text[: MAX_QUESTION_CHARACTERS + 1], note="Looking")
+        self.turns.append(turn)
+        answering = asyncio.create_task(self._answer(hub, turn, text, is_sending))
+        try:
+            while turn.is_open:
+                yield
+                await asyncio.wait([answering], timeout=REFRESH_SECONDS)
+        finally:
+            answering.cancel()
+
+    async def _answer(self, hub: Hub, turn: Turn, text: str, is_sending: bool) -> None:
+        try:
+            hub.require_model()
+            await _wait_for_video(hub, turn.stream, FIRST_FRAME_SECONDS if is_sending else 0)
+            stream = await hub.use(turn.stream)
+            turn.stream_started_at, turn.memory_key = stream.started_at, stream.memory.key
+            async with contextlib.aclosing(
+                hub.ask(turn.stream, Question(text, self._history(turn)))
+            ) as parts:
+                async for part in parts:
+                    if isinstance(part, Answer):
+                        path_of = stream.memory.thumbnail_path
+                        turn.thumbnails = [path_of(each.moment_id) for each in part.evidence]
+                        _finish(turn, part)
+                    elif part and turn.is_open:
+                        turn.text, turn.note = turn.text + part, ""
+        except Exception as error:
+            if not isinstance(error, LongwatchError):
+                logger.exception("an answer failed")
+            turn.note = str(RefusalError.of(error))
+        turn.is_open = False
+
+    def _history(self, asked: Turn) -> tuple[Exchange, ...]:
+        """Earlier turns about the same memory. A question that is asked again gets a fresh look."""
+        earlier = [
+            (turn.question, turn.answer.text)
+            for turn in self.turns
+            if turn.answer is not None and turn.memory_key == asked.memory_key
+        ][-REMEMBERED_TURNS:]
+        is_repeat = any(question.casefold() == asked.question.casefold() for question, _ in earlier)
+        return () if is_repeat else tuple(earlier)
+
+
+def _finish(turn: Turn, answer: Answer) -> None:
+    if answer.finish_reason == "cancelled":
+        turn.note = "The stream was closed."
+    else:
+        turn.answer, turn.note = answer, "" if answer.text.strip() else "The model gave an empty answer."
+
+
+async def _wait_for_video(hub: Hub, name: str, seconds: float) -> None:
+    deadline = asyncio.get_running_loop().time() + seconds
+    while not _has_video(hub, name):
+        if asyncio.get_running_loop().time() >= deadline:
+            raise NoFramesError("No video has arrived yet. Choose a source, or try the sample clip.")
+        await asyncio.sleep(0.1)
+
+
+def _has_video(hub: Hub, name: str) -> bool:
+    if (stream := hub.streams.get(name)) is None:
+        return hub.is_saved(name)
+    return stream.newest is not None or stream.memory.status.seen_until is not None
+
+
+def _as_text(text: str) -> str:
+    return f'<span class="lw-text">{html.escape(text)}</span>'

@@ -1,0 +1,71 @@
+"""What the page's script fetches. These routes are the page's own, and no part of the public API."""
+
+import asyncio
+import dataclasses
+from pathlib import Path
+
+from fastapi import APIRouter, HTTPException, Response
+from starlette.responses import FileResponse
+
+from longwatch.replay._webrtc import Reachability
+from longwatch.server._base.refusals import RefusalError
+from longwatch.server._metrics import process_memory_bytes
+from longwatch.server._streams.hub import Hub
+
+FOLDER = Path(__file__).parent / "static"
+SHOWN_ALERTS = 12
+TYPES = {".js": "text/javascript", ".svg": "image/svg+xml", ".webm": "video/webm"}
+
+
+def page_routes(hub: Hub, reachability: Reachability) -> APIRouter:
+    router = APIRouter(prefix="/page")
+    files = {path.name: path for path in FOLDER.iterdir() if path.suffix in TYPES}
+    ice_servers = [
+        {"urls": server.urls, "username": server.username or "", "credential": server.credential or ""}
+        for server in reachability.ice_servers
+    ]
+
+    @router.get("/files/{name}")
+    async def file(name: str) -> Response:
+        if name not in files:
+            raise HTTPException(404)
+        headers = {"Cache-Control": "no-cache"}
+        return FileResponse(files[name], media_type=TYPES[files[name].suffix], headers=headers)
+
+    @router.get("/status")
+    async def status(stream: str = "") -> dict[str, object]:
+        gpus = (await hub.readings()).engine.gpus
+        found = hub.streams.get(stream)
+        answer = found.last_answer if found else None
+        alerts = found.memory.alerts.entries if found else None
+        return {
+            "model": hub.model and dataclasses.asdict(hub.model),
+            "streams": {name: each.state for name, each in hub.streams.items()},
+            "stream": found and found.status(),
+            "is_reserved": stream in hub.reserved_names,
+            "ttft": answer and answer.ttft,
+            "tpot": answer and answer.tpot,
+            "cited": [each.moment_id for each in answer.evidence] if answer else [],
+            "memory_key": found and found.memory.key,
+            "newest_alert": alerts[-1].id if alerts else None,
+            "watches": [dataclasses.asdict(each) for each in await found.memory.watches()] if found else [],
+            "gpu_bytes": sum(gpu.allocated_bytes for gpu in gpus) if gpus else None,
+            "process_bytes": process_memory_bytes(),
+            "ice_servers": ice_servers,
+        }
+
+    @router.get("/alerts/{name}")
+    async def latest_alerts(name: str) -> list[dict[str, object]]:
+        stream = hub.find(name)
+        newest_first = list(reversed(stream.memory.alerts.entries))
+        return [entry.describe(stream.started_at) for entry in newest_first[:SHOWN_ALERTS]]
+
+    @router.get("/previews/{name}")
+    async def preview(name: str) -> Response:
+        picture = hub.find(name).newest
+        if picture is None:
+            raise RefusalError(404, "no_frames", "The stream has no frames yet.")
+        jpeg = await asyncio.to_thread(picture.preview_jpeg)
+        return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})
+
+    return router

@@ -1,0 +1,68 @@
+"""The folder of `--state-dir`: a snapshot for each stream, and one server at a time."""
+
+import asyncio
+import datetime
+import re
+import tempfile
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from longwatch.engine import InputError
+from longwatch.engine._snapshot_file import PARTIAL_SUFFIX, sync_folder
+from longwatch.server._base.names import check_stream_name, is_stream_name
+
+SUFFIX = ".snapshot"
+
+
+class StateDir:
+    """After construction, used from the event loop only."""
+
+    def __init__(self, folder: Path, save_seconds: float) -> None:
+        self.save_seconds = save_seconds
+        self.one_save = asyncio.Lock()  # a slow disk makes a save copy its stream, so they take turns
+        self._folder = folder = folder.expanduser().absolute()
+        self._lock = FileLock(folder / ".lock", timeout=0, mode=0o600, thread_local=False)
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            self._lock.acquire()
+            for partial in folder.glob(f"*{SUFFIX}{PARTIAL_SUFFIX}"):
+                partial.unlink()
+            oldest_first = sorted(folder.glob(f"*{SUFFIX}"), key=lambda path: path.lstat().st_mtime_ns)
+        except Timeout:
+            raise InputError(f"--state-dir {folder} is in use by another server") from None
+        except OSError as error:
+            cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+            raise InputError(f"--state-dir {folder} can't be used: {cause}") from None
+        names = {path: path.stem.replace("+", "") for path in reversed(oldest_first)}
+        self.found = [
+            name for path, name in names.items() if is_stream_name(name) and self.path(name) == path
+        ]
+        self.names = set(self.found)  # of the streams that have a snapshot now
+
+    def path(self, name: str) -> Path:
+        check_stream_name(name)
+        # Some file systems would take Door and door for one file.
+        return self._folder / (re.sub("[A-Z]", r"+\g<0>", name) + SUFFIX)
+
+    async def erase(self, name: str) -> None:
+        def unlink() -> None:
+            self.path(name).unlink(missing_ok=True)
+            sync_folder(self._folder)
+
+        self.names.discard(name)  # at once, so that nothing starts to restore it
+        try:
+            await asyncio.to_thread(unlink)
+        except OSError:
+            self.names.add(name)
+            raise
+
+    async def set_aside(self, name: str) -> Path:
+        path, now = self.path(name), datetime.datetime.now(datetime.UTC)
+        aside = await asyncio.to_thread(path.rename, f"{path}.set-aside-{now:%Y%m%dT%H%M%S.%fZ}")
+        self.names.discard(name)
+        return aside
+
+    def close(self) -> None:
+        self._lock.release()

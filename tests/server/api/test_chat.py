@@ -1,0 +1,145 @@
+import contextlib
+import json
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+
+import openai
+import pytest
+
+from longwatch.server._base import limits as _limits
+from support.serving import eventually
+
+
+@pytest.fixture
+def client(server):
+    server.post_frame("door")
+    with openai.OpenAI(base_url=f"{server.url}/v1", api_key="unused", max_retries=0) as client:
+        yield client
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+def assistant(content):
+    return {"role": "assistant", "content": content}
+
+
+def ask(client, *messages, **fields):
+    return client.chat.completions.create(**{"model": "door", **fields}, messages=messages or [user("What?")])
+
+
+def test_a_whole_answer(server, client):
+    reply = ask(client, temperature=0.7)
+    [choice] = reply.choices
+    assert (choice.message.content, choice.finish_reason, reply.model) == ("A grey card.", "stop", "door")
+    assert (reply.usage.prompt_tokens, reply.usage.completion_tokens, reply.usage.total_tokens) == (7, 3, 10)
+    seen_until = server.status("door")["seen_until"]
+    assert reply.longwatch == {"seen_until": seen_until, "ttft": 0.3, "tpot": 0.02, "evidence": []}
+
+
+def test_text_arrives_before_the_answer_ends(server, client):
+    server.backend.may_finish.clear()
+    chunks = ask(client, stream=True, stream_options={"include_usage": True})
+    assert next(chunks).choices[0].delta.role == "assistant"
+    assert next(chunks).choices[0].delta.content == "A "
+    server.backend.may_finish.set()
+    *text, ending, usage = chunks
+    assert "".join(chunk.choices[0].delta.content for chunk in text) == "grey card."
+    assert ending.choices[0].finish_reason == "stop" and ending.longwatch["ttft"] == 0.3
+    assert (usage.choices, usage.usage.completion_tokens) == ([], 3)
+
+
+def test_streams_are_the_models(client):
+    assert [model.id for model in client.models.list()] == ["door"]
+    assert client.models.retrieve("door").id == "door"
+    for stream in (False, True):
+        with pytest.raises(openai.NotFoundError, match="The streams are: door"):
+            ask(client, model="gpt", stream=stream)
+
+
+def test_messages_become_a_question_and_a_bounded_history(server, client):
+    turns = [message for n in range(20) for message in (user(f"q{n}"), assistant(f"a{n}"))]
+    last = user([{"type": "text", "text": "And"}, {"type": "text", "text": "now?"}])
+    ask(client, {"role": "system", "content": "Be brief."}, assistant("Hi"), *turns, last, max_tokens=5)
+    [question] = server.backend.questions
+    assert (question.text, question.max_tokens) == ("Be brief.\nAnd\nnow?", 5)
+    assert question.history == tuple((f"q{n}", f"a{n}") for n in range(20 - _limits.MAX_HISTORY_TURNS, 20))
+
+
+@pytest.mark.parametrize(
+    ("fields", "status", "cause"),
+    [
+        ({"messages": [user("  ")]}, 400, "empty"),
+        ({"messages": [{"role": "system", "content": "Be brief."}, user(None)]}, 400, "empty"),
+        ({"messages": [user("x" * 2001)]}, 413, "2,001 characters"),
+        ({"messages": []}, 400, "messages"),
+        ({"messages": [user("a"), assistant("b")]}, 400, "last message"),
+        ({"messages": [user([{"type": "image_url", "image_url": {"url": "data:,"}}])]}, 400, "text only"),
+        ({"max_tokens": 0}, 400, "max_tokens"),
+        ({"stream": "no"}, 400, "stream"),
+        ({"model": None}, 400, "model"),
+        ({"n": 2}, 400, "n above 1"),
+        ({"stop": ["."]}, 400, "stop"),
+    ],
+)
+def test_a_bad_request_never_reaches_the_engine(server, client, fields, status, cause):
+    reply = server.ask("door", **fields)
+    assert reply.status_code == status and cause in reply.json()["error"]["message"]
+    assert not server.backend.questions
+
+
+@pytest.mark.parametrize("body", [b"", b"{", b"[]", b"\xff", rb'{"model": "\ud800"}', b"[" * 5000])
+def test_broken_json_is_refused(server, body):
+    assert server.post("/v1/chat/completions", content=body).status_code == 400
+
+
+def test_a_question_waits_for_a_first_frame_that_is_on_its_way(server):
+    server.backend.may_ingest.clear()
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(server.post_frame, "door")
+        eventually(lambda: server.backend.num_ingesting)
+        answer = pool.submit(server.ask, "door")
+        with pytest.raises(TimeoutError):
+            answer.result(0.3)
+        server.backend.may_ingest.set()
+    assert answer.result().status_code == 200
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_client_that_leaves_cancels_its_answer(server, client, stream):
+    cancelled_before = server.metric("questions_total", outcome="cancelled")
+    server.backend.may_finish.clear()
+    with contextlib.closing(HTTPConnection("127.0.0.1", server.base_url.port)) as connection:
+        body = {"model": "door", "messages": [user("What?")], "stream": stream}
+        connection.request("POST", "/v1/chat/completions", json.dumps(body))
+        eventually(lambda: server.backend.num_answering)
+    eventually(lambda: server.metric("questions_total", outcome="cancelled") == cancelled_before + 1)
+    assert server.backend.num_answering == 0
+
+
+def test_waiting_questions_are_limited(server, client):
+    server.backend.may_finish.clear()
+    waiting = [ask(client, stream=True) for _ in range(_limits.MAX_WAITING_QUESTIONS)]
+    with pytest.raises(openai.RateLimitError):
+        ask(client)
+    server.backend.may_finish.set()
+    assert all(list(chunks)[-1].choices[0].finish_reason == "stop" for chunks in waiting)
+    assert ask(client).choices
+
+
+def test_a_failure_midway_is_an_error_and_not_a_short_answer(server, client):
+    server.backend.answer_error = RuntimeError("an inner detail")
+    with pytest.raises(openai.APIError, match="log has the cause"):
+        list(ask(client, stream=True))
+    with pytest.raises(openai.InternalServerError, match="log has the cause"):
+        ask(client)
+
+
+def test_deleting_the_stream_ends_its_answer(server, client):
+    server.backend.may_finish.clear()
+    chunks = ask(client, stream=True)
+    server.delete("/v1/streams/door")
+    server.backend.may_finish.set()
+    with pytest.raises(openai.APIError, match="was closed"):
+        list(chunks)

@@ -1,0 +1,78 @@
+"""The server in a thread, over the real engine with tiny models."""
+
+import io
+
+import pytest
+from PIL import Image
+
+from longwatch.engine._config import EngineConfig
+from longwatch.server._backends.local import LocalBackend
+from support.cards import noise
+from support.families import save_family
+from support.serving import threaded_server
+
+
+def local_server(model):
+    config = EngineConfig(model=str(model), budget=1024)  # tiny models have few positions
+    return threaded_server(LocalBackend(config, max_streams=2), max_streams=2)
+
+
+@pytest.mark.parametrize("family", ["llava", "qwen2_5", "qwen3"])
+def test_each_family_answers_through_the_server(family, tmp_path):
+    with local_server(save_family(family, tmp_path)) as server:
+        statuses = [server.post_frame("door", noise(seed)).raise_for_status().json() for seed in range(3)]
+        reply = server.ask("door", max_tokens=4).raise_for_status().json()
+        assert 1 <= reply["usage"]["completion_tokens"] <= 4
+        assert reply["longwatch"]["seen_until"] == statuses[-1]["seen_until"]
+        held = {moment["thumbnail"] for moment in server.listed("door", "timeline")}
+        cited = {each["thumbnail"] for each in reply["longwatch"]["evidence"]}
+        assert cited and cited <= held
+        assert Image.open(io.BytesIO(server.get(cited.pop()).content)).format == "JPEG"
+
+
+@pytest.fixture(scope="module")
+def engine_server(tiny_model):
+    with local_server(tiny_model) as server:
+        yield server
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b"a dog", "Invalid JSON"),
+        (b"{}", "condition"),
+        (b'{"condition": " "}', "empty"),
+        (b'{"condition": "\\ud83d"}', "Invalid JSON"),
+        (b'{"condition": "%s"}' % (b"dog " * 60), "too long"),
+        (b'{"condition": "a dog", "treshold": 0.5}', "treshold"),
+        (b'{"condition": "a dog", "threshold": 70}', "between 0 and 1"),
+        (b'{"condition": "a dog", "debounce": true}', "debounce"),
+        (b'{"condition": "a dog", "cooldown": NaN}', "cooldown"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_watch_is_refused_and_leaves_no_stream(engine_server, body, cause):
+    reply = engine_server.post("/v1/streams/yard/watches", content=body)
+    assert reply.status_code == 400 and cause in reply.json()["error"]["message"]
+    assert engine_server.get("/v1/streams/yard").status_code == 404
+
+
+def test_a_watch_sees_the_first_frame_outlives_forgetting_and_is_removed(engine_server):
+    server = engine_server
+    added = server.watch("door", threshold=1e-9, cooldown=0)  # even random weights pass it
+    watch = added.json()
+    assert (added.status_code, watch["debounce"], watch["probability"]) == (201, 1, None)
+    with server.alerts("door") as alerts:
+        for _ in range(2):
+            seen_until = server.post_frame("door", noise(1)).json()["seen_until"]
+            assert next(alerts)["time"] == seen_until
+            assert len(server.listed("door", "timeline")) == 1
+            assert server.post("/v1/streams/door/forget").json()["memory_tokens"] == 0
+    assert [each["alerts"] for each in server.listed("door", "watches")] == [2]
+
+    assert [server.watch("door").status_code for _ in range(8)] == [201] * 7 + [503]
+    removals = [
+        server.delete(f"/v1/streams/door/watches/{each}") for each in (watch["id"], watch["id"], "dog")
+    ]
+    assert [reply.status_code for reply in removals] == [200, 404, 404]
+    assert len(server.listed("door", "watches")) == 7
