@@ -7,36 +7,22 @@ from typing import Annotated
 
 import typer
 
-from longwatch.cli._options import Budget, Device, Encoding, Fps, Model, Policy, Precision
+from longwatch.cli._options import engine_options
 from longwatch.engine._config import EngineConfig
 
 
+@engine_options()
 def ask(
+    config: EngineConfig,
     video: Annotated[Path, typer.Argument(help="The video file.")],
     questions: Annotated[list[str], typer.Option("--question", "-q", help="A question. Repeat it for more.")],
     at: Annotated[float | None, typer.Option(help="Watch only up to this many seconds.")] = None,
     max_tokens: Annotated[int, typer.Option(help="The longest answer.")] = 128,
     as_json: Annotated[bool, typer.Option("--json", help="Print a list, one object a question.")] = False,
-    model: Model = EngineConfig.model,
-    policy: Policy = EngineConfig.policy,
-    encoding: Encoding = EngineConfig.encoding,
-    budget: Budget = EngineConfig.budget,
-    fps: Fps = EngineConfig.fps,
-    device: Device = EngineConfig.device,
-    precision: Precision = EngineConfig.precision,
 ) -> None:
     """Stream a video file through the engine, and answer questions about it."""
     from longwatch.replay._ask import ask_video
 
-    config = EngineConfig(
-        model=model,
-        policy=policy,
-        encoding=encoding,
-        budget=budget,
-        fps=fps,
-        device=device,
-        precision=precision,
-    )
     answered = zip(ask_video(video, questions, config, at=at, max_tokens=max_tokens), questions, strict=True)
     if as_json:
         rows = [{"question": question, **dataclasses.asdict(answer)} for answer, question in answered]

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from longwatch.cli._options import Budget, Device, Encoding, Fps, Model, Policy, Precision
+from longwatch.cli._options import engine_options
 from longwatch.engine import InputError
 from longwatch.engine._config import EngineConfig
 
@@ -17,7 +17,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 @bench.command()
+@engine_options(budget=1024)
 def recall(
+    config: EngineConfig,
     frames: Annotated[int, typer.Option(help="The length of each stream, at one frame a second.")] = 160,
     seed: Annotated[list[int] | None, typer.Option(help="Repeat it for more streams. Default: 0.")] = None,
     background: Annotated[list[str] | None, typer.Option(help="fixed, moving or cuts. Default: all.")] = None,
@@ -32,16 +34,8 @@ def recall(
     cache: Annotated[Path | None, typer.Option(help="Keep vision features here for later runs.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Write recall against age to this SVG file.")] = None,
     as_json: Json = False,
-    model: Model = EngineConfig.model,
-    policy: Policy = EngineConfig.policy,
-    encoding: Encoding = EngineConfig.encoding,
-    budget: Budget = 1024,
-    fps: Fps = EngineConfig.fps,
-    device: Device = EngineConfig.device,
-    precision: Precision = EngineConfig.precision,
 ) -> None:
     """Measure what each kind of memory recalls of known events. --method picks the policies."""
-    config = EngineConfig(model, policy, encoding, budget, fps, device, precision)
     if plot is not None and (plot.is_dir() or not plot.parent.is_dir()):
         raise InputError(f"--plot {plot} must be a file in a folder that exists")
 
@@ -66,7 +60,9 @@ def recall(
 
 
 @bench.command()
+@engine_options()
 def speed(
+    config: EngineConfig,
     only: Annotated[
         str | None, typer.Option(help="Run one part: engine, attention, or the long endurance.")
     ] = None,
@@ -83,17 +79,8 @@ def speed(
         ),
     ] = False,
     as_json: Json = False,
-    model: Model = EngineConfig.model,
-    policy: Policy = EngineConfig.policy,
-    encoding: Encoding = EngineConfig.encoding,
-    budget: Budget = EngineConfig.budget,
-    fps: Fps = EngineConfig.fps,
-    device: Device = EngineConfig.device,
-    precision: Precision = EngineConfig.precision,
 ) -> None:
     """Time Longwatch beside stock transformers, resending frames, and this machine's limits."""
-    config = EngineConfig(model, policy, encoding, budget, fps, device, precision)
-
     from longwatch.replay._speed import run, tables
     from longwatch.replay._speed.llama_cpp import LlamaCpp
 

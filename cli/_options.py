@@ -1,32 +1,71 @@
-"""The engine options that every command shares."""
+"""Options that commands share. The engine's are declared here and nowhere else."""
 
-from typing import Annotated
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
 
 import typer
 
-from longwatch.engine._config import ENCODINGS, POLICIES, PRECISIONS
+from longwatch.engine._config import ENCODINGS, POLICIES, PRECISIONS, EngineConfig
+
+Command = Callable[..., None]
+
+# Each is a field of `EngineConfig`, which gives its type and its default.
+ENGINE_OPTIONS = {
+    "model": "A Hugging Face name, or a folder.",
+    "policy": f"What stays when memory is full: {', '.join(POLICIES)}.",
+    "encoding": f"What a new frame attends to: {', '.join(ENCODINGS)}.",
+    "budget": "Video tokens kept for each stream.",
+    "fps": "Frames sampled a second. Default: the model's own rate.",
+    "device": "auto, cpu, mps, cuda or cuda:N.",
+    "precision": f"One of {', '.join(PRECISIONS)}.",
+}
+ENGINE_FIELDS = {field.name: field for field in dataclasses.fields(EngineConfig)}
 
 
-def option(panel: str, name: str, description: str, metavar: str | None = None) -> typer.models.OptionInfo:
+def option(panel: str, name: str, description: str, metavar: str | None = None) -> Any:
     """`--name`, which a LONGWATCH_NAME variable can also give."""
-    info: typer.models.OptionInfo = typer.Option(
-        f"--{name}",
-        envvar=f"LONGWATCH_{name.upper().replace('-', '_')}",
-        help=description,
-        metavar=metavar,
-        rich_help_panel=panel,
+    variable = f"LONGWATCH_{name.upper().replace('-', '_')}"
+    return typer.Option(
+        f"--{name}", envvar=variable, help=description, metavar=metavar, rich_help_panel=panel
     )
-    return info
 
 
-Model = Annotated[str, option("Engine", "model", "A Hugging Face name, or a folder.")]
-Policy = Annotated[str, option("Engine", "policy", f"What stays when memory is full: {', '.join(POLICIES)}.")]
-Encoding = Annotated[
-    str, option("Engine", "encoding", f"What a new frame attends to: {', '.join(ENCODINGS)}.")
-]
-Budget = Annotated[int, option("Engine", "budget", "Video tokens kept for each stream.")]
-Fps = Annotated[
-    float | None, option("Engine", "fps", "Frames sampled a second. Default: the model's own rate.")
-]
-Device = Annotated[str, option("Engine", "device", "auto, cpu, mps, cuda or cuda:N.")]
-Precision = Annotated[str, option("Engine", "precision", f"One of {', '.join(PRECISIONS)}.")]
+def engine_options(**defaults: Any) -> Callable[[Command], Command]:
+    """Adds the engine's options to a command, which gets them as its first parameter, `config`.
+
+    A command that settles the configuration itself has no such parameter, and reads `given`.
+    """
+
+    def decorate(command: Command) -> Command:
+        own = dict(inspect.signature(command).parameters)
+        takes_config = own.pop("config", None) is not None
+
+        @functools.wraps(command)
+        def configured(**arguments: Any) -> None:
+            options = {name: arguments.pop(name) for name in ENGINE_OPTIONS}
+            if takes_config:
+                arguments["config"] = EngineConfig(**options)
+            command(**arguments)
+
+        added = [_engine_parameter(name, defaults) for name in ENGINE_OPTIONS]
+        vars(configured)["__signature__"] = inspect.Signature([*own.values(), *added])  # what typer reads
+        return configured
+
+    return decorate
+
+
+def given(context: typer.Context, names: Iterable[str], *, by_flag: bool = False) -> dict[str, Any]:
+    """The options among `names` that the user set, by a flag or a variable, as opposed to their defaults."""
+    sources = ("COMMANDLINE",) if by_flag else ("COMMANDLINE", "ENVIRONMENT")
+    found = {name: context.get_parameter_source(name) for name in names}
+    return {name: context.params[name] for name, source in found.items() if source and source.name in sources}
+
+
+def _engine_parameter(name: str, defaults: dict[str, Any]) -> inspect.Parameter:
+    field = ENGINE_FIELDS[name]
+    annotation = Annotated[field.type, option("Engine", name.replace("_", "-"), ENGINE_OPTIONS[name])]  # type: ignore[name-defined]
+    default = defaults.get(name, field.default)
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

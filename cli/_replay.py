@@ -1,6 +1,5 @@
 """`longwatch replay`."""
 
-import dataclasses
 import json
 import logging
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from longwatch.cli._options import Budget, Device, Encoding, Fps, Model, Policy, Precision
+from longwatch.cli._options import ENGINE_FIELDS, engine_options, given
 from longwatch.cli._publish import Token
 from longwatch.cli._score import (
     JudgeCache,
@@ -27,8 +26,7 @@ from longwatch.replay._selection import parse_shard, select
 
 logger = logging.getLogger(__name__)
 
-_ENGINE_OPTIONS = [field.name for field in dataclasses.fields(EngineConfig)]
-_NOT_LIVE = [*_ENGINE_OPTIONS, "preset", "max_frames", "resend", "subtitles", "ray"]
+_NOT_LIVE = [*ENGINE_FIELDS, "preset", "max_frames", "resend", "subtitles", "ray"]
 
 
 def _method(description: str, *names: str) -> typer.models.OptionInfo:
@@ -36,6 +34,7 @@ def _method(description: str, *names: str) -> typer.models.OptionInfo:
     return option
 
 
+@engine_options()
 def replay(
     context: typer.Context,
     benchmark: Annotated[str, typer.Argument(help=f"One of {', '.join(BENCHMARKS)}.")],
@@ -62,13 +61,6 @@ def replay(
     reindex: Annotated[str, _method("When to re-index positions: lazy or eager.")] = EngineConfig.reindex,
     ape_temperature: Annotated[float, _method("APE's T.")] = EngineConfig.ape_temperature,
     ape_scale: Annotated[float, _method("APE's S.")] = EngineConfig.ape_scale,
-    model: Model = EngineConfig.model,
-    policy: Policy = EngineConfig.policy,
-    encoding: Encoding = EngineConfig.encoding,
-    budget: Budget = EngineConfig.budget,
-    fps: Fps = EngineConfig.fps,
-    device: Device = EngineConfig.device,
-    precision: Precision = EngineConfig.precision,
     judge_url: JudgeUrl = None,
     judge_model: JudgeModel = None,
     judge_cache: JudgeCache = None,
@@ -79,13 +71,12 @@ def replay(
     # Everything that can be refused is refused before the hours of work.
     checked_limits(time_limits)
     judge_from(judge_url, judge_model, judge_cache)
-    if live is not None and (refused := _given(context, _NOT_LIVE, "COMMANDLINE")):
+    if live is not None and (refused := given(context, _NOT_LIVE, by_flag=True)):
         flag = next(iter(refused)).replace("_", "-")
         raise InputError(f"--{flag} can't go with --live, where the server samples frames and runs the model")
     if ray_workers is not None and ray is None:
         raise InputError("--ray-workers needs --ray")
-    engine_options = _given(context, _ENGINE_OPTIONS, "COMMANDLINE", "ENVIRONMENT")
-    config, protocol = configure(benchmark, preset, engine_options, max_frames, resend)
+    config, protocol = configure(benchmark, preset, given(context, ENGINE_FIELDS), max_frames, resend)
     part = None if shard is None else parse_shard(shard)
     options: dict[str, Any] = {"subtitles": subtitles, "context_seconds": context_seconds}
     whole = load_benchmark(benchmark, annotations, videos, hermes_prompts=protocol.as_hermes, **options)
@@ -117,12 +108,6 @@ def replay(
         judge_model=judge_model,
         judge_cache=judge_cache,
     )
-
-
-def _given(context: typer.Context, names: list[str], *sources: str) -> dict[str, Any]:
-    """The options among `names` that the user set, as opposed to their defaults."""
-    found = {name: context.get_parameter_source(name) for name in names}
-    return {name: context.params[name] for name, source in found.items() if source and source.name in sources}
 
 
 def _print_plan(plan: dict[str, Any], as_json: bool) -> None:

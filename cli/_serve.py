@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from longwatch.cli import _options
-from longwatch.cli._options import option
+from longwatch.cli._options import engine_options, option
 from longwatch.engine import InputError
 from longwatch.engine._config import EngineConfig
 
@@ -41,7 +40,9 @@ Ray = Annotated[str | None, option("Ray", "ray", "Run the engines on this Ray cl
 RayWorkers = Annotated[int | None, option("Ray", "ray-workers", "How many. Default: one a GPU.")]
 
 
+@engine_options()
 def serve(
+    config: EngineConfig,
     host: Host = "127.0.0.1",
     port: Port = 7860,
     token: Token = None,
@@ -60,28 +61,12 @@ def serve(
     save_seconds: SaveSeconds = 60,
     ray: Ray = None,
     ray_workers: RayWorkers = None,
-    model: _options.Model = EngineConfig.model,
-    policy: _options.Policy = EngineConfig.policy,
-    encoding: _options.Encoding = EngineConfig.encoding,
-    budget: _options.Budget = EngineConfig.budget,
-    fps: _options.Fps = EngineConfig.fps,
-    device: _options.Device = EngineConfig.device,
-    precision: _options.Precision = EngineConfig.precision,
 ) -> None:
     """Run the server and its page."""
     if state_dir == "":  # a Path would read it as the working directory
         raise InputError("--state-dir is empty: name a folder")
     if ray_workers is not None and ray is None:
         raise InputError("--ray-workers needs --ray")
-    config = EngineConfig(
-        model=model,
-        policy=policy,
-        encoding=encoding,
-        budget=budget,
-        fps=fps,
-        device=device,
-        precision=precision,
-    )
     from longwatch.server._backends.choice import open_backend
     from longwatch.server._options import ServerOptions, parse_reachability
     from longwatch.server._serve import Server
