@@ -39,8 +39,8 @@ def recall(
     if plot is not None and (plot.is_dir() or not plot.parent.is_dir()):
         raise InputError(f"--plot {plot} must be a file in a folder that exists")
 
-    from longwatch.replay._recall import plot as plotting
-    from longwatch.replay._recall import run, story, summary
+    from longwatch.replay._bench.recall import plot as plotting
+    from longwatch.replay._bench.recall import run, story, summary
 
     options = run.RecallOptions(
         footage=footage,
@@ -81,8 +81,8 @@ def speed(
     as_json: Json = False,
 ) -> None:
     """Time Longwatch beside stock transformers, resending frames, and this machine's limits."""
-    from longwatch.replay._speed import run, tables
-    from longwatch.replay._speed.llama_cpp import LlamaCpp
+    from longwatch.replay._bench.speed import run, tables
+    from longwatch.replay._bench.speed.llama_cpp import LlamaCpp
 
     rival = LlamaCpp(llama_cpp, gguf, mmproj) if llama_cpp and gguf and mmproj else None
     if rival is None and (llama_cpp or gguf or mmproj):

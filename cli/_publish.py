@@ -18,6 +18,6 @@ def publish(
     token: Token = None,
 ) -> None:
     """Send a video file to a WHIP URL over WebRTC, in real time."""
-    from longwatch.replay import _publish
+    from longwatch.replay._rtc import publishing as _publish
 
     asyncio.run(_publish.publish(video, url, loop=loop, token=token))

@@ -20,9 +20,9 @@ from longwatch.cli._score import (
 )
 from longwatch.engine import InputError
 from longwatch.engine._config import EngineConfig
-from longwatch.replay._benchmarks.model import BENCHMARKS, load_benchmark
-from longwatch.replay._protocol import PRESETS, configure
-from longwatch.replay._selection import parse_shard, select
+from longwatch.replay._datasets.model import BENCHMARKS, load_benchmark
+from longwatch.replay._datasets.protocol import PRESETS, configure
+from longwatch.replay._datasets.selection import parse_shard, select
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +66,8 @@ def replay(
     judge_cache: JudgeCache = None,
 ) -> None:
     """Run a benchmark, or resume it, and score it."""
-    from longwatch.replay import _replay, _workers
+    from longwatch.replay._run import players as _replay
+    from longwatch.replay._run import workers as _workers
 
     # Everything that can be refused is refused before the hours of work.
     checked_limits(time_limits)

@@ -18,7 +18,7 @@ def report(
     judge_cache: JudgeCache = None,
 ) -> None:
     """Compare runs on one self-contained HTML page."""
-    from longwatch.replay._report.page import write_report
+    from longwatch.replay._scoring.report import write_report
 
     judge = judge_from(None, judge_model, judge_cache)
     write_report(runs, out, judge, benchmark, checked_limits(time_limits), baseline)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from longwatch.engine import InputError
-from longwatch.replay._benchmarks.model import BENCHMARKS
+from longwatch.replay._datasets.model import BENCHMARKS
 
 if TYPE_CHECKING:
     from longwatch.replay._scoring.judge import Judge

@@ -1,1 +1,1 @@
-"""Turns replies into figures: by each publisher's rule, strictly, and against the clock."""
+"""A run's results on disk, their figures by each publisher's rule, and the page that compares runs."""

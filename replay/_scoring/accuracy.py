@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from longwatch.replay._benchmarks import ovobench
+from longwatch.replay._datasets import ovobench
 
 Z_95 = 1.959964
 

@@ -16,7 +16,7 @@ import httpx
 from pydantic import BaseModel, Field, ValidationError
 
 from longwatch.engine import InputError, LongwatchError
-from longwatch.replay._results import Result, Run
+from longwatch.replay._scoring.results import Result, Run
 
 CACHE_NAME = "verdicts.jsonl"
 ATTEMPTS = 5

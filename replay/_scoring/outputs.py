@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from longwatch.engine import InputError
-from longwatch.replay._benchmarks import ovobench, rekv, streamingbench, videomme
-from longwatch.replay._benchmarks.loading import check_name
-from longwatch.replay._benchmarks.model import Prompts, load_benchmark
-from longwatch.replay._benchmarks.prompts import LETTERS, letter_at, without_letters
-from longwatch.replay._benchmarks.records import (
+from longwatch.replay._datasets import ovobench, rekv, streamingbench, videomme
+from longwatch.replay._datasets.loading import check_name
+from longwatch.replay._datasets.model import Prompts, load_benchmark
+from longwatch.replay._datasets.prompts import LETTERS, letter_at, without_letters
+from longwatch.replay._datasets.records import (
     Record,
     as_records,
     parse_json,
@@ -19,8 +19,8 @@ from longwatch.replay._benchmarks.records import (
     read_records,
     read_text,
 )
-from longwatch.replay._results import FILE_PATTERN, FORMAT, Header, Result, Run, read_run
 from longwatch.replay._scoring.judge import CACHE_NAME
+from longwatch.replay._scoring.results import FILE_PATTERN, FORMAT, Header, Result, Run, read_run
 
 _Row = dict[str, Any]  # a result's fields, apart from its id
 _SUFFIXES = (".json", ".jsonl", ".csv")

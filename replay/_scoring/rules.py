@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from longwatch.replay._results import Header, Result
 from longwatch.replay._scoring.judge import Verdict
+from longwatch.replay._scoring.results import Header, Result
 from longwatch.replay._scoring.strict import chosen_letter, stated_count, stated_yes_or_no
 
 PROACTIVE_TOLERANCE_SECONDS = 2

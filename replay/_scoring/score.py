@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from longwatch.replay._benchmarks import ovobench
-from longwatch.replay._benchmarks.model import Prompts
-from longwatch.replay._results import Run
+from longwatch.replay._datasets import ovobench
+from longwatch.replay._datasets.model import Prompts
 from longwatch.replay._scoring import timing
 from longwatch.replay._scoring.accuracy import accuracy, percent
 from longwatch.replay._scoring.judge import Judgement
+from longwatch.replay._scoring.results import Run
 from longwatch.replay._scoring.rules import Mark, mark
 
 

@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 
 from longwatch.engine import InputError
-from longwatch.replay._benchmarks.prompts import LETTERS
-from longwatch.replay._results import Run
+from longwatch.replay._datasets.prompts import LETTERS
+from longwatch.replay._scoring.results import Run
 from longwatch.replay._scoring.strict import chosen_letter
 
 EGOSCHEMA_QUESTIONS = 5031

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from longwatch.engine import InputError
-from longwatch.replay._results import Header, Result, Run
 from longwatch.replay._scoring.accuracy import percent
+from longwatch.replay._scoring.results import Header, Result, Run
 from longwatch.replay._scoring.rules import Mark
 
 DEFAULT_LIMITS = (20.0, 30.0, 40.0)

@@ -9,11 +9,11 @@ import pytest
 from rich.console import Console
 
 from longwatch.cli._main import main
-from longwatch.replay._recall.material import FOOTAGE
-from longwatch.replay._recall.quiz import KINDS, Quiz
-from longwatch.replay._recall.story import BACKGROUNDS, MIN_FRAMES, Story
-from longwatch.replay._recall.summary import effective_size, table
-from longwatch.replay._recall.trial import Outcome
+from longwatch.replay._bench.recall.material import FOOTAGE
+from longwatch.replay._bench.recall.quiz import KINDS, Quiz
+from longwatch.replay._bench.recall.story import BACKGROUNDS, MIN_FRAMES, Story
+from longwatch.replay._bench.recall.summary import effective_size, table
+from longwatch.replay._bench.recall.trial import Outcome
 
 
 def test_the_two_sets_share_no_footage_and_no_thing_is_in_a_background():

@@ -9,17 +9,17 @@ from rich.console import Console
 from longwatch.cli._main import main
 from longwatch.engine import ClosedError, Engine, InputError
 from longwatch.engine._device import Placement
-from longwatch.replay._recall.material import FOLDER
-from longwatch.replay._speed import attention, endurance, random_weights, stock, turns
-from longwatch.replay._speed.comparison import compare
-from longwatch.replay._speed.llama_cpp import LlamaCpp
-from longwatch.replay._speed.tables import ROWS, tables
+from longwatch.replay._bench.recall.material import FOLDER
+from longwatch.replay._bench.speed import attention, endurance, random_weights, stock, turns
+from longwatch.replay._bench.speed.comparison import compare
+from longwatch.replay._bench.speed.llama_cpp import LlamaCpp
+from longwatch.replay._bench.speed.tables import ROWS, tables
 
 
 @pytest.fixture(autouse=True)
 def small_machine_test(monkeypatch):
-    monkeypatch.setattr("longwatch.replay._speed.machine.ROWS", 8)
-    monkeypatch.setattr("longwatch.replay._speed.machine.READ_BYTES", 2**20)
+    monkeypatch.setattr("longwatch.replay._bench.speed.machine.ROWS", 8)
+    monkeypatch.setattr("longwatch.replay._bench.speed.machine.READ_BYTES", 2**20)
     monkeypatch.setattr(turns, "ROUNDS", 1)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from longwatch.replay._report.charts import MAX_POINTS, line_chart, medians
+from longwatch.replay._scoring.charts import MAX_POINTS, line_chart, medians
 from support.benchmark_files import COLOURS, write_json
 from support.browser import chromium, tab
 

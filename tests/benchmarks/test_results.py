@@ -4,8 +4,8 @@ import json
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._benchmarks.model import load_benchmark
-from longwatch.replay._results import Header, Result, ResultsFile, read_run
+from longwatch.replay._datasets.model import load_benchmark
+from longwatch.replay._scoring.results import Header, Result, ResultsFile, read_run
 from support.benchmark_files import empty_clip, write_egoschema
 
 CONFIG = {"budget": 4096, "tasks": ("a", "b")}

@@ -1,6 +1,6 @@
 import pytest
 
-from longwatch.replay._results import Header, Result
+from longwatch.replay._scoring.results import Header, Result
 from longwatch.replay._scoring.rules import mark
 from longwatch.replay._scoring.strict import chosen_letter
 from support.benchmark_files import COLOURS

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from longwatch.engine import CapacityError
-from longwatch.replay._results import read_run
+from longwatch.replay._scoring.results import read_run
 from support.benchmark_files import second_shown, write_csv, write_mvbench
 from support.clips import frame_number, numbered_clip
 from support.serving import ScriptedBackend, scripted_server

@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from longwatch.replay._results import read_run
+from longwatch.replay._scoring.results import read_run
 from support.benchmark_files import OTHER_FORMATS, WRITERS, write_csv, write_json, write_ovobench
 from support.cards import card
 from support.clips import numbered_clip, write_clip

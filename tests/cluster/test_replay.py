@@ -12,11 +12,11 @@ import pytest
 from longwatch.cli._main import main
 from longwatch.engine import InputError, LongwatchError
 from longwatch.engine._config import EngineConfig
-from longwatch.replay._benchmarks.model import Playback, Question, Video
-from longwatch.replay._cluster import Machine, WorkerPlan, connect, plan_workers
-from longwatch.replay._protocol import Protocol
-from longwatch.replay._results import Result, read_run
-from longwatch.replay._workers import _Pool
+from longwatch.replay._cluster.joining import Machine, WorkerPlan, connect, plan_workers
+from longwatch.replay._datasets.model import Playback, Question, Video
+from longwatch.replay._datasets.protocol import Protocol
+from longwatch.replay._run.workers import _Pool
+from longwatch.replay._scoring.results import Result, read_run
 from support.benchmark_files import write_csv
 from support.clips import numbered_clip
 from support.serving import LONGWATCH, eventually, free_port, running

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from longwatch.engine import InputError, LongwatchError
-from longwatch.replay._publish import publish
+from longwatch.replay._rtc.publishing import publish
 from support.clips import numbered_clip, numbered_frame, write_clip
 from support.whip import WhipServer
 

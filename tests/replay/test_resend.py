@@ -3,9 +3,9 @@ import torch
 import transformers
 
 from longwatch.engine import Engine
-from longwatch.replay._benchmarks.model import Video
-from longwatch.replay._protocol import configure
-from longwatch.replay._runner import run_playback
+from longwatch.replay._datasets.model import Video
+from longwatch.replay._datasets.protocol import configure
+from longwatch.replay._run.asking import run_playback
 from support.cards import noise
 from support.playbacks import playback_of, question_at
 

@@ -5,10 +5,10 @@ import cv2
 import numpy as np
 import pytest
 
-from longwatch.replay._benchmarks.model import Cue, Polling, Video
-from longwatch.replay._prefetch import prefetched
-from longwatch.replay._protocol import Protocol
-from longwatch.replay._runner import run_playback
+from longwatch.replay._datasets.model import Cue, Polling, Video
+from longwatch.replay._datasets.protocol import Protocol
+from longwatch.replay._media.prefetch import prefetched
+from longwatch.replay._run.asking import run_playback
 from support.clips import numbered_clip, numbered_frame
 from support.playbacks import playback_of, question_at
 from support.spy_engine import SpyEngine

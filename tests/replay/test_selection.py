@@ -1,9 +1,9 @@
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._benchmarks.model import Benchmark, Video
-from longwatch.replay._protocol import configure
-from longwatch.replay._selection import parse_shard, select
+from longwatch.replay._datasets.model import Benchmark, Video
+from longwatch.replay._datasets.protocol import configure
+from longwatch.replay._datasets.selection import parse_shard, select
 from support.playbacks import playback_of, question_at
 
 BENCHMARK = Benchmark(

@@ -6,7 +6,7 @@ import pytest
 from aioice import ice
 from aiortc import RTCSessionDescription, VideoStreamTrack
 
-from longwatch.replay._webrtc import create_peer, is_loopback
+from longwatch.replay._rtc.peer import create_peer, is_loopback
 
 
 def offered_addresses(bind_host):

@@ -1,6 +1,6 @@
 """Playbacks built by hand."""
 
-from longwatch.replay._benchmarks.model import Playback, Question, Video
+from longwatch.replay._datasets.model import Playback, Question, Video
 
 
 def question_at(time, name=None, **changes):

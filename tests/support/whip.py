@@ -6,7 +6,7 @@ import contextlib
 from aiortc import RTCSessionDescription
 from aiortc.mediastreams import MediaStreamError
 
-from longwatch.replay._webrtc import create_peer
+from longwatch.replay._rtc.peer import create_peer
 from support.clips import frame_number
 
 

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._publish import publish
+from longwatch.replay._rtc.publishing import publish
 from longwatch.server._api.tls import certificate_files
 from longwatch.server._options import ServerOptions
 from support.serving import Client, encoded, scripted_server

@@ -12,9 +12,9 @@ from aiortc import AudioStreamTrack, RTCSessionDescription, VideoStreamTrack
 from aiortc.codecs.vpx import Vp8Decoder
 
 from longwatch.engine import LongwatchError
-from longwatch.replay import _webrtc
-from longwatch.replay._publish import publish
-from longwatch.replay._webrtc import create_peer
+from longwatch.replay._rtc import peer as _webrtc
+from longwatch.replay._rtc.peer import create_peer
+from longwatch.replay._rtc.publishing import publish
 from longwatch.server._options import parse_reachability
 from longwatch.server._sources import inbox as _live_stream
 from longwatch.server._sources import publisher as _publisher

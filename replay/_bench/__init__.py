@@ -1,0 +1,1 @@
+"""The built-in benchmarks, which need no data set. Importing them loads torch."""

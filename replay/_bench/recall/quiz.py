@@ -1,0 +1,117 @@
+"""The questions asked about a story. Wrong options come from the same pool as right ones."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from longwatch.replay._bench.recall.story import Event, Story
+
+PAST_KINDS = ("what", "word", "read", "order", "when")
+KINDS = (*PAST_KINDS, "now", "never")
+LETTERS = "ABCD"
+
+
+@dataclass(frozen=True)
+class Probe:
+    kind: str
+    text: str
+    prefill: str
+    expected: str
+    events: tuple[Event, ...]  # what the oracle is shown
+    asked_after: int  # frame
+
+    @property
+    def max_tokens(self) -> int:
+        return 4 if len(self.expected) > 3 else 1
+
+    def is_right(self, answer: str) -> bool:
+        first_word = re.search(r"[A-Za-z]+", answer)
+        return first_word is not None and first_word[0].upper() == self.expected.upper()
+
+
+class Quiz:
+    def __init__(self, story: Story) -> None:
+        self._story, self._rng = story, story.rng("quiz")
+        self._things = [event for event in story.events if event.colour is None]
+        self._cards = [event for event in story.events if event.colour is not None]
+        shown = {event.name for event in story.events}
+        self._unseen_things = [name for name in story.footage.things if name not in shown]
+        self._unseen_words = [word for word in story.footage.words if word not in shown]
+        self._turns = {kind: itertools.count(self._rng.randrange(4)) for kind in KINDS}
+
+    def probes(self) -> list[Probe]:
+        return [
+            *self._now(),
+            *self._what_and_word(),
+            *self._read(),
+            *self._order(),
+            *self._when(),
+            *self._never(),
+        ]
+
+    def _choice(
+        self, kind: str, question: str, right: str, wrong: list[str], *events: Event, at: int | None = None
+    ) -> Probe:
+        options = self._rng.sample(wrong, min(3, len(wrong)))
+        position = next(self._turns[kind]) % (len(options) + 1)  # the right option takes each place in turn
+        options.insert(position, right)
+        lines = "\n".join(f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False))
+        text = f"{question}\n{lines}\nAnswer with the letter."
+        return Probe(
+            kind, text, "Answer:", LETTERS[position], events, self._story.length - 1 if at is None else at
+        )
+
+    def _now(self) -> Iterator[Probe]:
+        for event in self._things:  # things seen earlier are among the wrong options
+            others = [thing.name for thing in self._things if thing is not event] + self._unseen_things[:1]
+            yield self._choice(
+                "now", "Which of these is in view right now?", event.name, others, event, at=event.frames[-1]
+            )
+        for event in self._cards:
+            question = "What word is on the card right now?"
+            yield Probe("now", question, 'The word is "', event.name, (event,), event.frames[-1])
+
+    def _what_and_word(self) -> Iterator[Probe]:
+        for event in self._things * 2:
+            yield self._choice(
+                "what", "Which of these appeared in the video?", event.name, self._unseen_things, event
+            )
+        for event in self._cards * 2:
+            yield self._choice(
+                "word", "Which word appeared on a card?", event.name, self._unseen_words, event
+            )
+
+    def _read(self) -> Iterator[Probe]:
+        for event in self._cards:
+            question, lead = (
+                f"What word was on the {event.colour} card?",
+                f'The word on the {event.colour} card was "',
+            )
+            yield Probe("read", question, lead, event.name, (event,), self._story.length - 1)
+
+    def _order(self) -> Iterator[Probe]:
+        for group in (self._things, self._cards):
+            first, second = sorted(self._rng.sample(group, 2), key=lambda event: event.start)
+            for _ in range(2):
+                yield self._choice(
+                    "order", "Which appeared first?", _called(first), [_called(second)], first, second
+                )
+
+    def _when(self) -> Iterator[Probe]:
+        for event in self._rng.sample(self._story.events, 3):
+            others = [_clock(other) for other in self._story.events if other is not event]
+            yield self._choice("when", f"When did {_called(event)} appear?", _clock(event), others, event)
+
+    def _never(self) -> Iterator[Probe]:
+        for name, event in zip(self._unseen_things, self._things, strict=True):
+            question = f"Did {name} appear in the video? Answer yes or no."
+            yield Probe("never", question, "", "no", (event,), self._story.length - 1)
+
+
+def _called(event: Event) -> str:
+    return f"the word {event.name}" if event.colour else event.name
+
+
+def _clock(event: Event) -> str:
+    return "{:02}:{:02}".format(*divmod(event.start, 60))

@@ -1,0 +1,84 @@
+"""The whole benchmark: every story shown to every method."""
+
+import contextlib
+import dataclasses
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from longwatch.engine import Engine, InputError
+from longwatch.engine._config import EngineConfig, check_count
+from longwatch.replay._bench.recall.material import FOOTAGE
+from longwatch.replay._bench.recall.quiz import Quiz
+from longwatch.replay._bench.recall.story import BACKGROUNDS, MIN_FRAMES, Story
+from longwatch.replay._bench.recall.summary import summarize
+from longwatch.replay._bench.recall.trial import CONTROLS, Outcome, Trial, WatchOutcome
+from longwatch.replay._run.progress_bar import progress
+
+METHODS = ("blind", "resend", "window", "hermes", "episodic", "oracle")
+MAX_FRAMES = 100_000
+
+
+@dataclass(frozen=True)
+class RecallOptions:
+    footage: str
+    backgrounds: tuple[str, ...]
+    methods: tuple[str, ...]
+    frames: int
+    seeds: tuple[int, ...]
+    watches: bool
+
+    def __post_init__(self) -> None:
+        choices = {
+            "footage": ((self.footage,), tuple(FOOTAGE)),
+            "background": (self.backgrounds, BACKGROUNDS),
+            "method": (self.methods, METHODS),
+        }
+        for name, (given, known) in choices.items():
+            for value in set(given) - set(known):
+                raise InputError(f"unknown {name} {value!r}: choose from {', '.join(known)}")
+        if not MIN_FRAMES <= self.frames <= MAX_FRAMES:
+            raise InputError(f"--frames must be from {MIN_FRAMES} to {MAX_FRAMES}, not {self.frames}")
+        for seed in self.seeds:
+            check_count("--seed", seed, least=0)
+
+
+def bench_recall(config: EngineConfig, options: RecallOptions, cache: Path | None) -> dict[str, Any]:
+    stories = [
+        Story(FOOTAGE[options.footage], background, options.frames, seed)
+        for seed in options.seeds
+        for background in options.backgrounds
+    ]
+    total = sum(len(Quiz(story).probes()) for story in stories) * len(options.methods)
+    outcomes: list[Outcome] = []
+    watch_outcomes: list[WatchOutcome] = []
+    with contextlib.ExitStack() as stack:
+        folder = _usable(cache or Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        engine = stack.enter_context(Engine(**dataclasses.asdict(config)))
+        advance = stack.enter_context(progress("questions", total))
+        for story in stories:
+            trial = Trial(engine, story, folder, advance)
+            # Whole streams go first, so that the cached features are those that a live stream would get.
+            for method in sorted(options.methods, key=lambda method: method in CONTROLS):
+                if method in CONTROLS:
+                    outcomes += trial.run_control(method)
+                else:
+                    outcomes += trial.run_policy(method, options.watches and not trial.watch_outcomes)
+            watch_outcomes += trial.watch_outcomes
+    return {
+        "format": "longwatch-recall",
+        "version": 1,
+        "engine": dataclasses.asdict(config),
+        "options": dataclasses.asdict(options),
+        **summarize(outcomes, watch_outcomes, options.methods, options.frames),
+        "outcomes": [dataclasses.asdict(outcome) for outcome in outcomes],
+    }
+
+
+def _usable(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"can't use {folder} as the cache: {error.strerror}") from error
+    return folder

@@ -1,0 +1,56 @@
+"""Longwatch beside stock transformers and the `resend` baseline."""
+
+import functools
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from longwatch.engine import Engine
+from longwatch.replay._bench.speed.ours import Ours, measure_resend
+from longwatch.replay._bench.speed.stock import Stock
+from longwatch.replay._bench.speed.turns import Turn, medians
+
+logger = logging.getLogger(__name__)
+
+LoadModel = Callable[[], Any]  # transformers' own
+
+
+def compare(engine: Engine, video: Path, load_stock: LoadModel | None, in_turns: bool) -> dict[str, Any]:
+    """Closes the engine. Unless they go `in_turns`, the two models are never held at once."""
+    with engine:
+        engine.warm_up()
+        figures = _time_ours(engine, video, load_stock if in_turns else None)
+        figures["resend"] = measure_resend(engine, video)
+    if load_stock and not in_turns:
+        logger.info("Timing stock transformers")
+        stock = Stock(load_stock(), *shape(figures["longwatch"]))
+        figures |= medians([("stock", stock.ingest), ("stock", stock.answers)])
+    return figures
+
+
+def shape(sizes: dict[str, int]) -> tuple[int, int, int]:
+    """The work that a baseline is given."""
+    return sizes["memory_tokens"], sizes["question_tokens"], sizes["frame_tokens"]
+
+
+def _time_ours(engine: Engine, video: Path, load_stock: LoadModel | None) -> dict[str, Any]:
+    with engine.open_stream() as stream:
+        ours = Ours(engine, stream, video)
+        sizes = ours.sizes()
+        fixed, changing, answers = (
+            ("longwatch", measure) for measure in (ours.fixed_camera, ours.all_changing, ours.answers)
+        )
+        turns: list[Turn] = [fixed, changing, answers]
+        if load_stock:
+            logger.info("Timing stock transformers in turns with it")
+            # On the engine's thread, since a second OpenMP pool would slow both.
+            stock = engine._call(lambda: Stock(load_stock(), *shape(sizes)))
+            its_ingest, its_answers = (
+                ("stock", functools.partial(engine._call, measure))
+                for measure in (stock.ingest, stock.answers)
+            )
+            turns = [fixed, its_ingest, changing, its_answers, answers]
+        figures: dict[str, Any] = medians(turns)
+    figures["longwatch"] |= sizes
+    return figures

@@ -1,0 +1,65 @@
+"""How a run shows videos and asks questions, and the presets that set this as a paper did."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from longwatch.engine._config import EngineConfig, check_count
+from longwatch.engine._errors import InputError
+from longwatch.replay._datasets.model import OFFLINE_BENCHMARKS
+
+PRESETS = ("hermes-paper", "pevlm-paper")
+
+
+@dataclass(frozen=True)
+class Protocol:
+    max_frames: int | None = None  # a question sees at most this many, spread evenly
+    resend: int | None = None  # no memory: each question encodes this many newest frames afresh
+    # As HERMES's published runs: a question sees the frames before its time, closes the open segment,
+    # and guides later evictions even where the benchmark's questions are independent.
+    as_hermes: bool = False
+
+    def __post_init__(self) -> None:
+        if self.max_frames is not None:
+            check_count("--max-frames", self.max_frames)
+        if self.resend is not None:
+            check_count("--resend", self.resend)
+
+
+def configure(
+    benchmark: str, preset: str | None, options: dict[str, Any], max_frames: int | None, resend: int | None
+) -> tuple[EngineConfig, Protocol]:
+    """`options` are the engine options that the user gave. They win over the preset's."""
+    settings = _preset_options(preset, benchmark)
+    if resend is not None:
+        if options.get("policy", "none") != "none":
+            raise InputError(f"--resend keeps no memory, so it can't go with policy {options['policy']!r}")
+        settings |= {"policy": "none", "encoding": "full", "focus_present": False}
+    return EngineConfig(**settings | options), Protocol(
+        max_frames, resend, as_hermes=preset == "hermes-paper"
+    )
+
+
+def _preset_options(preset: str | None, benchmark: str) -> dict[str, Any]:
+    match preset:
+        case None:  # an offline question's "at this moment" is not the video's end
+            return {"focus_present": benchmark not in OFFLINE_BENCHMARKS}
+        case "hermes-paper":
+            return {
+                "policy": "hermes",
+                "encoding": "full",
+                "budget": 4096,
+                "precision": "exact",
+                "reindex": "eager" if benchmark in OFFLINE_BENCHMARKS else "lazy",
+                "repetition_penalty": 1.1,
+                "focus_present": False,
+            }
+        case "pevlm-paper":
+            return {
+                "policy": "none",
+                "encoding": "pevlm",
+                "precision": "exact",
+                "block_tokens": 4096,
+                "ape_temperature": 1.0,
+                "focus_present": False,
+            }
+    raise InputError(f"unknown preset {preset!r}: choose from {', '.join(PRESETS)}")

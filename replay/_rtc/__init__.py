@@ -1,0 +1,1 @@
+"""WebRTC peers, and a sender that plays pictures to a WHIP URL."""

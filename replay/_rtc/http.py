@@ -1,0 +1,64 @@
+"""Requests to a server that the user named, with every failure as one line."""
+
+import contextlib
+import ssl
+from collections.abc import Iterator
+
+import httpx
+
+from longwatch.engine._errors import InputError, LongwatchError
+from longwatch.replay._rtc.peer import is_loopback
+
+_REQUEST_SECONDS = 30
+_MAX_REASON_LENGTH = 200
+
+
+def check_url(url: str) -> httpx.URL:
+    with contextlib.suppress(httpx.InvalidURL):
+        address = httpx.URL(url)
+        if address.scheme in ("http", "https") and address.host and (address.port or 0) < 2**16:
+            return address
+    raise InputError(f"{url!r} is not a URL: it needs http:// or https://, a host and a valid port")
+
+
+def open_client(address: httpx.URL, token: str | None) -> httpx.AsyncClient:
+    if token and not (token.isascii() and token.isprintable() and token == token.strip()):
+        raise InputError("the token must be printable ASCII, with no space at either end")
+    return httpx.AsyncClient(
+        headers={"Authorization": f"Bearer {token}"} if token else None,
+        timeout=_REQUEST_SECONDS,
+        trust_env=not is_loopback(address.host),  # a proxy can't reach this machine's loopback
+        verify=_trusted(address),
+    )
+
+
+def _trusted(address: httpx.URL) -> ssl.SSLContext:
+    """Left to itself, httpx would ignore SSL_CERT_FILE wherever it ignores the proxy."""
+    try:
+        return httpx.create_ssl_context(trust_env=address.scheme == "https")
+    except OSError as error:
+        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise InputError(f"SSL_CERT_FILE can't be used: {cause}") from None
+
+
+@contextlib.contextmanager
+def raise_for_refusal(address: httpx.URL) -> Iterator[None]:
+    try:
+        yield
+    except httpx.HTTPStatusError as error:
+        reply = error.response
+        kind = InputError if reply.status_code < httpx.codes.INTERNAL_SERVER_ERROR else LongwatchError
+        hint = " (give its token with --token)" if reply.status_code == httpx.codes.UNAUTHORIZED else ""
+        raise kind(f"{address} answered {reply.status_code}: {_reason(reply)}{hint}") from None
+    except httpx.HTTPError as error:
+        cause = str(error) or type(error).__name__
+        hint = " (to trust it, name its file in SSL_CERT_FILE)" if "signed certificate" in cause else ""
+        raise InputError(f"can't reach {address}: {cause}{hint}") from None
+
+
+def _reason(reply: httpx.Response) -> str:
+    reason = reply.text if reply.headers.get("Content-Type", "").startswith("text/plain") else ""
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        body = reply.json()
+        reason = str(body["error"]["message"] if "error" in body else body["detail"])
+    return reason[:_MAX_REASON_LENGTH] or reply.reason_phrase

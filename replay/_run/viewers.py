@@ -1,0 +1,152 @@
+"""The two ways in which the engine watches a playback: with a memory, or by resending the newest frames."""
+
+import resource
+import sys
+import time
+import typing
+from collections import deque
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from longwatch.engine._types import Exchange, Frame
+from longwatch.replay._datasets.model import Playback
+from longwatch.replay._datasets.protocol import Protocol
+from longwatch.replay._media.video import TIME_TOLERANCE
+from longwatch.replay._run.frames import Sampling, events, playback_end, uniform_sampling
+from longwatch.replay._run.timeline import Event, Timeline, feed
+
+if TYPE_CHECKING:
+    from longwatch.engine import Engine, Stream
+
+Outcome = dict[str, Any]  # `reply` and the measurements, named as in `Result`
+
+
+@dataclass(frozen=True)
+class Query:
+    prompt: str
+    max_tokens: int
+    prefill: str = ""
+    history: Sequence[Exchange] = ()
+    remember: bool = False
+
+
+class Viewer(typing.Protocol):
+    def watch_until(self, seconds: float) -> None:
+        """Take in the playback up to this time, which never falls. Infinity means all of it."""
+
+    def ask(self, query: Query) -> Outcome: ...
+
+    def close(self) -> None: ...
+
+
+class _EngineViewer:
+    def __init__(self, engine: "Engine", playback: Playback, protocol: Protocol) -> None:
+        self._engine = engine
+        self._playback = playback
+        self._protocol = protocol
+        self._end: float | None = None
+        self._sampling: Sampling | None = None
+        self._opened = ExitStack()
+
+    def watch_until(self, seconds: float) -> None:
+        if self._protocol.as_hermes:
+            seconds -= 2 * TIME_TOLERANCE  # leaves out a frame at the question's own time
+        seconds = max(seconds, self._playback.start)
+        sampling = self._sampling_for(seconds)
+        if sampling != self._sampling:  # only `max_frames` makes this happen twice
+            self._opened.close()
+            self._sampling, self._timeline = sampling, Timeline(events(self._playback, sampling))
+            self._opened.callback(self._timeline.close)
+            self._begin()
+        self._take(seconds)
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def _begin(self) -> None:
+        raise NotImplementedError
+
+    def _take(self, seconds: float) -> None:
+        raise NotImplementedError
+
+    def _sampling_for(self, seconds: float) -> Sampling:
+        start, max_frames = self._playback.start, self._protocol.max_frames
+        if max_frames is None:
+            return Sampling(start, self._engine.fps)
+        if self._end is None:
+            self._end = playback_end(self._playback)
+        return uniform_sampling(start, self._end, seconds, self._engine.fps, max_frames)
+
+    def _answer(self, stream: "Stream", query: Query) -> Outcome:
+        answered_before, asked_at = stream.stage_seconds.get("answer", 0.0), time.perf_counter()
+        answer = stream.ask(
+            query.prompt,
+            max_tokens=query.max_tokens,
+            history=query.history,
+            prefill=query.prefill,
+            remember=query.remember,
+        )
+        answer_seconds, stages = time.perf_counter() - asked_at, stream.stage_seconds
+        return {
+            "reply": answer.text,
+            "ttft": answer.ttft,
+            "tpot": answer.tpot,
+            "answer_seconds": answer_seconds,
+            "stage_seconds": {**stages, "answer": stages["answer"] - answered_before},
+            "prompt_tokens": answer.prompt_tokens,
+            "output_tokens": answer.output_tokens,
+            "frames_seen": stream.frames_ingested,
+            "seen_until": answer.seen_until,
+            "memory_tokens": stream.memory_tokens,
+            "kv_bytes": stream.kv_bytes,
+            "peak_gpu_bytes": sum(gpu.peak_bytes for gpu in self._engine.stats().gpus) or None,
+            "peak_process_bytes": _peak_process_bytes(),
+        }
+
+
+class MemoryViewer(_EngineViewer):
+    """One stream takes each frame once, as on the live server."""
+
+    def ask(self, query: Query) -> Outcome:
+        return self._answer(self._stream, query) | {"ingest_seconds": self._ingest_seconds}
+
+    def _begin(self) -> None:
+        self._stream = self._opened.enter_context(self._engine.open_stream())
+        self._ingest_seconds = 0.0
+
+    def _take(self, seconds: float) -> None:
+        began = time.perf_counter()
+        feed(self._stream, self._timeline.until(seconds))
+        if self._protocol.as_hermes:
+            self._stream.close_segment()
+        self._ingest_seconds += time.perf_counter() - began
+
+
+class ResendViewer(_EngineViewer):
+    """Keeps only pixels. Encoding them is a part of each question, so it counts in the question's times."""
+
+    def ask(self, query: Query) -> Outcome:
+        began = time.perf_counter()
+        with self._engine.open_stream() as stream:
+            feed(stream, (event for moment in self._newest for event in moment))
+            encoding_seconds = time.perf_counter() - began
+            outcome = self._answer(stream, query)
+        for name in ("ttft", "answer_seconds"):
+            outcome[name] += encoding_seconds
+        return outcome | {"ingest_seconds": 0.0}
+
+    def _begin(self) -> None:
+        self._newest: deque[list[Event]] = deque(maxlen=self._protocol.resend)  # a frame, then its subtitles
+
+    def _take(self, seconds: float) -> None:
+        for event in self._timeline.until(seconds):
+            if isinstance(event, Frame):
+                self._newest.append([event])
+            elif self._newest:
+                self._newest[-1].append(event)
+
+
+def _peak_process_bytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
