@@ -21,7 +21,7 @@ def ask(
     as_json: Annotated[bool, typer.Option("--json", help="Print a list, one object a question.")] = False,
 ) -> None:
     """Stream a video file through the engine, and answer questions about it."""
-    from longwatch.replay._run.one_video import ask_video
+    from longwatch.replay._run import ask_video
 
     answered = zip(ask_video(video, questions, config, at=at, max_tokens=max_tokens), questions, strict=True)
     if as_json:

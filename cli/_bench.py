@@ -7,13 +7,11 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from longwatch.cli._options import engine_options
+from longwatch.cli._options import Json, engine_options
 from longwatch.engine import InputError
 from longwatch.engine._config import EngineConfig
 
 bench = typer.Typer(help="Run a built-in benchmark.")
-
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 @bench.command()
@@ -39,24 +37,30 @@ def recall(
     if plot is not None and (plot.is_dir() or not plot.parent.is_dir()):
         raise InputError(f"--plot {plot} must be a file in a folder that exists")
 
-    from longwatch.replay._bench.recall import plot as plotting
-    from longwatch.replay._bench.recall import run, story, summary
+    from longwatch.replay._bench import (
+        BACKGROUNDS,
+        METHODS,
+        RecallOptions,
+        bench_recall,
+        recall_plot,
+        recall_table,
+    )
 
-    options = run.RecallOptions(
+    options = RecallOptions(
         footage=footage,
-        backgrounds=tuple(dict.fromkeys(background or story.BACKGROUNDS)),
-        methods=tuple(dict.fromkeys(method or run.METHODS)),
+        backgrounds=tuple(dict.fromkeys(background or BACKGROUNDS)),
+        methods=tuple(dict.fromkeys(method or METHODS)),
         frames=frames,
         seeds=tuple(dict.fromkeys(seed or [0])),
         watches=watches,
     )
-    report = run.bench_recall(config, options, cache)
+    report = bench_recall(config, options, cache)
     if as_json:
         print(json.dumps(report, indent=2))
     else:
-        Console().print(summary.table(report))
+        Console().print(recall_table(report))
     if plot is not None:
-        plot.write_text(plotting.plot(report))
+        plot.write_text(recall_plot(report))
 
 
 @bench.command()
@@ -81,15 +85,14 @@ def speed(
     as_json: Json = False,
 ) -> None:
     """Time Longwatch beside stock transformers, resending frames, and this machine's limits."""
-    from longwatch.replay._bench.speed import run, tables
-    from longwatch.replay._bench.speed.llama_cpp import LlamaCpp
+    from longwatch.replay._bench import LlamaCpp, SpeedOptions, bench_speed, speed_tables
 
     rival = LlamaCpp(llama_cpp, gguf, mmproj) if llama_cpp and gguf and mmproj else None
     if rival is None and (llama_cpp or gguf or mmproj):
         raise InputError("--llama-cpp, --gguf and --mmproj go together")
-    report = run.bench_speed(config, run.SpeedOptions(only or None, video, rival, random_weights))
+    report = bench_speed(config, SpeedOptions(only or None, video, rival, random_weights))
     if as_json:
         print(json.dumps(report, indent=2))
     else:
-        for table in tables.tables(report):
+        for table in speed_tables(report):
             Console().print(table, end="\n\n")

@@ -24,6 +24,9 @@ ENGINE_OPTIONS = {
 }
 ENGINE_FIELDS = {field.name: field for field in dataclasses.fields(EngineConfig)}
 
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Token = Annotated[str | None, typer.Option(envvar="LONGWATCH_TOKEN", help="The server's bearer token.")]
+
 
 def option(panel: str, name: str, description: str, metavar: str | None = None) -> Any:
     """`--name`, which a LONGWATCH_NAME variable can also give."""

@@ -1,12 +1,11 @@
 """`longwatch publish`."""
 
-import asyncio
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-Token = Annotated[str | None, typer.Option(envvar="LONGWATCH_TOKEN", help="The server's bearer token.")]
+from longwatch.cli._options import Token
 
 
 def publish(
@@ -18,6 +17,8 @@ def publish(
     token: Token = None,
 ) -> None:
     """Send a video file to a WHIP URL over WebRTC, in real time."""
-    from longwatch.replay._rtc import publishing as _publish
+    import asyncio
 
-    asyncio.run(_publish.publish(video, url, loop=loop, token=token))
+    from longwatch.replay._rtc import publish
+
+    asyncio.run(publish(video, url, loop=loop, token=token))

@@ -1,48 +1,33 @@
 """`longwatch replay`."""
 
 import json
-import logging
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from longwatch.cli._options import ENGINE_FIELDS, engine_options, given
-from longwatch.cli._publish import Token
-from longwatch.cli._score import (
-    JudgeCache,
-    JudgeModel,
-    JudgeUrl,
-    TimeLimits,
-    checked_limits,
-    judge_from,
-    score,
-)
+from longwatch.cli._options import ENGINE_FIELDS, Json, Token, engine_options, given
+from longwatch.cli._score import Benchmark, JudgeCache, JudgeModel, JudgeUrl, TimeLimits, judge_from
 from longwatch.engine import InputError
 from longwatch.engine._config import EngineConfig
-from longwatch.replay._datasets.model import BENCHMARKS, load_benchmark
-from longwatch.replay._datasets.protocol import PRESETS, configure
-from longwatch.replay._datasets.selection import parse_shard, select
-
-logger = logging.getLogger(__name__)
+from longwatch.replay._datasets import PRESETS, configure
 
 _NOT_LIVE = [*ENGINE_FIELDS, "preset", "max_frames", "resend", "subtitles", "ray"]
 
 
-def _method(description: str, *names: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(*names, help=description, rich_help_panel="Method")
-    return option
+def _method(description: str, *names: str) -> Any:
+    return typer.Option(*names, help=description, rich_help_panel="Method")
 
 
 @engine_options()
 def replay(
     context: typer.Context,
-    benchmark: Annotated[str, typer.Argument(help=f"One of {', '.join(BENCHMARKS)}.")],
+    benchmark: Benchmark,
     annotations: Annotated[Path, typer.Option(help="The publisher's file, or the folder of its files.")],
     videos: Annotated[Path | None, typer.Option(help="The folder of videos.")] = None,
     out: Annotated[Path | None, typer.Option(help="The folder for results. A run there is resumed.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the questions.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one object.")] = False,
+    as_json: Json = False,
     tasks: Annotated[list[str] | None, typer.Option("--task", help="Only this task. Repeatable.")] = None,
     limit: Annotated[int | None, typer.Option(help="Only the first so many questions.")] = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Only the I-th of N parts.")] = None,
@@ -66,49 +51,25 @@ def replay(
     judge_cache: JudgeCache = None,
 ) -> None:
     """Run a benchmark, or resume it, and score it."""
-    from longwatch.replay._run import players as _replay
-    from longwatch.replay._run import workers as _workers
+    from longwatch.replay._run import Choice, Place, Replay
+    from longwatch.replay._scoring import checked_limits, print_score, score_files
 
     # Everything that can be refused is refused before the hours of work.
-    checked_limits(time_limits)
-    judge_from(judge_url, judge_model, judge_cache)
+    limits, judge = checked_limits(time_limits), judge_from(judge_url, judge_model, judge_cache)
     if live is not None and (refused := given(context, _NOT_LIVE, by_flag=True)):
         flag = next(iter(refused)).replace("_", "-")
         raise InputError(f"--{flag} can't go with --live, where the server samples frames and runs the model")
-    if ray_workers is not None and ray is None:
-        raise InputError("--ray-workers needs --ray")
+    place = Place(live, token, ray, ray_workers)
     config, protocol = configure(benchmark, preset, given(context, ENGINE_FIELDS), max_frames, resend)
-    part = None if shard is None else parse_shard(shard)
-    options: dict[str, Any] = {"subtitles": subtitles, "context_seconds": context_seconds}
-    whole = load_benchmark(benchmark, annotations, videos, hermes_prompts=protocol.as_hermes, **options)
-    chosen = select(whole, tasks or (), limit, part)
-    for note in whole.notes:
-        logger.warning("%s", note)
+    choice = Choice(subtitles, context_seconds, preset, sorted(tasks or ()), limit)
+    planned = Replay(benchmark, annotations, videos, choice, shard, protocol)
     if dry_run:
-        _print_plan(_replay.describe(chosen, with_videos=videos is not None), as_json)
-        return
-    if videos is None or out is None:
+        _print_plan(planned.describe(), as_json)
+    elif videos is None or out is None:
         raise InputError(f"{'--out' if videos else '--videos'} is needed, except with --dry-run")
-    _replay.check_videos(whole, videos)
-
-    options |= {"preset": preset, "tasks": sorted(tasks or ()), "limit": limit}
-    if live is not None:
-        playing = _replay.live_player(live, token)
-    elif ray is not None:
-        playing = _workers.ray_player(config, protocol, ray, ray_workers, len(chosen.playbacks))
     else:
-        playing = _replay.engine_player(config, protocol)
-    with playing as player:
-        path = _replay.replay(chosen, player, options, out, part)
-    score(
-        benchmark,
-        [path],
-        as_json,
-        time_limits,
-        judge_url=judge_url,
-        judge_model=judge_model,
-        judge_cache=judge_cache,
-    )
+        results = planned.run(config, place, out)
+        print_score(score_files(benchmark, [results], judge, limits), as_json)
 
 
 def _print_plan(plan: dict[str, Any], as_json: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from longwatch.cli._score import Baseline, JudgeCache, JudgeModel, TimeLimits, checked_limits, judge_from
+from longwatch.cli._score import Baseline, JudgeCache, JudgeModel, TimeLimits, judge_from
 
 
 def report(
@@ -18,7 +18,7 @@ def report(
     judge_cache: JudgeCache = None,
 ) -> None:
     """Compare runs on one self-contained HTML page."""
-    from longwatch.replay._scoring.report import write_report
+    from longwatch.replay._scoring import checked_limits, write_report
 
     judge = judge_from(None, judge_model, judge_cache)
     write_report(runs, out, judge, benchmark, checked_limits(time_limits), baseline)

@@ -12,7 +12,7 @@ from aiortc.rtcicetransport import parse_stun_turn_uri
 
 from longwatch.engine import InputError
 from longwatch.engine._config import check_count
-from longwatch.replay._rtc.peer import Reachability, is_loopback
+from longwatch.replay._rtc import Reachability, is_loopback
 
 
 @dataclass(frozen=True)

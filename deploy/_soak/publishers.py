@@ -16,8 +16,8 @@ import numpy as np
 from aioice import ice
 
 from _soak.verdict import LONGEST_OUTAGE_SECONDS, Record
-from longwatch.replay._media.video import Shown
-from longwatch.replay._rtc.publishing import Pictures, sending
+from longwatch.replay._media import Shown
+from longwatch.replay._rtc import Pictures, sending
 
 # Small and slow, since the model shares the machine.
 WIDTH, HEIGHT, FPS = 320, 240, 10

@@ -14,7 +14,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from _soak.verdict import Sample, StreamSample
-from longwatch.replay._run.process_memory import own_bytes
+from longwatch.replay._run import own_bytes
 
 START_SECONDS = 900  # the model may have to be downloaded
 STOP_SECONDS = 120

@@ -1,1 +1,41 @@
 """Benchmarks: each publisher's files read into one form, the part to run, and the papers' protocols."""
+
+from longwatch.replay._datasets.loading import BENCHMARKS, check_name, load_benchmark
+from longwatch.replay._datasets.model import (
+    OFFLINE_BENCHMARKS,
+    Benchmark,
+    Kind,
+    Playback,
+    Prompts,
+    Question,
+    Video,
+)
+from longwatch.replay._datasets.outputs import read_outputs, read_replies
+from longwatch.replay._datasets.ovobench import OVOBENCH_GROUPS
+from longwatch.replay._datasets.prompts import LETTERS
+from longwatch.replay._datasets.protocol import PRESETS, Protocol, configure
+from longwatch.replay._datasets.records import read_bytes
+from longwatch.replay._datasets.selection import parse_shard, select
+
+__all__ = [
+    "BENCHMARKS",
+    "LETTERS",
+    "OFFLINE_BENCHMARKS",
+    "OVOBENCH_GROUPS",
+    "PRESETS",
+    "Benchmark",
+    "Kind",
+    "Playback",
+    "Prompts",
+    "Protocol",
+    "Question",
+    "Video",
+    "check_name",
+    "configure",
+    "load_benchmark",
+    "parse_shard",
+    "read_bytes",
+    "read_outputs",
+    "read_replies",
+    "select",
+]

@@ -18,7 +18,7 @@ from longwatch.replay._datasets import (
     streamingbench,
     videomme,
 )
-from longwatch.replay._datasets.model import BENCHMARKS, Benchmark, Playback, Question
+from longwatch.replay._datasets.model import Benchmark, Playback, Question
 from longwatch.replay._datasets.prompts import prefilled
 from longwatch.replay._datasets.reading import Reading, exists
 
@@ -35,6 +35,7 @@ _READERS: dict[str, tuple[_Reader, Sequence[Sequence[str]]]] = {
     "longvideobench": (longvideobench.read, longvideobench.FILES),
     "custom": (custom.read, custom.FILES),
 }
+BENCHMARKS = tuple(_READERS)
 _SUBFOLDERS = ("", "data", "src/data", "json", "StreamingBench")
 _WITH_SUBTITLES = ("videomme", "longvideobench")
 
@@ -44,14 +45,21 @@ def check_name(name: str) -> None:
         raise InputError(f"unknown benchmark {name!r}: choose from {', '.join(BENCHMARKS)}")
 
 
-def load(
+def load_benchmark(
     name: str,
     annotations: Path,
-    videos: Path | None,
-    subtitles: bool,
-    context_seconds: float | None,
-    hermes_prompts: bool,
+    videos: Path | None = None,
+    subtitles: bool = False,
+    context_seconds: float | None = None,
+    hermes_prompts: bool = False,
 ) -> Benchmark:
+    """Read a benchmark as its publisher ships it, or raise `InputError` naming the file, record and field.
+
+    `annotations` is a file, or the folder that holds the benchmark's files. Without `videos`, no video or
+    subtitle is looked for. `subtitles` is for Video-MME and LongVideoBench. `context_seconds` shows each
+    timed question only that much video, so each gets a starting point of its own. `hermes_prompts` words
+    multiple-choice questions as HERMES's runs do, which its converted files always get.
+    """
     check_name(name)
     if videos is not None and not (exists(videos) and videos.is_dir()):
         raise InputError(f"{videos} is not a folder of videos")

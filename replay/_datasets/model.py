@@ -16,17 +16,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-BENCHMARKS = (
-    "streamingbench",
-    "ovobench",
-    "rvs-ego",
-    "rvs-movie",
-    "mvbench",
-    "videomme",
-    "egoschema",
-    "longvideobench",
-    "custom",
-)
 OFFLINE_BENCHMARKS = ("mvbench", "videomme", "egoschema", "longvideobench")
 
 Kind = Literal["choice", "count", "yes_no", "proactive", "open"]
@@ -141,23 +130,5 @@ class Benchmark:
         for playback in self.playbacks:
             yield from playback.questions
 
-
-def load_benchmark(
-    name: str,
-    annotations: Path,
-    videos: Path | None = None,
-    *,
-    subtitles: bool = False,
-    context_seconds: float | None = None,
-    hermes_prompts: bool = False,
-) -> Benchmark:
-    """Read a benchmark as its publisher ships it, or raise `InputError` naming the file, record and field.
-
-    `annotations` is a file, or the folder that holds the benchmark's files. Without `videos`, no video or
-    subtitle is looked for. `subtitles` is for Video-MME and LongVideoBench. `context_seconds` shows each
-    timed question only that much video, so each gets a starting point of its own. `hermes_prompts` words
-    multiple-choice questions as HERMES's runs do, which its converted files always get.
-    """
-    from longwatch.replay._datasets.loading import load  # the readers import this module
-
-    return load(name, annotations, videos, subtitles, context_seconds, hermes_prompts)
+    def missing_videos(self) -> list[str]:
+        return sorted({playback.video.name for playback in self.playbacks if playback.video.path is None})

@@ -10,7 +10,7 @@ from longwatch.replay._datasets.reading import Reading
 from longwatch.replay._datasets.records import Record, read_records
 
 FILES = [("ovo_bench_new.json",)]
-GROUPS = {
+OVOBENCH_GROUPS = {
     **dict.fromkeys(("EPM", "ASI", "HLD"), "backward"),
     **dict.fromkeys(("OCR", "ACR", "ATR", "STU", "FPD", "OJR"), "real-time"),
     **dict.fromkeys(("REC", "SSR", "CRR"), "forward"),
@@ -20,8 +20,8 @@ _FOLDERS = ("src_videos", "chunked_videos", "data/src_videos", "data/chunked_vid
 
 def read(path: Path, reading: Reading) -> Iterator[Playback]:
     for record in read_records(path):
-        task, name = record.one_of("task", list(GROUPS)), record.text("video")
-        questions = _forward(record, task) if GROUPS[task] == "forward" else [_choice(record, task)]
+        task, name = record.one_of("task", list(OVOBENCH_GROUPS)), record.text("video")
+        questions = _forward(record, task) if OVOBENCH_GROUPS[task] == "forward" else [_choice(record, task)]
         for question in questions:  # a question's id is also the name of its chunk
             yield Playback(reading.video(name, [name, f"{question.id}.mp4"], _FOLDERS), (question,))
 
@@ -37,7 +37,7 @@ def _choice(record: Record, task: str) -> Question:
         math.ceil(record.number("realtime")),
         options=options,
         answer=letter_at(record, "gt", options),  # the field `answer` often disagrees, and is never scored
-        groups={"group": GROUPS[task]},
+        groups={"group": OVOBENCH_GROUPS[task]},
     )
 
 

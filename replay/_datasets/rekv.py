@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from longwatch.replay._datasets import ovobench, streamingbench
+from longwatch.replay._datasets import streamingbench
 from longwatch.replay._datasets.model import Playback, Question
 from longwatch.replay._datasets.mvbench import bounds
+from longwatch.replay._datasets.ovobench import OVOBENCH_GROUPS
 from longwatch.replay._datasets.prompts import letter_of, prefilled
 from longwatch.replay._datasets.reading import Reading
 from longwatch.replay._datasets.records import Record, as_records, read_json
@@ -27,7 +28,7 @@ def records(path: Path) -> list[Record] | None:
 def groups_of(benchmark: str, task: str) -> dict[str, str]:
     if benchmark == "streamingbench":
         return streamingbench.groups_of(task)
-    return {"group": ovobench.GROUPS[task]} if benchmark == "ovobench" and task in ovobench.GROUPS else {}
+    return {"group": OVOBENCH_GROUPS[task]} if benchmark == "ovobench" and task in OVOBENCH_GROUPS else {}
 
 
 def read(benchmark: str, converted: Sequence[Record], reading: Reading) -> Iterator[Playback]:

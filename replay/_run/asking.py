@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 
 from longwatch.engine._errors import CapacityError, InputError
 from longwatch.engine._types import Exchange
-from longwatch.replay._datasets.model import Playback, Question
-from longwatch.replay._datasets.protocol import Protocol
+from longwatch.replay._datasets import Playback, Protocol, Question
 from longwatch.replay._run.viewers import MemoryViewer, Outcome, Query, ResendViewer, Viewer
-from longwatch.replay._scoring.results import Result
+from longwatch.replay._scoring import Result
 
 if TYPE_CHECKING:
     from longwatch.engine import Engine

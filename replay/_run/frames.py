@@ -13,8 +13,8 @@ import cv2
 import numpy as np
 
 from longwatch.engine._types import Frame, Pixels
-from longwatch.replay._datasets.model import Playback, Video
-from longwatch.replay._media.video import (
+from longwatch.replay._datasets import Playback, Video
+from longwatch.replay._media import (
     TIME_TOLERANCE,
     Shown,
     VideoError,

@@ -9,8 +9,7 @@ from pathlib import Path
 from longwatch.engine._config import EngineConfig, check_count
 from longwatch.engine._errors import InputError, NoFramesError
 from longwatch.engine._types import Answer, Frame
-from longwatch.replay._media.prefetch import prefetched
-from longwatch.replay._media.video import read_frames, video_duration
+from longwatch.replay._media import prefetched, read_frames, video_duration
 from longwatch.replay._run.progress_bar import progress
 
 

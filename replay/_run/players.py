@@ -1,26 +1,17 @@
-"""A whole benchmark run: its playbacks, each result on disk before the next question."""
+"""What answers a run's questions: an engine in this process, or a running server."""
 
 import contextlib
 import dataclasses
-import logging
 import platform
-from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from longwatch.engine._config import EngineConfig
-from longwatch.engine._errors import InputError, LongwatchError
-from longwatch.replay._datasets.model import Benchmark, Playback
-from longwatch.replay._datasets.protocol import Protocol
-from longwatch.replay._datasets.selection import Shard
+from longwatch.replay._datasets import Playback, Protocol
 from longwatch.replay._run.asking import ask_questions, run_playback
-from longwatch.replay._run.progress_bar import progress
-from longwatch.replay._scoring.results import Header, Result, ResultsFile
-
-logger = logging.getLogger(__name__)
+from longwatch.replay._scoring import Result
 
 Results = Generator[Result, None, None]
 Play = Callable[[Iterable[Playback], Mapping[str, str]], Results]
@@ -64,68 +55,6 @@ def live_player(url: str, token: str | None) -> Iterator[Player]:
             {"live": server.address},
             {},
         )
-
-
-def replay(
-    benchmark: Benchmark, player: Player, options: dict[str, Any], out: Path, shard: Shard | None
-) -> Path:
-    """Ask what `out` has no answer to yet, and return the file of results. `options` chose the questions."""
-    environment = {"longwatch": version("longwatch"), "platform": platform.platform(), **player.environment}
-    header = Header.describe(benchmark, player.config | options, environment, shard)
-    with ResultsFile(out, header) as results:
-        replies = {key: result.reply or "" for key, result in results.answered.items()}
-        if replies:
-            logger.info(
-                "resuming %s: %d of %d already answered", results.path, len(replies), header.questions
-            )
-        failed: Counter[tuple[str, str]] = Counter()  # questions, by video and cause
-        with (
-            progress("questions", header.questions, len(replies)) as advance,
-            contextlib.closing(player.play(benchmark.playbacks, replies)) as played,
-        ):
-            for result in played:
-                results.append(result)
-                advance()
-                if result.error is not None:
-                    failed[result.video, result.error] += 1
-                    if failed[result.video, result.error] == 1:
-                        logger.warning("question %s: %s", result.id, result.error)
-    if failed and failed.total() == header.questions:
-        raise LongwatchError(f"no question could be asked; {results.path} has each one's cause")
-    if failed:
-        logger.warning(
-            "%d of %d questions could not be asked, on %d video(s); the same command tries them again",
-            failed.total(),
-            header.questions,
-            len({video for video, _ in failed}),
-        )
-    return results.path
-
-
-def describe(benchmark: Benchmark, *, with_videos: bool) -> dict[str, Any]:
-    """What a run would do."""
-    tasks = Counter(question.task for question in benchmark.questions())
-    return {
-        "benchmark": benchmark.name,
-        "questions": tasks.total(),
-        "videos": len({playback.video.name for playback in benchmark.playbacks}),
-        "playbacks": len(benchmark.playbacks),
-        "missing_videos": _missing_videos(benchmark) if with_videos else None,
-        "tasks": dict(tasks),
-    }
-
-
-def _missing_videos(benchmark: Benchmark) -> list[str]:
-    return sorted({playback.video.name for playback in benchmark.playbacks if playback.video.path is None})
-
-
-def check_videos(benchmark: Benchmark, folder: Path) -> None:
-    """Tells of missing videos before hours are spent. If all are missing, the folder is the wrong one."""
-    missing = _missing_videos(benchmark)
-    if missing and all(playback.video.path is None for playback in benchmark.playbacks):
-        raise InputError(f"{folder} holds none of the benchmark's videos, such as {missing[0]}")
-    if missing:
-        logger.warning("%d video(s) not found in %s, such as %s", len(missing), folder, missing[0])
 
 
 def _in_turn(play_one: Callable[[Playback, Mapping[str, str]], Results]) -> Play:

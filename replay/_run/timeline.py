@@ -5,8 +5,7 @@ from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from longwatch.engine._types import Frame
-from longwatch.replay._media.prefetch import prefetched
-from longwatch.replay._media.video import TIME_TOLERANCE
+from longwatch.replay._media import TIME_TOLERANCE, prefetched
 
 if TYPE_CHECKING:
     from longwatch.engine import Stream

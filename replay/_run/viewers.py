@@ -11,9 +11,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from longwatch.engine._types import Exchange, Frame
-from longwatch.replay._datasets.model import Playback
-from longwatch.replay._datasets.protocol import Protocol
-from longwatch.replay._media.video import TIME_TOLERANCE
+from longwatch.replay._datasets import Playback, Protocol
+from longwatch.replay._media import TIME_TOLERANCE
 from longwatch.replay._run.frames import Sampling, events, playback_end, uniform_sampling
 from longwatch.replay._run.timeline import Event, Timeline, feed
 

@@ -10,11 +10,10 @@ from typing import Any
 
 from longwatch.engine._config import EngineConfig
 from longwatch.engine._errors import LongwatchError
-from longwatch.replay._cluster.joining import cluster_machines, connect, for_workers, plan_workers
-from longwatch.replay._datasets.model import Playback, Question
-from longwatch.replay._datasets.protocol import Protocol
+from longwatch.replay._cluster import cluster_machines, connect, for_workers, plan_workers
+from longwatch.replay._datasets import Playback, Protocol, Question
 from longwatch.replay._run.players import Player, Results, engine_player
-from longwatch.replay._scoring.results import Result
+from longwatch.replay._scoring import Result
 
 logger = logging.getLogger(__name__)
 

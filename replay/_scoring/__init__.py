@@ -1,1 +1,27 @@
 """A run's results on disk, their figures by each publisher's rule, and the page that compares runs."""
+
+from longwatch.replay._scoring.accuracy import wilson
+from longwatch.replay._scoring.charts import BOTTOM, LEFT, RIGHT, TOP, line_chart
+from longwatch.replay._scoring.judge import Judge
+from longwatch.replay._scoring.report import write_report
+from longwatch.replay._scoring.results import Header, Result, ResultsFile
+from longwatch.replay._scoring.score import score_files
+from longwatch.replay._scoring.summary import print_score
+from longwatch.replay._scoring.timing import checked_limits
+
+__all__ = [
+    "BOTTOM",
+    "LEFT",
+    "RIGHT",
+    "TOP",
+    "Header",
+    "Judge",
+    "Result",
+    "ResultsFile",
+    "checked_limits",
+    "line_chart",
+    "print_score",
+    "score_files",
+    "wilson",
+    "write_report",
+]

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from longwatch.replay._datasets import ovobench
+from longwatch.replay._datasets import OVOBENCH_GROUPS
 
 Z_95 = 1.959964
 
@@ -44,7 +44,7 @@ def _task_weights(benchmark: str, asked: Counter[str]) -> dict[str, float]:
         return {task: count / asked.total() for task, count in asked.items()}
     groups = defaultdict(list)
     for task in asked:
-        groups[ovobench.GROUPS.get(task)].append(task)
+        groups[OVOBENCH_GROUPS.get(task)].append(task)
     return {task: 1 / len(tasks) / len(groups) for tasks in groups.values() for task in tasks}
 
 

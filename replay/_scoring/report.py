@@ -11,12 +11,12 @@ from typing import Any
 import jinja2
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets.prompts import LETTERS
+from longwatch.replay._datasets import LETTERS
 from longwatch.replay._scoring import charts, summary, timing
 from longwatch.replay._scoring.judge import Judge, judge_run
-from longwatch.replay._scoring.outputs import benchmark_of, load_run
 from longwatch.replay._scoring.results import Result, Run
 from longwatch.replay._scoring.rules import Mark
+from longwatch.replay._scoring.runs import benchmark_of, load_run
 from longwatch.replay._scoring.score import Part, Score, mark_run, score_run
 
 MAX_RUNS = 8  # one colour each
@@ -46,9 +46,9 @@ def write_report(
     paths: Sequence[Path],
     out: Path,
     judge: Judge,
-    benchmark: str | None = None,
-    limits: Sequence[float] = timing.DEFAULT_LIMITS,
-    baseline: Path | None = None,
+    benchmark: str | None,
+    limits: Sequence[float],
+    baseline: Path | None,
 ) -> None:
     """Each path is one run. `benchmark` is needed only if none of them is ours."""
     if len(paths) > MAX_RUNS:

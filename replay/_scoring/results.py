@@ -20,7 +20,7 @@ from typing import Any, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets.model import (
+from longwatch.replay._datasets import (
     OFFLINE_BENCHMARKS,
     Benchmark,
     Kind,

@@ -4,14 +4,16 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from longwatch.replay._datasets import ovobench
-from longwatch.replay._datasets.model import Prompts
+from longwatch.replay._datasets import OVOBENCH_GROUPS, Prompts
 from longwatch.replay._scoring import timing
 from longwatch.replay._scoring.accuracy import accuracy, percent
-from longwatch.replay._scoring.judge import Judgement
+from longwatch.replay._scoring.judge import Judge, Judgement, judge_run
 from longwatch.replay._scoring.results import Run
 from longwatch.replay._scoring.rules import Mark, mark
+from longwatch.replay._scoring.runs import load_run
+from longwatch.replay._scoring.submission import write_submission
 
 
 @dataclass(frozen=True)
@@ -52,17 +54,29 @@ class Score:
     notes: list[str]
 
 
+def score_files(
+    benchmark: str,
+    paths: Sequence[Path],
+    judge: Judge,
+    limits: Sequence[float],
+    baseline: Path | None = None,
+    annotations: Path | None = None,
+    submission: Path | None = None,
+) -> Score:
+    run = load_run(benchmark, paths, annotations)
+    compared = load_run(benchmark, [baseline]) if baseline else None
+    score = score_run(run, judge_run(run, judge), limits, compared)
+    if submission:
+        score.notes.extend(write_submission(run, submission))
+    return score
+
+
 def mark_run(run: Run, judgement: Judgement) -> list[Mark]:
     marks = (mark(run.header, result, judgement.verdicts.get(result.id)) for result in run.results)
     return [each for each in marks if each]
 
 
-def score_run(
-    run: Run,
-    judgement: Judgement,
-    limits: Sequence[float] = timing.DEFAULT_LIMITS,
-    baseline: Run | None = None,
-) -> Score:
+def score_run(run: Run, judgement: Judgement, limits: Sequence[float], baseline: Run | None) -> Score:
     header, results, marks = run.header, run.results, mark_run(run, judgement)
     name = header.benchmark
     recorded = Counter(result.task for result in results if result.answer is not None)
@@ -126,7 +140,7 @@ def _tasks(benchmark: str, marks: Sequence[Mark], unasked: Counter[str]) -> dict
     by_task: dict[str, list[Mark]] = {task: [] for task in unasked}
     for each in marks:
         by_task.setdefault(each.result.task, []).append(each)
-    tasks = sorted(by_task, key=lambda task: (ovobench.GROUPS.get(task, ""), task))
+    tasks = sorted(by_task, key=lambda task: (OVOBENCH_GROUPS.get(task, ""), task))
     return {task: _part(benchmark, by_task[task], Counter({task: unasked[task]})) for task in tasks}
 
 
@@ -153,6 +167,6 @@ def _caveats(score: Score, marks: Sequence[Mark]) -> Iterable[str]:
         "open answers that await a judge (longwatch score --judge-url --judge-model)": score.unjudged,
     }
     yield from (f"{what}: {count}" for what, count in counted.items() if count)
-    absent = [task for task in ovobench.GROUPS if task not in score.tasks]
+    absent = [task for task in OVOBENCH_GROUPS if task not in score.tasks]
     if score.benchmark == "ovobench" and absent:
         yield f"the means leave out {', '.join(absent)}, so the total is not the published table's"

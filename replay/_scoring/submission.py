@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets.prompts import LETTERS
+from longwatch.replay._datasets import LETTERS
 from longwatch.replay._scoring.results import Run
 from longwatch.replay._scoring.strict import chosen_letter
 

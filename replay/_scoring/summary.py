@@ -1,5 +1,7 @@
 """A score in words and tables, for the terminal and the report."""
 
+import dataclasses
+import json
 import sys
 from collections.abc import Iterator
 
@@ -74,7 +76,10 @@ def _parts_table(heading: str, parts: dict[str, Part]) -> Table:
     return table
 
 
-def print_score(score: Score) -> None:
+def print_score(score: Score, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(dataclasses.asdict(score), indent=2))
+        return
     console = Console(highlight=False)
     for heading, parts in [("task", score.tasks), *score.groups.items()]:
         if len(parts) > 1:

@@ -34,6 +34,13 @@ class SpeedUp:
     latency: float | None
 
 
+def checked_limits(limits: Sequence[float] | None) -> Sequence[float]:
+    for limit in limits or ():
+        if not 0 < limit < math.inf:
+            raise InputError(f"--time-limit must be a number of seconds above 0, not {limit:g}")
+    return limits or DEFAULT_LIMITS
+
+
 def spread(values: Iterable[float | None]) -> Spread | None:
     known = sorted(value for value in values if value is not None)
     if not known:

@@ -5,7 +5,7 @@ import secrets
 from aiortc import RTCIceServer
 from fastapi import APIRouter, Request, Response
 
-from longwatch.replay._rtc.peer import Reachability, create_peer
+from longwatch.replay._rtc import Reachability, create_peer
 from longwatch.server._base.limits import MAX_OFFERS_AT_ONCE
 from longwatch.server._base.refusals import Places, RefusalError
 from longwatch.server._sources.publisher import Publisher

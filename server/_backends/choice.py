@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator
 
 from longwatch.engine._config import EngineConfig
-from longwatch.replay._cluster.joining import connect
+from longwatch.replay._cluster import connect
 from longwatch.server._backends.base import Backend
 from longwatch.server._backends.local import LocalBackend
 from longwatch.server._options import ServerOptions

@@ -19,7 +19,7 @@ from longwatch.engine import CapacityError, ClosedError, LongwatchError
 from longwatch.engine._config import EngineConfig
 from longwatch.engine._snapshot_file import write_atomically
 from longwatch.engine._types import Alert, Answer, EngineStats, Moment, Pixels, Watch
-from longwatch.replay._cluster.joining import cluster_machines, for_workers, plan_workers
+from longwatch.replay._cluster import cluster_machines, for_workers, plan_workers
 from longwatch.server._backends.base import (
     MemoryStatus,
     ModelInfo,

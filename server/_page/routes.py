@@ -7,7 +7,7 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Response
 from starlette.responses import FileResponse
 
-from longwatch.replay._rtc.peer import Reachability
+from longwatch.replay._rtc import Reachability
 from longwatch.server._base.refusals import RefusalError
 from longwatch.server._metrics import process_memory_bytes
 from longwatch.server._streams.hub import Hub

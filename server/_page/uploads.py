@@ -13,7 +13,7 @@ from fastapi import APIRouter, Request
 from pydantic import FiniteFloat
 
 from longwatch.engine import InputError
-from longwatch.replay._media.video import decode_pictures
+from longwatch.replay._media import decode_pictures
 from longwatch.server._base.limits import MAX_PIXELS, MAX_UPLOADS_AT_ONCE
 from longwatch.server._base.refusals import Places, RefusalError
 from longwatch.server._sources.inputs import Frames, Input, play_file

@@ -12,7 +12,7 @@ from pathlib import Path
 import av
 
 from longwatch.engine import InputError
-from longwatch.replay._media.video import decode_pictures, video_duration
+from longwatch.replay._media import decode_pictures, video_duration
 from longwatch.server._base.names import check_stream_name
 
 OPEN_SECONDS = 15

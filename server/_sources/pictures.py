@@ -11,7 +11,7 @@ from PIL import Image, ImageOps, JpegImagePlugin, PngImagePlugin
 
 from longwatch.engine import InputError
 from longwatch.engine._types import Pixels
-from longwatch.replay._media.video import upright_rgb
+from longwatch.replay._media import upright_rgb
 from longwatch.server._base.limits import MAX_PIXELS
 from longwatch.server._base.refusals import RefusalError
 

@@ -12,7 +12,7 @@ from longwatch.cli._main import main
 from longwatch.replay._bench.recall.material import FOOTAGE
 from longwatch.replay._bench.recall.quiz import KINDS, Quiz
 from longwatch.replay._bench.recall.story import BACKGROUNDS, MIN_FRAMES, Story
-from longwatch.replay._bench.recall.summary import effective_size, table
+from longwatch.replay._bench.recall.summary import effective_size, recall_table
 from longwatch.replay._bench.recall.trial import Outcome
 
 
@@ -73,7 +73,7 @@ def test_the_command_reports_every_method_and_plots(tiny_model, tmp_path, capsys
     assert held["blind"] == 0 <= held["resend"] <= held["window"] < held["oracle"] == 100
     assert report["watches"]["hits"]["asked"] == 3
     assert len(ET.parse(tmp_path / "recall.svg").findall(".//{*}polyline")) == 6
-    Console(width=100).print(table(report))
+    Console(width=100).print(recall_table(report))
     assert "false alarms an hour" in " ".join(capsys.readouterr().out.split())
 
 

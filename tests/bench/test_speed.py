@@ -13,7 +13,7 @@ from longwatch.replay._bench.recall.material import FOLDER
 from longwatch.replay._bench.speed import attention, endurance, random_weights, stock, turns
 from longwatch.replay._bench.speed.comparison import compare
 from longwatch.replay._bench.speed.llama_cpp import LlamaCpp
-from longwatch.replay._bench.speed.tables import ROWS, tables
+from longwatch.replay._bench.speed.tables import ROWS, speed_tables
 
 
 @pytest.fixture(autouse=True)
@@ -31,7 +31,7 @@ def bench(capsys, *arguments):
 def printed(report):
     console = Console(width=80)
     with console.capture() as captured:
-        console.print(*tables(report))
+        console.print(*speed_tables(report))
     return captured.get()
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from longwatch.cli._main import main
-from longwatch.replay._datasets.model import load_benchmark
+from longwatch.replay._datasets import load_benchmark
 from longwatch.replay._scoring.results import Header, Result, ResultsFile
 from support.benchmark_files import write_json
 

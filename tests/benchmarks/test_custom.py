@@ -1,7 +1,7 @@
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets.model import load_benchmark
+from longwatch.replay._datasets import load_benchmark
 
 TABLE = 'video,time,question,options,answer\na.mp4,65,"Tea, or café?",Tea|Café,B\na.mp4,70,Why?,,Thirst\n'
 LINES = (

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets.model import BENCHMARKS, Cue, Playback, Video, load_benchmark
+from longwatch.replay._datasets import BENCHMARKS, Cue, Playback, Video, load_benchmark
 from support import benchmark_files as files
 from support.benchmark_files import OTHER_FORMATS, WRITERS, empty_clip, write_json
 
@@ -176,7 +176,7 @@ def test_a_cue_goes_in_at_its_middle_if_a_sampled_frame_is_inside_it():
 
 
 def test_reading_scoring_and_reporting_need_no_torch():
-    modules = "longwatch.cli._score, longwatch.replay._scoring.report, longwatch.replay._scoring.submission"
+    modules = "longwatch.replay._scoring"
     subprocess.run(
         [sys.executable, "-c", f"import sys, {modules}; sys.exit('torch' in sys.modules)"], check=True
     )

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets.model import load_benchmark
+from longwatch.replay._datasets import load_benchmark
 from longwatch.replay._scoring.strict import chosen_letter
 
 COUNTS = {

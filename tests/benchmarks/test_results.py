@@ -4,7 +4,7 @@ import json
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets.model import load_benchmark
+from longwatch.replay._datasets import load_benchmark
 from longwatch.replay._scoring.results import Header, Result, ResultsFile, read_run
 from support.benchmark_files import empty_clip, write_egoschema
 

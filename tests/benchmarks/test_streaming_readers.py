@@ -3,7 +3,7 @@
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets.model import load_benchmark
+from longwatch.replay._datasets import load_benchmark
 from support import benchmark_files as files
 from support.benchmark_files import empty_clip, make_room, ovobench_record
 

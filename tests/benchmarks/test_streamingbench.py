@@ -1,7 +1,7 @@
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets.model import load_benchmark
+from longwatch.replay._datasets import load_benchmark
 from support.benchmark_files import (
     COLOURS,
     LETTERED,

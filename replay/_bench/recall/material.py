@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from longwatch.engine._types import Pixels
-from longwatch.replay._media.video import read_frames
+from longwatch.replay._media import read_frames
 
 WIDTH, HEIGHT = 512, 384
 FOLDER = Path(__file__).parents[1] / "footage"

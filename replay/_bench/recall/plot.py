@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from longwatch.replay._scoring.charts import BOTTOM, LEFT, RIGHT, TOP, line_chart
+from longwatch.replay._scoring import BOTTOM, LEFT, RIGHT, TOP, line_chart
 
 FONT = 'font-family="sans-serif" font-size="12"'
 COLOURS = {
@@ -15,7 +15,7 @@ COLOURS = {
 }
 
 
-def plot(report: dict[str, Any]) -> str:
+def recall_plot(report: dict[str, Any]) -> str:
     methods = [name for name in COLOURS if name in report["methods"]]
     series = [
         [(each["age"], each["percent"]) for each in report["methods"][name]["ages"] if each["asked"]]

@@ -14,7 +14,7 @@ from longwatch.replay._bench.recall.quiz import Quiz
 from longwatch.replay._bench.recall.story import BACKGROUNDS, MIN_FRAMES, Story
 from longwatch.replay._bench.recall.summary import summarize
 from longwatch.replay._bench.recall.trial import CONTROLS, Outcome, Trial, WatchOutcome
-from longwatch.replay._run.progress_bar import progress
+from longwatch.replay._run import progress
 
 METHODS = ("blind", "resend", "window", "hermes", "episodic", "oracle")
 MAX_FRAMES = 100_000

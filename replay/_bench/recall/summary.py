@@ -9,7 +9,7 @@ from rich.table import Table
 
 from longwatch.replay._bench.recall.quiz import KINDS, PAST_KINDS
 from longwatch.replay._bench.recall.trial import Outcome, WatchOutcome
-from longwatch.replay._scoring.accuracy import wilson
+from longwatch.replay._scoring import wilson
 
 AGE_BINS = 4
 
@@ -78,7 +78,7 @@ def _watches(watches: Sequence[WatchOutcome]) -> dict[str, Any]:
     }
 
 
-def table(report: dict[str, Any]) -> Table:
+def recall_table(report: dict[str, Any]) -> Table:
     methods, caption = report["methods"], None
     if watches := report["watches"]:
         caption = (

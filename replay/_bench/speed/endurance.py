@@ -10,8 +10,7 @@ import psutil
 from longwatch.engine import Engine, Stream
 from longwatch.engine._config import SEGMENT_FRAMES
 from longwatch.replay._bench.speed.ours import QUESTION, looped, timed_ingest
-from longwatch.replay._run.process_memory import own_bytes
-from longwatch.replay._run.progress_bar import progress
+from longwatch.replay._run import own_bytes, progress
 
 YOUNG_FRAMES, OLD_FRAMES = 200, 2000
 TIMED_FRAMES = 2 * SEGMENT_FRAMES

@@ -16,7 +16,7 @@ from longwatch.engine import Engine, InputError, Stream
 from longwatch.engine._config import SEGMENT_FRAMES
 from longwatch.engine._types import Pixels
 from longwatch.replay._bench.speed.turns import Figures, median
-from longwatch.replay._media.video import read_frames
+from longwatch.replay._media import read_frames
 
 QUESTION = (
     "Describe in detail what the people in this video did and where."  # 20 tokens with SmolVLM2's markup

@@ -24,7 +24,7 @@ from longwatch.replay._bench.speed.endurance import measure_endurance
 from longwatch.replay._bench.speed.floor import floor
 from longwatch.replay._bench.speed.llama_cpp import LlamaCpp
 from longwatch.replay._bench.speed.machine import measure_machine
-from longwatch.replay._media.video import video_duration
+from longwatch.replay._media import video_duration
 
 logger = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ COLUMNS = {
 }
 
 
-def tables(report: dict[str, Any]) -> Iterator[Table | str]:
+def speed_tables(report: dict[str, Any]) -> Iterator[Table | str]:
     machine = report["machine"]
     yield (
         f"{machine['name']}, {machine['threads']} threads: {machine['gigaflops']:.0f} GFLOP/s, "

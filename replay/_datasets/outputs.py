@@ -1,85 +1,46 @@
-"""Loads a run to score: our own results, or another tool's outputs in a form that its publisher uses."""
+"""Other tools' outputs, in the forms that the publishers' own runners write."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from longwatch.engine import InputError
 from longwatch.replay._datasets import ovobench, rekv, streamingbench, videomme
-from longwatch.replay._datasets.loading import check_name
-from longwatch.replay._datasets.model import Prompts, load_benchmark
+from longwatch.replay._datasets.model import Question
+from longwatch.replay._datasets.ovobench import OVOBENCH_GROUPS
 from longwatch.replay._datasets.prompts import LETTERS, letter_at, without_letters
 from longwatch.replay._datasets.records import (
     Record,
     as_records,
     parse_json,
-    read_bytes,
+    read_json,
     read_records,
     read_text,
 )
-from longwatch.replay._scoring.judge import CACHE_NAME
-from longwatch.replay._scoring.results import FILE_PATTERN, FORMAT, Header, Result, Run, read_run
 
 _Row = dict[str, Any]  # a result's fields, apart from its id
-_SUFFIXES = (".json", ".jsonl", ".csv")
 _STREAMINGBENCH_FIELDS = {
     *("task_type", "question", "time_stamp", "answer", "options", "required_ability", "cause", "effect"),
     *("ground_truth_time_stamp", "ground_truth_output", "audio_path", "time"),
 }
 
 
-def load_run(benchmark: str, paths: Sequence[Path], annotations: Path | None = None) -> Run:
-    """`annotations` is for outputs that only map each question's id to its reply."""
-    check_name(benchmark)
-    files = list({file.resolve(): file for path in paths for file in _files(path)}.values())
-    if any(map(_is_ours, files)):
-        run = read_run(files)
-        if run.header.benchmark != benchmark:
-            raise InputError(f"{files[0]} is a run of {run.header.benchmark}, not of {benchmark}")
-        return run
-    if annotations is not None:
-        return _joined(benchmark, files, annotations)
-    results = [
-        Result(id=f"{number}/{position}", **row)
-        for number, file in enumerate(files)
-        for position, row in enumerate(_rows(benchmark, file))
-    ]
-    if not results:
-        raise InputError(f"{files[0]} holds no replies")
-    # HERMES's replies begin with their letter, so StreamingBench's own rule reads them as it is.
-    is_hermes = benchmark != "streamingbench" and any(result.prefill for result in results)
-    prompts: Prompts = "hermes" if is_hermes else "publisher"
-    return Run(Header(benchmark=benchmark, prompts=prompts), tuple(results), tuple(files))
+def read_replies(files: Sequence[Path], questions: Iterable[Question]) -> tuple[dict[str, str | None], int]:
+    """From files that map ids to replies or options' indices. Also counts the ids that no question has."""
+    holders: dict[str, Record] = {}
+    for file in files:
+        record = Record.of(file, "record 1", read_json(file))
+        holders |= dict.fromkeys(record.fields, record)
+    replies: dict[str, str | None] = {}
+    for question in questions:
+        if holder := holders.pop(key := question.id, None):
+            is_index = isinstance(holder.fields[key], int) and question.options
+            replies[key] = letter_at(holder, key, question.options) if is_index else _reply(holder, key)
+    return replies, len(holders)
 
 
-def benchmark_of(path: Path) -> str | None:
-    """None for another tool's outputs, which don't say."""
-    file = _files(path)[0]
-    return read_run([file]).header.benchmark if _is_ours(file) else None
-
-
-def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    if ours := [file for file in sorted(path.glob(FILE_PATTERN)) if _is_ours(file)]:
-        return ours
-    if (merged := path / "results.csv").exists():  # HERMES leaves its workers' parts beside this
-        return [merged]
-    files = [
-        file for file in sorted(path.glob("[!.]*")) if file.suffix in _SUFFIXES and file.name != CACHE_NAME
-    ]
-    if not files:
-        raise InputError(f"{path} holds no results")
-    return files
-
-
-def _is_ours(path: Path) -> bool:
-    return json.dumps(FORMAT).encode() in read_bytes(path).partition(b"\n")[0]
-
-
-def _rows(benchmark: str, path: Path) -> Iterator[_Row]:
+def read_outputs(benchmark: str, path: Path) -> Iterator[_Row]:
     text = read_text(path).lstrip()
     is_lines = re.match(r"\{.*\}\s*\n\s*\{", text)
     content = parse_json(path, text) if text.startswith(("[", "{")) and not is_lines else None
@@ -116,9 +77,9 @@ def _reply(record: Record, name: str) -> str | None:
 
 
 def _ovobench_rows(record: Record) -> Iterator[_Row]:
-    task = record.one_of("task", list(ovobench.GROUPS))
-    row = {"task": task, "video": record.text("video", ""), "groups": {"group": ovobench.GROUPS[task]}}
-    if ovobench.GROUPS[task] != "forward":
+    task = record.one_of("task", list(OVOBENCH_GROUPS))
+    row = {"task": task, "video": record.text("video", ""), "groups": {"group": OVOBENCH_GROUPS[task]}}
+    if OVOBENCH_GROUPS[task] != "forward":
         answer, question = record.one_of("ground_truth", list(LETTERS)), record.text("question", "")
         yield row | {
             "kind": "choice",
@@ -196,27 +157,3 @@ def _flat_row(benchmark: str, record: Record) -> _Row:
     options = record.options("choices")
     answer = record.one_of("correct_choice", list(LETTERS[: len(options)]))
     return row | {"kind": "choice", "options": options, "answer": answer, "prefill": "("}
-
-
-def _joined(benchmark: str, files: Sequence[Path], annotations: Path) -> Run:
-    loaded = load_benchmark(benchmark, annotations)
-    replies: dict[str, Record] = {}
-    for file in files:
-        record = Record.of(file, "record 1", parse_json(file, read_text(file)))
-        replies |= dict.fromkeys(record.fields, record)
-    results = []
-    for playback in loaded.playbacks:
-        for question in playback.questions:
-            reply = None
-            if holder := replies.pop(question.id, None):
-                is_index = isinstance(holder.fields[question.id], int) and question.options
-                reply = (
-                    letter_at(holder, question.id, question.options)
-                    if is_index
-                    else _reply(holder, question.id)
-                )
-            results.append(Result.of(playback, question, reply=reply).model_copy(update={"prefill": ""}))
-    if all(result.reply is None for result in results):
-        raise InputError(f"no id in {files[0]} is a question of {annotations}")
-    notes = (f"replies whose id is not in the annotations: {len(replies)}",) if replies else ()
-    return Run(Header(benchmark=benchmark), tuple(results), tuple(files), notes)
