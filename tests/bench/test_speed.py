@@ -1,6 +1,8 @@
 """That the speed benchmark runs and times the right things. No time is asserted."""
 
 import json
+import shutil
+import tempfile
 
 import pytest
 import torch
@@ -10,8 +12,7 @@ from longwatch.cli._main import main
 from longwatch.engine import ClosedError, Engine, InputError
 from longwatch.engine._device import Placement
 from longwatch.replay._bench.recall.material import FOLDER
-from longwatch.replay._bench.speed import attention, endurance, random_weights, stock, turns
-from longwatch.replay._bench.speed.comparison import compare
+from longwatch.replay._bench.speed import attention, comparison, endurance, ours, random_weights, stock, turns
 from longwatch.replay._bench.speed.llama_cpp import LlamaCpp
 from longwatch.replay._bench.speed.tables import ROWS, speed_tables
 
@@ -21,6 +22,7 @@ def small_machine_test(monkeypatch):
     monkeypatch.setattr("longwatch.replay._bench.speed.machine.ROWS", 8)
     monkeypatch.setattr("longwatch.replay._bench.speed.machine.READ_BYTES", 2**20)
     monkeypatch.setattr(turns, "ROUNDS", 1)
+    monkeypatch.setattr(ours, "BUSY_QUESTIONS", 3)
 
 
 def bench(capsys, *arguments):
@@ -62,15 +64,16 @@ def test_rivals_alternate_and_get_the_median_of_their_rounds(monkeypatch):
 
 
 @torch.no_grad()
-def test_out_of_turns_the_stock_model_loads_only_once_ours_is_gone(tiny_model):
+def test_out_of_turns_the_stock_model_loads_only_once_ours_is_gone(tiny_model, monkeypatch):
     engine = Engine(tiny_model, budget=200, device="cpu")
+    monkeypatch.setattr(comparison, "Engine", lambda **_: engine)
 
     def load():
         with pytest.raises(ClosedError):
             engine.open_stream()
         return stock.load(tiny_model, Placement(torch.device("cpu"), torch.float32))
 
-    figures = compare(engine, FOLDER / "campus.mp4", load, in_turns=False)
+    figures = comparison.compare(engine.config, FOLDER / "campus.mp4", load, in_turns=False)
     assert set(figures["stock"]) == set(ROWS) - {"ttft_p95_while_ingesting"}
 
 
@@ -94,10 +97,17 @@ def test_endurance_compares_streams_of_two_ages(tiny_model, monkeypatch, capsys)
     assert "40 frames" in printed(report) and len(report["endurance"]["ttft"]) == 2
 
 
-def test_random_weights_have_the_published_size_and_run_without_a_checkpoint(tmp_path, monkeypatch, capsys):
-    random_weights.describe(tmp_path)
-    whole = random_weights.random_model(tmp_path, Placement(torch.device("meta"), torch.float16))
-    assert round(whole.num_parameters() / 1e9, 2) == 8.03
+def test_random_weights_have_the_published_size_and_need_room_on_disk(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(random_weights, "check_fit", lambda *_: None)
+    usage = shutil.disk_usage(tmp_path)._replace(free=16 * 10**9)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    assert main(["bench", "speed", "--random-weights"]) == 2
+    refusal = capsys.readouterr().err
+    assert f"needs {2 * 8.03:.1f} GB of disk" in refusal and "TMPDIR" in refusal
+
+
+def test_random_weights_are_saved_loaded_and_removed(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     narrow = {"hidden_size": 112, "intermediate_size": 16, "num_hidden_layers": 2}
     monkeypatch.setattr(random_weights, "TEXT", random_weights.TEXT | narrow | {"vocab_size": 4000})
     monkeypatch.setattr(random_weights, "VISION", random_weights.VISION | narrow | {"image_size": 112})
@@ -105,6 +115,15 @@ def test_random_weights_have_the_published_size_and_run_without_a_checkpoint(tmp
     assert report["engine"]["model"] == random_weights.NAME
     assert report["longwatch"]["frame_tokens"] == 16 and 15 <= report["longwatch"]["question_tokens"] <= 25
     assert set(report["floor"]) < set(report["stock"])
+    assert not list(tmp_path.glob("random-weights-*"))
+
+
+def test_memory_is_read_without_mapped_files_after_the_busy_phase(tiny_model, monkeypatch):
+    busy_phases = []
+    monkeypatch.setattr(ours, "_ttft_while_ingesting", lambda *_: busy_phases.append(1))
+    monkeypatch.setattr(ours, "own_bytes", lambda _: 1000 * len(busy_phases))
+    with Engine(tiny_model, budget=200) as engine, engine.open_stream() as stream:
+        assert ours.Ours(engine, stream, FOLDER / "campus.mp4").sizes()["process_bytes"] == 1000
 
 
 def mock_llama_cpp(folder, bench_script):

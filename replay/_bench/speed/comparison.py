@@ -1,5 +1,6 @@
 """Longwatch beside stock transformers and the `resend` baseline."""
 
+import dataclasses
 import functools
 import logging
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from longwatch.engine import Engine
+from longwatch.engine._config import EngineConfig
 from longwatch.replay._bench.speed.ours import Ours, measure_resend
 from longwatch.replay._bench.speed.stock import Stock
 from longwatch.replay._bench.speed.turns import Turn, medians
@@ -16,9 +18,11 @@ logger = logging.getLogger(__name__)
 LoadModel = Callable[[], Any]  # transformers' own
 
 
-def compare(engine: Engine, video: Path, load_stock: LoadModel | None, in_turns: bool) -> dict[str, Any]:
-    """Closes the engine. Unless they go `in_turns`, the two models are never held at once."""
-    with engine:
+def compare(
+    config: EngineConfig, video: Path, load_stock: LoadModel | None = None, in_turns: bool = False
+) -> dict[str, Any]:
+    """Unless they go `in_turns`, the two models are never held at once."""
+    with Engine(**dataclasses.asdict(config)) as engine:
         engine.warm_up()
         figures = _time_ours(engine, video, load_stock if in_turns else None)
         figures["resend"] = measure_resend(engine, video)

@@ -17,6 +17,7 @@ from longwatch.engine._config import SEGMENT_FRAMES
 from longwatch.engine._types import Pixels
 from longwatch.replay._bench.speed.turns import Figures, median
 from longwatch.replay._media import read_frames
+from longwatch.replay._run import own_bytes
 
 QUESTION = (
     "Describe in detail what the people in this video did and where."  # 20 tokens with SmolVLM2's markup
@@ -54,16 +55,19 @@ class Ours:
                 raise InputError(f"{video} changes too little to fill the memory")
 
     def sizes(self) -> dict[str, int]:
-        """Taken after each kind of work, so ask before another model is loaded."""
+        """The process's memory is read after each kind of work, so ask before another model is loaded."""
         stream = self._stream
         self.all_changing()
         answer = stream.ask(QUESTION, ANSWER_TOKENS, remember=False)
-        return {
+        sizes = {
             "memory_tokens": stream.memory_tokens,
             "question_tokens": answer.prompt_tokens,
             "frame_tokens": self._frame_tokens,
             "kv_bytes": stream.kv_bytes,
-            "process_bytes": psutil.Process().memory_info().rss,
+        }
+        _ttft_while_ingesting(stream, self._changing)
+        return sizes | {
+            "process_bytes": own_bytes(psutil.Process()),
             "gpu_peak_bytes": sum(gpu.peak_bytes for gpu in self._engine.stats().gpus),
         }
 

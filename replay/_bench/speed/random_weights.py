@@ -1,5 +1,11 @@
 """LLaVA-OneVision-7B's architecture with random weights: as fast as the real one, with no download."""
 
+import contextlib
+import gc
+import logging
+import shutil
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -7,12 +13,14 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from longwatch.engine import Engine
-from longwatch.engine._backbones.base import Backbone, Setup
-from longwatch.engine._device import Placement
-from longwatch.engine._model import Model, adopt
+from longwatch.engine import InputError
+from longwatch.engine._device import Placement, release_cached_memory
+from longwatch.engine._model import check_fit
+
+logger = logging.getLogger(__name__)
 
 NAME = "LLaVA-OneVision-7B with random weights"
+DTYPE = torch.float16  # on disk
 TEXT = {
     "model_type": "qwen2",
     "vocab_size": 152_128,
@@ -35,28 +43,32 @@ VISION = {
 }
 
 
-class RandomEngine(Engine):
-    """For a folder that `describe` has filled. Its answers mean nothing."""
+@contextlib.contextmanager
+def random_checkpoint(placement: Placement) -> Iterator[str]:
+    """A temporary folder that loads as any model does. Its answers mean nothing."""
+    with tempfile.TemporaryDirectory(prefix="random-weights-") as name:
+        folder = Path(name)
+        config = transformers.LlavaOnevisionConfig(text_config=dict(TEXT), vision_config=dict(VISION))
+        config.save_pretrained(folder)
+        check_fit(NAME, folder, placement)
+        needed = _random_model(config, "meta").num_parameters() * DTYPE.itemsize
+        if needed > (free := shutil.disk_usage(folder).free):
+            raise InputError(
+                f"--random-weights needs {needed / 1e9:.1f} GB of disk for a temporary checkpoint, and "
+                f"{folder.parent} has {free / 1e9:.1f} GB: name a folder with more room in TMPDIR"
+            )
+        logger.info("Saving %.1f GB of random weights in %s", needed / 1e9, folder)
+        # In small shards, since each passes through the host's memory.
+        _random_model(config, placement.device).save_pretrained(folder, max_shard_size="2GB")
+        _tokenizer().save_pretrained(folder)
+        gc.collect()
+        release_cached_memory(placement.device)
+        yield name
 
-    @staticmethod
-    def _find_weights(model: str, description: Path) -> Path:
-        return description
 
-    @staticmethod
-    def _load(folder: Path, family: type[Backbone], setup: Setup) -> Model:
-        return adopt(random_model(folder, setup.placement), _tokenizer(), family, setup)
-
-
-def describe(folder: Path) -> None:
-    transformers.LlavaOnevisionConfig(text_config=dict(TEXT), vision_config=dict(VISION)).save_pretrained(
-        folder
-    )
-
-
-def random_model(folder: Path, placement: Placement) -> Any:
-    config = transformers.AutoConfig.from_pretrained(folder)
-    with torch.device(placement.device):
-        return transformers.AutoModelForImageTextToText.from_config(config, dtype=placement.dtype).eval()
+def _random_model(config: Any, device: torch.device | str) -> Any:
+    with torch.device(device):
+        return transformers.AutoModelForImageTextToText.from_config(config, dtype=DTYPE)
 
 
 def _tokenizer() -> Any:

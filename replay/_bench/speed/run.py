@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import logging
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,11 @@ import transformers
 from longwatch.engine import Engine, InputError
 from longwatch.engine._checkpoint import backbone_of, find_description
 from longwatch.engine._config import EngineConfig
-from longwatch.engine._device import choose_placement
+from longwatch.engine._device import Placement, choose_placement
 from longwatch.replay._bench.recall.material import FOLDER
 from longwatch.replay._bench.speed import random_weights, stock
 from longwatch.replay._bench.speed.attention import measure_attention
-from longwatch.replay._bench.speed.comparison import LoadModel, compare, shape
+from longwatch.replay._bench.speed.comparison import compare, shape
 from longwatch.replay._bench.speed.endurance import measure_endurance
 from longwatch.replay._bench.speed.floor import floor
 from longwatch.replay._bench.speed.llama_cpp import LlamaCpp
@@ -53,20 +52,15 @@ class SpeedOptions:
 def bench_speed(config: EngineConfig, options: SpeedOptions) -> dict[str, Any]:
     placement = choose_placement(config.device, config.precision)
     report: dict[str, Any] = {"format": "longwatch-speed", "version": 1, "engine": dataclasses.asdict(config)}
-    with contextlib.ExitStack() as stack:
-        if options.random_weights:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="random-weights-")))
-            random_weights.describe(folder)
-            config, report["engine"]["model"] = (
-                dataclasses.replace(config, model=str(folder)),
-                random_weights.NAME,
-            )
-        if options.only != "attention":  # first, so that the process's memory is the engine's alone
-            report |= _measure_engine(config, options)
-        report["machine"] = measure_machine(placement)
-        if "stock" in report:
-            architecture = transformers.AutoConfig.from_pretrained(find_description(config.model))
-            report["floor"] = floor(architecture, report["longwatch"], report["machine"], placement)
+    if options.random_weights:
+        report["engine"]["model"] = random_weights.NAME
+    architecture = None
+    if options.only != "attention":  # first, so that the process's memory is the engine's alone
+        figures, architecture = _measure_engine(config, options, placement)
+        report |= figures
+    report["machine"] = measure_machine(placement)
+    if architecture is not None:
+        report["floor"] = floor(architecture, report["longwatch"], report["machine"], placement)
     if options.llama_cpp:
         logger.info("Timing llama.cpp")
         report["llama_cpp"] = options.llama_cpp.measure(*shape(report["longwatch"]))
@@ -76,23 +70,26 @@ def bench_speed(config: EngineConfig, options: SpeedOptions) -> dict[str, Any]:
     return report
 
 
-def _measure_engine(config: EngineConfig, options: SpeedOptions) -> dict[str, Any]:
+def _measure_engine(
+    config: EngineConfig, options: SpeedOptions, placement: Placement
+) -> tuple[dict[str, Any], Any]:
+    """Also gives transformers' configuration of the model, if stock transformers was timed."""
     video = options.video or FOLDER / "campus.mp4"
     video_duration(video)  # refuses a bad file before the model loads
     if config.policy == "none":
         raise InputError("the speed benchmark needs a full memory, so it needs a bounded policy")
-    logger.info("Timing Longwatch")
-    engine_type = random_weights.RandomEngine if options.random_weights else Engine
-    with engine_type(**dataclasses.asdict(config)) as engine:
+    with contextlib.ExitStack() as stack:
+        if options.random_weights:
+            checkpoint = stack.enter_context(random_weights.random_checkpoint(placement))
+            config = dataclasses.replace(config, model=checkpoint)
+        logger.info("Timing Longwatch")
         if options.runs("endurance"):
-            return {"endurance": measure_endurance(engine, video)}
+            with Engine(**dataclasses.asdict(config)) as engine:
+                return {"endurance": measure_endurance(engine, video)}, None
+        folder = find_description(config.model)
+        if backbone_of(config.model, folder) not in stock.FAMILIES:
+            return compare(config, video), None
+        load_stock = functools.partial(stock.load, folder, choose_placement(config.device, "exact"))
         # A GPU's speed is steady, and it may have no room for both models.
-        return compare(engine, video, _stock_loader(config, options), in_turns=engine.device == "cpu")
-
-
-def _stock_loader(config: EngineConfig, options: SpeedOptions) -> LoadModel | None:
-    folder = find_description(config.model)
-    if backbone_of(config.model, folder) not in stock.FAMILIES:
-        return None
-    load = random_weights.random_model if options.random_weights else stock.load
-    return functools.partial(load, folder, choose_placement(config.device, "exact"))
+        figures = compare(config, video, load_stock, in_turns=placement.device.type == "cpu")
+        return figures, transformers.AutoConfig.from_pretrained(folder)
