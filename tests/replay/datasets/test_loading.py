@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets import BENCHMARKS, Cue, Playback, Video, load_benchmark
+from longwatch.replay._datasets import BENCHMARKS, Playback, Video, load_benchmark
+from longwatch.replay._datasets.model import Cue
 from support import benchmark_files as files
 from support.benchmark_files import OTHER_FORMATS, WRITERS, empty_clip, write_json
 

@@ -3,7 +3,8 @@
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets import Cue, load_benchmark
+from longwatch.replay._datasets import load_benchmark
+from longwatch.replay._datasets.model import Cue
 from support import benchmark_files as files
 from support.benchmark_files import (
     empty_clip,

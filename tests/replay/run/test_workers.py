@@ -19,6 +19,7 @@ from longwatch.replay._run.workers import _Pool
 from longwatch.replay._scoring.results import Result, read_run
 from support.benchmark_files import write_csv
 from support.clips import numbered_clip
+from support.cluster import local_cluster
 from support.serving import LONGWATCH, eventually, free_port, running
 
 EIGHT_GPUS = [Machine(2), Machine(96, 4), Machine(16, 4)]
@@ -54,6 +55,13 @@ def test_workers_fit_the_machines(machines, device, count, plan):
 def test_workers_that_could_never_start_are_refused(device, count, fault):
     with pytest.raises(InputError, match=fault):
         plan_workers([Machine(2)], device, count)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """Room for two workers. A driver's actors end with it, so tests can share the cluster."""
+    with local_cluster() as started:
+        yield started
 
 
 def arguments(folder, videos, times):

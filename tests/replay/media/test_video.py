@@ -10,7 +10,7 @@ from longwatch.engine import InputError
 from longwatch.replay._media.video import read_frames, video_duration
 from support.clips import frame_number, numbered_clip, numbered_frame, write_clip
 
-SAMPLES = Path(__file__).parents[3] / "shared" / "videos"
+SAMPLES = Path(__file__).parents[4] / "shared" / "videos"
 
 
 def read(*arguments, **options):
