@@ -4,11 +4,17 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from longwatch.engine._errors import CapacityError, ClosedError, InputError, LongwatchError, NoFramesError
-from longwatch.engine._types import Alert, Answer, Evidence, Moment, Watch
+from longwatch.engine._base.errors import (
+    CapacityError,
+    ClosedError,
+    InputError,
+    LongwatchError,
+    NoFramesError,
+)
+from longwatch.engine._base.types import Alert, Answer, Evidence, Moment, Watch
 
 if TYPE_CHECKING:
-    from longwatch.engine._answer_stream import AnswerStream
+    from longwatch.engine._answer.answer_stream import AnswerStream
     from longwatch.engine._engine import Engine
     from longwatch.engine._stream import Stream
 
@@ -33,7 +39,7 @@ __all__ = [
 os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 # Loaded on first use: `--help` and scoring must not wait for torch.
-_LAZY_MODULES = {"AnswerStream": "_answer_stream", "Engine": "_engine", "Stream": "_stream"}
+_LAZY_MODULES = {"AnswerStream": "_answer.answer_stream", "Engine": "_engine", "Stream": "_stream"}
 
 
 def __getattr__(name: str) -> object:

@@ -10,23 +10,25 @@ from typing import Any, Self
 import numpy as np
 
 from longwatch.engine._backbones.base import Backbone, Setup
-from longwatch.engine._checkpoint import backbone_of, find_description, find_weights, pixel_statistics
-from longwatch.engine._config import (
+from longwatch.engine._backbones.families import backbone_of
+from longwatch.engine._backbones.loading import Model, check_fit, load_model
+from longwatch.engine._backbones.pixels import pixel_statistics
+from longwatch.engine._base.errors import ClosedError
+from longwatch.engine._base.options import (
     DEFAULT_BUDGET,
     DEFAULT_ENCODING,
     DEFAULT_MODEL,
     DEFAULT_POLICY,
     EngineConfig,
 )
-from longwatch.engine._device import choose_placement, gpu_memory, release_cached_memory
-from longwatch.engine._errors import ClosedError
-from longwatch.engine._model import Model, check_fit, load_model
-from longwatch.engine._snapshot_model import fingerprint
-from longwatch.engine._state import StreamState
-from longwatch.engine._steps import Result, in_one_step
-from longwatch.engine._stopwatch import Stopwatch
+from longwatch.engine._base.steps import Result, in_one_step
+from longwatch.engine._base.types import EngineStats
+from longwatch.engine._memory.state import StreamState
+from longwatch.engine._model.checkpoint import find_description, find_weights
+from longwatch.engine._model.device import choose_placement, gpu_memory, release_cached_memory
+from longwatch.engine._model.identity import fingerprint
+from longwatch.engine._model.stopwatch import Stopwatch
 from longwatch.engine._stream import Stream
-from longwatch.engine._types import EngineStats
 from longwatch.engine._worker import Job, Worker
 
 

@@ -8,9 +8,9 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from longwatch.engine._backbones.features import Eye, Features
-from longwatch.engine._steps import Steps
+from longwatch.engine._base.steps import Steps
+from longwatch.engine._base.types import Pixels
 from longwatch.engine._stream import Stream
-from longwatch.engine._types import Pixels
 
 
 def cache_features(stream: Stream, folder: Path) -> None:

@@ -6,17 +6,17 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import CancelledError, Future
 from typing import Any, Self
 
-from longwatch.engine._answer_stream import AnswerDraft, AnswerStream
-from longwatch.engine._answering import answer, check_question
-from longwatch.engine._config import SEGMENT_FRAMES
-from longwatch.engine._dialogue import Question, check_text
-from longwatch.engine._errors import ClosedError
-from longwatch.engine._frames import checked_frame, checked_time
-from longwatch.engine._ingest import Ingest
-from longwatch.engine._state import StreamState
-from longwatch.engine._steps import Result, Steps
-from longwatch.engine._types import Alert, Answer, Exchange, Moment, Pixels, Watch
-from longwatch.engine._watches import Watches
+from longwatch.engine._answer.answer_stream import AnswerDraft, AnswerStream
+from longwatch.engine._answer.decoding import answer, check_question
+from longwatch.engine._answer.dialogue import Question, check_text
+from longwatch.engine._base.errors import ClosedError
+from longwatch.engine._base.options import SEGMENT_FRAMES
+from longwatch.engine._base.steps import Result, Steps
+from longwatch.engine._base.types import Alert, Answer, Exchange, Moment, Pixels, Watch
+from longwatch.engine._ingest.checks import checked_frame, checked_time
+from longwatch.engine._ingest.intake import Ingest
+from longwatch.engine._memory.state import StreamState
+from longwatch.engine._watches.watches import Watches
 from longwatch.engine._worker import Job, Worker
 
 CPU_BATCH_FRAMES = 4  # larger batches are no faster there, and would keep other streams waiting

@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 
-from longwatch.engine._errors import CapacityError, ClosedError
-from longwatch.engine._steps import Condition, Steps
+from longwatch.engine._base.errors import CapacityError, ClosedError
+from longwatch.engine._base.steps import Condition, Steps
 
 MAX_QUESTIONS = 64
 MAX_ANSWERS_AT_ONCE = 8  # each holds scratch KV

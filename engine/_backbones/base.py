@@ -8,12 +8,12 @@ from torch import Tensor
 from longwatch.engine._backbones.batching import BatchingEye
 from longwatch.engine._backbones.features import Eye, Features
 from longwatch.engine._backbones.pixels import PLAIN_STATISTICS, Statistics
-from longwatch.engine._decoder import Decoder
-from longwatch.engine._device import Placement
-from longwatch.engine._steps import Steps
-from longwatch.engine._text import Text
-from longwatch.engine._tokens import Tokens
-from longwatch.engine._types import Pixels
+from longwatch.engine._base.steps import Steps
+from longwatch.engine._base.types import Pixels
+from longwatch.engine._model.decoder import Decoder
+from longwatch.engine._model.device import Placement
+from longwatch.engine._model.text import Text
+from longwatch.engine._model.tokens import Tokens
 
 LATEST_TIME = 1e10  # seconds; room for Unix time, and a bound on a time stamp's length
 

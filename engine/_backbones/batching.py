@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from longwatch.engine._backbones.features import Features
-from longwatch.engine._config import MAX_BATCH_FRAMES
-from longwatch.engine._steps import Steps
-from longwatch.engine._types import Pixels
+from longwatch.engine._base.options import MAX_BATCH_FRAMES
+from longwatch.engine._base.steps import Steps
+from longwatch.engine._base.types import Pixels
 
 
 @dataclass

@@ -3,8 +3,8 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from longwatch.engine._steps import Steps
-from longwatch.engine._types import Pixels
+from longwatch.engine._base.steps import Steps
+from longwatch.engine._base.types import Pixels
 
 
 @dataclass(frozen=True)

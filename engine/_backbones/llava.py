@@ -9,11 +9,11 @@ from torch import nn
 from longwatch.engine._backbones.base import Backbone, ChatFormat
 from longwatch.engine._backbones.features import Features
 from longwatch.engine._backbones.siglip import Siglip, own_copy
-from longwatch.engine._blocks import building_blocks
-from longwatch.engine._errors import InputError
-from longwatch.engine._steps import Steps
-from longwatch.engine._tokens import Tokens
-from longwatch.engine._types import Pixels
+from longwatch.engine._base.errors import InputError
+from longwatch.engine._base.steps import Steps
+from longwatch.engine._base.types import Pixels
+from longwatch.engine._model.blocks import building_blocks
+from longwatch.engine._model.tokens import Tokens
 
 
 class LlavaOneVision(Backbone):

@@ -10,7 +10,7 @@ from longwatch.engine._backbones import qwen
 from longwatch.engine._backbones.base import ChatFormat
 from longwatch.engine._backbones.features import Features
 from longwatch.engine._backbones.pixels import CLIP_STATISTICS
-from longwatch.engine._tokens import Tokens
+from longwatch.engine._model.tokens import Tokens
 
 
 class Qwen25Vl(qwen.Qwen):

@@ -10,7 +10,7 @@ from torch import Tensor
 from longwatch.engine._backbones import qwen
 from longwatch.engine._backbones.base import LATEST_TIME, ChatFormat
 from longwatch.engine._backbones.features import Features
-from longwatch.engine._tokens import Tokens
+from longwatch.engine._model.tokens import Tokens
 
 
 class Qwen3Vl(qwen.Qwen):

@@ -10,10 +10,10 @@ from longwatch.engine._backbones.base import LATEST_TIME, Backbone, ChatFormat
 from longwatch.engine._backbones.changes import ChangeDetector
 from longwatch.engine._backbones.features import Eye, Features
 from longwatch.engine._backbones.siglip import Siglip, own_copy
-from longwatch.engine._blocks import building_blocks
-from longwatch.engine._steps import Steps
-from longwatch.engine._tokens import Tokens
-from longwatch.engine._types import Pixels
+from longwatch.engine._base.steps import Steps
+from longwatch.engine._base.types import Pixels
+from longwatch.engine._model.blocks import building_blocks
+from longwatch.engine._model.tokens import Tokens
 
 # By layers and heads. Found on the recall benchmark's tuning footage, for the 500M model.
 RETRIEVAL_LAYERS = {(32, 15): (17, 20, 23)}

@@ -3,8 +3,8 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from longwatch.engine._state import StreamState
-from longwatch.engine._steps import Steps
+from longwatch.engine._base.steps import Steps
+from longwatch.engine._memory.state import StreamState
 
 
 class Selection(NamedTuple):

@@ -9,10 +9,10 @@ import functools
 import torch
 from torch import Tensor, nn
 
+from longwatch.engine._base.steps import Steps
+from longwatch.engine._memory.state import StreamState
 from longwatch.engine._policies.base import Policy, Selection
 from longwatch.engine._policies.window import Window
-from longwatch.engine._state import StreamState
-from longwatch.engine._steps import Steps
 
 SIGNATURE_WIDTH = 256
 NOVEL_SHARE = 1 / 16  # of a frame's tokens; a mean over all of them would hide a small object

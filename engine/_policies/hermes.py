@@ -5,11 +5,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from longwatch.engine._attention import attention_weights
-from longwatch.engine._bands import layer_bands
+from longwatch.engine._base.steps import Steps
+from longwatch.engine._memory.state import StreamState
+from longwatch.engine._model.attention import attention_weights
+from longwatch.engine._model.bands import layer_bands
 from longwatch.engine._policies.base import Policy, Selection
-from longwatch.engine._state import StreamState
-from longwatch.engine._steps import Steps
 
 LOCAL_PROMPT = "Describe the present scene in detail: the objects, small actions and where things are."
 GLOBAL_PROMPT = "Summarize the video: its characters, its events in order, and its theme."

@@ -1,8 +1,8 @@
 import torch
 
+from longwatch.engine._base.steps import Steps
+from longwatch.engine._memory.state import StreamState
 from longwatch.engine._policies.base import Policy, Selection
-from longwatch.engine._state import StreamState
-from longwatch.engine._steps import Steps
 
 
 class Window(Policy):

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from longwatch.engine._config import EngineConfig, check_count
-from longwatch.engine._errors import InputError, NoFramesError
-from longwatch.engine._types import Answer, Frame
+from longwatch.engine._base.errors import InputError, NoFramesError
+from longwatch.engine._base.options import EngineConfig, check_count
+from longwatch.engine._base.types import Answer, Frame
 from longwatch.replay._media import prefetched, read_frames, video_duration
 from longwatch.replay._run.progress_bar import progress
 

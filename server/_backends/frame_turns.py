@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
-from longwatch.engine._config import MAX_BATCH_FRAMES
+from longwatch.engine._base.options import MAX_BATCH_FRAMES
 
 # A CPU takes one frame at a time, and a second would only age behind it.
 # A GPU gets the batch that it is working on and the next.

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 from longwatch.engine import ClosedError
-from longwatch.engine._config import EngineConfig
-from longwatch.engine._snapshot_file import write_atomically
-from longwatch.engine._types import Alert, Answer, EngineStats, Moment, Pixels, Watch
+from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._base.types import Alert, Answer, EngineStats, Moment, Pixels, Watch
+from longwatch.engine._snapshots.file import write_atomically
 from longwatch.server._backends.base import (
     MemoryStatus,
     ModelInfo,
@@ -86,7 +86,7 @@ class LocalBackend:
         self, handle: str, note: dict[str, float], take: Callable[[Iterator[bytes]], Result]
     ) -> Result:
         """`take` gets the snapshot's bytes, on a thread."""
-        from longwatch.engine._snapshot_save import snapshot
+        from longwatch.engine._snapshots.saving import snapshot
 
         def export() -> Result:
             with contextlib.closing(snapshot(self._engine.result(), stream, note)) as pieces:
@@ -99,7 +99,7 @@ class LocalBackend:
         return await self.import_stream(name, lambda: path.open("rb"))
 
     async def import_stream(self, name: str, open_file: Callable[[], BinaryIO]) -> Resumed:
-        from longwatch.engine._snapshot_restore import Restored, restore
+        from longwatch.engine._snapshots.restoring import Restored, restore
 
         def read() -> Restored:
             with open_file() as file:

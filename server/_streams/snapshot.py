@@ -5,7 +5,7 @@ import logging
 import time
 
 from longwatch.engine import LongwatchError
-from longwatch.engine._snapshot_file import SnapshotError
+from longwatch.engine._snapshots.file import SnapshotError
 from longwatch.server._backends.base import Backend, Resumed
 from longwatch.server._base.refusals import RefusalError
 from longwatch.server._metrics import Metrics

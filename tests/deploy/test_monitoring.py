@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 from longwatch.engine import _engine
-from longwatch.engine._config import EngineConfig
-from longwatch.engine._types import GpuMemory
+from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._base.types import GpuMemory
 from longwatch.server._backends.local import LocalBackend
 from support.cards import noise
 from support.needs import need_program

@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from longwatch.engine import NoFramesError
+from longwatch.engine._answer.retrieval import Retrieval
+from longwatch.engine._base.steps import finish
 from longwatch.engine._policies.episodic import choose, token_distances
-from longwatch.engine._retrieval import Retrieval
-from longwatch.engine._steps import finish
 from support.cards import noise
 from support.inside import assert_same_memory, feed, held
 
@@ -70,7 +70,7 @@ def test_the_timeline_shows_what_is_held_and_thumbnails_leave_with_their_tokens(
 
 
 def test_thumbnails_are_bounded(engine, monkeypatch):
-    monkeypatch.setattr("longwatch.engine._moments.MAX_THUMBNAILS", 3)
+    monkeypatch.setattr("longwatch.engine._memory.moments.MAX_THUMBNAILS", 3)
     timeline = feed(engine.open_stream(), 0, 32).timeline()
     assert sum(moment.has_thumbnail for moment in timeline) <= 3 < len(timeline)
 

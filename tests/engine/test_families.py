@@ -13,7 +13,7 @@ from transformers.video_utils import VideoMetadata
 
 from longwatch.engine import CapacityError, Engine, InputError
 from longwatch.engine._backbones.qwen import MAX_PAIR_TOKENS, token_grid
-from longwatch.engine._config import ENCODINGS, POLICIES
+from longwatch.engine._base.options import ENCODINGS, POLICIES
 from support.cards import noise
 from support.families import BUILDERS, POSITIONS, PROMPTS, save_family
 from support.inside import assert_same_memory, first_logits, held, record_prefills, rotate

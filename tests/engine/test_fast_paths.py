@@ -12,12 +12,12 @@ from torch import nn
 
 from longwatch.engine import CapacityError, InputError
 from longwatch.engine._backbones.changes import REFRESH_FRAMES, ChangeDetector
-from longwatch.engine._blocks import building_blocks
-from longwatch.engine._blocks.base import Mlp
-from longwatch.engine._device import choose_placement
-from longwatch.engine._prefill import prefill, prefill_changes
-from longwatch.engine._present import Present
-from longwatch.engine._steps import finish
+from longwatch.engine._base.steps import finish
+from longwatch.engine._ingest.prefill import prefill, prefill_changes
+from longwatch.engine._memory.present import Present
+from longwatch.engine._model.blocks import building_blocks
+from longwatch.engine._model.blocks.base import Mlp
+from longwatch.engine._model.device import choose_placement
 from support.cards import noise
 from support.inside import assert_same_memory, feed, first_logits, held, record_prefills
 
@@ -166,7 +166,7 @@ def test_a_fixed_camera_prefills_only_what_changed_and_still_keeps_whole_frames(
 @pytest.mark.parametrize("is_gated", [True, False])
 @torch.no_grad()
 def test_each_int8_block_of_several_bundles_is_near_its_float_twin(is_gated, monkeypatch):
-    monkeypatch.setattr("longwatch.engine._blocks.integers.BUNDLE_BLOCKS", 5)
+    monkeypatch.setattr("longwatch.engine._model.blocks.integers.BUNDLE_BLOCKS", 5)
     torch.manual_seed(0)
     ups, activation = (2, nn.SiLU()) if is_gated else (1, nn.GELU("tanh"))
     layers = [
@@ -195,7 +195,7 @@ def test_onnx_runtime_keeps_no_record_of_its_use(tmp_path):
     """With its telemetry on, the first session stores a device id and a queue of events to upload."""
     program = (
         "import torch\n"
-        "from longwatch.engine._blocks import building_blocks\n"
+        "from longwatch.engine._model.blocks import building_blocks\n"
         "with building_blocks(int8=True) as blocks: product = blocks.project(None, torch.nn.Linear(4, 4))\n"
         "product(torch.ones(1, 4))"
     )

@@ -6,12 +6,12 @@ import pytest
 import torch
 
 from longwatch.engine import InputError
-from longwatch.engine._answer_stream import AnswerDraft
-from longwatch.engine._answering import answer
+from longwatch.engine._answer.answer_stream import AnswerDraft
+from longwatch.engine._answer.decoding import answer
+from longwatch.engine._answer.dialogue import Question
 from longwatch.engine._backbones.smolvlm import RETRIEVAL_LAYERS
-from longwatch.engine._dialogue import Question
-from longwatch.engine._steps import finish
-from longwatch.engine._types import Frame
+from longwatch.engine._base.steps import finish
+from longwatch.engine._base.types import Frame
 from support.cards import noise
 from support.inside import assert_same_memory, feed, held
 

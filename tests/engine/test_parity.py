@@ -4,9 +4,9 @@ import pytest
 import torch
 import transformers
 
-from longwatch.engine._attention import _kernel, unfused_kernel
 from longwatch.engine._backbones.pixels import normalize
-from longwatch.engine._steps import finish
+from longwatch.engine._base.steps import finish
+from longwatch.engine._model.attention import _kernel, unfused_kernel
 from support.cards import card, noise
 from support.inside import (
     assert_same_memory,
@@ -173,7 +173,7 @@ def test_reindexed_keys_equal_keys_rotated_afresh(make_engine, short_model, stoc
 
 
 def test_half_precision_keys_gather_no_error(make_engine, short_model, stock, monkeypatch):
-    monkeypatch.setattr("longwatch.engine._device._cpu_supports", lambda _: True)
+    monkeypatch.setattr("longwatch.engine._model.device._cpu_supports", lambda _: True)
     engine = make_engine(short_model, budget=400, reindex="eager", precision="bfloat16", policy="window")
     records = record_prefills(monkeypatch, engine)
     stream = engine.open_stream()

@@ -15,11 +15,12 @@ import safetensors.torch
 import torch
 import transformers
 
-from longwatch.engine import ClosedError, Watch, _snapshot_save
-from longwatch.engine._snapshot_file import SnapshotError, write_atomically
-from longwatch.engine._snapshot_model import fingerprint
-from longwatch.engine._snapshot_restore import restore
-from longwatch.engine._snapshot_save import snapshot
+from longwatch.engine import ClosedError, Watch
+from longwatch.engine._model.identity import fingerprint
+from longwatch.engine._snapshots import saving as _snapshot_save
+from longwatch.engine._snapshots.file import SnapshotError, write_atomically
+from longwatch.engine._snapshots.restoring import restore
+from longwatch.engine._snapshots.saving import snapshot
 from longwatch.engine._worker import Job
 from support.cards import noise
 from support.families import save_family
@@ -125,7 +126,7 @@ def test_a_memory_keeps_its_options_but_takes_a_larger_budget(engine, data, monk
 
 
 def test_a_snapshot_crosses_between_precisions(make_engine, engine, data, monkeypatch):
-    monkeypatch.setattr("longwatch.engine._device._cpu_supports", lambda _: True)
+    monkeypatch.setattr("longwatch.engine._model.device._cpu_supports", lambda _: True)
     half = make_engine(budget=200, precision="float16")
     original, narrow = restored(engine, data), restored(half, data)
     narrow_data = saved(half, narrow)

@@ -12,7 +12,7 @@ import pytest
 import torch
 
 from longwatch.engine import CapacityError, ClosedError, Engine, InputError, NoFramesError
-from longwatch.engine._dialogue import Question, fit_dialogue
+from longwatch.engine._answer.dialogue import Question, fit_dialogue
 from longwatch.engine._worker import Job
 from support.cards import noise
 from support.inside import assert_same_memory, feed, held
@@ -156,7 +156,7 @@ def test_a_question_goes_ahead_of_ingest_which_still_gets_its_share(engine):
 
 
 def test_overlapping_answers_cannot_hold_an_eviction_back_for_ever(engine, monkeypatch):
-    monkeypatch.setattr("longwatch.engine._state.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("longwatch.engine._memory.state.PATIENCE_SECONDS", 0)
     stream = feed(engine.open_stream(), 0, 15)
     with ThreadPoolExecutor() as pool, stream.ask_stream("What?", max_tokens=2000) as long_answer:
         next(iter(long_answer))

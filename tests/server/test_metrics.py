@@ -2,7 +2,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from longwatch.engine._types import GpuMemory
+from longwatch.engine._base.types import GpuMemory
 from support.needs import need_program
 from support.serving import scripted_server
 

@@ -21,8 +21,8 @@ from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
 from longwatch.engine import Alert, Answer, ClosedError, Evidence, InputError, Moment, Watch
-from longwatch.engine._snapshot_file import SnapshotFile
-from longwatch.engine._types import EngineStats
+from longwatch.engine._base.types import EngineStats
+from longwatch.engine._snapshots.file import SnapshotFile
 from longwatch.server._backends.base import MemoryStatus, ModelInfo, WorkerCounts
 from longwatch.server._backends.frame_turns import FrameTurns
 from longwatch.server._options import ServerOptions

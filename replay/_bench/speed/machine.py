@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from longwatch.engine._blocks import building_blocks
-from longwatch.engine._device import Placement
+from longwatch.engine._model.blocks import building_blocks
+from longwatch.engine._model.device import Placement
 from longwatch.replay._bench.speed.clock import seconds
 
 ROWS, WIDTH = 1024, 2048

@@ -12,9 +12,10 @@ import torch
 import transformers
 
 from longwatch.engine import Engine, InputError
-from longwatch.engine._checkpoint import backbone_of, find_description
-from longwatch.engine._config import EngineConfig
-from longwatch.engine._device import Placement, choose_placement
+from longwatch.engine._backbones.families import backbone_of
+from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._model.checkpoint import find_description
+from longwatch.engine._model.device import Placement, choose_placement
 from longwatch.replay._bench.recall.material import FOLDER
 from longwatch.replay._bench.speed import random_weights, stock
 from longwatch.replay._bench.speed.attention import measure_attention

@@ -10,8 +10,8 @@ import transformers
 
 from longwatch.engine._backbones.llava import LlavaOneVision
 from longwatch.engine._backbones.smolvlm import SmolVlm
-from longwatch.engine._config import SEGMENT_FRAMES
-from longwatch.engine._device import Placement
+from longwatch.engine._base.options import SEGMENT_FRAMES
+from longwatch.engine._model.device import Placement
 from longwatch.replay._bench.speed.clock import seconds
 from longwatch.replay._bench.speed.floor import head_dim
 from longwatch.replay._bench.speed.ours import ANSWER_TOKENS, REPEATS

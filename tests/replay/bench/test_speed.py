@@ -10,7 +10,7 @@ from rich.console import Console
 
 from longwatch.cli._main import main
 from longwatch.engine import ClosedError, Engine, InputError
-from longwatch.engine._device import Placement
+from longwatch.engine._model.device import Placement
 from longwatch.replay._bench.recall.material import FOLDER
 from longwatch.replay._bench.speed import attention, comparison, endurance, ours, random_weights, stock, turns
 from longwatch.replay._bench.speed.llama_cpp import LlamaCpp

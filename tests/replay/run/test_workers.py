@@ -11,7 +11,7 @@ import pytest
 
 from longwatch.cli._main import main
 from longwatch.engine import InputError, LongwatchError
-from longwatch.engine._config import EngineConfig
+from longwatch.engine._base.options import EngineConfig
 from longwatch.replay._cluster.joining import Machine, WorkerPlan, connect, plan_workers
 from longwatch.replay._datasets.model import Playback, Question, Video
 from longwatch.replay._datasets.protocol import Protocol

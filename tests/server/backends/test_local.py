@@ -5,7 +5,7 @@ import io
 import pytest
 from PIL import Image
 
-from longwatch.engine._config import EngineConfig
+from longwatch.engine._base.options import EngineConfig
 from longwatch.server._backends.local import LocalBackend
 from support.cards import noise
 from support.families import save_family

@@ -14,7 +14,7 @@ import pytest
 
 from longwatch.cli._main import main
 from longwatch.engine import InputError
-from longwatch.engine._config import EngineConfig
+from longwatch.engine._base.options import EngineConfig
 from longwatch.server._backends import local as _local_backend
 from longwatch.server._backends.local import LocalBackend
 from longwatch.server._streams.clock import StreamClock

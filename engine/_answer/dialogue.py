@@ -1,0 +1,68 @@
+"""A question as tokens: checked, and given as much of its history as fits."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from longwatch.engine._backbones.base import Backbone
+from longwatch.engine._base.errors import InputError
+from longwatch.engine._base.options import check_count
+from longwatch.engine._base.types import Exchange
+
+MAX_CHARACTERS = 65_536  # checked before tokenising
+MAX_HISTORY_TURNS = 32
+FORMAT_TOKENS = 2  # a backbone's `after_video` adds at most this many
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    max_tokens: int
+    history: Sequence[Exchange]
+    prefill: str
+    remember: bool
+
+    def __post_init__(self) -> None:
+        check_text("the question", self.text)
+        check_count("max_tokens", self.max_tokens)
+        if self.prefill != "":
+            check_text("prefill", self.prefill)
+        for turn in self.history:
+            is_pair = isinstance(turn, tuple | list) and len(turn) == 2
+            if not is_pair or not all(isinstance(part, str) for part in turn):
+                raise InputError("history must be a list of (question, answer) pairs of text")
+
+
+def check_text(name: str, text: object) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"{name} must be text, not {type(text).__name__}")
+    if not text.strip():
+        raise InputError(f"{name} is empty")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{name} is too long: {len(text)} characters")
+
+
+def turn_tokens(backbone: Backbone, asked: str, answer: str, is_first: bool) -> list[int]:
+    chat = backbone.chat
+    template = (chat.first_question if is_first else chat.later_question) + (chat.answer if answer else "")
+    return backbone.text.markup(template, question=asked, answer=answer)
+
+
+def fit_dialogue(backbone: Backbone, question: Question, room: int) -> tuple[list[int], int]:
+    """The tokens that follow the video, and how many the answer may have, in `room` positions."""
+    turn = functools.partial(turn_tokens, backbone)
+    room -= FORMAT_TOKENS
+    alone = turn(question.text, question.prefill, is_first=True)
+    longest = room * 3 // 4
+    if len(alone) > longest:
+        raise InputError(f"the question is too long: {len(alone)} tokens, where {longest} fit")
+    history_room = room - min(question.max_tokens, room // 4)
+    fitted, later = alone, turn(question.text, question.prefill, is_first=False)
+    for asked, answer in reversed(question.history[-MAX_HISTORY_TURNS:]):
+        if len(asked) + len(answer) > MAX_CHARACTERS:
+            break
+        longer = turn(asked, answer, is_first=True) + later
+        if len(longer) > history_room:
+            break
+        fitted, later = longer, turn(asked, answer, is_first=False) + later
+    return fitted, min(question.max_tokens, room - len(fitted))

@@ -1,0 +1,105 @@
+"""The loaded model, which every stream of an engine shares."""
+
+import ctypes
+import gc
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from longwatch.engine._backbones.base import Backbone, Setup
+from longwatch.engine._base.errors import InputError
+from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._memory.plan import Plan
+from longwatch.engine._model.decoder import Decoder
+from longwatch.engine._model.device import Placement, available_bytes
+from longwatch.engine._model.static_pass import StaticPasses
+from longwatch.engine._model.text import Text
+
+
+@dataclass(frozen=True)
+class Model:
+    backbone: Backbone
+    decoder: Decoder
+    position_limit: int
+    static_passes: StaticPasses
+
+    @property
+    def opening(self) -> list[int]:
+        return self.backbone.text.markup(self.backbone.chat.opening)
+
+    def plan(self, config: EngineConfig) -> Plan:
+        backbone = self.backbone
+        return Plan(
+            config, self.position_limit, len(self.opening), backbone.unit_tokens, backbone.frames_per_unit
+        )
+
+
+def load_model(folder: Path, family: type[Backbone], setup: Setup) -> Model:
+    model = adopt(*_read(folder, setup.placement), family, setup)
+    _release_checkpoint()
+    return model
+
+
+def adopt(stock: Any, tokenizer: Any, family: type[Backbone], setup: Setup) -> Model:
+    """Take the weights out of transformers' model, which is unusable afterwards."""
+    if setup.placement.device.type == "cuda":
+        torch.cuda.set_device(setup.placement.device)
+    language_model = family.decoder_of(stock.model)
+    axes = family.channel_axes(language_model.rotary_emb)
+    decoder = Decoder(language_model, stock.lm_head, axes, setup.placement.int8)
+    backbone = family(stock.model, Text(tokenizer), decoder, setup)
+    static_passes = StaticPasses(decoder, setup.placement.static_passes)
+    return Model(backbone, decoder, language_model.config.max_position_embeddings, static_passes)
+
+
+def check_fit(name: str, description: Path, placement: Placement) -> None:
+    """Refuse a model whose weights alone are more than the device has, before they are downloaded."""
+    with _reading(description), torch.device("meta"):
+        config = transformers.AutoConfig.from_pretrained(description)
+        parameters = transformers.AutoModelForImageTextToText.from_config(config).num_parameters()
+    needed, available = parameters * placement.dtype.itemsize, available_bytes(placement.device)
+    if needed > available:
+        raise InputError(
+            f"model {name!r} needs {needed / 1e9:.1f} GB to load its weights, and {placement.device} has "
+            f"{available / 1e9:.1f} GB: choose a smaller model or a larger device"
+        )
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    shows_progress = transformers.logging.is_progress_bar_enabled()
+    transformers.logging.disable_progress_bar()
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()  # its warnings are about settings that we never read
+    try:
+        yield
+    except Exception as error:  # a damaged file fails with whatever its parser raises
+        raise InputError(f"the model in {folder} could not be read: {error}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+        if shows_progress:
+            transformers.logging.enable_progress_bar()
+
+
+def _read(folder: Path, placement: Placement) -> tuple[Any, Any]:
+    with _reading(folder):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+        loader: Any = transformers.AutoModelForImageTextToText
+        stock, report = loader.from_pretrained(
+            folder, dtype=placement.dtype, use_safetensors=True, output_loading_info=True
+        )
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(f"the model in {folder} lacks {len(missing)} of its weights, such as {missing[0]}")
+    return stock.to(placement.device), tokenizer
+
+
+def _release_checkpoint() -> None:
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":  # it would otherwise keep the freed float32 copies
+        ctypes.CDLL(None).malloc_trim(0)

@@ -1,0 +1,76 @@
+"""The engine's options. This module needs no torch, so the command line can check them at once."""
+
+import math
+from dataclasses import dataclass
+
+from longwatch.engine._base.errors import InputError
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+DEFAULT_POLICY = "episodic"
+DEFAULT_ENCODING = "pevlm"
+DEFAULT_BUDGET = 4096
+SEGMENT_FRAMES = 16
+MAX_BATCH_FRAMES = 16  # of all streams, in one pass of the vision encoder on a GPU
+
+POLICIES = ("episodic", "hermes", "window", "none")
+ENCODINGS = ("pevlm", "full", "ape", "block")
+PRECISIONS = ("auto", "exact", "float32", "float16", "bfloat16")
+REINDEX_MODES = ("lazy", "eager")
+
+
+@dataclass(frozen=True)
+class EngineConfig:
+    """The arguments of `Engine`, which documents them."""
+
+    model: str = DEFAULT_MODEL
+    policy: str = DEFAULT_POLICY
+    encoding: str = DEFAULT_ENCODING
+    budget: int = DEFAULT_BUDGET
+    fps: float | None = None
+    device: str = "auto"
+    precision: str = "auto"
+    reindex: str = "lazy"
+    sink_frames: int = 1
+    block_tokens: int | None = None
+    ape_temperature: float = 1.0
+    ape_scale: float = 0.9
+    repetition_penalty: float = 1.0
+    focus_present: bool = True
+
+    def __post_init__(self) -> None:
+        if not self.model.strip():
+            raise InputError("model is empty: give a Hugging Face name or a folder")
+        _check_choice("policy", self.policy, POLICIES)
+        _check_choice("encoding", self.encoding, ENCODINGS)
+        _check_choice("precision", self.precision, PRECISIONS)
+        _check_choice("reindex", self.reindex, REINDEX_MODES)
+        check_count("budget", self.budget)
+        check_count("sink_frames", self.sink_frames, least=0)
+        if self.sink_frames > SEGMENT_FRAMES:
+            raise InputError(f"sink_frames must be at most {SEGMENT_FRAMES}, not {self.sink_frames}")
+        if self.block_tokens is not None:
+            check_count("block_tokens", self.block_tokens)
+        if self.fps is not None:
+            _check_positive("fps", self.fps)
+        for name in ("ape_temperature", "ape_scale", "repetition_penalty"):
+            _check_positive(name, getattr(self, name))
+        if self.encoding in ("ape", "block") and self.policy != "none":
+            raise InputError(
+                f"encoding '{self.encoding}' is a benchmark baseline and goes only with policy 'none', "
+                f"not '{self.policy}'"
+            )
+
+
+def check_count(name: str, value: object, least: int = 1) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def _check_positive(name: str, value: object) -> None:
+    if not isinstance(value, int | float) or not 0 < value < math.inf:
+        raise InputError(f"{name} must be a number above 0, not {value!r}")
+
+
+def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"unknown {name} {value!r}: choose from {', '.join(choices)}")

@@ -1,0 +1,1 @@
+"""The language model on its device: what every family and every stream shares."""

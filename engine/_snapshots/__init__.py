@@ -1,0 +1,1 @@
+"""A stream as a file. docs/state.md describes the format, which every later release must read."""

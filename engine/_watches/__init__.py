@@ -1,0 +1,1 @@
+"""Conditions that are checked on each new frame."""
