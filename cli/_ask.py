@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from longwatch.cli._options import engine_options
-from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._base import EngineConfig
 
 
 @engine_options()

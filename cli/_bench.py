@@ -9,7 +9,7 @@ from rich.console import Console
 
 from longwatch.cli._options import Json, engine_options
 from longwatch.engine import InputError
-from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._base import EngineConfig
 
 bench = typer.Typer(help="Run a built-in benchmark.")
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from longwatch.engine._base.options import ENCODINGS, POLICIES, PRECISIONS, EngineConfig
+from longwatch.engine._base import ENCODINGS, POLICIES, PRECISIONS, EngineConfig
 
 Command = Callable[..., None]
 

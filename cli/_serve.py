@@ -5,7 +5,7 @@ from typing import Annotated
 
 from longwatch.cli._options import engine_options, option
 from longwatch.engine import InputError
-from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._base import EngineConfig
 
 Host = Annotated[str, option("Access", "host", "The address to listen on.")]
 Port = Annotated[int, option("Access", "port", "The port to listen on; 0 picks a free one.")]

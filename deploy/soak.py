@@ -22,7 +22,7 @@ from _soak.publishers import Publishers
 from _soak.questions import ask_steadily
 from _soak.server import REPLY_SECONDS, Server, serving
 from _soak.verdict import MEGABYTE, Limits, Record, Sample, judge
-from longwatch.engine._base.options import DEFAULT_MODEL
+from longwatch.engine._base import DEFAULT_MODEL
 
 SAMPLE_SECONDS = 2
 PROGRESS_SECONDS = 60

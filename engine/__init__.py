@@ -4,18 +4,23 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from longwatch.engine._base.errors import (
+from longwatch.engine._base import (
+    Alert,
+    Answer,
     CapacityError,
     ClosedError,
+    Evidence,
     InputError,
     LongwatchError,
+    Moment,
     NoFramesError,
+    Watch,
 )
-from longwatch.engine._base.types import Alert, Answer, Evidence, Moment, Watch
 
 if TYPE_CHECKING:
-    from longwatch.engine._answer.answer_stream import AnswerStream
+    from longwatch.engine._answer import AnswerStream
     from longwatch.engine._engine import Engine
+    from longwatch.engine._memory import MemoryView, Policy
     from longwatch.engine._stream import Stream
 
 __all__ = [
@@ -28,8 +33,10 @@ __all__ = [
     "Evidence",
     "InputError",
     "LongwatchError",
+    "MemoryView",
     "Moment",
     "NoFramesError",
+    "Policy",
     "Stream",
     "Watch",
 ]
@@ -39,7 +46,13 @@ __all__ = [
 os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 # Loaded on first use: `--help` and scoring must not wait for torch.
-_LAZY_MODULES = {"AnswerStream": "_answer.answer_stream", "Engine": "_engine", "Stream": "_stream"}
+_LAZY_MODULES = {
+    "AnswerStream": "_answer",
+    "Engine": "_engine",
+    "MemoryView": "_memory",
+    "Policy": "_memory",
+    "Stream": "_stream",
+}
 
 
 def __getattr__(name: str) -> object:

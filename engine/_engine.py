@@ -5,29 +5,42 @@ import weakref
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 
-from longwatch.engine._backbones.base import Backbone, Setup
-from longwatch.engine._backbones.families import backbone_of
-from longwatch.engine._backbones.loading import Model, check_fit, load_model
-from longwatch.engine._backbones.pixels import pixel_statistics
-from longwatch.engine._base.errors import ClosedError
-from longwatch.engine._base.options import (
+from longwatch.engine._backbones import (
+    Model,
+    Setup,
+    backbone_of,
+    check_fit,
+    load_model,
+    pixel_statistics,
+)
+from longwatch.engine._base import (
     DEFAULT_BUDGET,
     DEFAULT_ENCODING,
     DEFAULT_MODEL,
     DEFAULT_POLICY,
+    POLICIES,
+    ClosedError,
     EngineConfig,
+    EngineStats,
+    InputError,
+    Result,
+    in_one_step,
 )
-from longwatch.engine._base.steps import Result, in_one_step
-from longwatch.engine._base.types import EngineStats
-from longwatch.engine._memory.state import StreamState
-from longwatch.engine._model.checkpoint import find_description, find_weights
-from longwatch.engine._model.device import choose_placement, gpu_memory, release_cached_memory
-from longwatch.engine._model.identity import fingerprint
-from longwatch.engine._model.stopwatch import Stopwatch
+from longwatch.engine._memory import ENCODINGS, Plan, Policy, StreamState
+from longwatch.engine._model import (
+    Stopwatch,
+    choose_placement,
+    find_description,
+    find_weights,
+    gpu_memory,
+    release_cached_memory,
+)
+from longwatch.engine._policies import find_policy
+from longwatch.engine._snapshots import Snapshot, blaming_the_snapshot, config_for
 from longwatch.engine._stream import Stream
 from longwatch.engine._worker import Job, Worker
 
@@ -36,14 +49,14 @@ class Engine:
     """One model on one device, shared by any number of streams.
 
     model: a Hugging Face name or a folder.
-    policy: what stays when memory is over budget.
+    policy: what stays when memory is over budget: a built-in name, or "module:Class" for your own `Policy`.
     encoding: what a new frame attends to.
     budget: video tokens that each layer keeps when a segment closes.
     fps: the rate at which sources should sample; by default the model's own.
     device: auto, cpu, mps, cuda or cuda:N.
     precision: auto takes every fast path; exact, float32, float16 and bfloat16 take none.
     reindex: close the gaps in positions only near the limit (lazy), or at every eviction (eager).
-        Policy episodic is always eager.
+        A policy that keeps whole moments is always eager.
     sink_frames: frames that join the prompt in PEVLM's sink.
     block_tokens: close a segment at this many tokens, not at 16 frames.
     ape_temperature, ape_scale: T and S of the `ape` encoding.
@@ -73,11 +86,13 @@ class Engine:
             os.fspath(model), policy, encoding, budget, fps, device, precision, reindex,
             sink_frames, block_tokens, ape_temperature, ape_scale, repetition_penalty, focus_present,
         )  # fmt: skip
+        self._named_policies = set(POLICIES)  # a snapshot may name these, and no other module
+        policy_class = self._find_policy(config)
         self._placement = placement = choose_placement(device, precision)
         description = find_description(config.model)
         family = backbone_of(config.model, description)
         check_fit(config.model, description, placement)
-        folder = self._find_weights(config.model, description)
+        folder = find_weights(config.model, description)
         self.fps = fps or family.default_fps
         setup = Setup(placement, self.fps, pixel_statistics(folder))
         self.device = str(placement.device)
@@ -87,9 +102,8 @@ class Engine:
         self._model: Model | None = None
         try:
             # Loading on the worker too leaves one OpenMP pool; a second would slow every small operation.
-            self._model = self._call(lambda: self._load(folder, family, setup))
-            self._model.plan(config)  # refuses a budget that can't fit
-            self._fingerprint = self._call(lambda: fingerprint(folder))  # now, as the files may change
+            self._model = self._call(lambda: load_model(folder, family, setup))
+            Plan.of(self._model, config, policy_class)
         except BaseException:
             self.close()
             raise
@@ -110,11 +124,27 @@ class Engine:
             "focus_present": focus_present,
         }
         config = replace(self.config, **{name: value for name, value in given.items() if value is not None})
-        return self._open(config, Stopwatch(self._placement.device, self._stopwatch))
+        return self._open(config)
+
+    def restore(self, source: str | os.PathLike[str] | BinaryIO) -> Stream:
+        """The stream that `Stream.save` wrote with this model, on any device and at any precision."""
+        if isinstance(source, str | os.PathLike):
+            with Path(source).open("rb") as file:
+                return self.restore(file)
+        with blaming_the_snapshot():
+            saved = Snapshot(source)
+            config = self._call(lambda: config_for(saved, self._loaded(), self.config))
+        if config.policy not in self._named_policies:
+            raise InputError(
+                f"the snapshot was made with the policy {config.policy!r}. A file may not load code, "
+                "so give the engine that policy"
+            )
+        with blaming_the_snapshot():
+            return self._open(config, saved)
 
     def warm_up(self) -> None:
         """Run a frame and a question once, so that the first real ones don't pay for the kernels' set-up."""
-        with self._open(self.config, Stopwatch(self._placement.device)) as stream:
+        with self._open(self.config, is_timed=False) as stream:
             stream.add_frame(np.zeros((480, 640, 3), np.uint8), time=0)
             stream.ask("What is in view?", max_tokens=2)
 
@@ -138,19 +168,28 @@ class Engine:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @staticmethod
-    def _find_weights(model: str, description: Path) -> Path:
-        """This and `_load` are what the speed benchmark replaces, to run without a checkpoint."""
-        return find_weights(model, description)
+    def _find_policy(self, config: EngineConfig) -> type[Policy]:
+        policy = find_policy(config.policy)
+        self._named_policies.add(config.policy)
+        if ENCODINGS[config.encoding].is_baseline and policy.is_bounded:
+            raise InputError(
+                f"encoding '{config.encoding}' is a benchmark baseline and goes only with policy 'none', "
+                f"not '{config.policy}'"
+            )
+        return policy
 
-    @staticmethod
-    def _load(folder: Path, family: type[Backbone], setup: Setup) -> Model:
-        return load_model(folder, family, setup)
-
-    def _open(self, config: EngineConfig, stopwatch: Stopwatch) -> Stream:
-        if (model := self._model) is None:
+    def _loaded(self) -> Model:
+        if self._model is None:
             raise ClosedError("the engine is closed")
-        return Stream(self, self._worker, self._call(lambda: StreamState(model, config, stopwatch)))
+        return self._model
+
+    def _open(self, config: EngineConfig, saved: Snapshot | None = None, is_timed: bool = True) -> Stream:
+        model, stopwatch = (
+            self._loaded(),
+            Stopwatch(self._placement.device, self._stopwatch if is_timed else None),
+        )
+        plan = Plan.of(model, config, self._find_policy(config))
+        return Stream(self, self._worker, self._call(lambda: StreamState(model, plan, stopwatch)), saved)
 
     def _call(self, function: Callable[[], Result]) -> Result:
         result: Result = self._worker.submit(Job(self, in_one_step(function))).result()

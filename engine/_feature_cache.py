@@ -7,9 +7,8 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save_file
 
-from longwatch.engine._backbones.features import Eye, Features
-from longwatch.engine._base.steps import Steps
-from longwatch.engine._base.types import Pixels
+from longwatch.engine._backbones import Eye, Features
+from longwatch.engine._base import Pixels, Steps
 from longwatch.engine._stream import Stream
 
 

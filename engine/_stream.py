@@ -1,22 +1,32 @@
 """The public face of one stream: checks input on the caller's thread, and hands the work to the worker."""
 
 import itertools
+import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import CancelledError, Future
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, BinaryIO, Self
 
-from longwatch.engine._answer.answer_stream import AnswerDraft, AnswerStream
-from longwatch.engine._answer.decoding import answer, check_question
-from longwatch.engine._answer.dialogue import Question, check_text
-from longwatch.engine._base.errors import ClosedError
-from longwatch.engine._base.options import SEGMENT_FRAMES
-from longwatch.engine._base.steps import Result, Steps
-from longwatch.engine._base.types import Alert, Answer, Exchange, Moment, Pixels, Watch
-from longwatch.engine._ingest.checks import checked_frame, checked_time
-from longwatch.engine._ingest.intake import Ingest
-from longwatch.engine._memory.state import StreamState
-from longwatch.engine._watches.watches import Watches
+from longwatch.engine._answer import AnswerDraft, AnswerStream, Question, answer, check_question, check_text
+from longwatch.engine._base import (
+    SEGMENT_FRAMES,
+    Alert,
+    Answer,
+    ClosedError,
+    EngineConfig,
+    Exchange,
+    Moment,
+    Pixels,
+    Result,
+    Steps,
+    Watch,
+    write_atomically,
+)
+from longwatch.engine._ingest import Ingest, checked_frame, checked_time
+from longwatch.engine._memory import Policy, StreamState
+from longwatch.engine._snapshots import Saving, Snapshot, StateDict, with_checksum
+from longwatch.engine._watches import Watches
 from longwatch.engine._worker import Job, Worker
 
 CPU_BATCH_FRAMES = 4  # larger batches are no faster there, and would keep other streams waiting
@@ -25,13 +35,29 @@ CPU_BATCH_FRAMES = 4  # larger batches are no faster there, and would keep other
 class Stream:
     """One video's memory. Get it from `Engine.open_stream`. Any thread may call any method."""
 
-    def __init__(self, engine: object, worker: Worker, state: StreamState) -> None:
+    def __init__(
+        self, engine: object, worker: Worker, state: StreamState, saved: Snapshot | None = None
+    ) -> None:
         self._engine = engine  # its worker stops when it is collected
         self._worker = worker
         self._lock = threading.Lock()  # no job may slip in behind `close`
         watches = Watches(state)
         self._parts: tuple[StreamState, Ingest, Watches] | None = (state, Ingest(state, watches), watches)
-        self._run(self._ingest.open())
+        self._run(self._ingest.open() if saved is None else self._load_state_dict(saved))
+
+    @property
+    def config(self) -> EngineConfig:
+        """Its options, which may differ from the engine's."""
+        return self._state.config
+
+    @property
+    def policy(self) -> Policy:
+        return self._state.policy
+
+    @property
+    def note(self) -> dict[str, Any]:
+        """The caller's own JSON values, which are saved and restored with the stream."""
+        return self._state.note
 
     @property
     def memory_tokens(self) -> int:
@@ -57,6 +83,11 @@ class Stream:
         return self._state.seen_until
 
     @property
+    def latest_time(self) -> float:
+        """No frame or text may be earlier than this, even after `forget`."""
+        return self._state.latest_time
+
+    @property
     def stage_seconds(self) -> dict[str, float]:
         """Time spent on vision, prefill, attention (a part of prefill), evict, watch and answer."""
         return dict(self._state.stopwatch.seconds)
@@ -70,7 +101,21 @@ class Stream:
         size = CPU_BATCH_FRAMES if self._state.model.decoder.device.type == "cpu" else SEGMENT_FRAMES
         checked = itertools.starmap(checked_frame, frames)
         while batch := list(itertools.islice(checked, size)):
-            self._run(self._ingest.add_frames(batch))
+            self._run_frames(self._ingest.add_frames(batch))
+
+    def add_newest(self, fetch: Callable[[], tuple[Pixels, float] | None]) -> bool:
+        """For live video: wait for the model, then take the (rgb, time) that `fetch` returns, if any.
+
+        So no frame ages in a queue. `fetch` runs on the model's thread: it must be quick, and must not
+        wait for the engine.
+        """
+
+        def steps(ingest: Ingest) -> Steps[bool]:
+            if (frame := fetch()) is not None:
+                yield from ingest.add_frames([checked_frame(*frame)])
+            return frame is not None
+
+        return self._run_frames(steps(self._ingest))
 
     def add_text(self, text: str, time: float) -> None:
         """Put timed text, such as a subtitle, between the frames."""
@@ -95,7 +140,7 @@ class Stream:
 
         `history` holds earlier (question, answer) pairs; the oldest are dropped if they don't fit.
         The answer continues from `prefill`, which it doesn't repeat.
-        With `remember`, the finished exchange guides what HERMES keeps from then on.
+        With `remember`, the finished exchange may guide what the policy keeps, as it does HERMES.
         """
         with self.ask_stream(
             question, max_tokens, history=history, prefill=prefill, remember=remember
@@ -118,9 +163,7 @@ class Stream:
         check_question(state, asked)
         steps = state.stopwatch.steps("answer", answer(state, asked, draft))
         future = self._submit(Job(self, steps, is_question=True, is_urgent=lambda: not draft.pieces))
-        return AnswerStream(
-            draft, future, lambda: self._worker.interrupt(lambda job: job.future is future, CancelledError())
-        )
+        return AnswerStream(draft, future, lambda: self._cancel(future))
 
     def timeline(self) -> list[Moment]:
         """What memory holds, oldest first."""
@@ -152,6 +195,20 @@ class Stream:
         """The alerts since the last call, at most the newest 64."""
         return self._watches.take_alerts()
 
+    def save(self, target: str | os.PathLike[str] | BinaryIO) -> None:
+        """Write the whole memory, for `Engine.restore`. A path is replaced only once all is written."""
+        saving = Saving(self._worker.wake)
+        copied = self._submit(Job(self, saving.copy(self._state_dict), is_brief=True))
+        try:
+            pieces = with_checksum(saving.take(copied))
+            if isinstance(target, str | os.PathLike):
+                write_atomically(Path(target), pieces)
+            else:
+                for piece in pieces:
+                    target.write(piece)
+        finally:
+            self._cancel(copied)
+
     def close(self) -> None:
         """Free the memory. Work under way ends with `ClosedError`."""
         with self._lock:
@@ -181,11 +238,24 @@ class Stream:
             raise ClosedError("the stream is closed")
         return parts
 
+    def _state_dict(self) -> StateDict:
+        return self._state.state_dict() | self._watches.state_dict()
+
+    def _load_state_dict(self, saved: Snapshot) -> Steps[None]:
+        yield from self._state.load_state_dict(saved)
+        self._watches.load_state_dict(saved)
+
+    def _cancel(self, future: Future[Any]) -> None:
+        self._worker.interrupt(lambda job: job.future is future, CancelledError())
+
     def _submit(self, job: Job) -> Future[Any]:
         with self._lock:
             self._open_parts()
             return self._worker.submit(job)
 
-    def _run(self, steps: Steps[Result]) -> Result:
-        result: Result = self._submit(Job(self, steps)).result()
+    def _run(self, steps: Steps[Result], starts_early: bool = False) -> Result:
+        result: Result = self._submit(Job(self, steps, starts_early=starts_early)).result()
         return result
+
+    def _run_frames(self, steps: Steps[Result]) -> Result:
+        return self._run(steps, starts_early=self._state.model.backbone.shared_eye is not None)

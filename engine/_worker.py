@@ -1,5 +1,6 @@
 """The one thread that runs the model, and the order in which it takes steps."""
 
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -9,13 +10,17 @@ from typing import Any
 
 import torch
 
-from longwatch.engine._base.errors import CapacityError, ClosedError
-from longwatch.engine._base.steps import Condition, Steps
+from longwatch.engine._base import CapacityError, ClosedError, Condition, LongwatchError, Steps
 
 MAX_QUESTIONS = 64
 MAX_ANSWERS_AT_ONCE = 8  # each holds scratch KV
 INGEST_SHARE = 0.15  # seconds of ingest earned by a second of answering
 STARVED_SECONDS = 1.0  # ingest that is owed this much goes even ahead of first tokens
+OUT_OF_MEMORY = "the device is out of memory: close a stream, or lower the budget"
+# On a CPU, torch, ONNX Runtime and OpenCV have no error type for this; nor has torch on MPS.
+ALLOCATION_FAILURE = re.compile(
+    "DefaultCPUAllocator|bad_alloc|Failed to allocate|Insufficient memory|MPS backend out of memory"
+)
 
 
 @dataclass(eq=False)
@@ -25,10 +30,17 @@ class Job:
     is_question: bool = False
     is_urgent: Condition = lambda: False  # a question that has no first token yet
     is_brief: bool = False  # an ingest job that goes ahead of other owners'
+    starts_early: bool = (
+        False  # its first step does, so that frames of several owners can be encoded together
+    )
     future: Future[Any] = field(default_factory=Future)
     parked_until: Condition | None = None
     interruption: BaseException | None = None
     last_turn: float = 0.0
+
+    @property
+    def goes_ahead(self) -> bool:
+        return self.is_brief or (self.starts_early and not self.last_turn)
 
     @property
     def can_run(self) -> bool:
@@ -127,7 +139,7 @@ class Worker:
             if not job.is_question:
                 first_of_owner.setdefault(job.owner, job)
         ready = [job for job in first_of_owner.values() if job.can_run]
-        return min(ready, key=lambda job: not job.is_brief, default=None)
+        return min(ready, key=lambda job: not job.goes_ahead, default=None)
 
 
 def _step(job: Job) -> Callable[[], None] | None:
@@ -141,8 +153,11 @@ def _step(job: Job) -> Callable[[], None] | None:
     except StopIteration as stop:
         result = stop.value
         return lambda: job.future.set_result(result)
-    except (torch.OutOfMemoryError, MemoryError):
-        failure = CapacityError("the device is out of memory: close a stream, or lower the budget")
     except Exception as error:
-        failure = error
+        is_full = isinstance(error, torch.OutOfMemoryError | MemoryError) or _says_out_of_memory(error)
+        failure = CapacityError(OUT_OF_MEMORY) if is_full else error
     return lambda: job.future.set_exception(failure)
+
+
+def _says_out_of_memory(error: Exception) -> bool:
+    return not isinstance(error, LongwatchError) and bool(ALLOCATION_FAILURE.search(str(error)))

@@ -11,7 +11,7 @@ import prometheus_client as prometheus
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from longwatch.engine._base.types import EngineStats
+from longwatch.engine._base import EngineStats
 from longwatch.server._backends.base import WorkerCounts
 
 STATES = ("connecting", "live", "stalled", "idle")

@@ -11,7 +11,7 @@ from aiortc import RTCIceServer
 from aiortc.rtcicetransport import parse_stun_turn_uri
 
 from longwatch.engine import InputError
-from longwatch.engine._base.options import check_count
+from longwatch.engine._base import check_count
 from longwatch.replay._rtc import Reachability, is_loopback
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from typing import Self
 
-from longwatch.engine._base.types import Answer, Evidence, FinishReason
+from longwatch.engine._base import Answer, Evidence, FinishReason
 
 
 class AnswerDraft:

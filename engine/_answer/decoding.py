@@ -10,12 +10,10 @@ from longwatch.engine._answer.dialogue import Question, fit_dialogue, turn_token
 from longwatch.engine._answer.evidence import MAX_QUERIES, evidence_layers, gather_evidence
 from longwatch.engine._answer.reading import Reading
 from longwatch.engine._answer.retrieval import Retrieval
-from longwatch.engine._backbones.base import Backbone
-from longwatch.engine._base.errors import NoFramesError
-from longwatch.engine._base.steps import Steps
-from longwatch.engine._base.types import Evidence, FinishReason
-from longwatch.engine._memory.present import is_about_the_present, may_be_about_writing
-from longwatch.engine._memory.state import StreamState
+from longwatch.engine._answer.scope import is_about_the_present, may_be_about_writing
+from longwatch.engine._backbones import Backbone
+from longwatch.engine._base import Evidence, FinishReason, NoFramesError, Steps
+from longwatch.engine._memory import StreamState
 
 LEADING_TOKENS = 3  # the first tokens after the video look at its last frame, whatever is asked
 
@@ -63,7 +61,7 @@ def _decode(state: StreamState, question: Question, draft: AnswerDraft) -> Steps
         draft.add("" if token in stop_ids else pieces.read(token))
         if len(generated) <= MAX_QUERIES:
             for layer, gathered in queries.items():
-                gathered.append(reading.last_queries[layer][:, -own_tokens:].clone())
+                gathered.append(reading.last_queries(layer, own_tokens))
         yield None
         if token in stop_ids or len(generated) == max_tokens:
             break
@@ -90,7 +88,7 @@ def _own_tokens(backbone: Backbone, question: Question) -> int:
 def _reading(state: StreamState, slots: int, own_tokens: int, is_present: bool) -> Reading:
     if is_present:
         return Reading(state, slots, "mostly newest")
-    layers = state.model.backbone.retrieval_layers if state.plan.keeps_whole_frames else ()
+    layers = state.model.backbone.retrieval_layers if state.policy.keeps_whole_moments else ()
     return Reading(state, slots, "memory", Retrieval(state.memory, layers, own_tokens) if layers else None)
 
 

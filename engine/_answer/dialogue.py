@@ -4,10 +4,8 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from longwatch.engine._backbones.base import Backbone
-from longwatch.engine._base.errors import InputError
-from longwatch.engine._base.options import check_count
-from longwatch.engine._base.types import Exchange
+from longwatch.engine._backbones import Backbone
+from longwatch.engine._base import Exchange, InputError, check_count
 
 MAX_CHARACTERS = 65_536  # checked before tokenising
 MAX_HISTORY_TURNS = 32

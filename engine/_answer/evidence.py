@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from longwatch.engine._backbones.base import Backbone
-from longwatch.engine._base.steps import Steps
-from longwatch.engine._base.types import Evidence
-from longwatch.engine._memory.state import StreamState
-from longwatch.engine._model.attention import attention_weights
+from longwatch.engine._backbones import Backbone
+from longwatch.engine._base import Evidence, Steps
+from longwatch.engine._memory import StreamState
+from longwatch.engine._model import attention_weights
 
 MAX_EVIDENCE = 3
 MAX_QUERIES = 64  # the last of the question's tokens, and again the first of the answer's

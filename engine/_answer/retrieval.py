@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from longwatch.engine._answer.evidence import peak_attention
-from longwatch.engine._memory.buffers import NO_ORIGIN, Memory
-from longwatch.engine._model.device import sent
+from longwatch.engine._memory import NO_ORIGIN, Memory
+from longwatch.engine._model import Span, sent
 
 CLEAR_SCORE = 0.1  # far below this no frame stands out, as in "summarise", and all keep their weight
 LEAST_WEIGHT = 0.02
@@ -33,6 +33,6 @@ class Retrieval:
             weights = (self._scores + CLEAR_SCORE) / (self._scores.max() + CLEAR_SCORE)
             self._bias = weights.clamp_min(LEAST_WEIGHT).log().mul_(self._is_frame)[self._ranks]
 
-    def bias(self, layer: int) -> Tensor | None:
-        """(slots,), to add to this layer's scores."""
-        return self._bias if layer > self._layers[0] else None
+    def steered(self, layer: int, context: list[Span]) -> list[Span]:
+        """`context` is all of memory, as one span."""
+        return [context[0]._replace(slot_bias=self._bias)] if layer > self._layers[0] else context

@@ -1,1 +1,24 @@
 """Pixels and text to embeddings and positions, one file a model family."""
+
+from longwatch.engine._backbones.base import LATEST_TIME, Backbone, Setup
+from longwatch.engine._backbones.families import backbone_of
+from longwatch.engine._backbones.features import Eye, Features
+from longwatch.engine._backbones.llava import LlavaOneVision
+from longwatch.engine._backbones.loading import Model, check_fit, load_model
+from longwatch.engine._backbones.pixels import pixel_statistics
+from longwatch.engine._backbones.smolvlm import SmolVlm
+
+__all__ = [
+    "LATEST_TIME",
+    "Backbone",
+    "Eye",
+    "Features",
+    "LlavaOneVision",
+    "Model",
+    "Setup",
+    "SmolVlm",
+    "backbone_of",
+    "check_fit",
+    "load_model",
+    "pixel_statistics",
+]

@@ -8,12 +8,8 @@ from torch import Tensor
 from longwatch.engine._backbones.batching import BatchingEye
 from longwatch.engine._backbones.features import Eye, Features
 from longwatch.engine._backbones.pixels import PLAIN_STATISTICS, Statistics
-from longwatch.engine._base.steps import Steps
-from longwatch.engine._base.types import Pixels
-from longwatch.engine._model.decoder import Decoder
-from longwatch.engine._model.device import Placement
-from longwatch.engine._model.text import Text
-from longwatch.engine._model.tokens import Tokens
+from longwatch.engine._base import Pixels, Steps
+from longwatch.engine._model import Decoder, Placement, Text, Tokens
 
 LATEST_TIME = 1e10  # seconds; room for Unix time, and a bound on a time stamp's length
 

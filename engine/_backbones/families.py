@@ -8,7 +8,7 @@ from longwatch.engine._backbones.llava import LlavaOneVision
 from longwatch.engine._backbones.qwen2_5 import Qwen25Vl
 from longwatch.engine._backbones.qwen3 import Qwen3Vl
 from longwatch.engine._backbones.smolvlm import SmolVlm
-from longwatch.engine._base.errors import InputError
+from longwatch.engine._base import InputError
 
 BACKBONES: dict[str, type[Backbone]] = {  # by transformers' model_type
     "smolvlm": SmolVlm,

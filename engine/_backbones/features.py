@@ -3,8 +3,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from longwatch.engine._base.steps import Steps
-from longwatch.engine._base.types import Pixels
+from longwatch.engine._base import Pixels, Steps
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,8 @@ from torch import nn
 from longwatch.engine._backbones.base import Backbone, ChatFormat
 from longwatch.engine._backbones.features import Features
 from longwatch.engine._backbones.siglip import Siglip, own_copy
-from longwatch.engine._base.errors import InputError
-from longwatch.engine._base.steps import Steps
-from longwatch.engine._base.types import Pixels
-from longwatch.engine._model.blocks import building_blocks
-from longwatch.engine._model.tokens import Tokens
+from longwatch.engine._base import InputError, Pixels, Steps
+from longwatch.engine._model import Tokens, building_blocks
 
 
 class LlavaOneVision(Backbone):

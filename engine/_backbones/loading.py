@@ -13,13 +13,8 @@ import torch
 import transformers
 
 from longwatch.engine._backbones.base import Backbone, Setup
-from longwatch.engine._base.errors import InputError
-from longwatch.engine._base.options import EngineConfig
-from longwatch.engine._memory.plan import Plan
-from longwatch.engine._model.decoder import Decoder
-from longwatch.engine._model.device import Placement, available_bytes
-from longwatch.engine._model.static_pass import StaticPasses
-from longwatch.engine._model.text import Text
+from longwatch.engine._base import InputError
+from longwatch.engine._model import Decoder, Placement, StaticPasses, Text, available_bytes, fingerprint
 
 
 @dataclass(frozen=True)
@@ -28,26 +23,22 @@ class Model:
     decoder: Decoder
     position_limit: int
     static_passes: StaticPasses
+    fingerprint: str  # taken while loading, since the files may be replaced before a stream is saved
 
     @property
     def opening(self) -> list[int]:
         return self.backbone.text.markup(self.backbone.chat.opening)
 
-    def plan(self, config: EngineConfig) -> Plan:
-        backbone = self.backbone
-        return Plan(
-            config, self.position_limit, len(self.opening), backbone.unit_tokens, backbone.frames_per_unit
-        )
-
 
 def load_model(folder: Path, family: type[Backbone], setup: Setup) -> Model:
-    model = adopt(*_read(folder, setup.placement), family, setup)
+    model = _adopt(folder, family, setup)
     _release_checkpoint()
     return model
 
 
-def adopt(stock: Any, tokenizer: Any, family: type[Backbone], setup: Setup) -> Model:
-    """Take the weights out of transformers' model, which is unusable afterwards."""
+def _adopt(folder: Path, family: type[Backbone], setup: Setup) -> Model:
+    """Take the weights out of transformers' model, which is then dropped."""
+    stock, tokenizer = _read(folder, setup.placement)
     if setup.placement.device.type == "cuda":
         torch.cuda.set_device(setup.placement.device)
     language_model = family.decoder_of(stock.model)
@@ -55,7 +46,8 @@ def adopt(stock: Any, tokenizer: Any, family: type[Backbone], setup: Setup) -> M
     decoder = Decoder(language_model, stock.lm_head, axes, setup.placement.int8)
     backbone = family(stock.model, Text(tokenizer), decoder, setup)
     static_passes = StaticPasses(decoder, setup.placement.static_passes)
-    return Model(backbone, decoder, language_model.config.max_position_embeddings, static_passes)
+    position_limit = language_model.config.max_position_embeddings
+    return Model(backbone, decoder, position_limit, static_passes, fingerprint(folder))
 
 
 def check_fit(name: str, description: Path, placement: Placement) -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from longwatch.engine._base.types import Pixels
-from longwatch.engine._model.device import sent
+from longwatch.engine._base import Pixels
+from longwatch.engine._model import sent
 
 Statistics = tuple[tuple[float, ...], tuple[float, ...]]  # each channel's mean and deviation, from 0 to 1
 PLAIN_STATISTICS = ((0.5, 0.5, 0.5), (0.5, 0.5, 0.5))

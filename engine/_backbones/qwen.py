@@ -11,8 +11,7 @@ from longwatch.engine._backbones.base import Backbone
 from longwatch.engine._backbones.features import Features
 from longwatch.engine._backbones.pixels import normalize, resize
 from longwatch.engine._backbones.siglip import own_copy
-from longwatch.engine._base.steps import Steps
-from longwatch.engine._base.types import Pixels
+from longwatch.engine._base import Pixels, Steps
 
 MAX_PAIR_TOKENS = 384  # 640x480 nearly whole; a segment is then about as long as LLaVA-OneVision's
 MIN_PAIR_TOKENS = 4

@@ -6,24 +6,31 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from longwatch.engine._backbones import qwen
 from longwatch.engine._backbones.base import ChatFormat
 from longwatch.engine._backbones.features import Features
 from longwatch.engine._backbones.pixels import CLIP_STATISTICS
-from longwatch.engine._model.tokens import Tokens
+from longwatch.engine._backbones.qwen import (
+    FIRST_QUESTION,
+    LATER_QUESTION,
+    MAX_PAIR_TOKENS,
+    STOP_TOKENS,
+    Qwen,
+    grid_offsets,
+)
+from longwatch.engine._model import Tokens
 
 
-class Qwen25Vl(qwen.Qwen):
+class Qwen25Vl(Qwen):
     family = "Qwen2.5-VL"
     default_fps = 1.0
     default_statistics = CLIP_STATISTICS
     chat = ChatFormat(
         opening="<|im_start|>system\nYou are a helpful assistant.<|im_end|>\n"
         "<|im_start|>user\n<|vision_start|>",
-        first_question="<|vision_end|>" + qwen.FIRST_QUESTION,
-        later_question=qwen.LATER_QUESTION,
+        first_question="<|vision_end|>" + FIRST_QUESTION,
+        later_question=LATER_QUESTION,
         answer="{answer}",
-        stop_tokens=qwen.STOP_TOKENS,
+        stop_tokens=STOP_TOKENS,
     )
 
     @classmethod
@@ -33,11 +40,11 @@ class Qwen25Vl(qwen.Qwen):
     def _take_vision(self, source: Any) -> None:
         super()._take_vision(source)
         positions_per_pair = source.config.vision_config.tokens_per_second * 2 / self.fps
-        self._pair_advance: int = min(max(1, round(positions_per_pair)), qwen.MAX_PAIR_TOKENS)
+        self._pair_advance: int = min(max(1, round(positions_per_pair)), MAX_PAIR_TOKENS)
 
     @property
     def unit_tokens(self) -> int:
-        return qwen.MAX_PAIR_TOKENS
+        return MAX_PAIR_TOKENS
 
     def wrap(self, features: Features, times: Sequence[float]) -> Tokens:
-        return Tokens(features.embeddings, qwen.grid_offsets(features), self._pair_advance, is_anchored=True)
+        return Tokens(features.embeddings, grid_offsets(features), self._pair_advance, is_anchored=True)

@@ -7,21 +7,28 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from longwatch.engine._backbones import qwen
 from longwatch.engine._backbones.base import LATEST_TIME, ChatFormat
 from longwatch.engine._backbones.features import Features
-from longwatch.engine._model.tokens import Tokens
+from longwatch.engine._backbones.qwen import (
+    FIRST_QUESTION,
+    LATER_QUESTION,
+    MAX_PAIR_TOKENS,
+    STOP_TOKENS,
+    Qwen,
+    grid_offsets,
+)
+from longwatch.engine._model import Tokens
 
 
-class Qwen3Vl(qwen.Qwen):
+class Qwen3Vl(Qwen):
     family = "Qwen3-VL"
     default_fps = 2.0
     chat = ChatFormat(
         opening="<|im_start|>user\n",
-        first_question=qwen.FIRST_QUESTION,
-        later_question=qwen.LATER_QUESTION,
+        first_question=FIRST_QUESTION,
+        later_question=LATER_QUESTION,
         answer="{answer}",
-        stop_tokens=qwen.STOP_TOKENS,
+        stop_tokens=STOP_TOKENS,
     )
 
     @classmethod
@@ -33,11 +40,11 @@ class Qwen3Vl(qwen.Qwen):
 
     @property
     def unit_tokens(self) -> int:
-        return len(self._header(LATEST_TIME)) + qwen.MAX_PAIR_TOKENS + 1
+        return len(self._header(LATEST_TIME)) + MAX_PAIR_TOKENS + 1
 
     def wrap(self, features: Features, times: Sequence[float]) -> Tokens:
         advance = max(features.rows, features.columns)
-        grid = Tokens(features.embeddings, qwen.grid_offsets(features), advance, features.deepstack)
+        grid = Tokens(features.embeddings, grid_offsets(features), advance, features.deepstack)
         header, footer = self._header(fmean(times)), self.text.markup("<|vision_end|>")
         return Tokens.join([self.text_tokens(header), grid, self.text_tokens(footer)])
 

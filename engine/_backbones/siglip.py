@@ -7,9 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from longwatch.engine._backbones.pixels import Statistics, normalize, resize
-from longwatch.engine._base.steps import Steps
-from longwatch.engine._base.types import Pixels
-from longwatch.engine._model.blocks.base import Blocks, Mlp
+from longwatch.engine._base import Pixels, Steps
+from longwatch.engine._model import Blocks, Mlp
 
 
 class _Layer:

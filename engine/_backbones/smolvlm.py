@@ -10,10 +10,8 @@ from longwatch.engine._backbones.base import LATEST_TIME, Backbone, ChatFormat
 from longwatch.engine._backbones.changes import ChangeDetector
 from longwatch.engine._backbones.features import Eye, Features
 from longwatch.engine._backbones.siglip import Siglip, own_copy
-from longwatch.engine._base.steps import Steps
-from longwatch.engine._base.types import Pixels
-from longwatch.engine._model.blocks import building_blocks
-from longwatch.engine._model.tokens import Tokens
+from longwatch.engine._base import Pixels, Steps
+from longwatch.engine._model import Tokens, building_blocks
 
 # By layers and heads. Found on the recall benchmark's tuning footage, for the 500M model.
 RETRIEVAL_LAYERS = {(32, 15): (17, 20, 23)}
@@ -63,12 +61,6 @@ class SmolVlm(Backbone):
         footer = self.decoder.embed([self.text.special_id("<fake_token_around_image>")])
         return Tokens.in_a_row(torch.cat([header, features.embeddings, footer]), axes=1)
 
-    def image(self, rgb: Pixels) -> Tensor:
-        return self.vision.image(rgb, RESIZING)
-
-    def patches(self, image: Tensor) -> Tensor:
-        return self.vision.patches(image, self.statistics)
-
     def features(self, states: Tensor) -> Features:
         squares = self._final_norm(states).view(self._side, self.merge, self._side, -1).transpose(1, 2)
         return Features(self._projection(squares.reshape(self._side**2, -1)), self._side, self._side)
@@ -104,12 +96,12 @@ class _PatchReusingEye:
         last, self._last = self._last, None  # an encoding that fails midway leaves nothing to reuse
         if last is None:
             self._changes.reset()
-        image = self._backbone.image(frames[0])
+        vision = self._backbone.vision
+        image = vision.image(frames[0], RESIZING)
         chosen = self._changes.take(image)
         if last is None or len(chosen):
-            states = yield from self._backbone.vision.encode(
-                self._backbone.patches(image), chosen, self._cache
-            )
+            patches = vision.patches(image, self._backbone.statistics)
+            states = yield from vision.encode(patches, chosen, self._cache)
             states = states if last is None else last[0].index_copy_(0, chosen, states)
             last = states, self._backbone.features(states)
         self._last = last

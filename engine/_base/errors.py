@@ -13,6 +13,10 @@ class NoFramesError(InputError):
     """A question came before the stream's first frame."""
 
 
+class SnapshotError(InputError):
+    """This engine can never open the snapshot: it is damaged, of a later version, or from another model."""
+
+
 class CapacityError(LongwatchError):
     """A queue, the model's positions or the device's memory is full."""
 

@@ -1,6 +1,7 @@
 """The engine's options. This module needs no torch, so the command line can check them at once."""
 
 import math
+import re
 from dataclasses import dataclass
 
 from longwatch.engine._base.errors import InputError
@@ -10,12 +11,21 @@ DEFAULT_POLICY = "episodic"
 DEFAULT_ENCODING = "pevlm"
 DEFAULT_BUDGET = 4096
 SEGMENT_FRAMES = 16
-MAX_BATCH_FRAMES = 16  # of all streams, in one pass of the vision encoder on a GPU
 
-POLICIES = ("episodic", "hermes", "window", "none")
+POLICIES = {  # named as a user's own would be, so that listing them needs no torch
+    "episodic": "longwatch.engine._policies.episodic:Episodic",
+    "hermes": "longwatch.engine._policies.hermes:Hermes",
+    "window": "longwatch.engine._policies.window:Window",
+    "none": "longwatch.engine._policies.unbounded:Unbounded",
+}
 ENCODINGS = ("pevlm", "full", "ape", "block")
 PRECISIONS = ("auto", "exact", "float32", "float16", "bfloat16")
 REINDEX_MODES = ("lazy", "eager")
+# Those that shape a memory, and so are saved with it.
+MEMORY_OPTIONS = (
+    *("policy", "encoding", "budget", "reindex"),
+    *("sink_frames", "block_tokens", "ape_temperature", "ape_scale"),
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,8 @@ class EngineConfig:
     def __post_init__(self) -> None:
         if not self.model.strip():
             raise InputError("model is empty: give a Hugging Face name or a folder")
-        _check_choice("policy", self.policy, POLICIES)
+        if not names_module(self.policy):
+            _check_choice("policy", self.policy, (*POLICIES, "module:Class"))
         _check_choice("encoding", self.encoding, ENCODINGS)
         _check_choice("precision", self.precision, PRECISIONS)
         _check_choice("reindex", self.reindex, REINDEX_MODES)
@@ -54,11 +65,10 @@ class EngineConfig:
             _check_positive("fps", self.fps)
         for name in ("ape_temperature", "ape_scale", "repetition_penalty"):
             _check_positive(name, getattr(self, name))
-        if self.encoding in ("ape", "block") and self.policy != "none":
-            raise InputError(
-                f"encoding '{self.encoding}' is a benchmark baseline and goes only with policy 'none', "
-                f"not '{self.policy}'"
-            )
+
+
+def names_module(policy: object) -> bool:
+    return isinstance(policy, str) and bool(re.fullmatch(r"[\w.]+:[\w.]+", policy))
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:

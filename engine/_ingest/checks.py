@@ -4,9 +4,8 @@ from numbers import Real
 
 import numpy as np
 
-from longwatch.engine._backbones.base import LATEST_TIME
-from longwatch.engine._base.errors import InputError
-from longwatch.engine._base.types import Frame
+from longwatch.engine._backbones import LATEST_TIME
+from longwatch.engine._base import Frame, InputError
 
 MAX_PIXELS = 8192 * 8192
 

@@ -6,12 +6,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from longwatch.engine._base.steps import Steps
-from longwatch.engine._memory.present import Present
-from longwatch.engine._memory.state import StreamState
-from longwatch.engine._model.attention import Span, attend
-from longwatch.engine._model.decoder import Projection
-from longwatch.engine._model.tokens import Tokens, join_deepstack
+from longwatch.engine._base import Steps
+from longwatch.engine._memory import Present, StreamState
+from longwatch.engine._model import Projection, Span, Tokens, attend, join_deepstack
 
 
 def prefill(

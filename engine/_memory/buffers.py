@@ -1,13 +1,14 @@
 """A stream's keys and values, with the position and origin of every slot. Only the worker changes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import torch
 from torch import Tensor
 
-from longwatch.engine._model.attention import Span
-from longwatch.engine._model.decoder import Decoder, Projection
+from longwatch.engine._base import Steps
+from longwatch.engine._model import Decoder, Projection, Span
+from longwatch.engine._snapshots import Snapshot, StateDict
 
 NO_ORIGIN = -1  # the prompt and summary tokens
 REWRITE_COPIES = 8  # more than the temporary copies of one layer that an eviction or a rotation makes
@@ -39,7 +40,7 @@ class Memory:
         self.origins = torch.full((layers, slots), NO_ORIGIN)  # ids of moments
         self.prompt_tokens = prompt_tokens
         self.cursor = Cursor()
-        self.block_start = prompt_tokens  # the first slot that the open block sees as its own
+        self.block_start = prompt_tokens  # the open segment's first slot that is not in the sink
         self.sink: list[Span] | None = None
         self.sink_end_position = 0
         self._rotary = decoder.rotary
@@ -111,6 +112,48 @@ class Memory:
         end = max(int(self.positions[:, :, : self.cursor.length].max()) + 1, self.sink_end_position)
         self.cursor = replace(self.cursor, next_position=end, end_position=end)
 
+    def state_dict(self) -> StateDict:
+        used = slice(self.cursor.length)
+        state = {name: buffer[:, :, used] for name, buffer in self._slot_buffers().items()}
+        if self.sink is not None:
+            state["sink.keys"] = torch.stack([span.keys for span in self.sink])
+            state["sink.values"] = torch.stack([span.values for span in self.sink])
+        return state | {
+            "origins": self.origins[:, used],
+            "cursor": asdict(self.cursor),
+            "prompt_tokens": self.prompt_tokens,
+            "block_start": self.block_start,
+            "sink_end_position": self.sink_end_position,
+        }
+
+    def load_state_dict(self, saved: Snapshot) -> Steps[None]:
+        """From any device and precision, a layer a step."""
+        self.cursor = Cursor(**saved["cursor"])
+        self.prompt_tokens, self.block_start = saved["prompt_tokens"], saved["block_start"]
+        self.sink_end_position, length = saved["sink_end_position"], self.cursor.length
+        layers, kv_heads, slots, head_dim = self.keys.shape
+        if (shape := saved.shape("keys")) != (layers, kv_heads, length, head_dim):
+            raise ValueError(f"its keys have the shape {shape}")
+        if length > slots:
+            self._grow(length)
+        self.origins[:, :length] = saved["origins"]
+        for layer in range(layers):
+            for name, buffer in self._slot_buffers().items():
+                if name != "unrotated_keys" or name in saved:
+                    buffer[layer, :, :length] = saved.tensor(name, layer)
+                else:  # saved in float32
+                    rotation = self._rotary.at(self.positions[layer, :, :length]).inverse()
+                    buffer[layer, :, :length] = rotation.apply(saved.tensor("keys", layer).to(buffer.device))
+            yield None
+        if "sink.keys" in saved:
+            keys, values = saved["sink.keys"].to(self.keys), saved["sink.values"].to(self.keys)
+            self.sink = [Span(*layer) for layer in zip(keys, values, strict=True)]
+
+    def _slot_buffers(self) -> dict[str, Tensor]:
+        """Those whose third axis is the slots."""
+        buffers = {"keys": self.keys, "values": self.values, "positions": self.positions}
+        return buffers if self.unrotated_keys is None else buffers | {"unrotated_keys": self.unrotated_keys}
+
     def _check_headroom(self) -> None:
         """Rewriting goes layer by layer and can't be undone, so running out of memory must come before it."""
         self.keys.new_empty(REWRITE_COPIES, *self.keys.shape[1:], dtype=torch.float32)
@@ -132,9 +175,8 @@ class Memory:
 
     def _compact(self, layer: int, slots: Tensor) -> None:
         front = slice(self.prompt_tokens, self.prompt_tokens + len(slots))
-        for buffer in (self.keys, self.values, self.unrotated_keys, self.positions):
-            if buffer is not None:
-                buffer[layer, :, front] = buffer[layer].index_select(1, slots.to(buffer.device))
+        for buffer in self._slot_buffers().values():
+            buffer[layer, :, front] = buffer[layer].index_select(1, slots.to(buffer.device))
         self.origins[layer, front] = self.origins[layer, slots]
 
     def _unrotated(self, layer: int, slots: slice | Tensor) -> Tensor:
@@ -143,7 +185,7 @@ class Memory:
         return self._rotary.at(self.positions[layer][:, slots]).inverse().apply(self.keys[layer][:, slots])
 
     def _grow(self, slots: int) -> None:
-        """Only policy `none` comes here. Nothing is replaced until every allocation has succeeded."""
+        """Only an unbounded policy comes here. Nothing is replaced until every allocation has succeeded."""
 
         def grown(buffer: Tensor, axis: int) -> Tensor:
             larger = buffer.new_empty(*buffer.shape[:axis], slots, *buffer.shape[axis + 1 :])

@@ -1,13 +1,15 @@
 """What a stream knows about each frame, pair or piece of text of which it still holds a token."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import cv2
 import torch
 from torch import Tensor
 
-from longwatch.engine._base.types import Moment, Pixels
-from longwatch.engine._model.bands import layer_bands
+from longwatch.engine._base import Moment, Pixels
+from longwatch.engine._model import layer_bands
+from longwatch.engine._snapshots import Snapshot, StateDict
 
 THUMBNAIL_EDGE = 160  # pixels
 MAX_THUMBNAILS = 256  # HERMES can hold a few tokens each of thousands of frames
@@ -20,6 +22,15 @@ class Record:
     thumbnail: bytes | None  # JPEG
     signature: Tensor | None  # whatever the policy wants to remember
 
+    @classmethod
+    def of(
+        cls, moment_id: int, time: float, tokens: int, picture: Pixels | None, signature: Tensor | None
+    ) -> Self:
+        thumbnail = None if picture is None else make_thumbnail(picture)
+        return cls(
+            Moment(moment_id, time, (1.0, 1.0, 1.0), picture is not None), tokens, thumbnail, signature
+        )
+
 
 class Moments:
     """Keyed by the ids in `Memory.origins`, oldest first. Other threads may read `records`."""
@@ -28,16 +39,10 @@ class Moments:
         self.records: dict[int, Record] = {}  # replaced, never changed in place
         self.next_id = 0
 
-    def add(self, time: float, tokens: int, picture: Pixels | None, signature: Tensor | None) -> int:
-        thumbnail = None if picture is None else make_thumbnail(picture)
-        moment = Moment(self.next_id, time, held=(1.0, 1.0, 1.0), has_thumbnail=thumbnail is not None)
-        self.records = self.records | {moment.id: Record(moment, tokens, thumbnail, signature)}
-        self.next_id += 1
-        return moment.id
-
-    def reopen_newest(self) -> None:
-        """The next `add` takes the newest moment's place and id."""
-        self.next_id -= 1
+    def add(self, record: Record) -> None:
+        """It has `next_id`, or the newest moment's id, whose place it then takes."""
+        self.records = self.records | {record.moment.id: record}
+        self.next_id = record.moment.id + 1
 
     def recount(self, origins: Tensor) -> None:
         """Follow an eviction, which left these (layers, slots) origins."""
@@ -59,10 +64,32 @@ class Moments:
                 records[moment_id] = replace(record, moment=moment, thumbnail=thumbnail)
         self.records = records
 
+    def state_dict(self) -> StateDict:
+        state: StateDict = {"moments": [], "next_moment_id": self.next_id}
+        for key, each in self.records.items():
+            moment = each.moment
+            state["moments"].append(
+                {"id": key, "time": moment.time, "held": moment.held, "tokens": each.tokens}
+            )
+            extras = {f"signature.{key}": each.signature, f"thumbnail.{key}": each.thumbnail}
+            state |= {name: value for name, value in extras.items() if value is not None}
+        return state
+
+    def load_state_dict(self, saved: Snapshot, device: torch.device) -> None:
+        for each in saved["moments"]:
+            picture, signed = f"thumbnail.{each['id']}", f"signature.{each['id']}"
+            thumbnail = saved.read(picture) if picture in saved else None
+            moment = Moment(each["id"], each["time"], tuple(each["held"]), picture in saved)
+            self.add(
+                Record(
+                    moment, each["tokens"], thumbnail, saved[signed].to(device) if signed in saved else None
+                )
+            )
+        self.next_id = saved["next_moment_id"]
+
 
 def make_thumbnail(rgb: Pixels) -> bytes:
     height, width = (max(1, side * THUMBNAIL_EDGE // max(rgb.shape[:2])) for side in rgb.shape[:2])
     small = cv2.resize(rgb, (width, height), interpolation=cv2.INTER_AREA)
-    return cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 80])[
-        1
-    ].tobytes()
+    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 80])
+    return jpeg.tobytes()

@@ -3,45 +3,16 @@
 A small model can't tell from time stamps which of fifty frames is "now", and a policy may have thinned it.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor
 
 from longwatch.engine._memory.buffers import Memory
-from longwatch.engine._model.attention import Span
-from longwatch.engine._model.decoder import Projection
-from longwatch.engine._model.rotary import Rotary
-
-_PRESENT = re.compile(
-    r"\b(now|currently|at (the|this) moment(?! (when|that|the|a|an|he|she|it|they|of)\b)|at present"
-    r"|(current|latest|newest) (frame|scene|view|picture|card))\b"
-)
-_PAST = re.compile(
-    r"\b(was|were|did|had|been|happened|appeared|before|earlier|ago|previous(ly)?|ever|since|so far|in total"
-    r"|at (first|the (start|beginning))|first (frame|scene|time)|summar\w+|chang\w+|differ\w+"
-    r"|(just|until|till|by|up to) now)\b"
-)
-_OPENING_NOW = re.compile(
-    r"^\W*((ok(ay)?|so|and|good|thanks)\W+)*now\W+(?=\w)"
-)  # "Now tell me": no time is meant
-_WRITTEN_ON = re.compile(
-    r"\bon (the|this|that|my) (card|sign|screen|page|paper|label|slide|\w*board|note|poster)\b"
-)
-
-
-def is_about_the_present(text: str) -> bool:
-    """Judged by the English words of the sentences that ask; a preamble and options don't count."""
-    sentences = re.split(r"(?<=[.!?])\s+|\n", text.lower())
-    asking = [sentence for sentence in sentences if "?" in sentence] or sentences
-    words = " ".join(_OPENING_NOW.sub("", sentence) for sentence in asking)
-    return bool(_PRESENT.search(words)) and not _PAST.search(words)
-
-
-def may_be_about_writing(text: str) -> bool:
-    return bool(_WRITTEN_ON.search(text.lower()))
+from longwatch.engine._model import Projection, Rotary, Span
+from longwatch.engine._snapshots import Snapshot, StateDict
 
 
 @dataclass(frozen=True)
@@ -53,9 +24,7 @@ class Present:
     is_anchored: bool  # then height and width are positions, not offsets
 
     @classmethod
-    def of(
-        cls, moment_id: int, layers: Sequence[Projection], offsets: Tensor, is_anchored: bool
-    ) -> "Present":
+    def of(cls, moment_id: int, layers: Sequence[Projection], offsets: Tensor, is_anchored: bool) -> Self:
         """From the last tokens of a prefill."""
         newest = slice(-offsets.shape[1], None)
         keys = torch.stack([layer.unrotated_keys[:, newest] for layer in layers])
@@ -71,3 +40,16 @@ class Present:
         keys = torch.cat([memory.keys[:, :, prompt], rotary.at(positions).apply(self.unrotated_keys)], 2)
         values = torch.cat([memory.values[:, :, prompt], self.values], 2)
         return [Span(*layer) for layer in zip(keys, values, strict=True)]
+
+    def state_dict(self) -> StateDict:
+        return {
+            "present": {"moment_id": self.moment_id, "is_anchored": self.is_anchored},
+            "present.unrotated_keys": self.unrotated_keys,
+            "present.values": self.values,
+            "present.offsets": self.offsets,
+        }
+
+    @classmethod
+    def from_state_dict(cls, saved: Snapshot, like: Tensor) -> Self:
+        keys, values = saved["present.unrotated_keys"].to(like), saved["present.values"].to(like)
+        return cls(unrotated_keys=keys, values=values, offsets=saved["present.offsets"], **saved["present"])

@@ -6,7 +6,7 @@ from typing import Any
 from huggingface_hub import snapshot_download
 from huggingface_hub.utils.tqdm import tqdm
 
-from longwatch.engine._base.errors import InputError
+from longwatch.engine._base import InputError
 
 SMALL_FILES = ["*.json", "*.txt"]
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from longwatch.engine._base.steps import Steps
+from longwatch.engine._base import Steps
 from longwatch.engine._model.blocks import building_blocks
 from longwatch.engine._model.blocks.base import Blocks, Mlp
 from longwatch.engine._model.blocks.floats import float_norm

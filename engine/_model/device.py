@@ -9,8 +9,7 @@ from pathlib import Path
 
 import torch
 
-from longwatch.engine._base.errors import InputError
-from longwatch.engine._base.types import GpuMemory
+from longwatch.engine._base import GpuMemory, InputError
 
 
 @dataclass(frozen=True)

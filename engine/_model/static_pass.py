@@ -11,7 +11,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from longwatch.engine._base.steps import finish
+from longwatch.engine._base import finish
 from longwatch.engine._model.attention import Span
 from longwatch.engine._model.decoder import Decoder, Projection
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 import torch
 
-from longwatch.engine._base.steps import Result, Steps
+from longwatch.engine._base import Result, Steps
 
 STAGES = ("vision", "prefill", "attention", "evict", "watch", "answer")  # attention is a part of prefill
 
@@ -18,7 +18,7 @@ class Stopwatch:
         self.seconds = dict.fromkeys(STAGES, 0.0)
         self._device = device
         self._parent = parent
-        self._gpu_spans: list[tuple[str, torch.Event, torch.Event]] = []
+        self._gpu_events: list[tuple[str, torch.Event, torch.Event]] = []
 
     def steps(self, stage: str, steps: Steps[Result]) -> Steps[Result]:
         """The same work, timed without its pauses."""
@@ -43,7 +43,7 @@ class Stopwatch:
             begin.record()
             yield
             end.record()
-            self._gpu_spans.append((stage, begin, end))
+            self._gpu_events.append((stage, begin, end))
         else:
             self._wait_for_gpu()  # MPS
             started = time.perf_counter()
@@ -55,8 +55,8 @@ class Stopwatch:
         # Without this a question would queue behind all the ingest that was launched before it.
         if self._device.type != "cpu":
             torch.accelerator.synchronize(self._device)
-        while self._gpu_spans:
-            stage, begin, end = self._gpu_spans.pop()
+        while self._gpu_events:
+            stage, begin, end = self._gpu_events.pop()
             self._add(stage, begin.elapsed_time(end) / 1000)
 
     def _add(self, stage: str, seconds: float) -> None:

@@ -1,1 +1,5 @@
 """What stays when memory is over budget, one file a policy."""
+
+from longwatch.engine._policies.lookup import find_policy
+
+__all__ = ["find_policy"]

@@ -5,13 +5,13 @@ other kept frames. The frame worth least goes, the rest are judged again, and so
 """
 
 import functools
+import itertools
 
 import torch
 from torch import Tensor, nn
 
-from longwatch.engine._base.steps import Steps
-from longwatch.engine._memory.state import StreamState
-from longwatch.engine._policies.base import Policy, Selection
+from longwatch.engine._base import Steps
+from longwatch.engine._memory import MemoryView, Policy, Selection
 from longwatch.engine._policies.window import Window
 
 SIGNATURE_WIDTH = 256
@@ -23,20 +23,19 @@ GAP_EXPONENT = 0.1  # among equally novel frames, thin out where they are denses
 
 
 class Episodic(Policy):
+    keeps_whole_moments = True
+
     def signature(self, embeddings: Tensor) -> Tensor:
         return (embeddings.float() @ _projection(embeddings.shape[1], embeddings.device)).bfloat16()
 
-    def select(self, state: StreamState, budget: int) -> Steps[Selection]:
-        origins = state.memory.origins[0, state.memory.video]  # every layer holds the same slots
-        ids, sizes = origins.unique_consecutive(return_counts=True)
+    def select(self, memory: MemoryView, budget: int) -> Steps[Selection]:
+        moments, sizes = memory.moments, memory.origins().unique_consecutive(return_counts=True)[1]
         if sizes[-1] > budget:
-            return (yield from Window().select(state, budget))
-        records = [state.moments.records[moment_id] for moment_id in ids.tolist()]
-        distances = yield from token_distances([r.signature for r in records if r.signature is not None])
-        times = torch.tensor([record.moment.time for record in records], dtype=torch.float64)
+            return Window().select(memory, budget)
+        distances = yield from token_distances([memory.signature(moment) for moment in moments])
+        times = torch.tensor([moment.time for moment in moments], dtype=torch.float64)
         is_kept = yield from choose(distances, times, sizes, budget)
-        slots = is_kept.repeat_interleave(sizes).nonzero()[:, 0]
-        return Selection([slots] * len(state.model.decoder.layers))
+        return memory.keep(itertools.compress(moments, is_kept.tolist()))
 
 
 def token_distances(signatures: list[Tensor]) -> Steps[list[Tensor]]:

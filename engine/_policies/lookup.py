@@ -1,8 +1,18 @@
-"""What stays when memory is over budget. Policy `none` never evicts, so it has no class."""
+"""From a policy's name to its class."""
 
-from longwatch.engine._policies.base import Policy
-from longwatch.engine._policies.episodic import Episodic
-from longwatch.engine._policies.hermes import Hermes
-from longwatch.engine._policies.window import Window
+import inspect
+import pkgutil
 
-POLICIES: dict[str, type[Policy]] = {"episodic": Episodic, "hermes": Hermes, "window": Window}
+from longwatch.engine._base import POLICIES, InputError
+from longwatch.engine._memory import Policy
+
+
+def find_policy(name: str) -> type[Policy]:
+    """This runs the named module, so the name must never come from a request or a stored file."""
+    try:
+        policy = pkgutil.resolve_name(POLICIES.get(name, name))
+    except Exception as error:  # whatever the user's module raises
+        raise InputError(f"policy {name!r} could not be loaded: {type(error).__name__}: {error}") from error
+    if not (isinstance(policy, type) and issubclass(policy, Policy)) or inspect.isabstract(policy):
+        raise InputError(f"policy {name!r} must be a subclass of longwatch.engine.Policy that defines select")
+    return policy

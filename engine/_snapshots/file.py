@@ -1,58 +1,78 @@
 """A snapshot's container: a safetensors file whose last tensor is a CRC-32 of every byte before it.
 
 The safetensors package wants all tensors in memory at once; here they pass through a piece at a time.
-This module needs no torch.
 """
 
 import io
 import json
-import os
 import zlib
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
-from longwatch.engine._base.errors import InputError
+import torch
+from torch import Tensor
+
+from longwatch.engine._base import InputError, SnapshotError
 
 FORMAT = "longwatch-snapshot"
 VERSION = 1
-PARTIAL_SUFFIX = ".partial"
 CHECKSUM_BYTES = 4
 MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
-BLOCK_BYTES = 2**20
+READ_BYTES = 2**20
+DTYPES = {  # as safetensors spells them
+    **{"F64": torch.float64, "F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16},
+    **{"I64": torch.int64, "I32": torch.int32, "I16": torch.int16, "I8": torch.int8},
+    **{"U8": torch.uint8, "BOOL": torch.bool},
+}
+DTYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
+
+# What a part of a stream saves: tensors, bytes and JSON values, under names that no other part uses.
+StateDict = dict[str, Any]
 
 
-class SnapshotError(InputError):
-    """This engine can never open the snapshot. The message completes "the snapshot ..."."""
+def encode(state: StateDict) -> Iterator[bytes]:
+    """The file up to its checksum, in small pieces."""
+    tensors = {name: _as_tensor(value) for name, value in state.items() if isinstance(value, Tensor | bytes)}
+    # The widest first, so that each is aligned in the file.
+    tensors = dict(sorted(tensors.items(), key=lambda named: -named[1].itemsize))
+    values = {name: value for name, value in state.items() if name not in tensors}
+    yield _header(values, tensors | {"checksum": _as_tensor(bytes(CHECKSUM_BYTES))})
+    for tensor in tensors.values():
+        for part in [head for layer in tensor for head in layer] if tensor.ndim == 4 else [tensor]:
+            yield part.contiguous().cpu().flatten().view(torch.uint8).numpy().tobytes()
 
 
-class Entry(NamedTuple):
-    name: str
-    dtype: str  # as safetensors spells it
-    shape: tuple[int, ...]
-    num_bytes: int
-
-
-def encode(description: dict[str, Any], entries: list[Entry], pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """The file, bit by bit. `pieces` are the entries' bytes, in order."""
-    metadata = {"format": FORMAT, "version": str(VERSION), "stream": json.dumps(description, allow_nan=False)}
-    table: dict[str, object] = {"__metadata__": metadata}
-    offset = 0
-    for name, dtype, shape, size in (*entries, Entry("checksum", "U8", (CHECKSUM_BYTES,), CHECKSUM_BYTES)):
-        table[name] = {"dtype": dtype, "shape": shape, "data_offsets": (offset, offset + size)}
-        offset += size
-    text = json.dumps(table).encode()
-    text += b" " * (-len(text) % 8)
-    yield (header := len(text).to_bytes(8, "little") + text)
-    checksum = zlib.crc32(header)
+def with_checksum(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    checksum = 0
     for piece in pieces:
         checksum = zlib.crc32(piece, checksum)
         yield piece
     yield checksum.to_bytes(CHECKSUM_BYTES, "little")
 
 
-class SnapshotFile:
-    """Checks the whole file on construction."""
+def _header(values: StateDict, tensors: dict[str, Tensor]) -> bytes:
+    try:
+        stream = json.dumps(values, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the stream's note or its policy's state can't be saved: {error}") from error
+    table: StateDict = {"__metadata__": {"format": FORMAT, "version": str(VERSION), "stream": stream}}
+    offset = 0
+    for name, tensor in tensors.items():
+        offsets = (offset, offset := offset + tensor.nbytes)
+        table[name] = {"dtype": DTYPE_NAMES[tensor.dtype], "shape": tensor.shape, "data_offsets": offsets}
+    text = json.dumps(table).encode()
+    text += b" " * (-len(text) % 8)
+    return len(text).to_bytes(8, "little") + text
+
+
+def _as_tensor(value: Tensor | bytes, dtype: torch.dtype = torch.uint8) -> Tensor:
+    if isinstance(value, Tensor):
+        return value
+    return torch.frombuffer(bytearray(value), dtype=dtype) if value else torch.empty(0, dtype=dtype)
+
+
+class Snapshot:
+    """A saved `StateDict`, whose tensors are read when asked for. The whole file is checked first."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
@@ -63,25 +83,39 @@ class SnapshotFile:
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             is_ours = False
         if not is_ours:
-            raise SnapshotError("is damaged, or is no snapshot: its header can't be read")
+            raise SnapshotError("the snapshot is damaged, or is no snapshot: its header can't be read")
         if version != str(VERSION):
-            raise SnapshotError(f"has version {str(version)[:20]!r}, and this Longwatch reads {VERSION}")
+            shown = str(version)[:20]
+            raise SnapshotError(f"the snapshot has version {shown!r}, and this Longwatch reads {VERSION}")
         self._data_start = file.tell()
         _verify(file)
-        self.description: dict[str, Any] = json.loads(stream)
+        self._values: StateDict = json.loads(stream)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._table
+        return name in self._values or name in self._table
 
-    def entry(self, name: str) -> Entry:
-        row = self._table[name]
-        start, stop = row["data_offsets"]
-        return Entry(name, row["dtype"], tuple(row["shape"]), stop - start)
+    def __getitem__(self, name: str) -> Any:
+        return self.tensor(name) if name in self._table else self._values[name]
+
+    def under(self, prefix: str) -> StateDict:
+        """All entries whose names start with `prefix`, named without it."""
+        names = [name for name in (*self._values, *self._table) if name.startswith(prefix)]
+        return {name.removeprefix(prefix): self[name] for name in names}
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        return tuple(self._table[name]["shape"])
+
+    def tensor(self, name: str, layer: int | None = None) -> Tensor:
+        """On the CPU: all of it, or one index of its first axis."""
+        shape = self.shape(name)
+        data = self.read(name) if layer is None else self.read(name, layer, shape[0])
+        return _as_tensor(data, DTYPES[self._table[name]["dtype"]]).view(shape[layer is not None :])
 
     def read(self, name: str, part: int = 0, num_parts: int = 1) -> bytes:
         """A tensor's bytes, or one of their equal parts."""
-        size = self.entry(name).num_bytes // num_parts
-        self._file.seek(self._data_start + self._table[name]["data_offsets"][0] + part * size)
+        start, stop = self._table[name]["data_offsets"]
+        size = (stop - start) // num_parts
+        self._file.seek(self._data_start + start + part * size)
         return self._file.read(size)
 
 
@@ -94,31 +128,7 @@ def _verify(file: BinaryIO) -> None:
     remaining, checksum = file.seek(-CHECKSUM_BYTES, io.SEEK_END), 0
     expected = int.from_bytes(file.read(), "little")
     file.seek(0)
-    while block := file.read(min(BLOCK_BYTES, remaining)):
+    while block := file.read(min(READ_BYTES, remaining)):
         remaining, checksum = remaining - len(block), zlib.crc32(block, checksum)
     if checksum != expected:
-        raise SnapshotError("is damaged: its checksum doesn't match")
-
-
-def write_atomically(path: Path, pieces: Iterable[bytes]) -> None:
-    """Whatever happens, `path` holds the old content or all of the new. Only its owner can read it."""
-    partial = path.with_name(path.name + PARTIAL_SUFFIX)
-    try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-    sync_folder(path.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    """Make a renaming or a removal outlast a power cut."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        raise SnapshotError("the snapshot is damaged: its checksum doesn't match")

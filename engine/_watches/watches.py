@@ -4,22 +4,17 @@ import math
 import re
 import threading
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from longwatch.engine._answer.dialogue import check_text
-from longwatch.engine._answer.reading import Reading
-from longwatch.engine._base.errors import CapacityError, InputError
-from longwatch.engine._base.options import check_count
-from longwatch.engine._base.steps import Steps
-from longwatch.engine._base.types import Alert, Frame, Watch
-from longwatch.engine._memory.moments import make_thumbnail
-from longwatch.engine._memory.present import Present
-from longwatch.engine._memory.state import StreamState
+from longwatch.engine._answer import Reading, check_text
+from longwatch.engine._base import Alert, CapacityError, Frame, InputError, Steps, Watch, check_count
+from longwatch.engine._memory import StreamState, make_thumbnail
+from longwatch.engine._snapshots import Snapshot, StateDict
+from longwatch.engine._watches.trigger import Trigger
 
 MAX_WATCHES = 8  # each costs about as much per frame as a question's first token
 MAX_ALERTS = 64
 MAX_CONDITION_CHARACTERS = 200
-REARM_SHARE = 0.8  # of the threshold; a probability that hovers around it fires only once
 
 _REQUEST = re.compile(
     r"^((can|could|will|would) you )?(please )?(((tell|alert|notify|warn|ping|show) me|let me know|watch) )?"
@@ -33,29 +28,6 @@ def as_question(condition: str) -> str:
     if statement == condition and condition.endswith("?"):
         return f"{condition} Answer yes or no."
     return f"Is it true that {statement.rstrip('.!?')} in this picture? Answer yes or no."
-
-
-@dataclass
-class Trigger:
-    """Turns a run of probabilities into alerts: one each time that the condition comes true."""
-
-    watch: Watch
-    streak: int = 0
-    is_armed: bool = True
-    last_alert_time: float = -math.inf
-    checked: Present | None = None
-
-    def fires(self, probability: float, time: float) -> bool:
-        watch = self.watch
-        self.streak = self.streak + 1 if probability >= watch.threshold else 0
-        self.is_armed |= probability < watch.threshold * REARM_SHARE
-        fires = (
-            self.is_armed and self.streak >= watch.debounce and time >= self.last_alert_time + watch.cooldown
-        )
-        if fires:
-            self.is_armed, self.last_alert_time = False, time
-        self.watch = replace(watch, probability=probability, alerts=watch.alerts + fires)
-        return fires
 
 
 class Watches:
@@ -101,14 +73,14 @@ class Watches:
     def current(self) -> list[Watch]:
         return [trigger.watch for trigger in self._triggers.values()]
 
-    def saved(self) -> tuple[list[Trigger], int]:
-        """What `restore` takes: the triggers, and the next watch's id."""
+    def state_dict(self) -> StateDict:
         with self._lock:
-            return list(self._triggers.values()), self._next_id
+            triggers = [trigger.state_dict() for trigger in self._triggers.values()]
+            return {"watches": triggers, "next_watch_id": self._next_id}
 
-    def restore(self, triggers: list[Trigger], next_id: int) -> None:
-        with self._lock:
-            self._triggers, self._next_id = {trigger.watch.id: trigger for trigger in triggers}, next_id
+    def load_state_dict(self, saved: Snapshot) -> None:
+        self._triggers = {each["id"]: Trigger.from_state_dict(each) for each in saved["watches"]}
+        self._next_id = saved["next_watch_id"]
 
     def take_alerts(self) -> list[Alert]:
         with self._lock:

@@ -21,8 +21,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from longwatch.engine._base.errors import InputError
-from longwatch.engine._base.options import EngineConfig, check_count
+from longwatch.engine._base import EngineConfig, InputError, check_count
 
 # A second worker makes better use of further cores than more threads do, but needs its own copy of the model.
 MOST_CORES_A_WORKER = 8

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from longwatch.engine._base.errors import InputError
-from longwatch.engine._base.options import EngineConfig, check_count
+from longwatch.engine._base import EngineConfig, InputError, check_count
 from longwatch.replay._datasets.model import OFFLINE_BENCHMARKS
 
 PRESETS = ("hermes-paper", "pevlm-paper")

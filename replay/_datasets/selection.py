@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from longwatch.engine._base.errors import InputError
-from longwatch.engine._base.options import check_count
+from longwatch.engine._base import InputError, check_count
 from longwatch.replay._datasets.model import Benchmark
 
 Shard = tuple[int, int]  # I of N, counted from 1

@@ -6,7 +6,7 @@ from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from longwatch.engine._base.options import SEGMENT_FRAMES
+from longwatch.engine._base import SEGMENT_FRAMES
 
 Item = TypeVar("Item")
 

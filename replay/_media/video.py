@@ -16,8 +16,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from longwatch.engine._base.errors import InputError
-from longwatch.engine._base.types import Frame, Pixels
+from longwatch.engine._base import Frame, InputError, Pixels
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import httpx
 
-from longwatch.engine._base.errors import InputError, LongwatchError
+from longwatch.engine._base import InputError, LongwatchError
 from longwatch.replay._rtc.peer import is_loopback
 
 _REQUEST_SECONDS = 30

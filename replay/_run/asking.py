@@ -6,8 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from longwatch.engine._base.errors import CapacityError, InputError
-from longwatch.engine._base.types import Exchange
+from longwatch.engine._base import CapacityError, Exchange, InputError
 from longwatch.replay._datasets import Playback, Protocol, Question
 from longwatch.replay._run.viewers import MemoryViewer, Outcome, Query, ResendViewer, Viewer
 from longwatch.replay._scoring import Result

@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from longwatch.engine._base.types import Frame, Pixels
+from longwatch.engine._base import Frame, Pixels
 from longwatch.replay._datasets import Playback, Video
 from longwatch.replay._media import (
     TIME_TOLERANCE,

@@ -12,7 +12,7 @@ import av
 import httpx
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
-from longwatch.engine._base.errors import InputError, LongwatchError
+from longwatch.engine._base import InputError, LongwatchError
 from longwatch.replay._datasets import Playback
 from longwatch.replay._media import TIME_TOLERANCE, Shown, VideoError
 from longwatch.replay._rtc import PacedTrack, Pictures, check_url, open_client, raise_for_refusal, sending

@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from longwatch.engine._base.errors import InputError, NoFramesError
-from longwatch.engine._base.options import EngineConfig, check_count
-from longwatch.engine._base.types import Answer, Frame
+from longwatch.engine._base import Answer, EngineConfig, Frame, InputError, NoFramesError, check_count
 from longwatch.replay._media import prefetched, read_frames, video_duration
 from longwatch.replay._run.progress_bar import progress
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._base import EngineConfig
 from longwatch.replay._datasets import Playback, Protocol
 from longwatch.replay._run.asking import ask_questions, run_playback
 from longwatch.replay._scoring import Result

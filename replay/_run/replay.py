@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from longwatch.engine import InputError, LongwatchError
-from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._base import EngineConfig
 from longwatch.replay._datasets import Protocol, load_benchmark, parse_shard, select
 from longwatch.replay._run.players import Player, engine_player, live_player
 from longwatch.replay._run.progress_bar import progress

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from longwatch.engine._base.types import Frame
+from longwatch.engine._base import Frame
 from longwatch.replay._media import TIME_TOLERANCE, prefetched
 
 if TYPE_CHECKING:

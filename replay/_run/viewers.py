@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from longwatch.engine._base.types import Exchange, Frame
+from longwatch.engine._base import Exchange, Frame
 from longwatch.replay._datasets import Playback, Protocol
 from longwatch.replay._media import TIME_TOLERANCE
 from longwatch.replay._run.frames import Sampling, events, playback_end, uniform_sampling

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from typing import Any
 
-from longwatch.engine._base.errors import LongwatchError
-from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._base import EngineConfig, LongwatchError
 from longwatch.replay._cluster import cluster_machines, connect, for_workers, plan_workers
 from longwatch.replay._datasets import Playback, Protocol, Question
 from longwatch.replay._run.players import Player, Results, engine_player

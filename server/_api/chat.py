@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
 from longwatch.engine import ClosedError, LongwatchError
-from longwatch.engine._base.types import Answer
+from longwatch.engine._base import Answer
 from longwatch.server._api.chat_request import ChatRequest
 from longwatch.server._api.events import EventResponse, event
 from longwatch.server._base.refusals import RefusalError

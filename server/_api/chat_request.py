@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from longwatch.engine import InputError
-from longwatch.engine._base.types import Exchange
+from longwatch.engine._base import Exchange
 from longwatch.server._api.json_body import JsonBody
 from longwatch.server._backends.base import Question
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from longwatch.engine import LongwatchError
-from longwatch.engine._base.types import Alert, Answer, EngineStats, Exchange, Moment, Pixels, Watch
+from longwatch.engine._base import Alert, Answer, EngineStats, Exchange, Moment, Pixels, Watch
 from longwatch.server._backends.frame_turns import FrameTurns
 
 

@@ -4,7 +4,7 @@ import contextlib
 import logging
 from collections.abc import Iterator
 
-from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._base import EngineConfig
 from longwatch.replay._cluster import connect
 from longwatch.server._backends.base import Backend
 from longwatch.server._backends.local import LocalBackend

@@ -4,11 +4,9 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
-from longwatch.engine._base.options import MAX_BATCH_FRAMES
-
 # A CPU takes one frame at a time, and a second would only age behind it.
 # A GPU gets the batch that it is working on and the next.
-CPU_PLACES, GPU_PLACES = 1, 2 * MAX_BATCH_FRAMES
+CPU_PLACES, GPU_PLACES = 1, 32
 LONGEST_TURN_SECONDS = 10  # a frame that waits for its own stream's answers must not hold up others
 
 

@@ -1,20 +1,27 @@
 """The engine in this process. Each call that can block runs on a thread."""
 
 import asyncio
-import contextlib
 import dataclasses
 import functools
+import io
 import itertools
 import threading
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 from longwatch.engine import ClosedError
-from longwatch.engine._base.options import EngineConfig
-from longwatch.engine._base.types import Alert, Answer, EngineStats, Moment, Pixels, Watch
-from longwatch.engine._snapshots.file import write_atomically
+from longwatch.engine._base import (
+    MEMORY_OPTIONS,
+    Alert,
+    Answer,
+    EngineConfig,
+    EngineStats,
+    Moment,
+    Pixels,
+    Watch,
+)
 from longwatch.server._backends.base import (
     MemoryStatus,
     ModelInfo,
@@ -80,33 +87,28 @@ class LocalBackend:
         return False
 
     async def save_stream(self, handle: str, path: Path, note: dict[str, float]) -> None:
-        await self.export_stream(handle, note, functools.partial(write_atomically, path))
+        self._stream(handle).note.update(note)
+        await self._call(functools.partial(self._stream(handle).save, path))
 
     async def export_stream(
-        self, handle: str, note: dict[str, float], take: Callable[[Iterator[bytes]], Result]
+        self, handle: str, note: dict[str, float], take: Callable[[list[bytes]], Result]
     ) -> Result:
-        """`take` gets the snapshot's bytes, on a thread."""
-        from longwatch.engine._snapshots.saving import snapshot
-
-        def export() -> Result:
-            with contextlib.closing(snapshot(self._engine.result(), stream, note)) as pieces:
-                return take(pieces)
-
-        stream = self._stream(handle)
-        return await self._call(export)
+        self._stream(handle).note.update(note)
+        await self._call(functools.partial(self._stream(handle).save, buffer := io.BytesIO()))
+        return take([buffer.getvalue()])
 
     async def restore_stream(self, name: str, path: Path) -> Resumed:
         return await self.import_stream(name, lambda: path.open("rb"))
 
     async def import_stream(self, name: str, open_file: Callable[[], BinaryIO]) -> Resumed:
-        from longwatch.engine._snapshots.restoring import Restored, restore
-
-        def read() -> Restored:
+        def read() -> "Stream":
             with open_file() as file:
-                return restore(self._engine.result(), file)
+                return self._engine.result().restore(file)
 
-        stream, note, latest_time, kept_options = await self._call(read)
-        return Resumed(self._hold(name, stream), _status(stream), note, latest_time, kept_options)
+        stream = await self._call(read)
+        own = {name: getattr(stream.config, name) for name in MEMORY_OPTIONS}
+        kept = {name: value for name, value in own.items() if value != getattr(self._config, name)}
+        return Resumed(self._hold(name, stream), _status(stream), stream.note, stream.latest_time, kept)
 
     def frame_turns(self, handle: str) -> FrameTurns:
         return self._frame_turns

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longwatch.engine import Answer, ClosedError
-from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._base import EngineConfig
 from longwatch.server._backends.base import Question, Resumed
 from longwatch.server._backends.local import LocalBackend
 

@@ -16,9 +16,16 @@ from typing import Any
 import numpy as np
 
 from longwatch.engine import CapacityError, ClosedError, LongwatchError
-from longwatch.engine._base.options import EngineConfig
-from longwatch.engine._base.types import Alert, Answer, EngineStats, Moment, Pixels, Watch
-from longwatch.engine._snapshots.file import write_atomically
+from longwatch.engine._base import (
+    Alert,
+    Answer,
+    EngineConfig,
+    EngineStats,
+    Moment,
+    Pixels,
+    Watch,
+    write_atomically,
+)
 from longwatch.replay._cluster import cluster_machines, for_workers, plan_workers
 from longwatch.server._backends.base import (
     MemoryStatus,

@@ -10,7 +10,7 @@ from typing import Any
 import ray
 
 from longwatch.engine import CapacityError, LongwatchError
-from longwatch.engine._base.types import EngineStats
+from longwatch.engine._base import EngineStats
 from longwatch.server._backends.base import ModelInfo, WorkerLostError
 from longwatch.server._backends.frame_turns import FrameTurns
 

@@ -9,7 +9,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 
 from longwatch.engine import LongwatchError, NoFramesError
-from longwatch.engine._base.types import Answer, Exchange
+from longwatch.engine._base import Answer, Exchange
 from longwatch.server._backends.base import Question
 from longwatch.server._base.limits import MAX_QUESTION_CHARACTERS
 from longwatch.server._base.refusals import RefusalError

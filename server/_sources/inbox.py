@@ -9,7 +9,7 @@ from collections.abc import AsyncGenerator, Iterator
 from typing import Protocol
 
 from longwatch.engine import ClosedError, LongwatchError
-from longwatch.engine._base.types import Answer
+from longwatch.engine._base import Answer
 from longwatch.server._backends.base import ModelInfo, Question
 from longwatch.server._base.limits import MAX_PIXELS
 from longwatch.server._metrics import Metrics

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps, JpegImagePlugin, PngImagePlugin
 
 from longwatch.engine import InputError
-from longwatch.engine._base.types import Pixels
+from longwatch.engine._base import Pixels
 from longwatch.replay._media import upright_rgb
 from longwatch.server._base.limits import MAX_PIXELS
 from longwatch.server._base.refusals import RefusalError

@@ -9,7 +9,7 @@ import time
 from collections.abc import AsyncGenerator
 
 from longwatch.engine import ClosedError, InputError, LongwatchError
-from longwatch.engine._base.types import Answer, Watch
+from longwatch.engine._base import Answer, Watch
 from longwatch.server._backends.base import Backend, ModelInfo, Question, WatchRequest, WorkerLostError
 from longwatch.server._base.limits import MAX_HISTORY_TURNS, MAX_QUESTION_CHARACTERS, MAX_WAITING_QUESTIONS
 from longwatch.server._base.names import check_stream_name

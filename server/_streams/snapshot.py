@@ -5,7 +5,7 @@ import logging
 import time
 
 from longwatch.engine import LongwatchError
-from longwatch.engine._snapshots.file import SnapshotError
+from longwatch.engine._base import SnapshotError
 from longwatch.server._backends.base import Backend, Resumed
 from longwatch.server._base.refusals import RefusalError
 from longwatch.server._metrics import Metrics
@@ -92,7 +92,11 @@ class SavedCopy:
 
     async def _set_aside(self, error: Exception) -> None:
         """If that can't be done the stream is refused, since a fresh one would be saved over the file."""
-        fault = f"can't be read ({error.strerror})" if isinstance(error, OSError) else str(error)
+        fault = (
+            f"can't be read ({error.strerror})"
+            if isinstance(error, OSError)
+            else str(error).removeprefix("the snapshot ")
+        )
         refusal = RefusalError(503, "storage", f"The snapshot of stream '{self._name}' {fault}.")
         if isinstance(error, OSError) and error.errno in PASSING_ERRORS:
             raise refusal

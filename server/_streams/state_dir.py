@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from longwatch.engine import InputError
-from longwatch.engine._snapshots.file import PARTIAL_SUFFIX, sync_folder
+from longwatch.engine._base import PARTIAL_SUFFIX, sync_folder
 from longwatch.server._base.names import check_stream_name, is_stream_name
 
 SUFFIX = ".snapshot"

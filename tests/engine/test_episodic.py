@@ -8,6 +8,7 @@ import torch
 from longwatch.engine import NoFramesError
 from longwatch.engine._answer.retrieval import Retrieval
 from longwatch.engine._base.steps import finish
+from longwatch.engine._model import Span
 from longwatch.engine._policies.episodic import choose, token_distances
 from support.cards import noise
 from support.inside import assert_same_memory, feed, held
@@ -104,8 +105,8 @@ def test_retrieval_favours_the_frame_that_a_query_singles_out_and_no_other(engin
     def bias(strength):
         retrieval = Retrieval(memory, layers=(1,), question_tokens=3)
         retrieval.observe(1, torch.full((4, 3, 16), strength), keys)
-        assert retrieval.bias(1) is None
-        return retrieval.bias(2)
+        assert retrieval.steered(1, [Span(keys, keys)])[0].slot_bias is None
+        return retrieval.steered(2, [Span(keys, keys)])[0].slot_bias
 
     favoured = (origins == 2) | (origins == -1)  # the prompt keeps its weight
     assert (bias(40.0)[favoured] == 0).all() and (bias(40.0)[~favoured] < -3).all()

@@ -1,5 +1,6 @@
 """The approximations of `precision="auto"` on a CPU."""
 
+import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -98,7 +99,7 @@ def test_slow_drift_is_caught_and_every_patch_is_refreshed():
 @torch.inference_mode()
 def test_some_patches_over_a_true_cache_equal_the_whole_encoding(engine):
     backbone, cache, chosen = engine._model.backbone, [], torch.tensor([3, 17, 40])
-    patches = backbone.patches(backbone.image(noise(0)))
+    patches = backbone.vision.patches(backbone.vision.image(noise(0), "bicubic"), backbone.statistics)
     whole = finish(backbone.vision.encode(patches, cache=cache))
     for layer in cache:
         layer[..., chosen, :] = torch.nan
@@ -199,7 +200,8 @@ def test_onnx_runtime_keeps_no_record_of_its_use(tmp_path):
         "with building_blocks(int8=True) as blocks: product = blocks.project(None, torch.nn.Linear(4, 4))\n"
         "product(torch.ones(1, 4))"
     )
-    subprocess.run([sys.executable, "-c", program], env={"HOME": str(tmp_path)}, check=True)
+    environment = {"HOME": str(tmp_path), "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
     assert not list(tmp_path.rglob("*onnxruntime*"))
 
 

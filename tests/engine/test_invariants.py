@@ -58,7 +58,7 @@ def test_memory_stays_bounded_and_questions_leave_no_trace(
 ):
     rng = random.Random(frames)
     probe = make_engine(short_model, budget=1)
-    plan = probe._model.plan(probe.config)
+    plan = probe.open_stream()._state.plan
     engine = make_engine(
         short_model, policy=policy, encoding=encoding, reindex=reindex, budget=plan.largest_budget
     )

@@ -5,6 +5,7 @@ import torch
 import transformers
 
 from longwatch.engine._backbones.pixels import normalize
+from longwatch.engine._backbones.smolvlm import RESIZING
 from longwatch.engine._base.steps import finish
 from longwatch.engine._model.attention import _kernel, unfused_kernel
 from support.cards import card, noise
@@ -68,7 +69,7 @@ def test_a_question_longer_than_one_chunk_matches_stock(make_engine, stock, monk
 @torch.inference_mode()
 def test_vision_matches_stock(engine, stock):
     backbone = engine._model.backbone
-    pixels = normalize(backbone.image(card("OWL")), torch.zeros(1), backbone.statistics)
+    pixels = normalize(backbone.vision.image(card("OWL"), RESIZING), torch.zeros(1), backbone.statistics)
     expected = stock.model.get_image_features(pixels[None, None]).pooler_output[0]
     torch.testing.assert_close(
         finish(backbone.open_eye()([card("OWL")])).embeddings, expected, atol=1e-4, rtol=0

@@ -15,27 +15,39 @@ import safetensors.torch
 import torch
 import transformers
 
-from longwatch.engine import ClosedError, Watch
-from longwatch.engine._model.identity import fingerprint
-from longwatch.engine._snapshots import saving as _snapshot_save
-from longwatch.engine._snapshots.file import SnapshotError, write_atomically
-from longwatch.engine._snapshots.restoring import restore
-from longwatch.engine._snapshots.saving import snapshot
+from longwatch.engine import ClosedError, InputError, Watch
+from longwatch.engine._base import SnapshotError, write_atomically
+from longwatch.engine._model import fingerprint
+from longwatch.engine._snapshots import saving
 from longwatch.engine._worker import Job
 from support.cards import noise
 from support.families import save_family
 from support.inside import assert_same_memory, feed, first_logits, held
 
 QUESTIONS = ("What was there before?", "What is there now?")
-VERSION_1 = Path(__file__).with_name("version-1.snapshot")
+VERSION_1 = Path(__file__).parents[1] / "version-1.snapshot"
 
 
-def saved(engine, stream):
-    return b"".join(snapshot(engine, stream, {"started_at": 5.5}))
+def saved(stream):
+    stream.save(file := io.BytesIO())
+    return file.getvalue()
 
 
 def restored(engine, data):
-    return restore(engine, io.BytesIO(data)).stream
+    return engine.restore(io.BytesIO(data))
+
+
+class SlowDisk(io.BytesIO):
+    """Its first write hangs until `go` is set."""
+
+    def __init__(self):
+        super().__init__()
+        self.reached, self.go = threading.Event(), threading.Event()
+
+    def write(self, piece):
+        self.reached.set()
+        assert self.go.wait(30)
+        return super().write(piece)
 
 
 def all_that_shows(stream):
@@ -59,7 +71,7 @@ def with_weights(source, folder, change):
 @pytest.fixture(scope="module")
 def data(engine):
     with engine.open_stream() as stream:
-        return saved(engine, feed(stream, 0, 18))
+        return saved(feed(stream, 0, 18))
 
 
 @pytest.mark.parametrize(
@@ -71,7 +83,7 @@ def test_a_restored_stream_is_the_same_and_goes_on_the_same(engine, policy, enco
         feed(stream, 0, 19)
         stream.add_text("A subtitle", 19)
         stream.ask("What guides the next eviction? \N{DOG FACE}", 4)
-        with restored(engine, saved(engine, stream)) as twin:
+        with restored(engine, saved(stream)) as twin:
             assert_same_memory(held(twin), held(stream))
             assert all_that_shows(twin) == all_that_shows(stream)
             assert_same_memory(held(feed(twin, 20, 34)), held(feed(stream, 20, 34)))
@@ -82,7 +94,7 @@ def test_a_restored_stream_is_the_same_and_goes_on_the_same(engine, policy, enco
 def test_each_family_is_restored_in_the_middle_of_a_pair(make_engine, tmp_path, family):
     engine = make_engine(save_family(family, tmp_path), budget=200)
     stream = feed(engine.open_stream(), 0, 3)
-    twin = restored(engine, saved(engine, stream))
+    twin = restored(engine, saved(stream))
     assert all_that_shows(twin) == all_that_shows(stream)
     assert feed(twin, 3, 6).frames_ingested == 6
 
@@ -93,7 +105,7 @@ def test_a_watch_that_has_fired_stays_quiet_and_its_id_is_not_used_again(engine)
         patient = stream.add_watch("a cat appears", threshold=1e-9, debounce=3)
         stream.remove_watch(stream.add_watch("a bird appears").id)
         assert len(feed(stream, 0, 2).take_alerts()) == 1
-        with restored(engine, saved(engine, stream)) as twin:
+        with restored(engine, saved(stream)) as twin:
             assert twin.watches() == stream.watches()
             assert [alert.watch_id for alert in feed(twin, 2, 3).take_alerts()] == [patient.id]
             assert twin.add_watch("a fox appears").id == 4
@@ -103,22 +115,22 @@ def test_a_forgotten_stream_s_snapshot_holds_nothing_that_it_saw(engine):
     with engine.open_stream(policy="window") as stream, engine.open_stream() as blind:
         feed(stream, 0, 3).ask("Is the secret there?", 2)
         stream.forget()
-        data, empty = saved(engine, stream), safetensors.torch.load(saved(engine, blind))
+        data, empty = saved(stream), safetensors.torch.load(saved(blind))
     tensors = safetensors.torch.load(data)
     del tensors["checksum"], empty["checksum"]
     assert_same_memory(tensors, empty)
     assert b"secret" not in data
-    result = restore(engine, io.BytesIO(data))
-    assert (result.latest_time, result.note, result.kept_options) == (2, {"started_at": 5.5}, {})
+    twin = restored(engine, data)
+    assert (twin.latest_time, twin.config) == (2, engine.config)
 
 
 def test_a_memory_keeps_its_options_but_takes_a_larger_budget(engine, data, monkeypatch):
     expected = all_that_shows(restored(engine, data))
     config = engine.config
     monkeypatch.setattr(engine, "config", replace(config, policy="episodic", encoding="full", budget=64))
-    other = restore(engine, io.BytesIO(data))
-    assert other.kept_options == {"policy": "hermes", "encoding": "pevlm", "budget": 200}
-    assert all_that_shows(other.stream) == expected
+    other = restored(engine, data)
+    assert other.config == config
+    assert all_that_shows(other) == expected
     monkeypatch.setattr(engine, "config", replace(config, budget=500))
     larger = restored(engine, data)
     assert all_that_shows(larger) == expected
@@ -129,8 +141,8 @@ def test_a_snapshot_crosses_between_precisions(make_engine, engine, data, monkey
     monkeypatch.setattr("longwatch.engine._model.device._cpu_supports", lambda _: True)
     half = make_engine(budget=200, precision="float16")
     original, narrow = restored(engine, data), restored(half, data)
-    narrow_data = saved(half, narrow)
-    assert saved(half, restored(half, narrow_data)) == narrow_data
+    narrow_data = saved(narrow)
+    assert saved(restored(half, narrow_data)) == narrow_data
     wide = restored(engine, narrow_data)
     with torch.inference_mode():
         for stream in (original, narrow, wide):
@@ -146,7 +158,7 @@ def test_the_model_is_known_by_its_weights_and_positions(make_engine, engine, ti
     stock = transformers.AutoModelForImageTextToText.from_pretrained(moved)
     stock.save_pretrained(tmp_path / "sharded", max_shard_size="1MB")
     assert not (tmp_path / "sharded/model.safetensors").exists()
-    assert fingerprint(tmp_path / "sharded") == fingerprint(moved) == engine._fingerprint
+    assert fingerprint(tmp_path / "sharded") == fingerprint(moved) == engine._model.fingerprint
 
     tuned = with_weights(moved, tmp_path / "tuned", lambda name, w: w * 1.001 if "1.mlp.up" in name else w)
     assert fingerprint(tuned) != fingerprint(moved)
@@ -173,39 +185,58 @@ def test_any_damage_is_noticed(engine, data):
         restored(engine, data.replace(b'"version": "1"', b'"version": "2"'))
 
 
-def test_questions_go_on_while_a_save_waits_and_little_is_copied_ahead(engine, monkeypatch):
-    copies = []
-    monkeypatch.setattr(_snapshot_save, "AHEAD_BYTES", 1)
-    monkeypatch.setattr(_snapshot_save, "PATIENCE_SECONDS", 1e6)
-    monkeypatch.setattr(
-        _snapshot_save, "_Copy", lambda new=_snapshot_save._Copy: copies.append(new()) or copies[-1]
-    )
-    with engine.open_stream() as stream:
-        whole = saved(engine, feed(stream, 0, 3))
-        pieces = snapshot(engine, stream, {"started_at": 5.5})
-        header = next(pieces)
-        assert stream.ask(QUESTIONS[0], 3).output_tokens
-        assert copies[-1].ready.qsize() == 1
-        assert header + b"".join(pieces) == whole
+def test_a_file_is_saved_by_its_name_with_the_caller_s_note(engine, tmp_path):
+    stream, path = feed(engine.open_stream(), 0, 2), tmp_path / "caf\N{LATIN SMALL LETTER E WITH ACUTE} door"
+    stream.note["camera"] = {"name": "door", "zoom": [1, 2]}
+    stream.save(str(path))
+    stream.note["unsavable"] = {1, 2}
+    with pytest.raises(InputError, match="note"):
+        stream.save(path)
+    assert list(tmp_path.iterdir()) == [path]
+    twin = engine.restore(path)
+    assert twin.note == {"camera": {"name": "door", "zoom": [1, 2]}}
+    assert all_that_shows(twin) == all_that_shows(stream)
 
-        abandoned = snapshot(engine, stream, {})
-        next(abandoned)
-        abandoned.close()
-        interrupted = snapshot(engine, feed(stream, 3, 4), {})
-        next(interrupted)
-    with pytest.raises(ClosedError):
-        list(interrupted)
+
+def test_questions_go_on_while_a_save_waits_and_little_is_copied_ahead(engine, monkeypatch):
+    copied, encode = [], saving.encode
+    with ThreadPoolExecutor(1) as saver, engine.open_stream() as stream:
+        whole = saved(feed(stream, 0, 3))
+        monkeypatch.setattr(saving, "AHEAD_BYTES", 1)
+        monkeypatch.setattr(saving, "PATIENCE_SECONDS", 1e6)
+        monkeypatch.setattr(
+            saving, "encode", lambda state: (copied.append(1) or each for each in encode(state))
+        )
+        writing = saver.submit(stream.save, disk := SlowDisk())
+        assert disk.reached.wait(30)
+        assert stream.ask(QUESTIONS[0], 3, remember=False).output_tokens
+        assert len(copied) == 2
+        disk.go.set()
+        writing.result()
+        assert disk.getvalue() == whole
+
+        disk.close()
+        with pytest.raises(ValueError, match="closed file"):
+            stream.save(disk)
+        interrupted = saver.submit(feed(stream, 3, 4).save, disk := SlowDisk())
+        assert disk.reached.wait(30)
+        stream.close()
+        disk.go.set()
+        with pytest.raises(ClosedError):
+            interrupted.result()
 
 
 def test_frames_do_not_wait_for_a_slow_disk_nor_get_into_its_snapshot(engine, monkeypatch):
-    monkeypatch.setattr(_snapshot_save, "AHEAD_BYTES", 1)
-    monkeypatch.setattr(_snapshot_save, "PATIENCE_SECONDS", 0.5)  # the frames are waiting when it runs out
-    with ThreadPoolExecutor(1) as sender, engine.open_stream() as stream:
+    monkeypatch.setattr(saving, "AHEAD_BYTES", 1)
+    monkeypatch.setattr(saving, "PATIENCE_SECONDS", 0.5)  # the frames are waiting when it runs out
+    with ThreadPoolExecutor(2) as pool, engine.open_stream() as stream:
         before = held(feed(stream, 0, 15))
-        pieces = snapshot(engine, stream, {})
-        header = next(pieces)
-        sender.submit(feed, stream, 15, 17).result(30)  # with an eviction
-        assert_same_memory(held(restored(engine, header + b"".join(pieces))), before)
+        writing = pool.submit(stream.save, disk := SlowDisk())
+        assert disk.reached.wait(30)
+        pool.submit(feed, stream, 15, 17).result(20)  # with an eviction
+        disk.go.set()
+        writing.result()
+        assert_same_memory(held(restored(engine, disk.getvalue())), before)
 
 
 def test_a_save_goes_ahead_of_other_streams_frames_but_not_of_its_own(engine):
@@ -215,14 +246,14 @@ def test_a_save_goes_ahead_of_other_streams_frames_but_not_of_its_own(engine):
 
     others_may_end, own_may_end = threading.Event(), threading.Event()
     with ThreadPoolExecutor(1) as saver, engine.open_stream() as stream:
-        whole = saved(engine, feed(stream, 0, 3))
+        whole = saved(feed(stream, 0, 3))
         try:
             engine._worker.submit(Job(object(), frame(others_may_end)))
-            assert saver.submit(saved, engine, stream).result(30) == whole
+            assert saver.submit(saved, stream).result(30) == whole
 
             engine._worker.submit(Job(stream, frame(own_may_end)))
             others_may_end.set()
-            saving = saver.submit(saved, engine, stream)
+            saving = saver.submit(saved, stream)
             assert wait([saving], 0.5).not_done
         finally:
             others_may_end.set()
@@ -251,10 +282,9 @@ def fixed_weight(name, weight):
 def test_a_snapshot_of_version_1_opens(make_engine, tiny_model, tmp_path):
     """Users have such files. If this fails, mend the reader: never write the file anew."""
     engine = make_engine(with_weights(tiny_model, tmp_path / "model", fixed_weight), precision="auto")
-    with VERSION_1.open("rb") as file:
-        stream, note, latest_time, kept_options = restore(engine, file)
-    assert (note, latest_time) == ({"started_at": 1_798_000_000.5, "frames_dropped": 2}, 17)
-    assert kept_options == {"policy": "episodic", "budget": 64}
+    stream = engine.restore(VERSION_1)
+    assert (stream.note, stream.latest_time) == ({"started_at": 1_798_000_000.5, "frames_dropped": 2}, 17)
+    assert stream.config == replace(engine.config, policy="episodic", budget=64)
     assert (stream.frames_ingested, stream.seen_until) == (17, 16)
     assert [(moment.time, moment.has_thumbnail) for moment in stream.timeline()] == [
         (0, True),

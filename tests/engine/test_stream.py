@@ -7,6 +7,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -170,11 +171,50 @@ def test_overlapping_answers_cannot_hold_an_eviction_back_for_ever(engine, monke
         assert stream.memory_tokens == stream.budget
 
 
-def test_running_out_of_memory_is_survived(engine, monkeypatch):
-    stream = feed(engine.open_stream(), 0, 2)
+def test_a_live_frame_is_fetched_when_its_job_starts_and_not_before(engine):
+    stream, newest = engine.open_stream(), [(noise(0), 0)]
+    with ThreadPoolExecutor(1) as pool:
+        release = hold_worker(engine)
+        taking = pool.submit(stream.add_newest, newest.pop)
+        while len(engine._worker._jobs) < 2:
+            time.sleep(0.001)
+        newest[:] = [(noise(7), 7)]
+        release.set()
+        assert taking.result()
+    assert_same_memory(held(stream), held(feed(engine.open_stream(), 7, 8)))
+    assert not stream.add_newest(lambda: None)
+    with pytest.raises(InputError, match="numpy array"):
+        stream.add_newest(lambda: ("a frame", 8))
+    assert stream.frames_ingested == 1
 
-    def exhausted(*_):
-        raise torch.OutOfMemoryError
+
+def test_a_frame_that_waits_for_its_own_stream_s_answer_holds_up_no_other_stream(engine):
+    stuck, other = feed(engine.open_stream(), 0, 15), engine.open_stream()
+    with ThreadPoolExecutor(1) as pool, stuck.ask_stream("What?", max_tokens=2000) as long_answer:
+        next(iter(long_answer))
+        evicting = pool.submit(stuck.add_newest, lambda: (noise(15), 15))
+        while stuck.frames_ingested < 16:
+            time.sleep(0.001)
+        assert other.add_newest(lambda: (noise(0), 0))
+        assert not evicting.done()
+
+
+def raise_on_a_gpu(*_):
+    raise torch.OutOfMemoryError
+
+
+@pytest.mark.parametrize(
+    "exhausted",
+    [
+        raise_on_a_gpu,
+        lambda *_: torch.empty(2**60, dtype=torch.uint8),
+        lambda *_: np.empty(2**60, np.uint8),
+        lambda *_: cv2.resize(noise(0), (2**29, 2**29)),
+    ],
+    ids=["gpu", "torch", "numpy", "opencv"],
+)
+def test_running_out_of_memory_is_survived(engine, monkeypatch, exhausted):
+    stream = feed(engine.open_stream(), 0, 2)
 
     with monkeypatch.context() as patch, pytest.raises(CapacityError, match="out of memory"):
         patch.setattr(engine._model.decoder.layers[2], "complete", exhausted)
@@ -242,10 +282,7 @@ def test_a_program_that_never_closes_its_engine_still_exits(tiny_model):
 def test_running_out_of_memory_at_an_eviction_loses_nothing(engine, monkeypatch):
     stream = feed(engine.open_stream(), 0, 15)
 
-    def exhausted(*_):
-        raise torch.OutOfMemoryError
-
     with monkeypatch.context() as patch, pytest.raises(CapacityError, match="out of memory"):
-        patch.setattr(stream._state.memory, "_check_headroom", exhausted)
+        patch.setattr(stream._state.memory, "_check_headroom", raise_on_a_gpu)
         feed(stream, 15, 16)
     assert_same_memory(held(feed(stream, 16, 18)), held(feed(engine.open_stream(), 0, 18)))

@@ -1,7 +1,8 @@
 import pytest
 
 from longwatch.engine import CapacityError, InputError, Watch
-from longwatch.engine._watches.watches import Trigger, as_question
+from longwatch.engine._watches.trigger import Trigger
+from longwatch.engine._watches.watches import as_question
 from support.cards import noise
 from support.inside import assert_same_memory, feed, held
 

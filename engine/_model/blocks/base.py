@@ -26,12 +26,11 @@ class Blocks(Protocol):
 
 
 def joined(*layers: Any) -> tuple[Tensor, Tensor | None]:
-    """The weight and bias of one layer that does the work of all these."""
+    """The weight and bias of one layer that does the work of all these. A single layer's are not copied."""
     weight = _join([layer.weight.detach() for layer in layers])
     has_bias = getattr(layers[0], "bias", None) is not None
     return weight, _join([layer.bias.detach() for layer in layers]) if has_bias else None
 
 
 def _join(tensors: list[Tensor]) -> Tensor:
-    # On a CPU even one tensor is copied, or it would keep the whole checkpoint file mapped.
-    return tensors[0] if len(tensors) == 1 and not tensors[0].is_cpu else torch.cat(tensors)
+    return tensors[0] if len(tensors) == 1 else torch.cat(tensors)

@@ -33,7 +33,7 @@ class FloatBlocks:
 
 
 def float_norm(norm: Any) -> Project:
-    weight, bias = joined(norm)
+    weight, bias = map(_owned, joined(norm))
     if isinstance(norm, nn.LayerNorm):
         epsilon = norm.eps
         return lambda inputs: nn.functional.layer_norm(inputs, weight.shape, weight, bias, epsilon)
@@ -42,7 +42,14 @@ def float_norm(norm: Any) -> Project:
 
 
 def _product(weight: Tensor, bias: Tensor | None) -> Project:
+    bias = _owned(bias)
     if weight.is_cpu and weight.dtype == torch.float32 and torch.backends.mkldnn.is_available():
         packed = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
         return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, "none", [], "")
+    weight = _owned(weight)
     return lambda inputs: nn.functional.linear(inputs, weight, bias)
+
+
+def _owned(tensor: Any) -> Any:
+    """On a CPU, a checkpoint's own tensor would keep its whole file mapped."""
+    return tensor.clone() if tensor is not None and tensor.is_cpu else tensor

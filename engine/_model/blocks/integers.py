@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from longwatch.engine._base.errors import InputError
+from longwatch.engine._base import InputError
 from longwatch.engine._model.blocks.base import Complete, Mlp, Project, joined
 from longwatch.engine._model.blocks.runtime import INPUTS, Bundle, Graph
 

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
 from torch import Tensor
 
-from longwatch.engine._base.errors import CapacityError
+from longwatch.engine._base import CapacityError
 
 INPUTS = ("first", "second")  # both (rows, width); a graph may leave the second unused
 OPSETS = {"": 23, "com.microsoft": 1}

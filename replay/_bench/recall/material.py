@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from longwatch.engine._base.types import Pixels
+from longwatch.engine._base import Pixels
 from longwatch.replay._media import read_frames
 
 WIDTH, HEIGHT = 512, 384

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from longwatch.engine import Engine, InputError
-from longwatch.engine._base.options import EngineConfig, check_count
+from longwatch.engine._base import EngineConfig, check_count
 from longwatch.replay._bench.recall.material import FOOTAGE
 from longwatch.replay._bench.recall.quiz import Quiz
 from longwatch.replay._bench.recall.story import BACKGROUNDS, MIN_FRAMES, Story

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from longwatch.engine._base.types import Frame, Pixels
+from longwatch.engine._base import Frame, Pixels
 from longwatch.replay._bench.recall.material import HEIGHT, WIDTH, FootageSet, pictures
 
 BACKGROUNDS = ("fixed", "moving", "cuts")

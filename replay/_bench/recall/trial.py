@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from longwatch.engine import Alert, Engine, Stream
-from longwatch.engine._base.types import Frame
+from longwatch.engine._base import Frame
 from longwatch.engine._feature_cache import cache_features
 from longwatch.replay._bench.recall.material import HEIGHT, WIDTH
 from longwatch.replay._bench.recall.quiz import Probe, Quiz

@@ -6,8 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from longwatch.engine._model.attention import Span, attend
-from longwatch.engine._model.device import Placement
+from longwatch.engine._model import Placement, Span, attend
 from longwatch.replay._bench.speed.clock import seconds
 
 HEADS, KV_HEADS, HEAD_DIM = 15, 5, 64  # SmolVLM2-500M's

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from longwatch.engine import Engine
-from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._base import EngineConfig
 from longwatch.replay._bench.speed.ours import Ours, measure_resend
 from longwatch.replay._bench.speed.stock import Stock
 from longwatch.replay._bench.speed.turns import Turn, medians

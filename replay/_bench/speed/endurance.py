@@ -8,7 +8,7 @@ from typing import Any
 import psutil
 
 from longwatch.engine import Engine, Stream
-from longwatch.engine._base.options import SEGMENT_FRAMES
+from longwatch.engine._base import SEGMENT_FRAMES
 from longwatch.replay._bench.speed.ours import QUESTION, looped, timed_ingest
 from longwatch.replay._run import own_bytes, progress
 

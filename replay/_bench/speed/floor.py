@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from longwatch.engine._model.device import Placement
+from longwatch.engine._model import Placement
 
 
 def head_dim(text: Any) -> int:

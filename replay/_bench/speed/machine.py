@@ -8,8 +8,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from longwatch.engine._model.blocks import building_blocks
-from longwatch.engine._model.device import Placement
+from longwatch.engine._model import Placement, building_blocks
 from longwatch.replay._bench.speed.clock import seconds
 
 ROWS, WIDTH = 1024, 2048

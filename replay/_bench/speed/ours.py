@@ -13,8 +13,7 @@ import numpy as np
 import psutil
 
 from longwatch.engine import Engine, InputError, Stream
-from longwatch.engine._base.options import SEGMENT_FRAMES
-from longwatch.engine._base.types import Pixels
+from longwatch.engine._base import SEGMENT_FRAMES, Pixels
 from longwatch.replay._bench.speed.turns import Figures, median
 from longwatch.replay._media import read_frames
 from longwatch.replay._run import own_bytes

@@ -14,8 +14,8 @@ import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from longwatch.engine import InputError
-from longwatch.engine._backbones.loading import check_fit
-from longwatch.engine._model.device import Placement, release_cached_memory
+from longwatch.engine._backbones import check_fit
+from longwatch.engine._model import Placement, release_cached_memory
 
 logger = logging.getLogger(__name__)
 

@@ -12,10 +12,9 @@ import torch
 import transformers
 
 from longwatch.engine import Engine, InputError
-from longwatch.engine._backbones.families import backbone_of
-from longwatch.engine._base.options import EngineConfig
-from longwatch.engine._model.checkpoint import find_description
-from longwatch.engine._model.device import Placement, choose_placement
+from longwatch.engine._backbones import backbone_of
+from longwatch.engine._base import EngineConfig
+from longwatch.engine._model import Placement, choose_placement, find_description
 from longwatch.replay._bench.recall.material import FOLDER
 from longwatch.replay._bench.speed import random_weights, stock
 from longwatch.replay._bench.speed.attention import measure_attention

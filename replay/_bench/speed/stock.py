@@ -8,10 +8,9 @@ from typing import Any
 import torch
 import transformers
 
-from longwatch.engine._backbones.llava import LlavaOneVision
-from longwatch.engine._backbones.smolvlm import SmolVlm
-from longwatch.engine._base.options import SEGMENT_FRAMES
-from longwatch.engine._model.device import Placement
+from longwatch.engine._backbones import LlavaOneVision, SmolVlm
+from longwatch.engine._base import SEGMENT_FRAMES
+from longwatch.engine._model import Placement
 from longwatch.replay._bench.speed.clock import seconds
 from longwatch.replay._bench.speed.floor import head_dim
 from longwatch.replay._bench.speed.ours import ANSWER_TOKENS, REPEATS
