@@ -8,8 +8,7 @@ import typer
 from rich.console import Console
 
 from longwatch.cli._options import Json, engine_options
-from longwatch.engine import InputError
-from longwatch.engine._base import EngineConfig
+from longwatch.engine._base import EngineConfig, InputError
 
 bench = typer.Typer(help="Run a built-in benchmark.")
 

@@ -9,8 +9,7 @@ from longwatch.cli._ask import ask
 from longwatch.cli._bench import bench
 from longwatch.cli._publish import publish
 from longwatch.cli._replay import replay
-from longwatch.cli._report import report
-from longwatch.cli._score import score
+from longwatch.cli._score import report, score
 from longwatch.cli._serve import serve
 from longwatch.engine import InputError, LongwatchError
 

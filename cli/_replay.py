@@ -8,8 +8,7 @@ import typer
 
 from longwatch.cli._options import ENGINE_FIELDS, Json, Token, engine_options, given
 from longwatch.cli._score import Benchmark, JudgeCache, JudgeModel, JudgeUrl, TimeLimits, judge_from
-from longwatch.engine import InputError
-from longwatch.engine._base import EngineConfig
+from longwatch.engine._base import EngineConfig, InputError
 from longwatch.replay._datasets import PRESETS, configure
 
 _NOT_LIVE = [*ENGINE_FIELDS, "preset", "max_frames", "resend", "subtitles", "ray"]

@@ -1,4 +1,4 @@
-"""`longwatch score`, and the options that `replay` and `report` share with it."""
+"""`longwatch score` and `report`, and the options that `replay` shares with them."""
 
 import os
 from pathlib import Path
@@ -62,3 +62,20 @@ def score(
 
     limits, judge = checked_limits(time_limits), judge_from(judge_url, judge_model, judge_cache)
     print_score(score_files(benchmark, paths, judge, limits, baseline, annotations, submission), as_json)
+
+
+def report(
+    runs: Annotated[list[Path], typer.Argument(help="The runs to compare: a folder or file for each.")],
+    out: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
+    benchmark: Annotated[str | None, typer.Option(help="The benchmark of other tools' outputs.")] = None,
+    time_limits: TimeLimits = None,
+    baseline: Baseline = None,
+    judge_model: JudgeModel = None,
+    judge_cache: JudgeCache = None,
+) -> None:
+    """Compare runs on one self-contained HTML page."""
+    from longwatch.replay._scoring import checked_limits, write_report
+
+    judge = judge_from(None, judge_model, judge_cache)
+    write_report(runs, out, judge, benchmark, checked_limits(time_limits), baseline)
+    print(out)

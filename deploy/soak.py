@@ -106,14 +106,7 @@ def work_line(before: Sample, after: Sample) -> str:
 def main() -> int:
     options, record = parse_options(), Record()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the children are ended
-    engine = [
-        "--model",
-        options.model,
-        "--budget",
-        str(options.budget),
-        "--max-streams",
-        str(options.publishers),
-    ]
+    engine = [f"--model={options.model}", f"--budget={options.budget}", f"--max-streams={options.publishers}"]
     with (
         tempfile.TemporaryDirectory(prefix="longwatch-soak-") as folder,
         serving(Path(folder), engine) as server,

@@ -1,9 +1,5 @@
 """Joining a running Ray cluster, and sharing its GPUs or cores among engine workers.
 
-    with connect(address):
-        plan = plan_workers(cluster_machines(), config.device, count)
-        actors = [plan.start(Worker, for_workers(config)) for _ in range(plan.count)]
-
 Longwatch never starts Ray. Only a head node reports usage or asks for cloud metadata; a driver does neither.
 Import `ray` only inside `connect`'s block: it is optional, and reads its settings on import.
 """

@@ -14,8 +14,8 @@ from longwatch.replay._datasets.outputs import read_outputs, read_replies
 from longwatch.replay._datasets.ovobench import OVOBENCH_GROUPS
 from longwatch.replay._datasets.prompts import LETTERS
 from longwatch.replay._datasets.protocol import PRESETS, Protocol, configure
-from longwatch.replay._datasets.records import read_bytes
-from longwatch.replay._datasets.selection import parse_shard, select
+from longwatch.replay._datasets.records import read_bytes, refusing_to
+from longwatch.replay._datasets.selection import Shard, parse_shard, select
 
 __all__ = [
     "BENCHMARKS",
@@ -29,6 +29,7 @@ __all__ = [
     "Prompts",
     "Protocol",
     "Question",
+    "Shard",
     "Video",
     "check_name",
     "configure",
@@ -37,5 +38,6 @@ __all__ = [
     "read_bytes",
     "read_outputs",
     "read_replies",
+    "refusing_to",
     "select",
 ]

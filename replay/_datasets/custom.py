@@ -5,11 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from longwatch.replay._datasets.model import Playback, Question
-from longwatch.replay._datasets.prompts import LETTERS, plain_prompt, split_letter, without_letters
+from longwatch.replay._datasets.model import Playback
+from longwatch.replay._datasets.prompts import (
+    LETTERS,
+    choice_question,
+    open_question,
+    split_letter,
+    without_letters,
+)
 from longwatch.replay._datasets.reading import Reading, with_any_suffix
 from longwatch.replay._datasets.records import Record, brief, column_name, read_records
-from longwatch.replay._datasets.rvs import OPEN_ANSWER_TOKENS
 
 FILES = [("questions.csv", "questions.jsonl")]
 COLUMNS = ("video", "time", "question")
@@ -28,16 +33,13 @@ def read(path: Path, reading: Reading) -> Iterator[Playback]:
     for number, written in enumerate(records, 1):
         record = replace(written, fields={column_name(name): value for name, value in written.fields.items()})
         name, text = record.text("video").replace("\\", "/"), record.text("question")
-        question = Question(str(number), record.text("task", "all"), "open", text, text, _time(record))
+        key, task, time = str(number), record.text("task", "all"), _time(record)
         if record.has("options") and record.value("options") != []:
             options = _options(record)
             answer = _letter(record, options) if record.has("answer") else None
-            prompt = plain_prompt(text, options)
-            question = replace(question, kind="choice", prompt=prompt, options=options, answer=answer)
+            question = replace(choice_question(key, task, text, options, answer), time=time)
         else:
-            question = replace(
-                question, max_tokens=OPEN_ANSWER_TOKENS, answer=record.text("answer", "") or None
-            )
+            question = open_question(key, task, text, record.text("answer", "") or None, time)
         yield Playback(reading.video(name, [name, *with_any_suffix(name)]), (question,))
 
 

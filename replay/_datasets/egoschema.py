@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets.model import Playback, Question
-from longwatch.replay._datasets.prompts import letter_at, plain_prompt, without_letters
+from longwatch.replay._datasets.model import Playback
+from longwatch.replay._datasets.prompts import choice_question, letter_at, without_letters
 from longwatch.replay._datasets.reading import Reading, with_any_suffix
 from longwatch.replay._datasets.records import Record, read_json, read_records
 
@@ -25,9 +25,7 @@ def read(path: Path, reading: Reading) -> Iterator[Playback]:
         holder, name = (record, "answer") if record.has("answer") else (answers, uid)
         answer = letter_at(holder, name, options) if holder.has(name) else None
         task = "held-out" if answer is None else "subset"
-        question = Question(
-            uid, task, "choice", text, plain_prompt(text, options), options=options, answer=answer
-        )
+        question = choice_question(uid, task, text, options, answer)
         yield Playback(reading.video(uid, with_any_suffix(uid), ("videos", "videos/videos")), (question,))
 
 

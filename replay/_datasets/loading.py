@@ -127,9 +127,8 @@ def _gathered(singles: Iterable[Playback]) -> tuple[Playback, ...]:
     for single in singles:
         [question] = single.questions
         alone = question.id if question.polling else None
-        shared[single.video, single.start, single.end, single.cues[:1], single.independent, alone].append(
-            single
-        )
+        one_pass = (single.video, single.start, single.end, single.cues[:1], single.independent, alone)
+        shared[one_pass].append(single)
     return tuple(
         replace(group[0], questions=tuple(sorted((single.questions[0] for single in group), key=_when)))
         for group in shared.values()

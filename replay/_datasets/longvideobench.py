@@ -2,15 +2,17 @@
 
 import functools
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from longwatch.replay._datasets.model import Cue, Playback, Question
-from longwatch.replay._datasets.prompts import letter_at, plain_prompt
+from longwatch.replay._datasets.prompts import choice_question, letter_at
 from longwatch.replay._datasets.reading import Reading, exists
 from longwatch.replay._datasets.records import Record, read_records
 from longwatch.replay._datasets.subtitles import read_json_cues, subtitle_folder
 
 FILES = [("lvb_val.json", "validation-00000-of-00001.parquet")]
+_OFFSET = "starting_timestamp_for_subtitles"
 _GROUPS = {"duration group": "duration_group", "level": "level"}
 
 
@@ -26,29 +28,20 @@ def read(path: Path, reading: Reading) -> Iterator[Playback]:
 
     for record in read_records(path):
         name, duration = record.text("video_path"), record.number("duration")
-        shown: tuple[Cue, ...] = ()
-        if folder:
-            shown = cues(
-                record.text("subtitle_path"), record.number("starting_timestamp_for_subtitles"), duration
-            )
-        yield Playback(
-            reading.video(name, [name], ("videos",)), (_question(record),), end=duration, cues=shown
-        )
+        shown = cues(record.text("subtitle_path"), record.number(_OFFSET), duration) if folder else ()
+        video = reading.video(name, [name], ("videos",))
+        yield Playback(video, (_question(record),), end=duration, cues=shown)
 
 
 def _question(record: Record) -> Question:
     text, options = record.text("question"), _options(record)
     is_withheld = not record.has("correct_choice") or record.fields["correct_choice"] == -1
-    return Question(
-        record.text("id"),
-        record.text("question_category", "all"),
-        "choice",
-        text,
-        plain_prompt(text, options),
-        options=options,
-        answer=None if is_withheld else letter_at(record, "correct_choice", options),
-        groups={group: record.text(name) for group, name in _GROUPS.items() if record.has(name)},
+    answer = None if is_withheld else letter_at(record, "correct_choice", options)
+    question = choice_question(
+        record.text("id"), record.text("question_category", "all"), text, options, answer
     )
+    groups = {group: record.text(name) for group, name in _GROUPS.items() if record.has(name)}
+    return replace(question, groups=groups)
 
 
 def _options(record: Record) -> tuple[str, ...]:

@@ -1,12 +1,5 @@
 """What every benchmark is reduced to, so that the runner needs no code of its own for any of them.
 
-    for playback in load_benchmark(name, annotations, videos).playbacks:
-        open a fresh stream, and play `playback.video` from `playback.start`
-        between two sampled frames, add the text of `playback.cues_between(previous, following)`
-        for question in playback.questions:
-            once every frame up to `question.time` is in, and none after it:
-            ask(question.prompt, prefill=question.prefill, max_tokens=question.max_tokens)
-
 Every time is in seconds of the video's own clock, whatever the playback's start.
 """
 
@@ -48,7 +41,7 @@ class Cue:
 
 @dataclass(frozen=True)
 class Polling:
-    """How a proactive question finds its moment.
+    """How a proactive question finds its time.
 
     `prompt` is asked at each of `times` until a reply `fires`. The question's own prompt is then asked
     at that same time, which the result keeps as `fired_at`. If no reply fires, the result's reply is "".
@@ -56,7 +49,7 @@ class Polling:
 
     prompt: str
     times: tuple[float, ...]
-    target: float  # the right moment; for scoring only
+    target: float  # the right time; for scoring only
     max_tokens: int = 8
 
     @staticmethod
@@ -114,17 +107,10 @@ class Playback:
 
 @dataclass(frozen=True)
 class Benchmark:
-    """To run a part of one, `dataclasses.replace` its playbacks and their questions."""
-
     name: str
     playbacks: tuple[Playback, ...]
     prompts: Prompts = "publisher"
     notes: tuple[str, ...] = ()  # oddities of the annotations, one line each, to show the user once
-
-    @property
-    def streaming(self) -> bool:
-        """Streaming benchmarks time the question alone; offline ones time ingest and answer."""
-        return self.name not in OFFLINE_BENCHMARKS
 
     def questions(self) -> Iterator[Question]:
         for playback in self.playbacks:

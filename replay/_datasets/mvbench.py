@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets.model import Playback, Question
-from longwatch.replay._datasets.prompts import letter_of, prefilled
+from longwatch.replay._datasets.model import Playback
+from longwatch.replay._datasets.prompts import choice_question, letter_of, prefilled
 from longwatch.replay._datasets.reading import Reading, video_at
 from longwatch.replay._datasets.records import Record, as_records, read_json
 
@@ -69,8 +69,7 @@ def _task(
 ) -> Iterator[Playback]:
     for row, record in enumerate(records):
         file, text, options = record.text("video"), record.text("question"), record.options("candidates")
-        answer = letter_of(record, "answer", options)
-        question = Question(f"{task}/{row}", task, "choice", text, text, options=options, answer=answer)
+        question = choice_question(f"{task}/{row}", task, text, options, letter_of(record, "answer", options))
         start, end = bounds(record)
         path, folder = _find(file, folders, reading)
         if "segment" in folder:

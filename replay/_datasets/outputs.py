@@ -78,15 +78,11 @@ def _reply(record: Record, name: str) -> str | None:
 
 def _ovobench_rows(record: Record) -> Iterator[_Row]:
     task = record.one_of("task", list(OVOBENCH_GROUPS))
-    row = {"task": task, "video": record.text("video", ""), "groups": {"group": OVOBENCH_GROUPS[task]}}
+    row = {"task": task, "video": record.text("video", ""), "groups": ovobench.groups_of(task)}
     if OVOBENCH_GROUPS[task] != "forward":
         answer, question = record.one_of("ground_truth", list(LETTERS)), record.text("question", "")
-        yield row | {
-            "kind": "choice",
-            "question": question,
-            "answer": answer,
-            "reply": _reply(record, "response"),
-        }
+        reply = _reply(record, "response")
+        yield row | {"kind": "choice", "question": question, "answer": answer, "reply": reply}
         return
     for query in record.children("test_info"):
         kind, question, answer = ovobench.forward_query(record, query, task)
@@ -145,12 +141,8 @@ def _mvbench_row(record: Record) -> _Row:
 def _flat_row(benchmark: str, record: Record) -> _Row:
     """A row of HERMES's or ReKV's results.csv, or of Flash-VStream's predictions."""
     task = record.text("task", record.text("answer_type", rekv.NO_TASK))
-    row: _Row = {
-        "task": task,
-        "groups": rekv.groups_of(benchmark, task),
-        "video": record.text("video_id", ""),
-    }
-    row["question"] = record.text("question")
+    row: _Row = {"task": task, "groups": rekv.groups_of(benchmark, task)}
+    row |= {"video": record.text("video_id", ""), "question": record.text("question")}
     row["reply"] = _reply(record, "pred" if "pred" in record.fields else "pred_answer")
     if not record.has("choices"):
         return row | {"kind": "open", "answer": record.text("answer")}

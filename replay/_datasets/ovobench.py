@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from longwatch.replay._datasets.model import Kind, Playback, Question
-from longwatch.replay._datasets.prompts import LETTER_ONLY, letter_at, option_lines
+from longwatch.replay._datasets.prompts import LETTER_ONLY, choice_question, letter_at, option_lines
 from longwatch.replay._datasets.reading import Reading
 from longwatch.replay._datasets.records import Record, read_records
 
@@ -18,6 +19,10 @@ OVOBENCH_GROUPS = {
 _FOLDERS = ("src_videos", "chunked_videos", "data/src_videos", "data/chunked_videos")
 
 
+def groups_of(task: str) -> dict[str, str]:
+    return {"group": OVOBENCH_GROUPS[task]} if task in OVOBENCH_GROUPS else {}
+
+
 def read(path: Path, reading: Reading) -> Iterator[Playback]:
     for record in read_records(path):
         task, name = record.one_of("task", list(OVOBENCH_GROUPS)), record.text("video")
@@ -28,17 +33,10 @@ def read(path: Path, reading: Reading) -> Iterator[Playback]:
 
 def _choice(record: Record, task: str) -> Question:
     text, options = record.text("question"), record.options("options")
-    return Question(
-        record.text("id"),
-        task,
-        "choice",
-        text,
-        f"Question: {text}\nOptions: {'; '.join(option_lines(options))};\n{LETTER_ONLY}",
-        math.ceil(record.number("realtime")),
-        options=options,
-        answer=letter_at(record, "gt", options),  # the field `answer` often disagrees, and is never scored
-        groups={"group": OVOBENCH_GROUPS[task]},
-    )
+    answer = letter_at(record, "gt", options)  # the field `answer` often disagrees, and is never scored
+    prompt = f"Question: {text}\nOptions: {'; '.join(option_lines(options))};\n{LETTER_ONLY}"
+    question = choice_question(record.text("id"), task, text, options, answer)
+    return replace(question, prompt=prompt, time=_time(record), groups=groups_of(task))
 
 
 def forward_query(record: Record, query: Record, task: str) -> tuple[Kind, str, str]:
@@ -57,13 +55,9 @@ def _forward(record: Record, task: str) -> Iterator[Question]:
     for position, query in enumerate(record.children("test_info")):
         kind, text, answer = forward_query(record, query, task)
         form = "one number in digits" if kind == "count" else "Yes or No"
-        yield Question(
-            f"{record.text('id')}_{position}",
-            task,
-            kind,
-            text,
-            f"{text}\nReply with {form}, and nothing else.",
-            math.ceil(query.number("realtime")),
-            answer=answer,
-            groups={"group": "forward"},
-        )
+        key, prompt = f"{record.text('id')}_{position}", f"{text}\nReply with {form}, and nothing else."
+        yield Question(key, task, kind, text, prompt, _time(query), answer=answer, groups=groups_of(task))
+
+
+def _time(record: Record) -> int:
+    return math.ceil(record.number("realtime"))

@@ -1,4 +1,4 @@
-"""Multiple-choice wording that several benchmarks share."""
+"""The kinds of question, and the wording, that several benchmarks share."""
 
 import re
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from longwatch.replay._datasets.records import Record, brief
 LETTERS = ascii_uppercase
 LETTER_ONLY = "Reply with the letter of the right option, and nothing else."
 PREFILL = "Best option: ("
+OPEN_ANSWER_TOKENS = 256
 
 _LETTERED = re.compile(r"\(?([A-Z])[.)]\s*(.*)", re.DOTALL)
 
@@ -19,8 +20,14 @@ def option_lines(options: Sequence[str], pattern: str = "{}. {}") -> list[str]:
     return [pattern.format(letter, option) for letter, option in zip(LETTERS, options, strict=False)]
 
 
-def plain_prompt(question: str, options: Sequence[str]) -> str:
-    return "\n".join([question, *option_lines(options), LETTER_ONLY])
+def open_question(key: str, task: str, text: str, answer: str | None, time: float | None = None) -> Question:
+    return Question(key, task, "open", text, text, time, max_tokens=OPEN_ANSWER_TOKENS, answer=answer)
+
+
+def choice_question(key: str, task: str, text: str, options: tuple[str, ...], answer: str | None) -> Question:
+    """In the plainest wording, which a publisher's own replaces."""
+    prompt = "\n".join([text, *option_lines(options), LETTER_ONLY])
+    return Question(key, task, "choice", text, prompt, options=options, answer=answer)
 
 
 def prefilled(question: Question, instruction: str = "") -> Question:

@@ -33,14 +33,13 @@ def configure(
         if options.get("policy", "none") != "none":
             raise InputError(f"--resend keeps no memory, so it can't go with policy {options['policy']!r}")
         settings |= {"policy": "none", "encoding": "full", "focus_present": False}
-    return EngineConfig(**settings | options), Protocol(
-        max_frames, resend, as_hermes=preset == "hermes-paper"
-    )
+    protocol = Protocol(max_frames, resend, as_hermes=preset == "hermes-paper")
+    return EngineConfig(**settings | options), protocol
 
 
 def _preset_options(preset: str | None, benchmark: str) -> dict[str, Any]:
     match preset:
-        case None:  # an offline question's "at this moment" is not the video's end
+        case None:  # an offline question's "right now" is not the video's end
             return {"focus_present": benchmark not in OFFLINE_BENCHMARKS}
         case "hermes-paper":
             return {

@@ -2,6 +2,7 @@
 
 import ast
 import codecs
+import contextlib
 import csv
 import io
 import json
@@ -71,9 +72,8 @@ class Record:
     def whole(self, name: str, below: float = math.inf) -> int:
         number = self.number(name)
         if number != int(number) or number >= below:
-            raise self.expected(
-                name, "a whole number" + (f" from 0 to {below - 1}" if below < math.inf else "")
-            )
+            bounds = f" from 0 to {below - 1}" if below < math.inf else ""
+            raise self.expected(name, f"a whole number{bounds}")
         return int(number)
 
     def one_of(self, name: str, choices: Sequence[str]) -> str:
@@ -105,12 +105,18 @@ def _is_text(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def read_bytes(path: Path) -> bytes:
+@contextlib.contextmanager
+def refusing_to(action: str) -> Iterator[None]:
+    """A file that can't be read or written is the user's to mend."""
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+        yield
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
+        raise InputError(f"cannot {action}: {error.strerror}") from error
+
+
+def read_bytes(path: Path) -> bytes:
+    with refusing_to(f"read {path}"), path.open("rb") as file:
+        content = file.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise InputError(f"{path} is over {MAX_FILE_BYTES // 2**20} MiB: is it the right file?")
     if content.startswith(b"version https://git-lfs"):

@@ -4,14 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from longwatch.replay._datasets import streamingbench
+from longwatch.replay._datasets import ovobench, streamingbench
 from longwatch.replay._datasets.model import Playback, Question
 from longwatch.replay._datasets.mvbench import bounds
-from longwatch.replay._datasets.ovobench import OVOBENCH_GROUPS
-from longwatch.replay._datasets.prompts import letter_of, prefilled
+from longwatch.replay._datasets.prompts import choice_question, letter_of, open_question, prefilled
 from longwatch.replay._datasets.reading import Reading
 from longwatch.replay._datasets.records import Record, as_records, read_json
-from longwatch.replay._datasets.rvs import OPEN_ANSWER_TOKENS
 
 NO_TASK = "all"
 _FOLDERS = ("videos", "video", "src_videos", "data")
@@ -28,7 +26,7 @@ def records(path: Path) -> list[Record] | None:
 def groups_of(benchmark: str, task: str) -> dict[str, str]:
     if benchmark == "streamingbench":
         return streamingbench.groups_of(task)
-    return {"group": OVOBENCH_GROUPS[task]} if benchmark == "ovobench" and task in OVOBENCH_GROUPS else {}
+    return ovobench.groups_of(task) if benchmark == "ovobench" else {}
 
 
 def read(benchmark: str, converted: Sequence[Record], reading: Reading) -> Iterator[Playback]:
@@ -62,9 +60,7 @@ def _question(key: str, task: str, turn: Record) -> Question:
     text = turn.text("question")
     time = turn.number("end_time") if turn.has("end_time") else None
     if not turn.has("choices"):
-        return Question(
-            key, task, "open", text, text, time, max_tokens=OPEN_ANSWER_TOKENS, answer=turn.text("answer")
-        )
+        return open_question(key, task, text, turn.text("answer"), time)
     options = turn.options("choices")
     answer = letter_of(turn, "answer", options) if turn.has("answer") else None
-    return prefilled(Question(key, task, "choice", text, text, time, options=options, answer=answer))
+    return prefilled(replace(choice_question(key, task, text, options, answer), time=time))

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets.model import Playback, Question, Video
+from longwatch.replay._datasets.model import Playback, Video
+from longwatch.replay._datasets.prompts import open_question
 from longwatch.replay._datasets.reading import Reading, image_video
 from longwatch.replay._datasets.records import read_records
 
 EGO_FILES = [("vstream-realtime/test_qa_ego4d.json", "test_qa_ego4d.json", "ego4d_oe.json")]
 MOVIE_FILES = [("vstream-realtime/test_qa_movienet.json", "test_qa_movienet.json", "movienet_oe.json")]
-OPEN_ANSWER_TOKENS = 256
 
 _FRAMES = ("ego4d_frames", "movienet_frames")
 _FOLDERS = (*_FRAMES, *(f"vstream-realtime/{name}" for name in _FRAMES))
@@ -29,15 +29,8 @@ def read(path: Path, reading: Reading) -> Iterator[Playback]:
         if name not in videos:
             videos[name] = _frames(name, reading)
         # The record's times locate the evidence, so they must not shape what the model sees.
-        question = Question(
-            record.text("id"),
-            record.text("answer_type", "open"),
-            "open",
-            text,
-            text,
-            max_tokens=OPEN_ANSWER_TOKENS,
-            answer=record.text("answer"),
-        )
+        task = record.text("answer_type", "open")
+        question = open_question(record.text("id"), task, text, record.text("answer"))
         yield Playback(videos[name], (question,))
 
 
@@ -47,7 +40,7 @@ def _frames(name: str, reading: Reading) -> Video:
         if video.path is None and reading.find([f"{name}.safetensors"], _FOLDERS):
             reading.note("videos that are here only as features, which can't be played", name)
         return video
-    # A film's id can span several folders, each named after its own first and last scene.
+    # A film's id can cover several folders, each named after its own first and last scene.
     folders = [
         folder
         for parent in ("", *_FOLDERS)

@@ -47,13 +47,9 @@ def task_name(record: Record, name: str) -> str:
 
 
 def groups_of(task: str) -> dict[str, str]:
-    return {
-        "group": "omni-source"
-        if task in OMNI_TASKS
-        else "contextual"
-        if task in CONTEXT_TASKS
-        else "real-time"
-    }
+    if task in OMNI_TASKS:
+        return {"group": "omni-source"}
+    return {"group": "contextual" if task in CONTEXT_TASKS else "real-time"}
 
 
 def stamp_seconds(record: Record, name: str) -> int:
@@ -82,10 +78,8 @@ def read(path: Path, reading: Reading) -> Iterator[Playback]:
     unpacked = _unpacked_videos(reading.videos)
     earlier: dict[str, list[str]] = defaultdict(list)  # by video: each question so far, with its gold letter
     for stem, record in asked:
-        name = f"{stem}.mp4"
-        video = Video(
-            name, reading.find([name], ("videos", "data/videos")) or unpacked.get(_sample_key(stem))
-        )
+        found = reading.find([name := f"{stem}.mp4"], ("videos", "data/videos"))
+        video = Video(name, found or unpacked.get(_without_range(stem)))
         question = _question(f"{stem}/{len(earlier[stem]) + 1}", record, reading)
         if question.polling:
             playback = Playback(video, (question,), start=stamp_seconds(record, "time_stamp"))
@@ -93,12 +87,9 @@ def read(path: Path, reading: Reading) -> Iterator[Playback]:
         else:
             shown = _shown_options(question, record, reading)
             is_sequential = question.task == SEQUENTIAL
-            prompt = _choice_prompt(
-                question.text, shown, earlier[stem] if is_sequential and gives_answers else []
-            )
-            playback = Playback(
-                video, (replace(question, prompt=prompt),), independent=gives_answers or not is_sequential
-            )
+            context = earlier[stem] if is_sequential and gives_answers else []
+            question = replace(question, prompt=_choice_prompt(question.text, shown, context))
+            playback = Playback(video, (question,), independent=gives_answers or not is_sequential)
             asked_then = f"At {record.text('time_stamp')}: {question.text}"
             earlier[stem].append(f"{asked_then} Options: {' '.join(shown)} Right answer: {question.answer}.")
         yield playback
@@ -109,22 +100,15 @@ def _stem(entry: Record) -> str:
 
 
 def _question(key: str, record: Record, reading: Reading) -> Question:
-    task, text, time = (
-        task_name(record, "task_type"),
-        record.text("question"),
-        stamp_seconds(record, "time_stamp"),
-    )
-    stamp = record.text("time_stamp")
+    task, text = task_name(record, "task_type"), record.text("question")
+    time, stamp = stamp_seconds(record, "time_stamp"), record.text("time_stamp")
     is_shifted = stamp in SHIFTED_STAMPS.get(key.partition("/")[0], ())
     if is_shifted or any(int(part) >= 60 for part in stamp.split(":")[1:]):
         reading.note("time stamps that look mistyped, read as written", f"{key} at {stamp}")
     question = Question(key, task, "choice", text, text, time, groups=groups_of(task))
     if task != PROACTIVE:
-        return replace(
-            question,
-            options=_whole_options(record.options("options")),
-            answer=record.one_of("answer", list("ABCD")),
-        )
+        options = _whole_options(record.options("options"))
+        return replace(question, options=options, answer=record.one_of("answer", list("ABCD")))
     target, output = stamp_seconds(record, "ground_truth_time_stamp"), record.text("ground_truth_output")
     times = range(time + 1, target + POLLS_PAST_TARGET + 1)
     if not 0 < len(times) <= MAX_POLLS:
@@ -197,13 +181,13 @@ def _csv_stem(row: Record) -> str:
 
 def _folder_suffix(folder: str) -> str:
     """The suffix that the publisher's renaming gives the videos of a zip, without any range of samples."""
-    name = re.sub(r"_\d+-\d+$", "", folder).replace("_", " ")
+    name = _without_range(folder).replace("_", " ")
     short = {"Real-Time Visual Understanding": "real", SEQUENTIAL: "sqa", PROACTIVE: "proactive"}
     return short.get(name, CSV_TASKS.get(name, name)).replace(" ", "_")
 
 
-def _sample_key(stem: str) -> str:
-    return re.sub(r"_\d+-\d+$", "", stem)
+def _without_range(name: str) -> str:
+    return re.sub(r"_\d+-\d+$", "", name)
 
 
 def _unpacked_videos(videos: Path | None) -> dict[str, Path]:

@@ -1,10 +1,17 @@
 """Video-MME: the parquet file on Hugging Face, with or without subtitles."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from longwatch.replay._datasets.model import Cue, Playback, Question
-from longwatch.replay._datasets.prompts import LETTER_ONLY, LETTERS, option_lines, without_letters
+from longwatch.replay._datasets.model import Cue, Playback
+from longwatch.replay._datasets.prompts import (
+    LETTER_ONLY,
+    LETTERS,
+    choice_question,
+    option_lines,
+    without_letters,
+)
 from longwatch.replay._datasets.reading import Reading, exists, with_any_suffix
 from longwatch.replay._datasets.records import Record, read_records
 from longwatch.replay._datasets.subtitles import read_srt, subtitle_folder
@@ -31,15 +38,11 @@ def read(path: Path, reading: Reading) -> Iterator[Playback]:
             if not has_file:
                 reading.note("videos without subtitles", stem)
         options = without_letters(record.options("options"))
-        question = Question(
-            record.text("question_id"),
-            record.text("task_type"),
-            "choice",
-            text,
-            "\n".join([LETTER_ONLY, text, *option_lines(options), "The best answer is:"]),
-            options=options,
-            answer=record.one_of("answer", list(LETTERS[: len(options)])),
-            groups=groups_of(record),
+        answer = record.one_of("answer", list(LETTERS[: len(options)]))
+        question = choice_question(
+            record.text("question_id"), record.text("task_type"), text, options, answer
         )
+        prompt = "\n".join([LETTER_ONLY, text, *option_lines(options), "The best answer is:"])
+        question = replace(question, prompt=prompt, groups=groups_of(record))
         video = reading.video(stem, with_any_suffix(stem), ("data", "video"))
         yield Playback(video, (question,), cues=cues.get(stem, ()))

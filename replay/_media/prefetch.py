@@ -11,14 +11,12 @@ from longwatch.engine._base import SEGMENT_FRAMES
 Item = TypeVar("Item")
 
 
-def prefetched(
-    items: Generator[Item, None, None], depth: int = SEGMENT_FRAMES
-) -> Generator[Item, None, None]:
+def prefetched(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
     """The same items, none of which may be None, and the same error at the same place. Closes `items`."""
     with contextlib.closing(items):
         pool = ThreadPoolExecutor(max_workers=1, thread_name_prefix="longwatch-decode")
         try:
-            ahead = deque(pool.submit(next, items, None) for _ in range(depth))
+            ahead = deque(pool.submit(next, items, None) for _ in range(SEGMENT_FRAMES))
             while (item := ahead.popleft().result()) is not None:
                 ahead.append(pool.submit(next, items, None))
                 yield item

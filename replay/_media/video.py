@@ -41,15 +41,15 @@ class Shown(NamedTuple):
 
 
 def read_frames(
-    video: str | Path, fps: float | None = None, *, start: float = 0.0, end: float = math.inf
+    video: str | Path, fps: float | None = None, *, end: float = math.inf
 ) -> Generator[Frame, None, None]:
-    """The picture on screen at `start` and every 1 / `fps` seconds after it, up to and including `end`.
+    """The picture on screen every 1 / `fps` seconds, up to and including `end`.
 
     A picture is given once, however long it stays. With no `fps`, every picture is given.
     A bad file raises `VideoError` at the first frame; `video_duration` finds most of them sooner.
     """
-    with closing(decode_pictures(video, start)) as pictures:
-        for picture, time in sample(pictures, fps, start, end):
+    with closing(decode_pictures(video)) as pictures:
+        for picture, time in sample(pictures, fps, 0.0, end):
             yield Frame(upright_rgb(picture), time)
 
 

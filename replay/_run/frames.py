@@ -3,11 +3,12 @@
 import itertools
 import math
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,13 +20,21 @@ from longwatch.replay._media import (
     Shown,
     VideoError,
     decode_pictures,
+    prefetched,
     sample,
     upright_rgb,
     video_duration,
 )
-from longwatch.replay._run.timeline import Event, Text
 
 LazyPixels = Callable[[], Pixels]  # only sampled pictures are loaded or converted
+
+
+class Text(NamedTuple):
+    text: str
+    time: float
+
+
+Event = Frame | Text
 
 
 @dataclass(frozen=True)
@@ -37,13 +46,13 @@ class Sampling:
 
 def uniform_sampling(start: float, end: float, until: float, fps: float, max_frames: int) -> Sampling:
     """At most `max_frames`, spread evenly over what a question at `until` sees of `start` to `end`."""
-    span = min(until, end) - start
-    if span * fps < max_frames - TIME_TOLERANCE:
+    seen = min(until, end) - start  # seconds
+    if seen * fps < max_frames - TIME_TOLERANCE:
         return Sampling(start, fps, max_frames)
     if until >= end:
-        return Sampling(start, max_frames / span, max_frames)
+        return Sampling(start, max_frames / seen, max_frames)
     # A question in mid-video may be about the present, so the last frame is at its time.
-    return Sampling(start, (max_frames - 1) / span, max_frames) if max_frames > 1 else Sampling(until, fps, 1)
+    return Sampling(start, (max_frames - 1) / seen, max_frames) if max_frames > 1 else Sampling(until, fps, 1)
 
 
 def playback_end(playback: Playback) -> float:
@@ -54,7 +63,26 @@ def playback_end(playback: Playback) -> float:
     return duration if playback.end is None else min(duration, playback.end)
 
 
-def events(playback: Playback, sampling: Sampling) -> Generator[Event, None, None]:
+class Timeline:
+    """Reads ahead, but hands out nothing that is later than the time asked for."""
+
+    def __init__(self, playback: Playback, sampling: Sampling) -> None:
+        self._events = prefetched(_events(playback, sampling))
+        self._next: Event | None = None
+
+    def until(self, time: float) -> Iterator[Event]:
+        while True:
+            self._next = self._next or next(self._events, None)
+            if self._next is None or self._next.time > time + TIME_TOLERANCE:
+                return
+            event, self._next = self._next, None
+            yield event
+
+    def close(self) -> None:
+        self._events.close()
+
+
+def _events(playback: Playback, sampling: Sampling) -> Generator[Event, None, None]:
     """The sampled frames, with the subtitles between them."""
     previous = None
     with closing(_frames(playback, sampling)) as frames:

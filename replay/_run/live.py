@@ -74,10 +74,7 @@ class LiveViewer:
         self._status: dict[str, Any] = {}
         # Shared with the decoding thread.
         self._limit = playback.start  # the video's time that may be played
-        self._held: tuple[float, float] = (
-            -math.inf,
-            0.0,
-        )  # a limit that was reached, and the track's time then
+        self._held = (-math.inf, 0.0)  # a limit that was reached, and the track's time then
 
     def watch_until(self, seconds: float) -> None:
         self._limit = max(seconds, self._playback.start)
@@ -156,10 +153,8 @@ class LiveViewer:
             for load, shown in source:
                 if shown.end <= playback.start + TIME_TOLERANCE:
                     continue
-                picture, played = (
-                    av.VideoFrame.from_ndarray(load(), format="rgb24"),
-                    max(shown.start, playback.start),
-                )
+                picture = av.VideoFrame.from_ndarray(load(), format="rgb24")
+                played = max(shown.start, playback.start)
                 while played < shown.end:
                     # Past `limit`, this picture may give way to the next; until then it is the one to show.
                     limit = self._limit

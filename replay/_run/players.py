@@ -13,6 +13,8 @@ from longwatch.replay._datasets import Playback, Protocol
 from longwatch.replay._run.asking import ask_questions, run_playback
 from longwatch.replay._scoring import Result
 
+_LIBRARIES = ("torch", "transformers")
+
 Results = Generator[Result, None, None]
 Play = Callable[[Iterable[Playback], Mapping[str, str]], Results]
 
@@ -35,34 +37,25 @@ def engine_player(config: EngineConfig, protocol: Protocol) -> Iterator[Player]:
         options = dataclasses.asdict(config) | dataclasses.asdict(protocol) | {"fps": engine.fps}
         # Shards of one run may each use another GPU.
         options["device"] = engine.device.partition(":")[0]
-        yield Player(
-            _in_turn(lambda playback, replies: run_playback(engine, playback, protocol, replies)),
-            options,
-            {"hardware": _hardware(engine.device)}
-            | {name: version(name) for name in ("torch", "transformers")},
-        )
+        environment = {"hardware": _hardware(engine.device)} | {name: version(name) for name in _LIBRARIES}
+
+        def play(playbacks: Iterable[Playback], replies: Mapping[str, str]) -> Results:
+            for playback in playbacks:
+                yield from run_playback(engine, playback, protocol, replies)
+
+        yield Player(play, options, environment)
 
 
 @contextlib.contextmanager
 def live_player(url: str, token: str | None) -> Iterator[Player]:
     from longwatch.replay._run.live import LiveViewer, connect
 
-    with connect(url, token) as server:
-        yield Player(
-            _in_turn(
-                lambda each, replies: ask_questions(LiveViewer(server, each), _unprefilled(each), replies)
-            ),
-            {"live": server.address},
-            {},
-        )
-
-
-def _in_turn(play_one: Callable[[Playback, Mapping[str, str]], Results]) -> Play:
     def play(playbacks: Iterable[Playback], replies: Mapping[str, str]) -> Results:
         for playback in playbacks:
-            yield from play_one(playback, replies)
+            yield from ask_questions(LiveViewer(server, playback), _unprefilled(playback), replies)
 
-    return play
+    with connect(url, token) as server:
+        yield Player(play, {"live": server.address}, {})
 
 
 def _unprefilled(playback: Playback) -> Playback:

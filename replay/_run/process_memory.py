@@ -1,4 +1,7 @@
-"""The reading of a process's memory in which a leak shows."""
+"""Readings of a process's memory."""
+
+import resource
+import sys
 
 import psutil
 
@@ -8,3 +11,7 @@ def own_bytes(process: psutil.Process) -> int:
     memory = process.memory_info()
     own: int = memory.rss - getattr(memory, "shared", 0)
     return own
+
+
+def peak_bytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

@@ -9,8 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from longwatch.engine import InputError, LongwatchError
-from longwatch.engine._base import EngineConfig
+from longwatch.engine._base import EngineConfig, InputError, LongwatchError
 from longwatch.replay._datasets import Protocol, load_benchmark, parse_shard, select
 from longwatch.replay._run.players import Player, engine_player, live_player
 from longwatch.replay._run.progress_bar import progress
@@ -94,7 +93,7 @@ class Replay:
         with playing as player:
             options = player.config | asdict(self._choice)
             header = Header.describe(self._chosen, options, environment | player.environment, self._shard)
-            with ResultsFile(out, header) as results:
+            with contextlib.closing(ResultsFile(out, header)) as results:
                 self._ask_the_rest(player, results, header.questions)
         return results.path
 

@@ -1,11 +1,10 @@
 """The two ways in which the engine watches a playback: with a memory, or by resending the newest frames."""
 
-import resource
-import sys
+import itertools
 import time
 import typing
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 from longwatch.engine._base import Exchange, Frame
 from longwatch.replay._datasets import Playback, Protocol
 from longwatch.replay._media import TIME_TOLERANCE
-from longwatch.replay._run.frames import Sampling, events, playback_end, uniform_sampling
-from longwatch.replay._run.timeline import Event, Timeline, feed
+from longwatch.replay._run.frames import Event, Sampling, Text, Timeline, playback_end, uniform_sampling
+from longwatch.replay._run.process_memory import peak_bytes
 
 if TYPE_CHECKING:
     from longwatch.engine import Engine, Stream
@@ -56,7 +55,7 @@ class _EngineViewer:
         sampling = self._sampling_for(seconds)
         if sampling != self._sampling:  # only `max_frames` makes this happen twice
             self._opened.close()
-            self._sampling, self._timeline = sampling, Timeline(events(self._playback, sampling))
+            self._sampling, self._timeline = sampling, Timeline(self._playback, sampling)
             self._opened.callback(self._timeline.close)
             self._begin()
         self._take(seconds)
@@ -101,7 +100,7 @@ class _EngineViewer:
             "memory_tokens": stream.memory_tokens,
             "kv_bytes": stream.kv_bytes,
             "peak_gpu_bytes": sum(gpu.peak_bytes for gpu in self._engine.stats().gpus) or None,
-            "peak_process_bytes": _peak_process_bytes(),
+            "peak_process_bytes": peak_bytes(),
         }
 
 
@@ -117,7 +116,7 @@ class MemoryViewer(_EngineViewer):
 
     def _take(self, seconds: float) -> None:
         began = time.perf_counter()
-        feed(self._stream, self._timeline.until(seconds))
+        _feed(self._stream, self._timeline.until(seconds))
         if self._protocol.as_hermes:
             self._stream.close_segment()
         self._ingest_seconds += time.perf_counter() - began
@@ -129,7 +128,7 @@ class ResendViewer(_EngineViewer):
     def ask(self, query: Query) -> Outcome:
         began = time.perf_counter()
         with self._engine.open_stream() as stream:
-            feed(stream, (event for moment in self._newest for event in moment))
+            _feed(stream, itertools.chain.from_iterable(self._newest))
             encoding_seconds = time.perf_counter() - began
             outcome = self._answer(stream, query)
         for name in ("ttft", "answer_seconds"):
@@ -147,5 +146,11 @@ class ResendViewer(_EngineViewer):
                 self._newest[-1].append(event)
 
 
-def _peak_process_bytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+def _feed(stream: "Stream", events: Iterator[Event]) -> None:
+    """Consecutive frames go in together, so that the engine can batch them."""
+    for kind, run in itertools.groupby(events, type):
+        if kind is Frame:
+            stream.add_frames(event for event in run if isinstance(event, Frame))
+        else:
+            for text, seconds in (event for event in run if isinstance(event, Text)):
+                stream.add_text(text, seconds)

@@ -12,12 +12,12 @@ Z_95 = 1.959964
 
 @dataclass(frozen=True)
 class Accuracy:
-    percent: float
-    interval: tuple[float, float]  # 95%, in percent
+    percent: float | None = None
+    interval: tuple[float, float] | None = None  # 95%, in percent
 
 
-def accuracy(benchmark: str, outcomes: Iterable[tuple[str, bool | None]]) -> Accuracy | None:
-    """`outcomes` are (task, correct) pairs. None if none of them counts."""
+def accuracy(benchmark: str, outcomes: Iterable[tuple[str, bool | None]]) -> Accuracy:
+    """`outcomes` are (task, correct) pairs. If none of them counts, there are no figures."""
     asked: Counter[str] = Counter()
     right: Counter[str] = Counter()
     for task, correct in outcomes:
@@ -25,18 +25,13 @@ def accuracy(benchmark: str, outcomes: Iterable[tuple[str, bool | None]]) -> Acc
             asked[task] += 1
             right[task] += correct
     if not asked:
-        return None
+        return Accuracy()
     weights = _task_weights(benchmark, asked)
     share = sum(weights[task] * right[task] / asked[task] for task in asked)
     # Kish's effective size: the number of equally weighted questions that would be as precise.
     size = 1 / sum(weights[task] ** 2 / asked[task] for task in asked)
     low, high = wilson(min(share, 1.0), size)
     return Accuracy(_percent(share), (_percent(low), _percent(high)))
-
-
-def percent(benchmark: str, outcomes: Iterable[tuple[str, bool | None]]) -> float | None:
-    found = accuracy(benchmark, outcomes)
-    return found.percent if found else None
 
 
 def _task_weights(benchmark: str, asked: Counter[str]) -> dict[str, float]:

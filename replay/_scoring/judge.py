@@ -16,6 +16,7 @@ import httpx
 from pydantic import BaseModel, Field, ValidationError
 
 from longwatch.engine import InputError, LongwatchError
+from longwatch.replay._datasets import refusing_to
 from longwatch.replay._scoring.results import Result, Run
 
 CACHE_NAME = "verdicts.jsonl"
@@ -32,7 +33,7 @@ INSTRUCTIONS = (
     "number from 0 (no match) to 5 (a full match)."
 )
 
-_log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 class Verdict(BaseModel):
@@ -100,12 +101,8 @@ def _key(case: str) -> str:
 
 
 def _read_cache(path: Path) -> Iterator[Verdict]:
-    try:
-        lines = path.read_bytes().splitlines()
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    with refusing_to(f"read {path}"):
+        lines = path.read_bytes().splitlines() if path.exists() else []
     for line in filter(None, lines):
         try:
             yield Verdict.model_validate_json(line)
@@ -120,7 +117,7 @@ def _ask_and_keep(judge: Judge, cases: list[str], cache: Path) -> Iterator[Verdi
     except OSError as error:
         raise InputError(f"cannot write {cache} ({error.strerror}): choose another --judge-cache") from error
     headers = {"Authorization": f"Bearer {judge.key}"} if judge.key else {}
-    _log.info("asking %s about %d answers", judge.model, len(cases))
+    logger.info("asking %s about %d answers", judge.model, len(cases))
 
     def ask(case: str) -> Verdict | None:
         if verdict := _ask(client, judge, case):

@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets import LETTERS
+from longwatch.replay._datasets import LETTERS, refusing_to
 from longwatch.replay._scoring import charts, summary, timing
 from longwatch.replay._scoring.judge import Judge, judge_run
 from longwatch.replay._scoring.results import Result, Run
@@ -66,10 +66,8 @@ def write_report(
         is_timed = any(result.answer_seconds is not None for result in run.results)
         score = score_run(run, judgement, limits, compared if is_timed else None)
         shown.append(_Shown(len(shown), name, run, score, mark_run(run, judgement)))
-    try:
+    with refusing_to(f"write {out}"):
         out.write_text(_render(shown), encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise InputError(f"cannot write {out}: {error.strerror}") from error
 
 
 def _names(paths: Sequence[Path]) -> list[str]:

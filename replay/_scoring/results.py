@@ -1,9 +1,5 @@
 """A run's results on disk: JSON Lines, with a header and then one line a question.
 
-    with ResultsFile(out, Header.describe(benchmark, config)) as results:
-        for each question whose id is not in results.answered:
-            results.append(Result.of(playback, question, reply=..., ttft=..., ...))
-
 Lines are only ever appended. A question that failed is asked again on resuming, and its later line counts.
 """
 
@@ -12,7 +8,7 @@ import hashlib
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -27,11 +23,12 @@ from longwatch.replay._datasets import (
     Playback,
     Prompts,
     Question,
+    Shard,
+    refusing_to,
 )
 
 FORMAT = "longwatch-results"
 VERSION = 1
-FILE_PATTERN = "results*.jsonl"
 
 _Line = TypeVar("_Line", bound=BaseModel)
 
@@ -45,18 +42,14 @@ class Header(BaseModel):
     prompts: Prompts = "publisher"
     config: dict[str, Any] = {}  # every option that can change an answer; a resumed run must match it
     environment: dict[str, Any] = {}  # versions, hardware, paths: recorded, never compared
-    shard: tuple[int, int] | None = None  # I and N of `--shard I/N`
+    shard: Shard | None = None
     questions: int = 0  # how many this file holds when complete
     with_answers: dict[str, int] = {}  # how many of them can be scored, by task
     digest: str = ""  # of the questions, so that changed annotations are noticed
 
     @classmethod
     def describe(
-        cls,
-        benchmark: Benchmark,
-        config: dict[str, Any],
-        environment: dict[str, Any] | None = None,
-        shard: tuple[int, int] | None = None,
+        cls, benchmark: Benchmark, config: dict[str, Any], environment: dict[str, Any], shard: Shard | None
     ) -> Self:
         """`benchmark` holds just the questions that this run, or this shard of it, will ask."""
         # Neither the order nor the bounds go in: both can change as missing videos are found.
@@ -69,7 +62,7 @@ class Header(BaseModel):
             benchmark=benchmark.name,
             prompts=benchmark.prompts,
             config=json.loads(json.dumps(config)),  # as it will read back: tuples become lists
-            environment=environment or {},
+            environment=environment,
             shard=shard,
             questions=len(asked),
             with_answers=Counter(each.task for each in benchmark.questions() if each.answer is not None),
@@ -78,6 +71,7 @@ class Header(BaseModel):
 
     @property
     def streaming(self) -> bool:
+        """Streaming benchmarks time the question alone; offline ones time ingest and answer."""
         return self.benchmark not in OFFLINE_BENCHMARKS
 
     def differences(self, other: "Header") -> list[str]:
@@ -161,11 +155,9 @@ class ResultsFile:
         shard = f"-{header.shard[0]}-of-{header.shard[1]}" if header.shard else ""
         self.path = folder / f"results{shard}.jsonl"
         self._results: dict[str, Result] = {}
-        try:
+        with refusing_to(f"write results in {folder}"):
             folder.mkdir(parents=True, exist_ok=True)
             self._file = self.path.open("a+b")
-        except OSError as error:
-            raise InputError(f"cannot write results in {folder}: {error.strerror}") from error
         try:
             self._start(header)
         except BaseException:
@@ -216,23 +208,14 @@ class ResultsFile:
     def close(self) -> None:
         self._file.close()
 
-    def __enter__(self) -> Self:
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-
-def read_run(paths: Sequence[Path]) -> Run:
-    """One run from its folder or files. Shards are joined; files of different runs are refused."""
-    files = list(dict.fromkeys(file.resolve() for path in paths for file in _result_files(path)))
+def read_run(files: Sequence[Path]) -> Run:
+    """Shards are joined; files of different runs are refused."""
     headers: list[Header] = []
     results: dict[str, Result] = {}
     for file in files:
-        try:
+        with refusing_to(f"read {file}"):
             header, part = _parse(file, file.read_bytes())
-        except OSError as error:
-            raise InputError(f"cannot read {file}: {error.strerror}") from error
         if headers and (changes := headers[0].differences(header)):
             raise InputError(f"{file} is not of the same run as {files[0]}: {'; '.join(changes)}")
         if doubled := results.keys() & part.keys():
@@ -248,13 +231,6 @@ def read_run(paths: Sequence[Path]) -> Run:
     partial = shards and len(shards) < shards[0][1]
     notes = (f"only {len(shards)} of the run's {shards[0][1]} shards are here",) if partial else ()
     return Run(headers[0].model_copy(update=totals), tuple(results.values()), tuple(files), notes)
-
-
-def _result_files(path: Path) -> Iterator[Path]:
-    files = sorted(path.glob(FILE_PATTERN)) if path.is_dir() else [path]
-    if not files:
-        raise InputError(f"{path} holds no results.jsonl")
-    yield from files
 
 
 def _whole_lines(stored: bytes) -> bytes:
@@ -275,10 +251,8 @@ def _parse(path: Path, stored: bytes) -> tuple[Header, dict[str, Result]]:
         stamp = None
     if not isinstance(stamp, dict) or stamp.get("format") != FORMAT:
         raise InputError(f"{path} is not a Longwatch results file")
-    if stamp.get("version") != VERSION:
-        raise InputError(
-            f"{path} has format version {stamp.get('version')!r}; this Longwatch reads {VERSION}"
-        )
+    if (version := stamp.get("version")) != VERSION:
+        raise InputError(f"{path} has format version {version!r}; this Longwatch reads {VERSION}")
     results: dict[str, Result] = {}
     for number, line in enumerate(lines, start=2):
         if line.strip():

@@ -15,7 +15,7 @@ from longwatch.replay._datasets import (
     read_replies,
 )
 from longwatch.replay._scoring.judge import CACHE_NAME
-from longwatch.replay._scoring.results import FILE_PATTERN, FORMAT, Header, Result, Run, read_run
+from longwatch.replay._scoring.results import FORMAT, Header, Result, Run, read_run
 
 _SUFFIXES = (".json", ".jsonl", ".csv")
 
@@ -25,7 +25,7 @@ def load_run(benchmark: str, paths: Sequence[Path], annotations: Path | None = N
     check_name(benchmark)
     files = list({file.resolve(): file for path in paths for file in _files(path)}.values())
     if any(map(_is_ours, files)):
-        run = read_run(files)
+        run = read_run([file.resolve() for file in files])
         if run.header.benchmark != benchmark:
             raise InputError(f"{files[0]} is a run of {run.header.benchmark}, not of {benchmark}")
         return run
@@ -53,7 +53,7 @@ def benchmark_of(path: Path) -> str | None:
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    if ours := [file for file in sorted(path.glob(FILE_PATTERN)) if _is_ours(file)]:
+    if ours := [file for file in sorted(path.glob("results*.jsonl")) if _is_ours(file)]:
         return ours
     if (merged := path / "results.csv").exists():  # HERMES leaves its workers' parts beside this
         return [merged]

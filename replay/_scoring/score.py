@@ -1,4 +1,4 @@
-"""A run's figures. `dataclasses.asdict` of a `Score` is what `--json` prints."""
+"""A run's figures. A `Score` is what `--json` prints."""
 
 import statistics
 from collections import Counter, defaultdict
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from longwatch.replay._datasets import OVOBENCH_GROUPS, Prompts
 from longwatch.replay._scoring import timing
-from longwatch.replay._scoring.accuracy import accuracy, percent
+from longwatch.replay._scoring.accuracy import accuracy
 from longwatch.replay._scoring.judge import Judge, Judgement, judge_run
 from longwatch.replay._scoring.results import Run
 from longwatch.replay._scoring.rules import Mark, mark
@@ -92,10 +92,10 @@ def score_run(run: Run, judgement: Judgement, limits: Sequence[float], baseline:
     score = Score(
         benchmark=name,
         rule=header.prompts,
-        accuracy=published.percent if published else None,
-        accuracy_interval=published.interval if published else None,
-        strict_accuracy=strict.percent if strict else None,
-        strict_accuracy_interval=strict.interval if strict else None,
+        accuracy=published.percent,
+        accuracy_interval=published.interval,
+        strict_accuracy=strict.percent,
+        strict_accuracy_interval=strict.interval,
         questions=max(header.questions, len(results)),
         answered=answered,
         failed=len(results) - answered,
@@ -106,7 +106,7 @@ def score_run(run: Run, judgement: Judgement, limits: Sequence[float], baseline:
         groups=_groups(name, marks),
         judge=judgement.judge,
         judge_score=round(statistics.fmean(judge_scores), 2) if judge_scores else None,
-        proactive_content_accuracy=percent(name, _strictly(proactive)),
+        proactive_content_accuracy=accuracy(name, _strictly(proactive)).percent,
         accuracy_within_seconds={
             f"{limit:g}": timing.accuracy_within(header, marks, limit) for limit in sorted(limits) if latency
         },
@@ -133,7 +133,8 @@ def _strictly(marks: Sequence[Mark], unasked: Counter[str] | None = None) -> lis
 
 def _part(benchmark: str, marks: Sequence[Mark], unasked: Counter[str] | None = None) -> Part:
     strictly = _strictly(marks, unasked)
-    return Part(len(strictly), percent(benchmark, _by_rule(marks)), percent(benchmark, strictly))
+    published, strict = accuracy(benchmark, _by_rule(marks)), accuracy(benchmark, strictly)
+    return Part(len(strictly), published.percent, strict.percent)
 
 
 def _tasks(benchmark: str, marks: Sequence[Mark], unasked: Counter[str]) -> dict[str, Part]:

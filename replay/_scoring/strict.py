@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from string import ascii_uppercase as LETTERS
+
+from longwatch.replay._datasets import LETTERS
 
 UNKNOWN_OPTION_COUNT = 5  # other tools' outputs often leave the options out
 
@@ -36,9 +37,7 @@ def chosen_letter(reply: str, options: Sequence[str] = ()) -> str | None:
     letter, rest = opening[1].upper(), said[opening.end() :].strip()
     if letter not in letters:
         return None
-    if (
-        texts and rest and texts[letters.index(letter)].startswith(_plain(rest))
-    ):  # its text, perhaps cut short
+    if texts and rest and texts[letters.index(letter)].startswith(_plain(rest)):  # its text, or its start
         return letter
     names_another = bool(rest) and _plain(rest) in texts
     return None if names_another or _marked_letters(rest, letters) - {letter} else letter

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 
 from longwatch.engine import InputError
-from longwatch.replay._datasets import LETTERS
+from longwatch.replay._datasets import LETTERS, refusing_to
 from longwatch.replay._scoring.results import Run
 from longwatch.replay._scoring.strict import chosen_letter
 
@@ -31,10 +31,8 @@ def write_submission(run: Run, path: Path) -> list[str]:
         text = json.dumps({result.id: result.reply or "" for result in run.results}, indent=1)
     else:
         raise InputError(f"{run.header.benchmark} takes no submission: only egoschema and longvideobench do")
-    try:
+    with refusing_to(f"write {path}"):
         path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
     return notes
 
 

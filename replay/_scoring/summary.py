@@ -11,7 +11,6 @@ from rich.table import Table
 from rich.text import Text
 
 from longwatch.replay._scoring.score import Part, Score
-from longwatch.replay._scoring.timing import Spread
 
 
 def figure(value: float | None) -> str:
@@ -24,10 +23,6 @@ def duration(seconds: float) -> str:
 
 def _with_interval(value: float | None, interval: tuple[float, float] | None) -> str:
     return f"{figure(value)} ({interval[0]:.2f} to {interval[1]:.2f})" if interval else figure(value)
-
-
-def _spread(spread: Spread) -> str:
-    return f"{duration(spread.median)} ({duration(spread.p95)})"
 
 
 def headlines(score: Score) -> Iterator[tuple[str, str]]:
@@ -46,17 +41,14 @@ def headlines(score: Score) -> Iterator[tuple[str, str]]:
         yield f"Accuracy within {limit} s, %", figure(within)
     for name, spread in (("Latency", score.latency), ("TTFT", score.ttft), ("TPOT", score.tpot)):
         if spread:
-            yield f"{name}, median (95th percentile)", _spread(spread)
+            yield f"{name}, median (95th percentile)", f"{duration(spread.median)} ({duration(spread.p95)})"
     for name, peak in (("GPU", score.peak_gpu_bytes), ("process", score.peak_process_bytes)):
         if peak:
             yield f"Peak {name} memory", f"{peak / 2**30:.2f} GiB"
     if faster := score.speed_up:
-        ratios = {
-            "attention": faster.attention,
-            "language model": faster.language_model,
-            "latency": faster.latency,
-        }
-        yield from ((f"Speed-up, {name}", f"{ratio:.2f}x") for name, ratio in ratios.items() if ratio)
+        names = ("attention", "language model", "latency")
+        ratios = zip(names, (faster.attention, faster.language_model, faster.latency), strict=True)
+        yield from ((f"Speed-up, {name}", f"{ratio:.2f}x") for name, ratio in ratios if ratio)
 
 
 def _text(words: str) -> Text:

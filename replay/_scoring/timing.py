@@ -2,11 +2,11 @@
 
 import math
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from longwatch.engine import InputError
-from longwatch.replay._scoring.accuracy import percent
+from longwatch.replay._scoring.accuracy import accuracy
 from longwatch.replay._scoring.results import Header, Result, Run
 from longwatch.replay._scoring.rules import Mark
 
@@ -62,7 +62,7 @@ def accuracy_within(header: Header, marks: Sequence[Mark], limit: float) -> floa
         is_late = mark.result.reply is not None and (seconds is None or seconds > limit)
         return False if is_late else mark.correct
 
-    return percent(header.benchmark, ((mark.result.task, outcome(mark)) for mark in marks))
+    return accuracy(header.benchmark, ((mark.result.task, outcome(mark)) for mark in marks)).percent
 
 
 def speed_up(run: Run, baseline: Run) -> SpeedUp:
@@ -75,24 +75,16 @@ def speed_up(run: Run, baseline: Run) -> SpeedUp:
     if not pairs:
         raise InputError(f"the baseline {baseline.paths[0]} has no timed question in common with this run")
 
-    def stage_ratio(*stages: str) -> float | None:
-        return _ratio(
-            [(_stage_total(before, stages), _stage_total(after, stages)) for before, after in pairs]
-        )
+    def ratio(seconds: Callable[[Header, Result], float | None]) -> float | None:
+        timed = [(seconds(baseline.header, before), seconds(run.header, after)) for before, after in pairs]
+        known = [(before, after) for before, after in timed if before is not None and after is not None]
+        before, after = sum(pair[0] for pair in known), sum(pair[1] for pair in known)
+        return before / after if before and after else None
 
-    return SpeedUp(
-        len(pairs),
-        stage_ratio("attention"),
-        stage_ratio(*_LANGUAGE_MODEL_STAGES),
-        _ratio([(latency(baseline.header, before), latency(run.header, after)) for before, after in pairs]),
-    )
+    attention = ratio(lambda _, result: _stage_total(result, ["attention"]))
+    language_model = ratio(lambda _, result: _stage_total(result, _LANGUAGE_MODEL_STAGES))
+    return SpeedUp(len(pairs), attention, language_model, ratio(latency))
 
 
 def _stage_total(result: Result, stages: Sequence[str]) -> float | None:
     return sum(result.stage_seconds.get(stage, 0.0) for stage in stages) if result.stage_seconds else None
-
-
-def _ratio(pairs: Sequence[tuple[float | None, float | None]]) -> float | None:
-    known = [(before, after) for before, after in pairs if before is not None and after is not None]
-    before, after = sum(pair[0] for pair in known), sum(pair[1] for pair in known)
-    return before / after if before and after else None

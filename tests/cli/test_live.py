@@ -5,9 +5,9 @@ import asyncio
 import pytest
 
 from longwatch.engine import CapacityError
-from longwatch.replay._scoring.results import read_run
 from support.benchmark_files import second_shown, write_csv, write_mvbench
 from support.clips import frame_number, numbered_clip
+from support.playbacks import run_in
 from support.serving import ScriptedBackend, scripted_server
 
 
@@ -64,7 +64,7 @@ def test_publish(longwatch, server, tmp_path):
 def test_a_slow_answer_sees_no_later_frame(longwatch, server, places, tmp_path):
     longwatch("replay", "custom", *places, "--live", f"{server.url}/", "--token", "key", "--json").json()
     assert [max(map(frame_number, frames)) for frames in server.backend.seen] == [5, 19]
-    results = read_run([tmp_path / "run"]).results
+    results = run_in(tmp_path / "run").results
     assert [result.reply for result in results] == ["A grey card.", None, "A grey card.", None]
     assert "the limit is" in results[1].error
     assert "not a video" in results[3].error
@@ -79,7 +79,7 @@ def test_a_bounded_folder_of_images_plays_too(longwatch, server, tmp_path):
     longwatch("replay", "mvbench", *places, *options).json()
     [seconds] = [[second_shown(rgb) for rgb in frames] for frames in server.backend.seen]
     assert (min(seconds), max(seconds)) == (1, 3)
-    assert read_run([tmp_path / "run"]).results[0].prefill == ""
+    assert run_in(tmp_path / "run").results[0].prefill == ""
 
 
 def test_a_failing_server_stops_the_run_and_blames_no_video(longwatch, server, places, tmp_path):
@@ -88,5 +88,5 @@ def test_a_failing_server_stops_the_run_and_blames_no_video(longwatch, server, p
     finished = longwatch("replay", "custom", *places, "--live", server.url, "--token", "key")
     assert finished.status == 1
     assert "503: out of memory" in finished.stderr
-    assert read_run([tmp_path / "run"]).results == ()
+    assert run_in(tmp_path / "run").results == ()
     assert server.get("/v1/streams").json()["data"] == []

@@ -5,10 +5,10 @@ import subprocess
 import numpy as np
 import pytest
 
-from longwatch.replay._scoring.results import read_run
 from support.benchmark_files import OTHER_FORMATS, WRITERS, write_csv, write_json, write_ovobench
 from support.cards import card
 from support.clips import numbered_clip, write_clip
+from support.playbacks import run_in
 from support.serving import LONGWATCH, eventually, running
 
 # For each question in the order asked: how many frames it saw, and the time of the last.
@@ -38,7 +38,7 @@ def replay(longwatch, tiny_model, tmp_path):
 
 
 def results_in(folder):
-    return read_run([folder]).results
+    return run_in(folder).results
 
 
 def own_questions(folder, *rows):
@@ -83,7 +83,7 @@ def test_subtitles_enter_the_memory(replay, tmp_path, name):
 )
 def test_methods(replay, tmp_path, options, seen, recorded):
     replay("ovobench", write_ovobench(tmp_path), "--task", "asi", *options).json()
-    run = read_run([tmp_path / "run"])
+    run = run_in(tmp_path / "run")
     assert [(each.frames_seen, each.seen_until) for each in run.results] == [seen]
     assert recorded.items() <= run.header.config.items()
     assert run.results[0].memory_tokens <= run.header.config["budget"]

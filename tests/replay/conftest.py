@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -60,7 +61,7 @@ def write_run(tmp_path):
     """Writes a run whose results are `rows`, by default multiple-choice questions whose answer is B."""
 
     def write(benchmark, rows, name="run", **header):
-        with ResultsFile(tmp_path / name, Header(benchmark=benchmark, **header)) as results:
+        with closing(ResultsFile(tmp_path / name, Header(benchmark=benchmark, **header))) as results:
             for number, row in enumerate(rows):
                 results.append(
                     Result(**{"id": str(number), "task": "T", "kind": "choice", "answer": "B"} | row)

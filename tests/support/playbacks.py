@@ -1,6 +1,7 @@
-"""Playbacks built by hand."""
+"""Playbacks built by hand, and the results of a run."""
 
 from longwatch.replay._datasets.model import Playback, Question, Video
+from longwatch.replay._scoring.results import read_run
 
 
 def question_at(time, name=None, **changes):
@@ -14,3 +15,7 @@ def playback_of(video, *questions, **options):
     video = video if isinstance(video, Video) else Video(video.name, video)
     questions = tuple(each if isinstance(each, Question) else question_at(each) for each in questions)
     return Playback(video, questions, **options)
+
+
+def run_in(*folders):
+    return read_run([file for folder in folders for file in sorted(folder.glob("results*.jsonl"))])

@@ -33,6 +33,7 @@ class Probe:
 class Quiz:
     def __init__(self, story: Story) -> None:
         self._story, self._rng = story, story.rng("quiz")
+        self._end = story.length - 1
         self._things = [event for event in story.events if event.colour is None]
         self._cards = [event for event in story.events if event.colour is not None]
         shown = {event.name for event in story.events}
@@ -41,14 +42,8 @@ class Quiz:
         self._turns = {kind: itertools.count(self._rng.randrange(4)) for kind in KINDS}
 
     def probes(self) -> list[Probe]:
-        return [
-            *self._now(),
-            *self._what_and_word(),
-            *self._read(),
-            *self._order(),
-            *self._when(),
-            *self._never(),
-        ]
+        kinds = (self._now, self._what_and_word, self._read, self._order, self._when, self._never)
+        return [probe for kind in kinds for probe in kind()]
 
     def _choice(
         self, kind: str, question: str, right: str, wrong: list[str], *events: Event, at: int | None = None
@@ -58,9 +53,7 @@ class Quiz:
         options.insert(position, right)
         lines = "\n".join(f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False))
         text = f"{question}\n{lines}\nAnswer with the letter."
-        return Probe(
-            kind, text, "Answer:", LETTERS[position], events, self._story.length - 1 if at is None else at
-        )
+        return Probe(kind, text, "Answer:", LETTERS[position], events, self._end if at is None else at)
 
     def _now(self) -> Iterator[Probe]:
         for event in self._things:  # things seen earlier are among the wrong options
@@ -84,11 +77,9 @@ class Quiz:
 
     def _read(self) -> Iterator[Probe]:
         for event in self._cards:
-            question, lead = (
-                f"What word was on the {event.colour} card?",
-                f'The word on the {event.colour} card was "',
-            )
-            yield Probe("read", question, lead, event.name, (event,), self._story.length - 1)
+            question = f"What word was on the {event.colour} card?"
+            lead = f'The word on the {event.colour} card was "'
+            yield Probe("read", question, lead, event.name, (event,), self._end)
 
     def _order(self) -> Iterator[Probe]:
         for group in (self._things, self._cards):
@@ -106,7 +97,7 @@ class Quiz:
     def _never(self) -> Iterator[Probe]:
         for name, event in zip(self._unseen_things, self._things, strict=True):
             question = f"Did {name} appear in the video? Answer yes or no."
-            yield Probe("never", question, "", "no", (event,), self._story.length - 1)
+            yield Probe("never", question, "", "no", (event,), self._end)
 
 
 def _called(event: Event) -> str:

@@ -12,8 +12,9 @@ from longwatch.engine._base import EngineConfig, check_count
 from longwatch.replay._bench.recall.material import FOOTAGE
 from longwatch.replay._bench.recall.quiz import Quiz
 from longwatch.replay._bench.recall.story import BACKGROUNDS, MIN_FRAMES, Story
-from longwatch.replay._bench.recall.summary import summarize
+from longwatch.replay._bench.recall.summary import method_summary, watch_summary
 from longwatch.replay._bench.recall.trial import CONTROLS, Outcome, Trial, WatchOutcome
+from longwatch.replay._datasets import refusing_to
 from longwatch.replay._run import progress
 
 METHODS = ("blind", "resend", "window", "hermes", "episodic", "oracle")
@@ -54,7 +55,9 @@ def bench_recall(config: EngineConfig, options: RecallOptions, cache: Path | Non
     outcomes: list[Outcome] = []
     watch_outcomes: list[WatchOutcome] = []
     with contextlib.ExitStack() as stack:
-        folder = _usable(cache or Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        folder = cache or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        with refusing_to(f"use {folder} as the cache"):
+            folder.mkdir(parents=True, exist_ok=True)
         engine = stack.enter_context(Engine(**dataclasses.asdict(config)))
         advance = stack.enter_context(progress("questions", total))
         for story in stories:
@@ -71,14 +74,7 @@ def bench_recall(config: EngineConfig, options: RecallOptions, cache: Path | Non
         "version": 1,
         "engine": dataclasses.asdict(config),
         "options": dataclasses.asdict(options),
-        **summarize(outcomes, watch_outcomes, options.methods, options.frames),
+        "methods": {name: method_summary(name, outcomes, options.frames) for name in options.methods},
+        "watches": watch_summary(watch_outcomes) if watch_outcomes else None,
         "outcomes": [dataclasses.asdict(outcome) for outcome in outcomes],
     }
-
-
-def _usable(folder: Path) -> Path:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"can't use {folder} as the cache: {error.strerror}") from error
-    return folder

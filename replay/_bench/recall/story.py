@@ -41,9 +41,9 @@ class Story:
         cards = zip(rng.sample(footage.words, 3), rng.sample(list(CARD_COLOURS), 3), CARD_SHARES, strict=True)
         shown: list[tuple[str, str | None, float]] = [*things, *cards]
         rng.shuffle(shown)
-        slot = (length - 4) // len(shown)  # one event a slot, so that their ages spread evenly
+        gap = (length - 4) // len(shown)  # one event in each, so that their ages spread evenly
         self.events = [
-            Event(name, colour, index * slot + rng.randint(2, slot - 3), share, (rng.random(), rng.random()))
+            Event(name, colour, index * gap + rng.randint(2, gap - 3), share, (rng.random(), rng.random()))
             for index, (name, colour, share) in enumerate(shown)
         ]
         self._phases = [rng.uniform(0, math.tau) for _ in range(4)]

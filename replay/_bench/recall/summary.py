@@ -34,16 +34,8 @@ def effective_size(outcomes: Sequence[Outcome]) -> float:
     return min(len(outcomes), share * (1 - share) / variance) if variance > 1e-12 else len(residuals)
 
 
-def summarize(
-    outcomes: Sequence[Outcome], watches: Sequence[WatchOutcome], methods: Sequence[str], frames: int
-) -> dict[str, Any]:
-    by_method = {
-        name: _method([each for each in outcomes if each.method == name], frames) for name in methods
-    }
-    return {"methods": by_method, "watches": _watches(watches) if watches else None}
-
-
-def _method(outcomes: Sequence[Outcome], frames: int) -> dict[str, Any]:
+def method_summary(method: str, outcomes: Sequence[Outcome], frames: int) -> dict[str, Any]:
+    outcomes = [each for each in outcomes if each.method == method]
     past = [each for each in outcomes if each.kind in PAST_KINDS]
     width = frames / AGE_BINS
     return {
@@ -63,12 +55,10 @@ def _method(outcomes: Sequence[Outcome], frames: int) -> dict[str, Any]:
     }
 
 
-def _watches(watches: Sequence[WatchOutcome]) -> dict[str, Any]:
+def watch_summary(watches: Sequence[WatchOutcome]) -> dict[str, Any]:
     delays = [each.delay for each in watches if each.delay is not None]
-    false_alarms, hours = (
-        sum(each.false_alarms for each in watches),
-        sum(each.seconds for each in watches) / 3600,
-    )
+    false_alarms = sum(each.false_alarms for each in watches)
+    hours = sum(each.seconds for each in watches) / 3600
     return {
         "hits": rate(each.delay is not None for each in watches),
         "mean_delay_seconds": round(statistics.fmean(delays), 2) if delays else None,

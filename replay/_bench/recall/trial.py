@@ -1,10 +1,10 @@
 """One story shown to one kind of memory, and its questions asked."""
 
-import contextlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class WatchOutcome:
 class Trial:
     def __init__(self, engine: Engine, story: Story, cache: Path, on_question: Callable[[], None]) -> None:
         self._engine, self._story, self._cache, self._on_question = engine, story, cache, on_question
-        self.probes = Quiz(story).probes()
+        self._probes = Quiz(story).probes()
         self.watch_outcomes: list[WatchOutcome] = []
 
     def run_policy(self, policy: str, with_watches: bool) -> Iterator[Outcome]:
@@ -52,10 +52,11 @@ class Trial:
         watched = {
             f"{event.name} appears": event for event in story.events if with_watches and not event.colour
         }
-        with self._open(self._engine.open_stream(policy=policy)) as stream:
+        with self._engine.open_stream(policy=policy) as stream:
+            cache_features(stream, self._cache)
             for condition in watched:
                 stream.add_watch(condition)
-            for frame, probes in itertools.groupby(sorted(self.probes, key=_asked_after), _asked_after):
+            for frame, probes in self._grouped(lambda probe: probe.asked_after):
                 stream.add_frames(story.frames(range(shown, frame + 1)))
                 stream.close_segment()  # every policy then holds at most the budget
                 shown = frame + 1
@@ -70,18 +71,15 @@ class Trial:
                 return list(range(max(0, probe.asked_after + 1 - RESEND_FRAMES), probe.asked_after + 1))
             return [frame for event in probe.events for frame in event.frames] if control == "oracle" else []
 
-        for indices, probes in itertools.groupby(sorted(self.probes, key=frames_for), frames_for):
+        for indices, probes in self._grouped(frames_for):
             frames: Iterable[Frame] = self._story.frames(indices)
-            fresh = self._engine.open_stream(policy="none", encoding="full", focus_present=False)
-            with self._open(fresh) as stream:
+            with self._engine.open_stream(policy="none", encoding="full", focus_present=False) as stream:
+                cache_features(stream, self._cache)
                 stream.add_frames(frames if indices else [(np.full((HEIGHT, WIDTH, 3), 128, np.uint8), 0.0)])
                 yield from (self._ask(control, stream, probe) for probe in probes)
 
-    @contextlib.contextmanager
-    def _open(self, stream: Stream) -> Iterator[Stream]:
-        with stream:
-            cache_features(stream, self._cache)
-            yield stream
+    def _grouped(self, key: Callable[[Probe], Any]) -> Iterable[tuple[Any, Iterable[Probe]]]:
+        return itertools.groupby(sorted(self._probes, key=key), key)
 
     def _ask(self, method: str, stream: Stream, probe: Probe) -> Outcome:
         answer = stream.ask(probe.text, probe.max_tokens, prefill=probe.prefill, remember=False)
@@ -104,7 +102,3 @@ class Trial:
         times = [alert.time for alert in alerts if alert.condition == condition]
         hits = [time - frames[0] for time in times if frames[0] <= time <= frames[-1]]
         return WatchOutcome(condition, min(hits, default=None), len(times) - len(hits), self._story.length)
-
-
-def _asked_after(probe: Probe) -> int:
-    return probe.asked_after

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from longwatch.engine._model import Placement, Span, attend
-from longwatch.replay._bench.speed.clock import seconds
+from longwatch.replay._bench.speed.timing import seconds
 
 HEADS, KV_HEADS, HEAD_DIM = 15, 5, 64  # SmolVLM2-500M's
 BLOCK_TOKENS = 4096

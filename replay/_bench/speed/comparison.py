@@ -1,7 +1,6 @@
 """Longwatch beside stock transformers and the `resend` baseline."""
 
 import dataclasses
-import functools
 import logging
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +10,7 @@ from longwatch.engine import Engine
 from longwatch.engine._base import EngineConfig
 from longwatch.replay._bench.speed.ours import Ours, measure_resend
 from longwatch.replay._bench.speed.stock import Stock
-from longwatch.replay._bench.speed.turns import Turn, medians
+from longwatch.replay._bench.speed.timing import Turn, medians
 
 logger = logging.getLogger(__name__)
 
@@ -42,19 +41,13 @@ def _time_ours(engine: Engine, video: Path, load_stock: LoadModel | None) -> dic
     with engine.open_stream() as stream:
         ours = Ours(engine, stream, video)
         sizes = ours.sizes()
-        fixed, changing, answers = (
-            ("longwatch", measure) for measure in (ours.fixed_camera, ours.all_changing, ours.answers)
-        )
-        turns: list[Turn] = [fixed, changing, answers]
+        turns: list[Turn] = [("longwatch", ours.fixed_camera), ("longwatch", ours.all_changing)]
         if load_stock:
             logger.info("Timing stock transformers in turns with it")
             # On the engine's thread, since a second OpenMP pool would slow both.
             stock = engine._call(lambda: Stock(load_stock(), *shape(sizes)))
-            its_ingest, its_answers = (
-                ("stock", functools.partial(engine._call, measure))
-                for measure in (stock.ingest, stock.answers)
-            )
-            turns = [fixed, its_ingest, changing, its_answers, answers]
-        figures: dict[str, Any] = medians(turns)
+            turns.insert(1, ("stock", lambda: engine._call(stock.ingest)))
+            turns.append(("stock", lambda: engine._call(stock.answers)))
+        figures: dict[str, Any] = medians([*turns, ("longwatch", ours.answers)])
     figures["longwatch"] |= sizes
     return figures

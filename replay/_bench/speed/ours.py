@@ -14,19 +14,17 @@ import psutil
 
 from longwatch.engine import Engine, InputError, Stream
 from longwatch.engine._base import SEGMENT_FRAMES, Pixels
-from longwatch.replay._bench.speed.turns import Figures, median
+from longwatch.replay._bench.speed.timing import Figures, median
 from longwatch.replay._media import read_frames
 from longwatch.replay._run import own_bytes
 
-QUESTION = (
-    "Describe in detail what the people in this video did and where."  # 20 tokens with SmolVLM2's markup
-)
+# 20 tokens with SmolVLM2's markup.
+QUESTION = "Describe in detail what the people in this video did and where."
 ANSWER_TOKENS = 16
 REPEATS = 3  # in a turn
 BUSY_QUESTIONS = 20
 MAX_FILL_FRAMES = 2000
 RESEND_FRAMES = 4
-RESEND_REPEATS = 3
 
 
 def looped(video: Path, fps: float) -> Iterator[Pixels]:
@@ -95,7 +93,7 @@ def measure_resend(engine: Engine, video: Path) -> dict[str, Any]:
     """No memory: the last frames are encoded when the question comes, with the same fast paths."""
     frames = list(itertools.islice(looped(video, engine.fps), RESEND_FRAMES))
     ttfts, answers = [], []
-    for _ in range(RESEND_REPEATS):
+    for _ in range(REPEATS):
         with engine.open_stream(policy="none", encoding="full") as stream:
             started = time.perf_counter()
             stream.add_frames((rgb, index) for index, rgb in enumerate(frames))

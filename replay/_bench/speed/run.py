@@ -20,9 +20,8 @@ from longwatch.replay._bench.speed import random_weights, stock
 from longwatch.replay._bench.speed.attention import measure_attention
 from longwatch.replay._bench.speed.comparison import compare, shape
 from longwatch.replay._bench.speed.endurance import measure_endurance
-from longwatch.replay._bench.speed.floor import floor
 from longwatch.replay._bench.speed.llama_cpp import LlamaCpp
-from longwatch.replay._bench.speed.machine import measure_machine
+from longwatch.replay._bench.speed.machine import floor, measure_machine
 from longwatch.replay._media import video_duration
 
 logger = logging.getLogger(__name__)

@@ -11,10 +11,9 @@ import transformers
 from longwatch.engine._backbones import LlavaOneVision, SmolVlm
 from longwatch.engine._base import SEGMENT_FRAMES
 from longwatch.engine._model import Placement
-from longwatch.replay._bench.speed.clock import seconds
-from longwatch.replay._bench.speed.floor import head_dim
+from longwatch.replay._bench.speed.machine import head_dim
 from longwatch.replay._bench.speed.ours import ANSWER_TOKENS, REPEATS
-from longwatch.replay._bench.speed.turns import Figures
+from longwatch.replay._bench.speed.timing import Figures, seconds
 
 FAMILIES = (SmolVlm, LlavaOneVision)
 

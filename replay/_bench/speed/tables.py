@@ -58,14 +58,10 @@ def _endurance(figures: dict[str, Any]) -> Table:
         f"A further stream adds {figures['further_stream_bytes'] / 1e6:.0f} MB, "
         f"of which {figures['kv_buffer_bytes'] / 1e6:.0f} MB are keys and values"
     )
-    table = Table(
-        "After", *(f"{count:,} frames" for count in figures["frames"]), "Change", caption=caption, box=None
-    )
-    for key, label, unit in (
-        ("ingest", "Ingest, ms", 1e-3),
-        ("ttft", "TTFT, ms", 1e-3),
-        ("process_bytes", "Process, MB", 1e6),
-    ):
+    ages = (f"{count:,} frames" for count in figures["frames"])
+    table = Table("After", *ages, "Change", caption=caption, box=None)
+    rows = (("ingest", "Ingest, ms", 1e-3), ("ttft", "TTFT, ms", 1e-3), ("process_bytes", "Process, MB", 1e6))
+    for key, label, unit in rows:
         young, old = figures[key]
         table.add_row(label, f"{young / unit:,.0f}", f"{old / unit:,.0f}", f"{old / young - 1:+.1%}")
     return table

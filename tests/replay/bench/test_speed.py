@@ -12,7 +12,15 @@ from longwatch.cli._main import main
 from longwatch.engine import ClosedError, Engine, InputError
 from longwatch.engine._model.device import Placement
 from longwatch.replay._bench.recall.material import FOLDER
-from longwatch.replay._bench.speed import attention, comparison, endurance, ours, random_weights, stock, turns
+from longwatch.replay._bench.speed import (
+    attention,
+    comparison,
+    endurance,
+    ours,
+    random_weights,
+    stock,
+    timing,
+)
 from longwatch.replay._bench.speed.llama_cpp import LlamaCpp
 from longwatch.replay._bench.speed.tables import ROWS, speed_tables
 
@@ -21,7 +29,7 @@ from longwatch.replay._bench.speed.tables import ROWS, speed_tables
 def small_machine_test(monkeypatch):
     monkeypatch.setattr("longwatch.replay._bench.speed.machine.ROWS", 8)
     monkeypatch.setattr("longwatch.replay._bench.speed.machine.READ_BYTES", 2**20)
-    monkeypatch.setattr(turns, "ROUNDS", 1)
+    monkeypatch.setattr(timing, "ROUNDS", 1)
     monkeypatch.setattr(ours, "BUSY_QUESTIONS", 3)
 
 
@@ -57,9 +65,9 @@ def test_the_command_reports_every_part(tiny_model, monkeypatch, capsys):
 
 
 def test_rivals_alternate_and_get_the_median_of_their_rounds(monkeypatch):
-    monkeypatch.setattr(turns, "ROUNDS", 3)
+    monkeypatch.setattr(timing, "ROUNDS", 3)
     clock = iter([1, 10, 9, 20, 2, 90])
-    figures = turns.medians([(name, lambda: {"ttft": next(clock), "tpot": None}) for name in "ab"])
+    figures = timing.medians([(name, lambda: {"ttft": next(clock), "tpot": None}) for name in "ab"])
     assert figures == {"a": {"ttft": 2, "tpot": None}, "b": {"ttft": 20, "tpot": None}}
 
 

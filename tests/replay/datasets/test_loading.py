@@ -11,6 +11,7 @@ import pytest
 from longwatch.engine import InputError
 from longwatch.replay._datasets import BENCHMARKS, Playback, Video, load_benchmark
 from longwatch.replay._datasets.model import Cue
+from longwatch.replay._scoring import Header
 from support import benchmark_files as files
 from support.benchmark_files import OTHER_FORMATS, WRITERS, empty_clip, write_json
 
@@ -28,7 +29,9 @@ def test_the_publishers_layout_is_read_as_it_is(tmp_path, name, write):
     assert len(list(benchmark.questions())) == written.questions
     assert all(playback.video.path.exists() for playback in benchmark.playbacks)
     assert all(question.text in question.prompt for question in benchmark.questions())
-    assert benchmark.streaming == (name not in ("mvbench", "videomme", "egoschema", "longvideobench"))
+    assert Header(benchmark=name).streaming == (
+        name not in ("mvbench", "videomme", "egoschema", "longvideobench")
+    )
 
 
 @FORMATS

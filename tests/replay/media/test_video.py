@@ -1,4 +1,5 @@
 import itertools
+import math
 import wave
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._media.video import read_frames, video_duration
+from longwatch.replay._media.video import decode_pictures, read_frames, sample, upright_rgb, video_duration
 from support.clips import frame_number, numbered_clip, numbered_frame, write_clip
 
 SAMPLES = Path(__file__).parents[4] / "shared" / "videos"
@@ -17,6 +18,11 @@ def read(*arguments, **options):
     return [(frame_number(rgb), round(time, 3)) for rgb, time in read_frames(*arguments, **options)]
 
 
+def read_from(start, clip, fps, end=math.inf):
+    sampled = sample(decode_pictures(clip, start), fps, start, end)
+    return [(frame_number(upright_rgb(picture)), round(time, 3)) for picture, time in sampled]
+
+
 def sample_video(name):
     if not (SAMPLES / name).exists():
         pytest.skip("the sample videos are not beside the repository")
@@ -24,11 +30,11 @@ def sample_video(name):
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".webm", ".avi", ".mkv", ".ts", ".h264"])
-def test_sampling_and_spans_in_every_container(tmp_path, suffix):
+def test_sampling_and_bounds_in_every_container(tmp_path, suffix):
     clip = numbered_clip(tmp_path / f"clip{suffix}", seconds=4, fps=25)
     assert read(clip, 1) == [(0, 0), (25, 1), (50, 2), (75, 3)]
-    assert read(clip, 2, start=2.1, end=3.1) == [(52, 2.1), (65, 2.6), (77, 3.1)]
-    assert read(clip, 1, start=4) == read(clip, 1, start=1e15) == []
+    assert read_from(2.1, clip, 2, end=3.1) == [(52, 2.1), (65, 2.6), (77, 3.1)]
+    assert read_from(4, clip, 1) == read_from(1e15, clip, 1) == []
     assert [number for number, _ in read(clip)] == list(range(100))
 
 
@@ -40,7 +46,7 @@ def test_a_tick_gets_the_picture_on_screen_and_never_a_later_one(tmp_path):
 def test_a_still_picture_is_given_once(tmp_path):
     clip = write_clip(tmp_path / "slides.mkv", map(numbered_frame, range(4)), 30, stamps=[0, 0.1, 7.5, 9])
     assert read(clip, 1) == [(0, 0), (1, 1), (2, 8), (3, 9)]
-    assert read(clip, 1, start=4, end=6) == [(1, 4)]
+    assert read_from(4, clip, 1, end=6) == [(1, 4)]
 
 
 def test_a_clock_that_restarts_keeps_rising(tmp_path):

@@ -7,7 +7,6 @@ import pytest
 
 from longwatch.replay._datasets.model import Cue, Polling, Video
 from longwatch.replay._datasets.protocol import Protocol
-from longwatch.replay._media.prefetch import prefetched
 from longwatch.replay._run.asking import run_playback
 from support.clips import numbered_clip, numbered_frame
 from support.playbacks import playback_of, question_at
@@ -153,20 +152,3 @@ def test_what_goes_in_and_comes_out_can_cross_processes(clip):
     playback, protocol = pickle.loads(pickle.dumps((playback_of(clip, 1), Protocol())))
     [result] = pickle.loads(pickle.dumps(list(run_playback(SpyEngine(), playback, protocol, {}))))
     assert result.reply == "saw 10"
-
-
-def test_decoding_runs_ahead_by_a_bounded_amount():
-    made, is_ahead = [], threading.Event()
-
-    def numbers():
-        for number in range(1000):
-            made.append(number)
-            if number == 4:
-                is_ahead.set()
-            yield number
-
-    items = prefetched(numbers(), depth=4)
-    assert next(items) == 0
-    assert is_ahead.wait(30)
-    items.close()
-    assert made == [0, 1, 2, 3, 4]

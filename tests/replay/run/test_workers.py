@@ -16,10 +16,11 @@ from longwatch.replay._cluster.joining import Machine, WorkerPlan, connect, plan
 from longwatch.replay._datasets.model import Playback, Question, Video
 from longwatch.replay._datasets.protocol import Protocol
 from longwatch.replay._run.workers import _Pool
-from longwatch.replay._scoring.results import Result, read_run
+from longwatch.replay._scoring.results import Result
 from support.benchmark_files import write_csv
 from support.clips import numbered_clip
 from support.cluster import local_cluster
+from support.playbacks import run_in
 from support.serving import LONGWATCH, eventually, free_port, running
 
 EIGHT_GPUS = [Machine(2), Machine(96, 4), Machine(16, 4)]
@@ -145,7 +146,7 @@ def test_a_resumed_run_that_loses_a_worker_gives_the_results_of_one_process(
     assert "a worker died on" in log
 
     def outcomes(folder):
-        results = read_run([tmp_path / folder]).results
+        results = run_in(tmp_path / folder).results
         return {each.id: (each.reply, each.frames_seen, each.memory_tokens) for each in results}
 
     assert outcomes("spread") == outcomes("alone")

@@ -1,5 +1,6 @@
 import dataclasses
 import json
+from contextlib import closing
 
 import pytest
 
@@ -7,6 +8,7 @@ from longwatch.engine import InputError
 from longwatch.replay._datasets import load_benchmark
 from longwatch.replay._scoring.results import Header, Result, ResultsFile, read_run
 from support.benchmark_files import empty_clip, write_egoschema
+from support.playbacks import run_in
 
 CONFIG = {"budget": 4096, "tasks": ("a", "b")}
 
@@ -17,7 +19,7 @@ def benchmark(tmp_path):
 
 
 def finish(folder, benchmark, config=CONFIG, shard=None, **outcome):
-    with ResultsFile(folder, Header.describe(benchmark, config, shard=shard)) as results:
+    with closing(ResultsFile(folder, Header.describe(benchmark, config, {}, shard))) as results:
         for playback in benchmark.playbacks:
             if playback.questions[0].id not in results.answered:
                 results.append(
@@ -30,7 +32,7 @@ def test_results_read_back_with_their_configuration(tmp_path, benchmark):
     path = finish(tmp_path, benchmark, reply="", ttft=0.5, frames_seen=8, stage_seconds={"attention": 1.5})
     first = json.loads(path.read_text().split("\n")[0])
     assert (first["format"], first["version"], first["config"]["budget"]) == ("longwatch-results", 1, 4096)
-    run = read_run([tmp_path])
+    run = run_in(tmp_path)
     assert (run.header.questions, run.header.with_answers) == (3, {"subset": 2})
     result = run.results[0]
     assert (result.reply, result.ttft, result.frames_seen, result.stage_seconds) == (
@@ -56,7 +58,7 @@ def test_a_failure_is_tried_again_and_counted_once(tmp_path, benchmark):
     failed = finish(tmp_path, benchmark, error="no video").read_bytes()
     assert finish(tmp_path, benchmark, error="no video").read_bytes() == failed
     finish(tmp_path, benchmark, reply="A")
-    assert [(result.reply, result.error) for result in read_run([tmp_path]).results] == [("A", None)] * 3
+    assert [(result.reply, result.error) for result in run_in(tmp_path).results] == [("A", None)] * 3
 
 
 def test_a_changed_run_is_refused_and_the_file_left_alone(tmp_path, benchmark):
@@ -79,7 +81,7 @@ def test_someone_elses_file_is_left_alone(tmp_path, benchmark, content):
 
 def test_two_runs_cannot_share_a_file(tmp_path, benchmark):
     with (
-        ResultsFile(tmp_path, Header.describe(benchmark, CONFIG)),
+        closing(ResultsFile(tmp_path, Header.describe(benchmark, CONFIG, {}, None))),
         pytest.raises(InputError, match="another run"),
     ):
         finish(tmp_path, benchmark)
@@ -107,9 +109,9 @@ def test_damage_before_the_last_line_is_refused(tmp_path, benchmark, damage, mes
 def test_shards_are_joined_and_other_runs_are_not(tmp_path, benchmark):
     halves = [dataclasses.replace(benchmark, playbacks=benchmark.playbacks[start::2]) for start in (0, 1)]
     finish(tmp_path / "run", halves[0], shard=(1, 2))
-    assert read_run([tmp_path / "run"]).notes == ("only 1 of the run's 2 shards are here",)
+    assert run_in(tmp_path / "run").notes == ("only 1 of the run's 2 shards are here",)
     finish(tmp_path / "run", halves[1], shard=(2, 2))
-    run = read_run([tmp_path / "run"])
+    run = run_in(tmp_path / "run")
     assert (len(run.results), run.header.questions, run.header.with_answers, run.notes) == (
         3,
         3,
@@ -117,6 +119,6 @@ def test_shards_are_joined_and_other_runs_are_not(tmp_path, benchmark):
         (),
     )
     with pytest.raises(InputError, match="not of the same run"):
-        read_run([tmp_path / "run", finish(tmp_path / "other", benchmark, {"budget": 64})])
+        run_in(tmp_path / "run", finish(tmp_path / "other", benchmark, {"budget": 64}).parent)
     with pytest.raises(InputError, match="repeats question uid-1"):
-        read_run([tmp_path / "run", finish(tmp_path / "again", benchmark)])
+        run_in(tmp_path / "run", finish(tmp_path / "again", benchmark).parent)

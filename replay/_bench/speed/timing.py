@@ -1,13 +1,33 @@
-"""Timing rivals in turns, since a shared machine's speed drifts from minute to minute."""
+"""Timing work, and rivals in turns, since a shared machine's speed drifts from minute to minute."""
 
 import statistics
+import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+
+import torch
 
 ROUNDS = 3
 
 Figures = dict[str, float | None]  # seconds, by row of the report
 Turn = tuple[str, Callable[[], Figures]]  # whose it is, and what is timed
+
+
+def seconds(work: Callable[[], object], device: torch.device, repeats: int = 1) -> float:
+    """The median time of `work`, until the device has finished it."""
+    samples = []
+    for _ in range(repeats):
+        _wait_for(device)
+        started = time.perf_counter()
+        work()
+        _wait_for(device)
+        samples.append(time.perf_counter() - started)
+    return statistics.median(samples)
+
+
+def _wait_for(device: torch.device) -> None:
+    if device.type != "cpu":
+        torch.accelerator.synchronize(device)
 
 
 def medians(turns: Sequence[Turn]) -> dict[str, Figures]:
