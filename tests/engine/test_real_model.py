@@ -3,7 +3,7 @@
 import pytest
 
 from longwatch.engine import Engine
-from longwatch.engine._feature_cache import cache_features
+from longwatch.replay._bench.recall.feature_cache import cache_features
 from longwatch.replay._bench.recall.material import FOOTAGE
 from longwatch.replay._bench.recall.story import Story
 from support.cards import card

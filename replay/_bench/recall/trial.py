@@ -10,7 +10,7 @@ import numpy as np
 
 from longwatch.engine import Alert, Engine, Stream
 from longwatch.engine._base import Frame
-from longwatch.engine._feature_cache import cache_features
+from longwatch.replay._bench.recall.feature_cache import cache_features
 from longwatch.replay._bench.recall.material import HEIGHT, WIDTH
 from longwatch.replay._bench.recall.quiz import Probe, Quiz
 from longwatch.replay._bench.recall.story import Story

@@ -7,9 +7,9 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save_file
 
+from longwatch.engine import Stream
 from longwatch.engine._backbones import Eye, Features
 from longwatch.engine._base import Pixels, Steps
-from longwatch.engine._stream import Stream
 
 
 def cache_features(stream: Stream, folder: Path) -> None:
