@@ -7,23 +7,23 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from longwatch.cli._options import Json, engine_options
+from longwatch.cli._options import Json, allow_own_modules, engine_options, given
 from longwatch.engine._base import EngineConfig, InputError
 
 bench = typer.Typer(help="Run a built-in benchmark.")
+
+_METHODS_HELP = "blind, resend, window, hermes, episodic, oracle or your own module:Class"
 
 
 @bench.command()
 @engine_options(budget=1024)
 def recall(
     config: EngineConfig,
+    context: typer.Context,
     frames: Annotated[int, typer.Option(help="The length of each stream, at one frame a second.")] = 160,
     seed: Annotated[list[int] | None, typer.Option(help="Repeat it for more streams. Default: 0.")] = None,
     background: Annotated[list[str] | None, typer.Option(help="fixed, moving or cuts. Default: all.")] = None,
-    method: Annotated[
-        list[str] | None,
-        typer.Option(help="blind, resend, window, hermes, episodic or oracle. Default: all."),
-    ] = None,
+    method: Annotated[list[str] | None, typer.Option(help=f"{_METHODS_HELP}. Default: all built in.")] = None,
     footage: Annotated[str, typer.Option(help="report, or tune while you develop a policy.")] = "report",
     watches: Annotated[
         bool, typer.Option(help="Also measure watches, on the first policy's streams.")
@@ -32,7 +32,7 @@ def recall(
     plot: Annotated[Path | None, typer.Option(help="Write recall against age to this SVG file.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Measure what each kind of memory recalls of known events. --method picks the policies."""
+    """Measure what each kind of memory recalls of known events. A given --policy joins the methods."""
     if plot is not None and (plot.is_dir() or not plot.parent.is_dir()):
         raise InputError(f"--plot {plot} must be a file in a folder that exists")
 
@@ -45,10 +45,12 @@ def recall(
         recall_table,
     )
 
+    methods = [*(method or METHODS), *given(context, ["policy"]).values()]
+    allow_own_modules(methods)
     options = RecallOptions(
         footage=footage,
         backgrounds=tuple(dict.fromkeys(background or BACKGROUNDS)),
-        methods=tuple(dict.fromkeys(method or METHODS)),
+        methods=tuple(dict.fromkeys(methods)),
         frames=frames,
         seeds=tuple(dict.fromkeys(seed or [0])),
         watches=watches,

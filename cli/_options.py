@@ -3,19 +3,21 @@
 import dataclasses
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from longwatch.engine._base import ENCODINGS, POLICIES, PRECISIONS, EngineConfig
+from longwatch.engine._base import ENCODINGS, POLICIES, PRECISIONS, EngineConfig, names_module
 
 Command = Callable[..., None]
 
 # Each is a field of `EngineConfig`, which gives its type and its default.
 ENGINE_OPTIONS = {
     "model": "A Hugging Face name, or a folder.",
-    "policy": f"What stays when memory is full: {', '.join(POLICIES)}.",
+    "policy": f"What stays when memory is full: {', '.join(POLICIES)}, or your own module:Class.",
     "encoding": f"What a new frame attends to: {', '.join(ENCODINGS)}.",
     "budget": "Video tokens kept for each stream.",
     "fps": "Frames sampled a second. Default: the model's own rate.",
@@ -49,6 +51,7 @@ def engine_options(**defaults: Any) -> Callable[[Command], Command]:
         @functools.wraps(command)
         def configured(**arguments: Any) -> None:
             options = {name: arguments.pop(name) for name in ENGINE_OPTIONS}
+            allow_own_modules([options["policy"]])
             if takes_config:
                 arguments["config"] = EngineConfig(**options)
             command(**arguments)
@@ -58,6 +61,12 @@ def engine_options(**defaults: Any) -> Callable[[Command], Command]:
         return configured
 
     return decorate
+
+
+def allow_own_modules(policies: Iterable[str]) -> None:
+    """Lets a policy's file be in the working directory. That goes last, so it shadows nothing installed."""
+    if any(map(names_module, policies)) and (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
 
 
 def given(context: typer.Context, names: Iterable[str], *, by_flag: bool = False) -> dict[str, Any]:

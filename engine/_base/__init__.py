@@ -20,7 +20,9 @@ from longwatch.engine._base.options import (
     PRECISIONS,
     SEGMENT_FRAMES,
     EngineConfig,
+    check_choice,
     check_count,
+    names_module,
 )
 from longwatch.engine._base.steps import Condition, Result, Steps, finish, in_one_step
 from longwatch.engine._base.types import (
@@ -69,9 +71,11 @@ __all__ = [
     "SnapshotError",
     "Steps",
     "Watch",
+    "check_choice",
     "check_count",
     "finish",
     "in_one_step",
+    "names_module",
     "sync_folder",
     "write_atomically",
 ]

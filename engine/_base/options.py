@@ -51,10 +51,10 @@ class EngineConfig:
         if not self.model.strip():
             raise InputError("model is empty: give a Hugging Face name or a folder")
         if not names_module(self.policy):
-            _check_choice("policy", self.policy, (*POLICIES, "module:Class"))
-        _check_choice("encoding", self.encoding, ENCODINGS)
-        _check_choice("precision", self.precision, PRECISIONS)
-        _check_choice("reindex", self.reindex, REINDEX_MODES)
+            check_choice("policy", self.policy, (*POLICIES, "module:Class"))
+        check_choice("encoding", self.encoding, ENCODINGS)
+        check_choice("precision", self.precision, PRECISIONS)
+        check_choice("reindex", self.reindex, REINDEX_MODES)
         check_count("budget", self.budget)
         check_count("sink_frames", self.sink_frames, least=0)
         if self.sink_frames > SEGMENT_FRAMES:
@@ -81,6 +81,6 @@ def _check_positive(name: str, value: object) -> None:
         raise InputError(f"{name} must be a number above 0, not {value!r}")
 
 
-def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise InputError(f"unknown {name} {value!r}: choose from {', '.join(choices)}")

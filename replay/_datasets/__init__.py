@@ -1,6 +1,6 @@
 """Benchmarks: each publisher's files read into one form, the part to run, and the papers' protocols."""
 
-from longwatch.replay._datasets.loading import BENCHMARKS, check_name, load_benchmark
+from longwatch.replay._datasets.loading import BENCHMARKS, load_benchmark
 from longwatch.replay._datasets.model import (
     OFFLINE_BENCHMARKS,
     Benchmark,
@@ -31,7 +31,6 @@ __all__ = [
     "Question",
     "Shard",
     "Video",
-    "check_name",
     "configure",
     "load_benchmark",
     "parse_shard",

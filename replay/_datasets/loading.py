@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from longwatch.engine import InputError
+from longwatch.engine._base import InputError, check_choice
 from longwatch.replay._datasets import (
     custom,
     egoschema,
@@ -40,11 +40,6 @@ _SUBFOLDERS = ("", "data", "src/data", "json", "StreamingBench")
 _WITH_SUBTITLES = ("videomme", "longvideobench")
 
 
-def check_name(name: str) -> None:
-    if name not in BENCHMARKS:
-        raise InputError(f"unknown benchmark {name!r}: choose from {', '.join(BENCHMARKS)}")
-
-
 def load_benchmark(
     name: str,
     annotations: Path,
@@ -60,7 +55,7 @@ def load_benchmark(
     timed question only that much video, so each gets a starting point of its own. `hermes_prompts` words
     multiple-choice questions as HERMES's runs do, which its converted files always get.
     """
-    check_name(name)
+    check_choice("benchmark", name, BENCHMARKS)
     if videos is not None and not (exists(videos) and videos.is_dir()):
         raise InputError(f"{videos} is not a folder of videos")
     if subtitles and name not in _WITH_SUBTITLES:

@@ -30,11 +30,14 @@ def configure(
     """`options` are the engine options that the user gave. They win over the preset's."""
     settings = _preset_options(preset, benchmark)
     if resend is not None:
-        if options.get("policy", "none") != "none":
-            raise InputError(f"--resend keeps no memory, so it can't go with policy {options['policy']!r}")
         settings |= {"policy": "none", "encoding": "full", "focus_present": False}
-    protocol = Protocol(max_frames, resend, as_hermes=preset == "hermes-paper")
-    return EngineConfig(**settings | options), protocol
+    config = EngineConfig(**settings | options)
+    if resend is not None and "policy" in options:
+        from longwatch.engine._policies import find_policy  # loads torch, which a dry run seldom needs
+
+        if find_policy(config.policy).is_bounded:
+            raise InputError(f"--resend keeps no memory, so it can't go with policy {config.policy!r}")
+    return config, Protocol(max_frames, resend, as_hermes=preset == "hermes-paper")
 
 
 def _preset_options(preset: str | None, benchmark: str) -> dict[str, Any]:

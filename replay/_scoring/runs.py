@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from longwatch.engine import InputError
+from longwatch.engine._base import InputError, check_choice
 from longwatch.replay._datasets import (
+    BENCHMARKS,
     Prompts,
-    check_name,
     load_benchmark,
     read_bytes,
     read_outputs,
@@ -22,7 +22,7 @@ _SUFFIXES = (".json", ".jsonl", ".csv")
 
 def load_run(benchmark: str, paths: Sequence[Path], annotations: Path | None = None) -> Run:
     """`annotations` is for outputs that only map each question's id to its reply."""
-    check_name(benchmark)
+    check_choice("benchmark", benchmark, BENCHMARKS)
     files = list({file.resolve(): file for path in paths for file in _files(path)}.values())
     if any(map(_is_ours, files)):
         run = read_run([file.resolve() for file in files])

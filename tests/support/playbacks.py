@@ -1,7 +1,23 @@
-"""Playbacks built by hand, and the results of a run."""
+"""Playbacks built by hand, a user's policy, and the results of a run."""
 
 from longwatch.replay._datasets.model import Playback, Question, Video
 from longwatch.replay._scoring.results import read_run
+
+OWN_POLICY = """
+from longwatch.engine import Policy
+
+BUDGETS_MET = []
+
+
+class MyPolicy(Policy):
+    def select(self, memory, budget):
+        BUDGETS_MET.append(budget)
+        return memory.keep(memory.moments[-1:])
+
+
+class Endless(MyPolicy):
+    is_bounded = False
+"""
 
 
 def question_at(time, name=None, **changes):

@@ -1,4 +1,4 @@
-"""Vision features kept on disk, for benchmarks that show the same frames to several memories."""
+"""Vision features kept on disk, since the benchmark shows the same frames to several memories."""
 
 import hashlib
 from collections.abc import Sequence
@@ -10,12 +10,13 @@ from safetensors.torch import load_file, save_file
 from longwatch.engine import Stream
 from longwatch.engine._backbones import Eye, Features
 from longwatch.engine._base import Pixels, Steps
+from longwatch.engine._model import choose_placement
 
 
 def cache_features(stream: Stream, folder: Path) -> None:
     """From now on the stream encodes only frames that `folder` doesn't know."""
-    ingest, config = stream._ingest, stream._state.config
-    placement = stream._state.model.backbone.placement
+    ingest, config = stream._ingest, stream.config
+    placement = choose_placement(config.device, config.precision)
     owner = hashlib.sha256(repr((config.model, placement)).encode()).hexdigest()[:16]
     ingest.eye = CachingEye(ingest.eye, folder / owner, str(placement.device))
 

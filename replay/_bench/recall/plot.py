@@ -5,25 +5,19 @@ from typing import Any
 from longwatch.replay._scoring import BOTTOM, LEFT, RIGHT, TOP, line_chart
 
 FONT = 'font-family="sans-serif" font-size="12"'
-COLOURS = {
-    "oracle": "#444444",
-    "episodic": "#0072b2",
-    "hermes": "#d55e00",
-    "window": "#009e73",
-    "resend": "#cc79a7",
-    "blind": "#999999",
-}
+COLOURS = ("#444444", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#999999", "#e69f00", "#56b4e9")
 
 
 def recall_plot(report: dict[str, Any]) -> str:
-    methods = [name for name in COLOURS if name in report["methods"]]
+    methods = list(reversed(report["methods"]))
+    width = RIGHT + 40 + 8 * max(map(len, methods))  # with room for the legend
     series = [
         [(each["age"], each["percent"]) for each in report["methods"][name]["ages"] if each["asked"]]
         for name in methods
     ]
     chart = line_chart("Recall against age", "Age of the event, seconds", "Right answers, %", series)
     assert chart is not None  # every method is asked about the past
-    parts = [f'<title>{chart.title}</title><rect width="600" height="300" fill="white"/>']
+    parts = [f'<title>{chart.title}</title><rect width="{width}" height="300" fill="white"/>']
     for y, label in chart.y_ticks:
         parts.append(
             f'<path d="M{LEFT} {y}H{RIGHT}" stroke="#e4e4e4"/>{_text(LEFT - 8, y + 4, label, "end")}'
@@ -32,14 +26,12 @@ def recall_plot(report: dict[str, Any]) -> str:
     parts.append(_text((LEFT + RIGHT) / 2, BOTTOM + 38, chart.x_label))
     parts.append(f'<g transform="rotate(-90)">{_text(-(TOP + BOTTOM) / 2, 20, chart.y_label)}</g>')
     for row, (name, line) in enumerate(zip(methods, chart.lines, strict=True)):
-        points = " ".join(f"{x},{y}" for x, y in line)
+        colour, points = COLOURS[row % len(COLOURS)], " ".join(f"{x},{y}" for x, y in line)
         dashes = ' stroke-dasharray="5 4"' if name in ("oracle", "blind") else ""
-        parts.append(f'<g fill="{COLOURS[name]}">{_text(RIGHT + 20, TOP + 12 + 20 * row, name, "start")}')
-        parts.append(
-            f'<polyline points="{points}" fill="none" stroke="{COLOURS[name]}" stroke-width="2"{dashes}/>'
-        )
+        parts.append(f'<g fill="{colour}">{_text(RIGHT + 20, TOP + 12 + 20 * row, name, "start")}')
+        parts.append(f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"{dashes}/>')
         parts.append("".join(f'<circle cx="{x}" cy="{y}" r="3"/>' for x, y in line) + "</g>")
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 600 300" {FONT}>'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} 300" {FONT}>'
     return "\n".join([opening, *parts, "</svg>\n"])
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from longwatch.engine import Engine, InputError
-from longwatch.engine._base import EngineConfig, check_count
+from longwatch.engine._base import POLICIES, EngineConfig, check_choice, check_count, names_module
+from longwatch.engine._policies import find_policy
 from longwatch.replay._bench.recall.material import FOOTAGE
 from longwatch.replay._bench.recall.quiz import Quiz
 from longwatch.replay._bench.recall.story import BACKGROUNDS, MIN_FRAMES, Story
@@ -31,14 +32,14 @@ class RecallOptions:
     watches: bool
 
     def __post_init__(self) -> None:
-        choices = {
-            "footage": ((self.footage,), tuple(FOOTAGE)),
-            "background": (self.backgrounds, BACKGROUNDS),
-            "method": (self.methods, METHODS),
-        }
-        for name, (given, known) in choices.items():
-            for value in set(given) - set(known):
-                raise InputError(f"unknown {name} {value!r}: choose from {', '.join(known)}")
+        check_choice("footage", self.footage, tuple(FOOTAGE))
+        for background in self.backgrounds:
+            check_choice("background", background, BACKGROUNDS)
+        for method in self.methods:
+            if names_module(method):
+                find_policy(method)  # or a fault in it would show only when its turn came
+            else:
+                check_choice("method", method, (*CONTROLS, *POLICIES, "module:Class"))
         if not MIN_FRAMES <= self.frames <= MAX_FRAMES:
             raise InputError(f"--frames must be from {MIN_FRAMES} to {MAX_FRAMES}, not {self.frames}")
         for seed in self.seeds:

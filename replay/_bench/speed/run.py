@@ -13,8 +13,9 @@ import transformers
 
 from longwatch.engine import Engine, InputError
 from longwatch.engine._backbones import backbone_of
-from longwatch.engine._base import EngineConfig
+from longwatch.engine._base import EngineConfig, check_choice
 from longwatch.engine._model import Placement, choose_placement, find_description
+from longwatch.engine._policies import find_policy
 from longwatch.replay._bench.recall.material import FOLDER
 from longwatch.replay._bench.speed import random_weights, stock
 from longwatch.replay._bench.speed.attention import measure_attention
@@ -38,8 +39,8 @@ class SpeedOptions:
     random_weights: bool = False
 
     def __post_init__(self) -> None:
-        if self.only not in (None, *PARTS):
-            raise InputError(f"unknown part {self.only!r}: choose from {', '.join(PARTS)}")
+        if self.only is not None:
+            check_choice("part", self.only, PARTS)
         if self.llama_cpp and (self.random_weights or not self.runs("engine")):
             raise InputError("--llama-cpp goes only with the engine part, and not with --random-weights")
 
@@ -75,7 +76,7 @@ def _measure_engine(
     """Also gives transformers' configuration of the model, if stock transformers was timed."""
     video = options.video or FOLDER / "campus.mp4"
     video_duration(video)  # refuses a bad file before the model loads
-    if config.policy == "none":
+    if not find_policy(config.policy).is_bounded:
         raise InputError("the speed benchmark needs a full memory, so it needs a bounded policy")
     with contextlib.ExitStack() as stack:
         if options.random_weights:

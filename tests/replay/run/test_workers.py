@@ -20,7 +20,7 @@ from longwatch.replay._scoring.results import Result
 from support.benchmark_files import write_csv
 from support.clips import numbered_clip
 from support.cluster import local_cluster
-from support.playbacks import run_in
+from support.playbacks import OWN_POLICY, run_in
 from support.serving import LONGWATCH, eventually, free_port, running
 
 EIGHT_GPUS = [Machine(2), Machine(96, 4), Machine(16, 4)]
@@ -154,6 +154,30 @@ def test_a_resumed_run_that_loses_a_worker_gives_the_results_of_one_process(
     assert path.read_bytes().startswith(begun)
     assert num_results() == 12
     eventually(lambda: not cluster.workers("ReplayWorker"))
+
+
+def test_workers_run_the_policy_in_the_drivers_working_directory(cluster, tiny_model, tmp_path):
+    (tmp_path / "my_module.py").write_text(OWN_POLICY)
+    numbered_clip(tmp_path / "a.mp4", seconds=16)
+    options = [
+        "--model",
+        tiny_model,
+        "--budget",
+        "128",
+        "--policy",
+        "my_module:MyPolicy",
+        "--ray",
+        cluster.address,
+    ]
+    python, *script = (
+        LONGWATCH  # with -P, as for the installed script, Python leaves the directory off the path
+    )
+    command = [python, "-P", *script, *arguments(tmp_path, ["a.mp4"], [15]), "--out", "run", *options]
+    finished = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert finished.returncode == 0, finished.stderr
+    [result] = run_in(tmp_path / "run").results
+    assert result.frames_seen == 16
+    assert 16 <= result.memory_tokens < 48  # one frame, where a built-in policy would fill the budget
 
 
 def test_what_kills_every_worker_is_given_up(cluster):
