@@ -1,11 +1,9 @@
 """`longwatch bench`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
 from longwatch.cli._options import Json, allow_own_modules, engine_options, given
 from longwatch.engine._base import EngineConfig, InputError
@@ -33,35 +31,12 @@ def recall(
     as_json: Json = False,
 ) -> None:
     """Measure what each kind of memory recalls of known events. A given --policy joins the methods."""
-    if plot is not None and (plot.is_dir() or not plot.parent.is_dir()):
-        raise InputError(f"--plot {plot} must be a file in a folder that exists")
+    from longwatch.replay._bench import RecallOptions, run_recall
 
-    from longwatch.replay._bench import (
-        BACKGROUNDS,
-        METHODS,
-        RecallOptions,
-        bench_recall,
-        recall_plot,
-        recall_table,
-    )
-
-    methods = [*(method or METHODS), *given(context, ["policy"]).values()]
-    allow_own_modules(methods)
-    options = RecallOptions(
-        footage=footage,
-        backgrounds=tuple(dict.fromkeys(background or BACKGROUNDS)),
-        methods=tuple(dict.fromkeys(methods)),
-        frames=frames,
-        seeds=tuple(dict.fromkeys(seed or [0])),
-        watches=watches,
-    )
-    report = bench_recall(config, options, cache)
-    if as_json:
-        print(json.dumps(report, indent=2))
-    else:
-        Console().print(recall_table(report))
-    if plot is not None:
-        plot.write_text(recall_plot(report))
+    policy = given(context, ["policy"]).get("policy")
+    allow_own_modules(method or ())
+    options = RecallOptions(footage, background or [], method or [], frames, seed or [], watches, policy)
+    run_recall(config, options, cache, plot, as_json)
 
 
 @bench.command()
@@ -86,14 +61,9 @@ def speed(
     as_json: Json = False,
 ) -> None:
     """Time Longwatch beside stock transformers, resending frames, and this machine's limits."""
-    from longwatch.replay._bench import LlamaCpp, SpeedOptions, bench_speed, speed_tables
+    from longwatch.replay._bench import LlamaCpp, SpeedOptions, run_speed
 
     rival = LlamaCpp(llama_cpp, gguf, mmproj) if llama_cpp and gguf and mmproj else None
     if rival is None and (llama_cpp or gguf or mmproj):
         raise InputError("--llama-cpp, --gguf and --mmproj go together")
-    report = bench_speed(config, SpeedOptions(only or None, video, rival, random_weights))
-    if as_json:
-        print(json.dumps(report, indent=2))
-    else:
-        for table in speed_tables(report):
-            Console().print(table, end="\n\n")
+    run_speed(config, SpeedOptions(only or None, video, rival, random_weights), as_json)

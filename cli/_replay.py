@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from longwatch.cli._options import ENGINE_FIELDS, Json, Token, engine_options, given
-from longwatch.cli._score import Benchmark, JudgeCache, JudgeModel, JudgeUrl, TimeLimits, judge_from
+from longwatch.cli._score import Benchmark, JudgeCache, JudgeModel, JudgeUrl, TimeLimits
 from longwatch.engine._base import EngineConfig, InputError
 from longwatch.replay._datasets import PRESETS, configure
 
@@ -51,10 +51,10 @@ def replay(
 ) -> None:
     """Run a benchmark, or resume it, and score it."""
     from longwatch.replay._run import Choice, Place, Replay
-    from longwatch.replay._scoring import checked_limits, print_score, score_files
+    from longwatch.replay._scoring import Judge, checked_limits, print_score, score_files
 
     # Everything that can be refused is refused before the hours of work.
-    limits, judge = checked_limits(time_limits), judge_from(judge_url, judge_model, judge_cache)
+    limits, judge = checked_limits(time_limits), Judge(judge_url, judge_model, judge_cache)
     if live is not None and (refused := given(context, _NOT_LIVE, by_flag=True)):
         flag = next(iter(refused)).replace("_", "-")
         raise InputError(f"--{flag} can't go with --live, where the server samples frames and runs the model")

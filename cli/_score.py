@@ -1,24 +1,21 @@
 """`longwatch score` and `report`, and the options that `replay` shares with them."""
 
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from longwatch.cli._options import Json, option
 from longwatch.replay._datasets import BENCHMARKS
 
-if TYPE_CHECKING:
-    from longwatch.replay._scoring import Judge
-
-JUDGE_KEY_VARIABLE = "LONGWATCH_JUDGE_KEY"  # not an option, which other users of the machine could read
-_KEY_HELP = f"Its key: {JUDGE_KEY_VARIABLE}."
-
 Benchmark = Annotated[str, typer.Argument(help=f"One of {', '.join(BENCHMARKS)}.")]
 JudgeUrl = Annotated[
     str | None,
-    option("Judge", "judge-url", f"An OpenAI-compatible API that judges open answers. {_KEY_HELP}"),
+    option(
+        "Judge",
+        "judge-url",
+        "An OpenAI-compatible API that judges open answers. Its key: LONGWATCH_JUDGE_KEY.",
+    ),
 ]
 JudgeModel = Annotated[
     str | None, option("Judge", "judge-model", "The judge's name. Default: the one used last.")
@@ -33,12 +30,6 @@ TimeLimits = Annotated[
     ),
 ]
 Baseline = Annotated[Path | None, typer.Option(help="A run to measure speed-ups against.")]
-
-
-def judge_from(url: str | None, model: str | None, cache: Path | None = None) -> "Judge":
-    from longwatch.replay._scoring import Judge
-
-    return Judge(url, model, os.environ.get(JUDGE_KEY_VARIABLE, "").strip() or None, cache)
 
 
 def score(
@@ -58,9 +49,9 @@ def score(
     judge_cache: JudgeCache = None,
 ) -> None:
     """Score a run by its publisher's rule, and strictly."""
-    from longwatch.replay._scoring import checked_limits, print_score, score_files
+    from longwatch.replay._scoring import Judge, checked_limits, print_score, score_files
 
-    limits, judge = checked_limits(time_limits), judge_from(judge_url, judge_model, judge_cache)
+    limits, judge = checked_limits(time_limits), Judge(judge_url, judge_model, judge_cache)
     print_score(score_files(benchmark, paths, judge, limits, baseline, annotations, submission), as_json)
 
 
@@ -74,8 +65,8 @@ def report(
     judge_cache: JudgeCache = None,
 ) -> None:
     """Compare runs on one self-contained HTML page."""
-    from longwatch.replay._scoring import checked_limits, write_report
+    from longwatch.replay._scoring import Judge, checked_limits, write_report
 
-    judge = judge_from(None, judge_model, judge_cache)
+    judge = Judge(None, judge_model, judge_cache)
     write_report(runs, out, judge, benchmark, checked_limits(time_limits), baseline)
     print(out)

@@ -37,11 +37,9 @@ def _question(record: Record) -> Question:
     text, options = record.text("question"), _options(record)
     is_withheld = not record.has("correct_choice") or record.fields["correct_choice"] == -1
     answer = None if is_withheld else letter_at(record, "correct_choice", options)
-    question = choice_question(
-        record.text("id"), record.text("question_category", "all"), text, options, answer
-    )
+    key, task = record.text("id"), record.text("question_category", "all")
     groups = {group: record.text(name) for group, name in _GROUPS.items() if record.has(name)}
-    return replace(question, groups=groups)
+    return replace(choice_question(key, task, text, options, answer), groups=groups)
 
 
 def _options(record: Record) -> tuple[str, ...]:

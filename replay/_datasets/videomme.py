@@ -39,9 +39,8 @@ def read(path: Path, reading: Reading) -> Iterator[Playback]:
                 reading.note("videos without subtitles", stem)
         options = without_letters(record.options("options"))
         answer = record.one_of("answer", list(LETTERS[: len(options)]))
-        question = choice_question(
-            record.text("question_id"), record.text("task_type"), text, options, answer
-        )
+        key, task = record.text("question_id"), record.text("task_type")
+        question = choice_question(key, task, text, options, answer)
         prompt = "\n".join([LETTER_ONLY, text, *option_lines(options), "The best answer is:"])
         question = replace(question, prompt=prompt, groups=groups_of(record))
         video = reading.video(stem, with_any_suffix(stem), ("data", "video"))

@@ -16,14 +16,12 @@ from longwatch.replay._scoring import Result
 _LIBRARIES = ("torch", "transformers")
 
 Results = Generator[Result, None, None]
-Play = Callable[[Iterable[Playback], Mapping[str, str]], Results]
 
 
 @dataclass(frozen=True)
 class Player:
-    """Whatever answers a run's questions."""
-
-    play: Play  # gives a result, in any order, for each question whose id has no reply yet
+    # Gives a result, in any order, for each question whose id has no reply yet.
+    play: Callable[[Iterable[Playback], Mapping[str, str]], Results]
     config: dict[str, Any]  # all that can change an answer
     environment: dict[str, Any]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from longwatch.engine._base import EngineConfig, LongwatchError
 from longwatch.replay._cluster import cluster_machines, connect, for_workers, plan_workers
-from longwatch.replay._datasets import Playback, Protocol, Question
+from longwatch.replay._datasets import Playback, Protocol
 from longwatch.replay._run.players import Player, Results, engine_player
 from longwatch.replay._scoring import Result
 
@@ -44,9 +44,6 @@ class _Job:
     replies: dict[str, str]  # from which another worker rebuilds the history and the memory
     reported: set[str] = field(default_factory=set)  # questions with a result, failures included
     num_deaths: int = 0
-
-    def remaining(self) -> list[Question]:
-        return [question for question in self.playback.questions if question.id not in self.reported]
 
 
 @dataclass
@@ -156,7 +153,8 @@ class _Pool:
             self._waiting.appendleft(job)
             return []
         error = f"{MOST_DEATHS} workers in a row died on this video"
-        return [Result.of(job.playback, question, error=error) for question in job.remaining()]
+        left = (question for question in job.playback.questions if question.id not in job.reported)
+        return [Result.of(job.playback, question, error=error) for question in left]
 
 
 def _with_whole_paths(playback: Playback) -> Playback:

@@ -1,7 +1,7 @@
 """A run's results on disk, their figures by each publisher's rule, and the page that compares runs."""
 
 from longwatch.replay._scoring.accuracy import wilson
-from longwatch.replay._scoring.charts import BOTTOM, LEFT, RIGHT, TOP, line_chart
+from longwatch.replay._scoring.charts import line_chart
 from longwatch.replay._scoring.judge import Judge
 from longwatch.replay._scoring.report import write_report
 from longwatch.replay._scoring.results import Header, Result, ResultsFile
@@ -10,10 +10,6 @@ from longwatch.replay._scoring.summary import print_score
 from longwatch.replay._scoring.timing import checked_limits
 
 __all__ = [
-    "BOTTOM",
-    "LEFT",
-    "RIGHT",
-    "TOP",
     "Header",
     "Judge",
     "Result",

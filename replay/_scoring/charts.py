@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 Point = tuple[float, float]
 
-# The plotting area, within the template's view box of 520 by 300.
-LEFT, RIGHT, TOP, BOTTOM = 58, 494, 12, 252
 MAX_POINTS = 32
 
 
 @dataclass(frozen=True)
 class Chart:
+    left, right, top, bottom = 58, 494, 12, 252  # the plotting area, within a view box of 520 by 300
+
     title: str
     x_label: str
     y_label: str
@@ -34,7 +34,8 @@ def line_chart(
     xs, ys = _ticks(max(x for x, _ in points)), _ticks(max(y for _, y in points))
 
     def place(x: float, y: float) -> Point:
-        return round(LEFT + (RIGHT - LEFT) * x / xs[-1], 1), round(BOTTOM - (BOTTOM - TOP) * y / ys[-1], 1)
+        across, up = (Chart.right - Chart.left) * x / xs[-1], (Chart.bottom - Chart.top) * y / ys[-1]
+        return round(Chart.left + across, 1), round(Chart.bottom - up, 1)
 
     return Chart(
         title,

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -58,8 +59,9 @@ class Judge:
 
     url: str | None = None
     model: str | None = None
-    key: str | None = field(default=None, repr=False)
     cache: Path | None = None  # beside the results by default
+    # Not an option, which other users of the machine could read.
+    key: str = field(default_factory=lambda: os.environ.get("LONGWATCH_JUDGE_KEY", "").strip(), repr=False)
 
     def __post_init__(self) -> None:
         if self.url and not self.model:

@@ -94,7 +94,6 @@ def _render(shown: Sequence[_Shown]) -> str:
         headlines=_side_by_side([dict(summary.headlines(each.score)) for each in shown]),
         breakdowns=_breakdowns(shown),
         charts=[chart for chart in _charts(shown) if chart],
-        area=charts,
         settings=_side_by_side([_settings(each.run) for each in shown]),
         max_rows=MAX_REPLY_ROWS,
     )

@@ -66,14 +66,11 @@ class Quiz:
             yield Probe("now", question, 'The word is "', event.name, (event,), event.frames[-1])
 
     def _what_and_word(self) -> Iterator[Probe]:
-        for event in self._things * 2:
-            yield self._choice(
-                "what", "Which of these appeared in the video?", event.name, self._unseen_things, event
-            )
-        for event in self._cards * 2:
-            yield self._choice(
-                "word", "Which word appeared on a card?", event.name, self._unseen_words, event
-            )
+        for kind, question, events, unseen in (
+            ("what", "Which of these appeared in the video?", self._things, self._unseen_things),
+            ("word", "Which word appeared on a card?", self._cards, self._unseen_words),
+        ):
+            yield from (self._choice(kind, question, event.name, unseen, event) for event in events * 2)
 
     def _read(self) -> Iterator[Probe]:
         for event in self._cards:

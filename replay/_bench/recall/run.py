@@ -2,18 +2,22 @@
 
 import contextlib
 import dataclasses
+import json
 import tempfile
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from pathlib import Path
 from typing import Any
+
+from rich.console import Console
 
 from longwatch.engine import Engine, InputError
 from longwatch.engine._base import POLICIES, EngineConfig, check_choice, check_count, names_module
 from longwatch.engine._policies import find_policy
 from longwatch.replay._bench.recall.material import FOOTAGE
+from longwatch.replay._bench.recall.plot import recall_plot
 from longwatch.replay._bench.recall.quiz import Quiz
 from longwatch.replay._bench.recall.story import BACKGROUNDS, MIN_FRAMES, Story
-from longwatch.replay._bench.recall.summary import method_summary, watch_summary
+from longwatch.replay._bench.recall.summary import method_summary, recall_table, watch_summary
 from longwatch.replay._bench.recall.trial import CONTROLS, Outcome, Trial, WatchOutcome
 from longwatch.replay._datasets import refusing_to
 from longwatch.replay._run import progress
@@ -22,16 +26,22 @@ METHODS = ("blind", "resend", "window", "hermes", "episodic", "oracle")
 MAX_FRAMES = 100_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class RecallOptions:
-    footage: str
-    backgrounds: tuple[str, ...]
-    methods: tuple[str, ...]
-    frames: int
-    seeds: tuple[int, ...]
-    watches: bool
+    """An empty list stands for its default. `policy` is measured as well as the methods."""
 
-    def __post_init__(self) -> None:
+    footage: str
+    backgrounds: list[str]
+    methods: list[str]
+    frames: int
+    seeds: list[int]
+    watches: bool
+    policy: InitVar[str | None]
+
+    def __post_init__(self, policy: str | None) -> None:
+        self.backgrounds = list(dict.fromkeys(self.backgrounds or BACKGROUNDS))
+        self.methods = list(dict.fromkeys([*(self.methods or METHODS), *([policy] if policy else [])]))
+        self.seeds = list(dict.fromkeys(self.seeds or [0]))
         check_choice("footage", self.footage, tuple(FOOTAGE))
         for background in self.backgrounds:
             check_choice("background", background, BACKGROUNDS)
@@ -46,7 +56,21 @@ class RecallOptions:
             check_count("--seed", seed, least=0)
 
 
-def bench_recall(config: EngineConfig, options: RecallOptions, cache: Path | None) -> dict[str, Any]:
+def run_recall(
+    config: EngineConfig, options: RecallOptions, cache: Path | None, plot: Path | None, as_json: bool
+) -> None:
+    if plot is not None and (plot.is_dir() or not plot.parent.is_dir()):
+        raise InputError(f"--plot {plot} must be a file in a folder that exists")
+    report = _measure(config, options, cache)
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        Console().print(recall_table(report))
+    if plot is not None:
+        plot.write_text(recall_plot(report))
+
+
+def _measure(config: EngineConfig, options: RecallOptions, cache: Path | None) -> dict[str, Any]:
     stories = [
         Story(FOOTAGE[options.footage], background, options.frames, seed)
         for seed in options.seeds

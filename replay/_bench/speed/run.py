@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import json
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 import torch
 import transformers
+from rich.console import Console
 
 from longwatch.engine import Engine, InputError
 from longwatch.engine._backbones import backbone_of
@@ -23,6 +25,7 @@ from longwatch.replay._bench.speed.comparison import compare, shape
 from longwatch.replay._bench.speed.endurance import measure_endurance
 from longwatch.replay._bench.speed.llama_cpp import LlamaCpp
 from longwatch.replay._bench.speed.machine import floor, measure_machine
+from longwatch.replay._bench.speed.tables import speed_tables
 from longwatch.replay._media import video_duration
 
 logger = logging.getLogger(__name__)
@@ -49,7 +52,7 @@ class SpeedOptions:
 
 
 @torch.no_grad()
-def bench_speed(config: EngineConfig, options: SpeedOptions) -> dict[str, Any]:
+def run_speed(config: EngineConfig, options: SpeedOptions, as_json: bool) -> None:
     placement = choose_placement(config.device, config.precision)
     report: dict[str, Any] = {"format": "longwatch-speed", "version": 1, "engine": dataclasses.asdict(config)}
     if options.random_weights:
@@ -67,7 +70,11 @@ def bench_speed(config: EngineConfig, options: SpeedOptions) -> dict[str, Any]:
     if options.runs("attention"):
         logger.info("Timing attention")
         report["attention"] = measure_attention(placement)
-    return report
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        for table in speed_tables(report):
+            Console().print(table, end="\n\n")
 
 
 def _measure_engine(
