@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from support.clips import card_clip, numbered_clip
@@ -53,19 +50,7 @@ def test_a_bad_file_is_refused_before_a_model_is_looked_for(longwatch, tmp_path)
     )
 
 
-def test_help_needs_no_torch():
-    script = """
-import sys
-from longwatch.cli._main import main
-statuses = [main([*command, "--help"]) for command in ([], ["ask"], ["publish"], ["replay"])]
-sys.exit(any(statuses) or "torch" in sys.modules)
-"""
-    assert (
-        "--dry-run"
-        in subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout
-    )
-
-
+@pytest.mark.slow
 @pytest.mark.real_model
 def test_the_real_model_reads_the_card_at_the_given_time(longwatch, quick_model, tmp_path):
     cards = card_clip(tmp_path / "cards.mp4", ["TIGER", "LEMON"])

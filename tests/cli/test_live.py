@@ -10,6 +10,8 @@ from support.clips import frame_number, numbered_clip
 from support.playbacks import run_in
 from support.serving import ScriptedBackend, scripted_server
 
+pytestmark = pytest.mark.slow  # each plays in real time
+
 
 class NotingBackend(ScriptedBackend):
     """Notes the frames that had arrived when each answer ended, after letting some more in."""

@@ -114,6 +114,7 @@ def test_a_run_that_can_ask_nothing_fails(replay, tmp_path):
     assert replay("custom", files).status == 1
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_replies(replay, tiny_model, tmp_path):
     numbered_clip(tmp_path / "clip.mp4", seconds=60)
     files = own_questions(tmp_path, *(("clip.mp4", time) for time in range(4, 60, 5)))
@@ -140,6 +141,8 @@ def test_shards_add_up_to_the_whole_run(longwatch, replay, tmp_path):
     files = WRITERS["videomme"](tmp_path)
     for shard in ("1/3", "2/3", "3/3"):  # two videos, so the last is empty
         replay("videomme", files, "--shard", shard, out="shards").json()
+    lines = [path.read_text().count("\n") for path in sorted((tmp_path / "shards").iterdir())]
+    assert lines == [1 + 2, 1 + 1, 1]
     whole = replay("videomme", files).json()
     joined = longwatch("score", "videomme", tmp_path / "shards", "--json").json()
     assert joined["strict_accuracy"] == whole["strict_accuracy"]
@@ -155,17 +158,19 @@ def test_shards_add_up_to_the_whole_run(longwatch, replay, tmp_path):
         (["--preset", "best"], "unknown preset"),
         (["--max-frames", 0], "--max-frames"),
         (["--resend", -1], "--resend"),
-        (["--encoding", "ape"], "only with policy 'none'"),
+        (["--encoding", "ape", "--videos", ".", "--out", "run"], "only with policy 'none'"),
         (["--time-limit", 0], "--time-limit"),
         (["--live", "http://127.0.0.1", "--block-tokens", 64], "--block-tokens can't go with --live"),
     ],
 )
 def test_bad_options(longwatch, tmp_path, monkeypatch, options, fault):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "clip.mp4").touch()
     annotations, _ = own_questions(tmp_path, ("clip.mp4", 0))
     assert fault in longwatch("replay", "custom", "--annotations", annotations, *options).refusal()
 
 
+@pytest.mark.slow
 @pytest.mark.real_model
 def test_the_real_model_never_sees_the_card_shown_just_after_a_question(replay, quick_model, tmp_path):
     # No other word comes first: a model that prefers it would hide a leak.

@@ -35,22 +35,26 @@ def mounted(service, path):
     return Path(mount["source"]) / Path(path).relative_to(mount["target"])
 
 
+@pytest.mark.slow
 def test_nothing_starts_without_a_token():
     run = compose()
     assert run.returncode != 0
     assert "LONGWATCH_TOKEN" in run.stderr
 
 
+@pytest.mark.slow
 def test_by_default_only_this_machine_can_connect():
     services = project()["services"].values()
     assert {port["host_ip"] for service in services for port in service["ports"]} == {"127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_every_variable_is_an_option_of_serve():
     options = {option.envvar for option in typer.main.get_command(app).commands["serve"].params}
     assert set(project()["services"]["longwatch"]["environment"]) - options == {"HF_TOKEN"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variables", [{}, {"LONGWATCH_UDP_PORTS": "40000-40003"}])
 def test_the_udp_ports_are_published_unchanged(variables):
     service = project(**variables)["services"]["longwatch"]
@@ -61,6 +65,7 @@ def test_the_udp_ports_are_published_unchanged(variables):
     assert published == [(port, port) for port in range(first, last + 1)]
 
 
+@pytest.mark.slow
 def test_prometheus_gets_the_token_and_grafana_the_dashboard():
     whole = project()
     _, prometheus, grafana = (whole["services"][name] for name in ("longwatch", "prometheus", "grafana"))
@@ -76,6 +81,7 @@ def test_prometheus_gets_the_token_and_grafana_the_dashboard():
     assert mounted(grafana, "/etc/grafana/provisioning/datasources/prometheus.yml").is_file()
 
 
+@pytest.mark.slow
 def test_the_cuda_file_adds_a_gpu_and_keeps_the_rest():
     service = project("compose.cuda.yaml", LONGWATCH_BUDGET="2048")["services"]["longwatch"]
     [device] = service["deploy"]["resources"]["reservations"]["devices"]

@@ -43,6 +43,7 @@ def test_every_panel_reads_the_provisioned_data_source():
     }
 
 
+@pytest.mark.slow
 def test_each_alert_fires_when_it_should_and_only_then():
     run = subprocess.run(
         [need_program("promtool"), "test", "rules", ALERT_TESTS], capture_output=True, text=True
@@ -85,6 +86,7 @@ def deployed_prometheus(url, folder):
         yield query
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="process metrics exist only on Linux")
 def test_every_panel_and_alert_has_data_from_a_real_server(tiny_model, tmp_path, monkeypatch):
     queries = [(panel["title"], target["expr"]) for panel in panels() for target in panel["targets"]]

@@ -34,6 +34,7 @@ COUNTS = {
 
 
 @pytest.mark.parametrize(("file", "count"), COUNTS.items())
+@pytest.mark.slow
 def test_every_question_is_read_and_a_right_reply_is_understood(published, file, count):
     questions = list(load_benchmark(file.split("/")[0], published / file).questions())
     assert len({question.id for question in questions}) == len(questions) == count

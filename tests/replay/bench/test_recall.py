@@ -7,6 +7,7 @@ import xml.etree.ElementTree as ET
 import numpy as np
 import pytest
 from rich.console import Console
+from safetensors.torch import load_file, save_file
 
 from longwatch.cli._main import main
 from longwatch.replay._bench.recall.material import FOOTAGE
@@ -14,6 +15,8 @@ from longwatch.replay._bench.recall.quiz import KINDS, Quiz
 from longwatch.replay._bench.recall.story import BACKGROUNDS, MIN_FRAMES, Story
 from longwatch.replay._bench.recall.summary import effective_size, recall_table
 from longwatch.replay._bench.recall.trial import Outcome
+
+SMALL = ["--frames", "48", "--budget", "200", "--background", "fixed", "--json"]
 
 
 def test_the_two_sets_share_no_footage_and_no_thing_is_in_a_background():
@@ -52,18 +55,9 @@ def test_options_give_nothing_away():
     assert max(places.values()) < 1.1 * min(places.values())
 
 
+@pytest.mark.slow
 def test_the_command_reports_every_method_and_plots(tiny_model, tmp_path, capsys):
-    arguments = [
-        "--model",
-        tiny_model,
-        "--frames",
-        "48",
-        "--budget",
-        "200",
-        "--background",
-        "fixed",
-        "--json",
-    ]
+    arguments = ["--model", tiny_model, *SMALL]
     assert main(["bench", "recall", *arguments, "--plot", str(tmp_path / "recall.svg")]) == 0
     report = json.loads(capsys.readouterr().out)
     methods = report["methods"]
@@ -71,10 +65,40 @@ def test_the_command_reports_every_method_and_plots(tiny_model, tmp_path, capsys
     assert all(each["kinds"][kind]["asked"] for each in methods.values() for kind in KINDS)
     held = {name: each["event_held"]["percent"] for name, each in methods.items()}
     assert held["blind"] == 0 <= held["resend"] <= held["window"] < held["oracle"] == 100
+    answers = [[each["answer"] for each in report["outcomes"] if each["method"] == name] for name in methods]
+    assert len(set(map(tuple, answers))) == 6  # so each method had a memory of its own kind
     assert report["watches"]["hits"]["asked"] == 3
     assert len(ET.parse(tmp_path / "recall.svg").findall(".//{*}polyline")) == 6
     Console(width=100).print(recall_table(report))
     assert "false alarms an hour" in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.slow
+def test_cached_features_stand_in_for_the_vision_encoder(tiny_model, tmp_path, capsys):
+    def answers():
+        assert (
+            main(
+                [
+                    "bench",
+                    "recall",
+                    "--model",
+                    tiny_model,
+                    *SMALL,
+                    "--method",
+                    "blind",
+                    "--cache",
+                    str(tmp_path),
+                ]
+            )
+            == 0
+        )
+        return [each["answer"] for each in json.loads(capsys.readouterr().out)["outcomes"]]
+
+    first = answers()
+    assert answers() == first
+    [cached] = tmp_path.glob("*/*.safetensors")
+    save_file({"grid": -load_file(cached)["grid"]}, cached)
+    assert answers() != first
 
 
 @pytest.mark.parametrize(

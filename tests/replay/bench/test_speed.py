@@ -55,6 +55,7 @@ def test_the_timed_attention_is_pevlm(monkeypatch):
     torch.testing.assert_close(attention.pevlm_attention(queries, keys, values), dense)
 
 
+@pytest.mark.slow
 def test_the_command_reports_every_part(tiny_model, monkeypatch, capsys):
     monkeypatch.setattr(attention, "LENGTHS", (200, 400))
     report = bench(capsys, "--model", tiny_model)
@@ -71,6 +72,7 @@ def test_rivals_alternate_and_get_the_median_of_their_rounds(monkeypatch):
     assert figures == {"a": {"ttft": 2, "tpot": None}, "b": {"ttft": 20, "tpot": None}}
 
 
+@pytest.mark.slow
 @torch.no_grad()
 def test_out_of_turns_the_stock_model_loads_only_once_ours_is_gone(tiny_model, monkeypatch):
     engine = Engine(tiny_model, budget=200, device="cpu")
@@ -92,6 +94,7 @@ def test_stock_transformers_attends_to_the_cache_that_it_is_given(tiny_model):
     assert cache.get_seq_length() == 55
 
 
+@pytest.mark.slow
 def test_endurance_compares_streams_of_two_ages(tiny_model, monkeypatch, capsys):
     for name, value in {
         "YOUNG_FRAMES": 10,
@@ -100,7 +103,15 @@ def test_endurance_compares_streams_of_two_ages(tiny_model, monkeypatch, capsys)
         "TIMED_QUESTIONS": 2,
     }.items():
         monkeypatch.setattr(endurance, name, value)
+    ages = []
+
+    def timed_ingest(stream, *arguments):
+        ages.append(stream.frames_ingested)
+        return ours.timed_ingest(stream, *arguments)
+
+    monkeypatch.setattr(endurance, "timed_ingest", timed_ingest)
     report = bench(capsys, "--model", tiny_model, "--only", "endurance")
+    assert ages[-4:] == [11, 41, 12, 42]
     assert not {"longwatch", "attention"} & set(report)
     assert "40 frames" in printed(report) and len(report["endurance"]["ttft"]) == 2
 
@@ -114,6 +125,7 @@ def test_random_weights_have_the_published_size_and_need_room_on_disk(tmp_path, 
     assert f"needs {2 * 8.03:.1f} GB of disk" in refusal and "TMPDIR" in refusal
 
 
+@pytest.mark.slow
 def test_random_weights_are_saved_loaded_and_removed(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     narrow = {"hidden_size": 112, "intermediate_size": 16, "num_hidden_layers": 2}

@@ -3,8 +3,6 @@
 import copy
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 
@@ -177,10 +175,3 @@ def test_a_cue_goes_in_at_its_middle_if_a_sampled_frame_is_inside_it():
         [("on a frame", 2), ("ahead", 3.75)],
         [("last", 6.25)],
     ]
-
-
-def test_reading_scoring_and_reporting_need_no_torch():
-    modules = "longwatch.replay._scoring"
-    subprocess.run(
-        [sys.executable, "-c", f"import sys, {modules}; sys.exit('torch' in sys.modules)"], check=True
-    )

@@ -99,6 +99,7 @@ def test_bad_files_name_their_fault(tmp_path):
                 reader(tmp_path / name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "num_frames", "shape"),
     [
@@ -123,6 +124,7 @@ def test_stamps_in_decoding_order_lose_no_frame():
     assert np.diff(times) == pytest.approx(1 / 30, abs=0.002)
 
 
+@pytest.mark.slow
 def test_the_rotated_clip_matches_its_upright_original():
     rotated = next(read_frames(sample_video("dog_rotated.mp4"))).rgb
     original = next(read_frames(sample_video("VID_20191220_170832.mp4"))).rgb[1::3, 1::3]

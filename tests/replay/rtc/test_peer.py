@@ -89,6 +89,7 @@ def test_a_browser_that_hides_its_address_connects_without_an_mdns_query(monkeyp
     assert asyncio.run(state()) == "connected"
 
 
+@pytest.mark.slow
 def test_media_counts_as_consent_and_silence_does_not(monkeypatch):
     monkeypatch.setattr(ice, "CONSENT_INTERVAL", 0.05)
     monkeypatch.setattr(ice, "CONSENT_FAILURES", 2)

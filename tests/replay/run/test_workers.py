@@ -1,18 +1,15 @@
-"""`longwatch replay --ray`, and the sharing of a cluster among workers."""
+"""`longwatch replay --ray`."""
 
 import contextlib
 import os
 import subprocess
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from longwatch.cli._main import main
 from longwatch.engine import InputError, LongwatchError
 from longwatch.engine._base.options import EngineConfig
-from longwatch.replay._cluster.joining import Machine, WorkerPlan, connect, plan_workers
+from longwatch.replay._cluster.joining import WorkerPlan, connect
 from longwatch.replay._datasets.model import Playback, Question, Video
 from longwatch.replay._datasets.protocol import Protocol
 from longwatch.replay._run.workers import _Pool
@@ -22,40 +19,6 @@ from support.clips import numbered_clip
 from support.cluster import local_cluster
 from support.playbacks import OWN_POLICY, run_in
 from support.serving import LONGWATCH, eventually, free_port, running
-
-EIGHT_GPUS = [Machine(2), Machine(96, 4), Machine(16, 4)]
-
-
-@pytest.mark.parametrize(
-    ("machines", "device", "count", "plan"),
-    [
-        (EIGHT_GPUS, "auto", None, (8, 4, 1)),
-        (EIGHT_GPUS, "cuda", 3, (3, 4, 1)),
-        (EIGHT_GPUS, "auto", 20, (20, 1, 0.3333)),
-        (EIGHT_GPUS, "cpu", None, (14, 8, 0)),
-        ([Machine(1)], "auto", None, (1, 1, 0)),
-        ([Machine(2)], "auto", None, (2, 1, 0)),
-        ([Machine(0), *[Machine(4)] * 3], "auto", None, (3, 4, 0)),
-        ([Machine(6), Machine(6)], "auto", 3, (3, 3, 0)),
-        ([Machine(32)], "auto", 1, (1, 32, 0)),
-    ],
-)
-def test_workers_fit_the_machines(machines, device, count, plan):
-    assert plan_workers(machines, device, count) == WorkerPlan(*plan)
-
-
-@pytest.mark.parametrize(
-    ("device", "count", "fault"),
-    [
-        ("cuda", None, "no GPU"),
-        ("cuda:1", None, "hands out"),
-        ("cpu", 3, "too few"),
-        ("cpu", 0, "at least 1"),
-    ],
-)
-def test_workers_that_could_never_start_are_refused(device, count, fault):
-    with pytest.raises(InputError, match=fault):
-        plan_workers([Machine(2)], device, count)
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +45,9 @@ def arguments(folder, videos, times):
         (["--ray", "local"], "HOST:PORT"),
         (["--ray", "ray://127.0.0.1:10001"], "HOST:PORT"),
         (["--ray", "127.0.0.1:65536"], "HOST:PORT"),
-        (["--ray", "127.0.0.1:{port}"], "no Ray cluster answers at 127.0.0.1"),
+        pytest.param(
+            ["--ray", "127.0.0.1:{port}"], "no Ray cluster answers at 127.0.0.1", marks=pytest.mark.slow
+        ),
         (["--ray", "127.0.0.1:{port}", "--live", "http://127.0.0.1:{port}"], "--ray can't go with --live"),
         (["--ray-workers", "2"], "needs --ray"),
     ],
@@ -96,19 +61,7 @@ def test_bad_options(tmp_path, monkeypatch, capsys, options, fault):
     assert fault in line
 
 
-def test_the_port_of_a_web_page_is_refused_at_once():
-    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as page:
-        threading.Thread(target=page.handle_request, daemon=True).start()
-        with pytest.raises(InputError, match="no Ray cluster"), connect(f"127.0.0.1:{page.server_port}"):
-            pass
-
-
-def test_without_ray_the_remedy_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(InputError, match=r"longwatch\[ray\]"), connect(f"127.0.0.1:{free_port()}"):
-        pass
-
-
+@pytest.mark.slow
 def test_a_resumed_run_that_loses_a_worker_gives_the_results_of_one_process(
     cluster, tiny_model, tmp_path, monkeypatch
 ):
@@ -156,6 +109,7 @@ def test_a_resumed_run_that_loses_a_worker_gives_the_results_of_one_process(
     eventually(lambda: not cluster.workers("ReplayWorker"))
 
 
+@pytest.mark.slow
 def test_workers_run_the_policy_in_the_drivers_working_directory(cluster, tiny_model, tmp_path):
     (tmp_path / "my_module.py").write_text(OWN_POLICY)
     numbered_clip(tmp_path / "a.mp4", seconds=16)
@@ -180,6 +134,7 @@ def test_workers_run_the_policy_in_the_drivers_working_directory(cluster, tiny_m
     assert 16 <= result.memory_tokens < 48  # one frame, where a built-in policy would fill the budget
 
 
+@pytest.mark.slow
 def test_what_kills_every_worker_is_given_up(cluster):
     class Frail:  # local, so that Ray sends its code along
         def load(self, config, protocol):

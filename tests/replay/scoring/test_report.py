@@ -15,6 +15,7 @@ def timed(reply, frames, seconds):
     return row | {"frames_seen": frames, "answer_seconds": seconds, "ttft": 0.1, "kv_bytes": frames * 2**20}
 
 
+@pytest.mark.slow
 def test_the_page_compares_runs_in_a_browser_and_keeps_users_text_as_text(tmp_path, longwatch, write_run):
     quick = [timed("B", 10, 1), timed("B", 20, 1), timed("B", 30, 1), timed(MARKUP, 40, 1)]
     slow = [
