@@ -6,6 +6,7 @@ from typing import Annotated
 from longwatch.cli._options import engine_options, option
 from longwatch.engine import InputError
 from longwatch.engine._base import EngineConfig
+from longwatch.server import _run_server
 
 Host = Annotated[str, option("Access", "host", "The address to listen on.")]
 Port = Annotated[int, option("Access", "port", "The port to listen on; 0 picks a free one.")]
@@ -67,11 +68,8 @@ def serve(
         raise InputError("--state-dir is empty: name a folder")
     if ray_workers is not None and ray is None:
         raise InputError("--ray-workers needs --ray")
-    from longwatch.server._backends.choice import open_backend
-    from longwatch.server._options import ServerOptions, parse_reachability
-    from longwatch.server._serve import Server
-
-    options = ServerOptions(
+    _run_server(
+        config,
         host=host,
         port=port,
         token=token,
@@ -81,13 +79,13 @@ def serve(
         tls_cert=tls_cert,
         tls_key=tls_key,
         sources=tuple(sources or ()),
-        reachability=parse_reachability(udp_ports, announce, ice_servers or []),
+        udp_ports=udp_ports,
+        announce=announce,
+        ice_servers=tuple(ice_servers or ()),
         max_streams=max_streams,
         idle_seconds=idle_seconds,
         state_dir=None if state_dir is None else Path(state_dir),
         save_seconds=save_seconds,
+        ray=ray,
+        ray_workers=ray_workers,
     )
-    with open_backend(config, options, ray, ray_workers) as backend:
-        server = Server(backend, options)
-        print(f"Longwatch is at {server.url}", flush=True)
-        server.run_until_signal()

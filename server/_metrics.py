@@ -1,18 +1,14 @@
 """What Prometheus scrapes. No label takes a stream's name, since clients choose those."""
 
-import contextlib
-import mmap
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import prometheus_client as prometheus
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from longwatch.engine._base import EngineStats
-from longwatch.server._backends.base import WorkerCounts
+from longwatch.server._backends import WorkerCounts
 
 STATES = ("connecting", "live", "stalled", "idle")
 DROP_REASONS = ("busy", "loading", "too_large", "error")
@@ -21,25 +17,8 @@ SNAPSHOT_OUTCOMES = ("saved", "failed", "restored", "set_aside")
 
 # OpenTelemetry's GenAI edges, extended to run from 1 ms to a minute.
 TTFT_EDGES = (
-    0.001,
-    0.005,
-    0.01,
-    0.02,
-    0.04,
-    0.06,
-    0.08,
-    0.1,
-    0.25,
-    0.5,
-    0.75,
-    1,
-    2.5,
-    5,
-    7.5,
-    10,
-    20,
-    40,
-    60,
+    *(0.001, 0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10),
+    *(20, 40, 60),
 )
 TPOT_EDGES = (
     *(0.001, 0.0025, 0.005, 0.0075),
@@ -51,7 +30,7 @@ NO_ENGINE = EngineStats(questions_waiting=0, busy_step_seconds=0, stage_seconds=
 
 @dataclass(frozen=True)
 class Readings:
-    """The server's state at the moment of one scrape."""
+    """The server's state at one scrape."""
 
     is_ready: bool = False
     engine: EngineStats = NO_ENGINE
@@ -143,14 +122,3 @@ class Metrics(Collector):
             for gpu in engine.gpus:
                 memory.add_metric([gpu.device], getattr(gpu, f"{kind}_bytes"))
             yield memory
-
-
-def process_memory_bytes() -> int | None:
-    """Resident memory on Linux, its peak on macOS, and None elsewhere."""
-    if sys.platform == "darwin":
-        import resource
-
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    with contextlib.suppress(OSError):
-        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
-    return None

@@ -1,5 +1,6 @@
 """The server's options, checked before anything heavy is loaded. No message repeats a password."""
 
+import functools
 import ipaddress
 import math
 import re
@@ -26,11 +27,15 @@ class ServerOptions:
     tls_cert: Path | None = None
     tls_key: Path | None = None
     sources: tuple[str, ...] = field(default=(), repr=False)  # each is NAME=ADDRESS
-    reachability: Reachability = field(default_factory=Reachability, repr=False)
+    udp_ports: str | None = None
+    announce: str | None = None
+    ice_servers: tuple[str, ...] = field(default=(), repr=False)
     max_streams: int = 8
     idle_seconds: float = 3600
     state_dir: Path | None = None
     save_seconds: float = 60
+    ray: str | None = None
+    ray_workers: int | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.port <= 65535:
@@ -55,16 +60,17 @@ class ServerOptions:
         for flag, seconds in (("--idle-seconds", self.idle_seconds), ("--save-seconds", self.save_seconds)):
             if math.isnan(seconds) or seconds <= 0:
                 raise InputError(f"{flag} must be above 0, not {seconds:g}")
+        _ = self.reachability  # which checks its options
 
-
-def parse_reachability(udp_ports: str | None, announce: str | None, ice_servers: list[str]) -> Reachability:
-    if announce is not None:
-        try:
-            ipaddress.IPv4Address(announce)
-        except ValueError:
-            raise InputError(f"--announce takes an IPv4 address, not {announce!r}") from None
-    ports = None if udp_ports is None else _parse_ports(udp_ports)
-    return Reachability(ports, announce, tuple(map(_parse_ice_server, ice_servers)))
+    @functools.cached_property
+    def reachability(self) -> Reachability:
+        if self.announce is not None:
+            try:
+                ipaddress.IPv4Address(self.announce)
+            except ValueError:
+                raise InputError(f"--announce takes an IPv4 address, not {self.announce!r}") from None
+        ports = None if self.udp_ports is None else _parse_ports(self.udp_ports)
+        return Reachability(ports, self.announce, tuple(map(_parse_ice_server, self.ice_servers)))
 
 
 def _parse_ports(text: str) -> range:

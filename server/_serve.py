@@ -10,17 +10,24 @@ from collections.abc import Iterator
 import uvicorn
 
 from longwatch.engine import InputError
-from longwatch.server._api.tls import certificate_files
-from longwatch.server._backends.base import Backend
-from longwatch.server._base.limits import MAX_CONNECTIONS
+from longwatch.engine._base import EngineConfig
+from longwatch.server._api import certificate_files, create_api, guarded
+from longwatch.server._backends import Backend, open_backend
+from longwatch.server._base import limits
 from longwatch.server._options import ServerOptions
-from longwatch.server._sources.inputs import Input, parse_sources
-from longwatch.server._sources.reader import Reader
-from longwatch.server._streams.housekeeping import keep_house
-from longwatch.server._streams.hub import Hub
-from longwatch.server._streams.state_dir import StateDir
+from longwatch.server._sources import Reader, parse_sources
+from longwatch.server._streams import Hub, StateDir, keep_house
 
 SHUTDOWN_SECONDS = 5
+LAST_REPLY_SECONDS = 0.5  # for requests in flight to be told that the server is stopping
+
+
+def serve(config: EngineConfig, options: ServerOptions) -> None:
+    """Until Ctrl-C or SIGTERM."""
+    with open_backend(config, options) as backend:
+        server = Server(backend, options)
+        print(f"Longwatch is at {server.url}", flush=True)
+        asyncio.run(_run_until_signal(server))
 
 
 class Server:
@@ -29,7 +36,7 @@ class Server:
     def __init__(self, backend: Backend, options: ServerOptions) -> None:
         self._backend = backend
         self._options = options
-        self._inputs: dict[str, Input] = parse_sources(options.sources)
+        self._inputs = parse_sources(options.sources)
         self._certificate, self._key = certificate_files(options)
         folder = options.state_dir
         self._state_dir = None if folder is None else StateDir(folder, options.save_seconds)
@@ -38,26 +45,27 @@ class Server:
         scheme = "http" if self._certificate is None else "https"
         self.url = f"{scheme}://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
 
-    async def run(self, stop: asyncio.Event, owns_process: bool = False) -> None:
-        from longwatch.server._api.app import create_app  # Gradio takes seconds to import
+    async def run(self, stop: asyncio.Event) -> None:
+        from longwatch.server._page import mount_page  # Gradio takes seconds to import
 
         hub = Hub(self._backend, self._options.max_streams, self._options.idle_seconds, self._state_dir)
         hub.reserved_names.update(self._inputs)
+        mount_page(app := create_api(hub, self._options), hub, self._options)
         http = _Http(
             uvicorn.Config(
-                create_app(hub, self._options),
+                guarded(app, self._options),
                 ws="none",
                 log_config=None,
                 access_log=False,
                 server_header=False,
-                limit_concurrency=MAX_CONNECTIONS,
+                limit_concurrency=limits.MAX_CONNECTIONS,
                 timeout_graceful_shutdown=SHUTDOWN_SECONDS,
                 ssl_certfile=self._certificate,
                 ssl_keyfile=self._key,
             )
         )
         serving = asyncio.create_task(http.serve([self._socket]))
-        tasks = [asyncio.create_task(self._watch(hub, owns_process)), asyncio.create_task(stop.wait())]
+        tasks = [asyncio.create_task(self._watch(hub)), asyncio.create_task(stop.wait())]
         try:
             done, _ = await asyncio.wait([serving, *tasks], return_when=asyncio.FIRST_COMPLETED)
             for task in done:
@@ -69,32 +77,30 @@ class Server:
             await hub.close()
             if self._state_dir is not None:
                 self._state_dir.close()
+            await asyncio.wait([serving], timeout=LAST_REPLY_SECONDS)
             for connection in list(http.server_state.connections):
                 connection.transport.close()  # an open page never hangs up by itself
             await serving
 
-    async def _watch(self, hub: Hub, owns_process: bool) -> None:
+    async def _watch(self, hub: Hub) -> None:
         for name, source in self._inputs.items():
-            await Reader(hub, name, source, reconnects=True).start()
+            await hub.open(name).inbox.attach(Reader(name, source, hub.metrics))
         model = await self._backend.start()
-        if owns_process:
-            collect_garbage_sooner()
+        collect_garbage_sooner()  # before streams are restored, which must stay collectable
         await hub.take_model(model)
         await keep_house(hub)
 
-    def run_until_signal(self) -> None:
-        async def main() -> None:
-            stop, loop = asyncio.Event(), asyncio.get_running_loop()
 
-            def on_signal(number: int, _frame: object) -> None:
-                signal.signal(number, signal.SIG_DFL)  # a second one ends the process at once
-                loop.call_soon_threadsafe(stop.set)
+async def _run_until_signal(server: Server) -> None:
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
 
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, on_signal)
-            await self.run(stop, owns_process=True)
+    def on_signal(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # a second one ends the process at once
+        loop.call_soon_threadsafe(stop.set)
 
-        asyncio.run(main())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, on_signal)
+    await server.run(stop)
 
 
 def collect_garbage_sooner() -> None:

@@ -9,7 +9,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 
 from longwatch.engine import Alert
-from longwatch.server._base.limits import MAX_ALERTS_KEPT
+from longwatch.server._base import limits
 
 QUIET_SECONDS = 15
 
@@ -34,16 +34,17 @@ class LoggedAlert:
 
 class AlertLog:
     def __init__(self) -> None:
-        self.entries: deque[LoggedAlert] = deque(maxlen=MAX_ALERTS_KEPT)
+        self.entries: deque[LoggedAlert] = deque(maxlen=limits.MAX_ALERTS_KEPT)
         self.last_id = 0
         self._changed = asyncio.Event()
         self._is_closed = False
 
-    def add(self, alert: Alert) -> None:
-        # From the clock, so that an id from before a restart is still lower than every new one.
-        self.last_id = max(self.last_id + 1, time.time_ns() // 1_000_000)
-        self.entries.append(LoggedAlert(self.last_id, alert))
-        self._wake_subscribers()
+    def extend(self, alerts: list[Alert]) -> None:
+        for alert in alerts:
+            # From the clock, so that an id from before a restart is still lower than every new one.
+            self.last_id = max(self.last_id + 1, time.time_ns() // 1_000_000)
+            self.entries.append(LoggedAlert(self.last_id, alert))
+            self._wake_subscribers()
 
     def close(self) -> None:
         self._is_closed = True

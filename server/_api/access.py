@@ -11,7 +11,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from longwatch.server._base.refusals import RefusalError
+from longwatch.server._base import RefusalError
 from longwatch.server._options import ServerOptions
 
 PROBES = ("/healthz", "/readyz")

@@ -1,4 +1,4 @@
-"""Puts the routes, the page and the guards together."""
+"""Puts the routes and the guards together."""
 
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
@@ -6,25 +6,21 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
 from longwatch.engine import LongwatchError
-from longwatch.server._api.access import AccessGuard, Token
+from longwatch.server._api.access import AccessGuard
 from longwatch.server._api.body_limit import BodyLimit
 from longwatch.server._api.chat import chat_routes
 from longwatch.server._api.memory import memory_routes
 from longwatch.server._api.streams import health_routes, stream_routes
 from longwatch.server._api.watches import watch_routes
 from longwatch.server._api.whip import whip_routes
-from longwatch.server._base.refusals import RefusalError
+from longwatch.server._base import RefusalError
 from longwatch.server._options import ServerOptions
-from longwatch.server._page.layout import mount_page
-from longwatch.server._page.login import login_routes
-from longwatch.server._page.routes import page_routes
-from longwatch.server._page.uploads import upload_routes
-from longwatch.server._streams.hub import Hub
+from longwatch.server._streams import Hub
 
 
-def create_app(hub: Hub, options: ServerOptions) -> ASGIApp:
+def create_api(hub: Hub, options: ServerOptions) -> FastAPI:
     app = FastAPI(openapi_url=None)  # its documentation pages load scripts from outside
-    for kind in (LongwatchError, HTTPException, ClientDisconnect, Exception):
+    for kind in (LongwatchError, MemoryError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _refuse)
     app.include_router(health_routes(hub))
     app.include_router(stream_routes(hub))
@@ -32,11 +28,10 @@ def create_app(hub: Hub, options: ServerOptions) -> ASGIApp:
     app.include_router(watch_routes(hub))
     app.include_router(chat_routes(hub))
     app.include_router(whip_routes(hub, options.host, options.reachability))
-    app.include_router(page_routes(hub, options.reachability))
-    app.include_router(upload_routes(hub))
-    if options.token is not None:
-        app.include_router(login_routes(Token(options.token)))
-    mount_page(app, hub)
+    return app
+
+
+def guarded(app: FastAPI, options: ServerOptions) -> ASGIApp:
     return AccessGuard(BodyLimit(app), options)
 
 

@@ -5,8 +5,7 @@ import asyncio
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from longwatch.server._base import limits as _limits
-from longwatch.server._base.refusals import RefusalError
+from longwatch.server._base import RefusalError, limits
 
 
 class BodyLimit:
@@ -18,7 +17,7 @@ class BodyLimit:
             return await self._app(scope, receive, send)
         limit = _limit_for(scope["path"])
         too_large = RefusalError(
-            413, "too_large", f"The body is over the limit of {limit // _limits.MEGABYTE} MB."
+            413, "too_large", f"The body is over the limit of {limit // limits.MEGABYTE} MB."
         )
         if int(Headers(scope=scope).get("content-length", 0)) > limit:
             return await too_large.response()(scope, receive, send)
@@ -27,7 +26,7 @@ class BodyLimit:
         async def receive_within_limit() -> Message:
             nonlocal num_bytes, has_more
             try:
-                async with asyncio.timeout(_limits.BODY_PAUSE_SECONDS if has_more else None):
+                async with asyncio.timeout(limits.BODY_PAUSE_SECONDS if has_more else None):
                     message = await receive()
             except TimeoutError:
                 raise RefusalError(408, "timeout", "The body stopped arriving.") from None
@@ -42,7 +41,7 @@ class BodyLimit:
 
 def _limit_for(path: str) -> int:
     if path.startswith("/page/uploads/"):
-        return _limits.MAX_UPLOAD_BYTES
+        return limits.MAX_UPLOAD_BYTES
     if path.startswith("/v1/streams/") and path.endswith("/frames"):
-        return _limits.MAX_IMAGE_BYTES
-    return _limits.MAX_BODY_BYTES
+        return limits.MAX_IMAGE_BYTES
+    return limits.MAX_BODY_BYTES

@@ -11,13 +11,11 @@ from fastapi import APIRouter, Request, Response
 from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
-from longwatch.engine import ClosedError, LongwatchError
-from longwatch.engine._base import Answer
+from longwatch.engine import Answer, LongwatchError
 from longwatch.server._api.chat_request import ChatRequest
 from longwatch.server._api.events import EventResponse, event
-from longwatch.server._base.refusals import RefusalError
-from longwatch.server._streams.hub import Hub
-from longwatch.server._streams.stream import StreamMemory
+from longwatch.server._base import RefusalError
+from longwatch.server._streams import Hub, ServedStream
 
 Parts = AsyncGenerator[str | Answer, None]
 
@@ -31,7 +29,7 @@ def chat_routes(hub: Hub) -> APIRouter:
         return {
             "id": name,
             "object": "model",
-            "created": int(hub.find(name).started_at),
+            "created": int(hub.find(name).clock.started_at),
             "owned_by": "longwatch",
         }
 
@@ -49,14 +47,14 @@ def chat_routes(hub: Hub) -> APIRouter:
         stream = hub.streams.get(chat.model)
         parts = hub.ask(chat.model, chat.question())
         await anext(parts)  # a refusal is raised here, while it can still set the status
-        memory = (stream or hub.find(chat.model)).memory  # it may have been deleted since
+        stream = stream or hub.find(chat.model)  # it may have been deleted since
         head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": chat.model}
         if chat.stream:
             wants_usage = bool(chat.stream_options and chat.stream_options.include_usage)
-            return EventResponse(parts, _events(parts, head, memory, wants_usage))
+            return EventResponse(parts, _events(parts, head, stream, wants_usage))
         answer = await _answer_unless_left(parts, request)
-        choice = _choice(_finish_reason(answer), message={"role": "assistant", "content": answer.text})
-        details = {"usage": _usage(answer), "longwatch": _extras(answer, memory)}
+        choice = _choice(answer.finish_reason, message={"role": "assistant", "content": answer.text})
+        details = {"usage": _usage(answer), "longwatch": _extras(answer, stream)}
         return JSONResponse({**head, "object": "chat.completion", "choices": [choice], **details})
 
     return router
@@ -79,7 +77,7 @@ async def _answer_unless_left(parts: Parts, request: Request) -> Answer:
 
 
 async def _events(
-    parts: Parts, head: dict[str, object], memory: StreamMemory, wants_usage: bool
+    parts: Parts, head: dict[str, object], stream: ServedStream, wants_usage: bool
 ) -> AsyncIterator[str]:
     def chunk(*choices: object, **fields: object) -> str:
         return event({**head, "object": "chat.completion.chunk", "choices": choices, **fields})
@@ -90,7 +88,7 @@ async def _events(
             if isinstance(part, str):
                 yield chunk(_choice(None, delta={"content": part}))
                 continue
-            yield chunk(_choice(_finish_reason(part), delta={}), longwatch=_extras(part, memory))
+            yield chunk(_choice(part.finish_reason, delta={}), longwatch=_extras(part, stream))
             if wants_usage:
                 yield chunk(usage=_usage(part))
     except Exception as error:
@@ -104,20 +102,14 @@ def _choice(finish_reason: str | None, **content: object) -> dict[str, object]:
     return {"index": 0, **content, "logprobs": None, "finish_reason": finish_reason}
 
 
-def _finish_reason(answer: Answer) -> str:
-    if answer.finish_reason == "cancelled":  # the client is still here, so its stream was deleted
-        raise ClosedError("the stream is closed")
-    return answer.finish_reason
-
-
 def _usage(answer: Answer) -> dict[str, int]:
     prompt, output = answer.prompt_tokens, answer.output_tokens
     return {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}
 
 
-def _extras(answer: Answer, memory: StreamMemory) -> dict[str, object]:
+def _extras(answer: Answer, stream: ServedStream) -> dict[str, object]:
     evidence = [
-        {**dataclasses.asdict(each), "thumbnail": memory.thumbnail_path(each.moment_id)}
+        {**dataclasses.asdict(each), "thumbnail": stream.thumbnail_path(each.moment_id)}
         for each in answer.evidence
     ]
     return {"seen_until": answer.seen_until, "ttft": answer.ttft, "tpot": answer.tpot, "evidence": evidence}

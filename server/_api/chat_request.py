@@ -7,7 +7,7 @@ from pydantic import Field
 from longwatch.engine import InputError
 from longwatch.engine._base import Exchange
 from longwatch.server._api.json_body import JsonBody
-from longwatch.server._backends.base import Question
+from longwatch.server._backends import Question
 
 
 class _Part(JsonBody):

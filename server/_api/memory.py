@@ -6,9 +6,8 @@ from fastapi import APIRouter, Response
 from starlette.responses import JSONResponse
 
 from longwatch.engine import Moment
-from longwatch.server._base.refusals import RefusalError
-from longwatch.server._streams.hub import Hub
-from longwatch.server._streams.stream import StreamMemory
+from longwatch.server._base import RefusalError
+from longwatch.server._streams import Hub, ServedStream
 
 BANDS = ("sensory", "working", "long_term")
 
@@ -18,12 +17,13 @@ def memory_routes(hub: Hub) -> APIRouter:
 
     @router.get("/timeline")
     async def timeline(name: str) -> Response:
-        memory = (await hub.use(name)).memory
-        return await asyncio.to_thread(_listing, memory, await memory.timeline())  # there can be thousands
+        stream = await hub.use(name)
+        moments: list[Moment] = await stream.read(lambda each: each.timeline(), [])
+        return await asyncio.to_thread(_listing, stream, moments)  # there can be thousands
 
     @router.get("/thumbnails/{file_name}")
     async def thumbnail(name: str, file_name: str) -> Response:
-        jpeg = await hub.find(name).memory.thumbnail(file_name)
+        jpeg = await hub.find(name).thumbnail(file_name)
         if jpeg is None:
             raise RefusalError(404, "thumbnail_not_found", "The memory holds no such picture now.")
         return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})
@@ -37,13 +37,13 @@ def memory_routes(hub: Hub) -> APIRouter:
     return router
 
 
-def _listing(memory: StreamMemory, moments: list[Moment]) -> Response:
+def _listing(stream: ServedStream, moments: list[Moment]) -> Response:
     data = [
         {
             "id": moment.id,
             "time": moment.time,
             "held": {band: round(share, 4) for band, share in zip(BANDS, moment.held, strict=True)},
-            "thumbnail": memory.thumbnail_path(moment.id) if moment.has_thumbnail else None,
+            "thumbnail": stream.thumbnail_path(moment.id) if moment.has_thumbnail else None,
         }
         for moment in moments
     ]

@@ -5,15 +5,14 @@ import asyncio
 from fastapi import APIRouter, Request, Response
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
-from longwatch.server._base.limits import MAX_IMAGES_AT_ONCE
-from longwatch.server._base.refusals import Places, RefusalError
-from longwatch.server._sources.pictures import decode_image
-from longwatch.server._streams.hub import Hub
+from longwatch.server._base import Places, RefusalError, WorkerLostError, limits
+from longwatch.server._sources import decode_image
+from longwatch.server._streams import Hub
 
 
 def stream_routes(hub: Hub) -> APIRouter:
     router = APIRouter(prefix="/v1/streams")
-    decoding = Places(MAX_IMAGES_AT_ONCE, "images")
+    decoding = Places(limits.MAX_IMAGES_AT_ONCE, "images")
 
     @router.get("")
     async def list_streams() -> dict[str, object]:
@@ -52,7 +51,7 @@ def health_routes(hub: Hub) -> APIRouter:
         hub.require_model()
         readings = await hub.readings()
         if not readings.workers.ready:
-            raise RefusalError(503, "worker_lost", "No worker is ready: a new one is starting.")
+            raise WorkerLostError("No worker is ready: a new one is starting.")
         if not readings.is_ready:
             raise RefusalError(503, "stuck", "The model's worker has stopped moving.")
         return {"status": "ok"}

@@ -1,22 +1,21 @@
 """WHIP ingest (RFC 9725), without trickle ICE."""
 
-import secrets
+from secrets import compare_digest
 
 from aiortc import RTCIceServer
 from fastapi import APIRouter, Request, Response
 
 from longwatch.replay._rtc import Reachability, create_peer
-from longwatch.server._base.limits import MAX_OFFERS_AT_ONCE
-from longwatch.server._base.refusals import Places, RefusalError
-from longwatch.server._sources.publisher import Publisher
-from longwatch.server._streams.hub import Hub
+from longwatch.server._base import Places, RefusalError, limits
+from longwatch.server._sources import Publisher
+from longwatch.server._streams import Hub
 
 SDP = "application/sdp"
 
 
 def whip_routes(hub: Hub, bind_host: str, reachability: Reachability) -> APIRouter:
     router = APIRouter(prefix="/whip")
-    negotiating = Places(MAX_OFFERS_AT_ONCE, "offers")
+    negotiating = Places(limits.MAX_OFFERS_AT_ONCE, "offers")
 
     @router.post("/{name}")
     async def publish(name: str, request: Request) -> Response:
@@ -29,7 +28,7 @@ def whip_routes(hub: Hub, bind_host: str, reachability: Reachability) -> APIRout
             try:
                 answer = await publisher.answer(offer)
                 # Only now, so that a broken offer neither creates a stream nor ends its publisher.
-                await publisher.feed(hub.open_for_client(name))
+                await hub.open_for_client(name).inbox.attach(publisher)
             except BaseException:
                 await publisher.stop()
                 raise
@@ -39,10 +38,8 @@ def whip_routes(hub: Hub, bind_host: str, reachability: Reachability) -> APIRout
         return response
 
     def find_publisher(name: str, session: str) -> Publisher:
-        source = hub.find(name).source
-        if isinstance(source, Publisher) and secrets.compare_digest(
-            source.session.encode(), session.encode()
-        ):
+        source = hub.find(name).inbox.source
+        if isinstance(source, Publisher) and compare_digest(source.session.encode(), session.encode()):
             return source
         raise RefusalError(404, "session_not_found", "The session has ended, or never existed.")
 

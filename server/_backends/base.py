@@ -1,17 +1,21 @@
-"""All that the server needs from an engine. Only plain data crosses, so it can be on another machine."""
+"""All that the server needs from an engine. Methods raise the engine's errors, and none blocks the loop."""
 
-from collections.abc import AsyncGenerator
-from dataclasses import dataclass
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from longwatch.engine import LongwatchError
-from longwatch.engine._base import Alert, Answer, EngineStats, Exchange, Moment, Pixels, Watch
-from longwatch.server._backends.frame_turns import FrameTurns
+from longwatch.engine import Alert, Answer
+from longwatch.engine._base import EngineStats, Exchange, Pixels
 
+if TYPE_CHECKING:
+    from longwatch.engine import Stream
 
-class WorkerLostError(LongwatchError):
-    """The process that held the stream has died, or none is alive to take it."""
+Result = TypeVar("Result")
+Frame = tuple[Pixels, float]  # and its time, in seconds of the stream
+Fetch = Callable[[], Frame | None]
+ReadSnapshot = Callable[[Path], Awaitable["EngineStream"]]  # SnapshotError and OSError are about the file
 
 
 @dataclass(frozen=True)
@@ -29,18 +33,12 @@ class MemoryStatus:
     memory_tokens: int = 0
     kv_bytes: int = 0
     seen_until: float | None = None
-    # A restored stream's may not be the server's.
-    policy: str | None = None
-    budget: int | None = None
-
-
-@dataclass(frozen=True)
-class Resumed:
-    handle: str
-    status: MemoryStatus
-    note: dict[str, float]  # as given to `save_stream`
-    latest_time: float  # no frame may be earlier
-    kept_options: dict[str, object]  # those of the stream that are not the engine's
+    key: str = ""  # changes whenever a moment's id may come to stand for another picture
+    budget: int = 1
+    needs_last_exchange: bool = False  # so an answer changes what there is to save
+    latest_time: float = 0  # no frame may be earlier
+    note: dict[str, Any] = field(default_factory=dict)  # as it was last saved
+    kept_options: dict[str, object] = field(default_factory=dict)  # a restored stream's, where they differ
 
 
 @dataclass(frozen=True)
@@ -55,64 +53,46 @@ class Question:
     text: str
     history: tuple[Exchange, ...] = ()
     max_tokens: int = 128
+    arrived_at: float = field(default_factory=time.monotonic)
 
 
-@dataclass(frozen=True)
-class WatchRequest:
-    """None leaves a setting at the engine's default."""
+class EngineStream(Protocol):
+    """One stream of an engine. It is given one `add_newest` or `forget` at a time."""
 
-    condition: str
-    threshold: float | None = None
-    debounce: int | None = None
-    cooldown: float | None = None
+    status: MemoryStatus  # as of the last of those
+
+    async def add_newest(self, fetch: Fetch) -> list[Alert] | None:
+        """Take in the frame that `fetch` gives, on any thread, when the engine is ready for it.
+
+        Returns its alerts, or None if there was no frame. `fetch` is called again if the frame is lost.
+        """
+
+    async def forget(self) -> None: ...
+
+    async def call(self, function: Callable[["Stream"], Result]) -> Result:
+        """Any other method. `function` may be sent to another machine, so it can hold only plain data."""
+
+    def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
+        """Yield "" once the question is accepted, then pieces of text, then the answer. Closing cancels."""
+
+    async def save(self, path: Path, note: dict[str, Any]) -> None:
+        """Replace `path`, on the server's own machine, atomically. Questions go on meanwhile."""
+
+    async def close(self) -> None: ...
+
+
+# What the reader makes of a stream's snapshot; None if it has none that can be opened.
+Restore = Callable[[ReadSnapshot], Awaitable[EngineStream | None]]
 
 
 class Backend(Protocol):
-    """Methods raise the engine's own errors, and none blocks the event loop."""
-
     async def start(self) -> ModelInfo:
         """Load the model and warm it up. Only `stop` may be called before this returns."""
 
     async def stop(self) -> None: ...
 
-    async def open_stream(self, name: str) -> str:
-        """Return a handle. No handle is used twice, though a name is, once its stream has been deleted."""
-
-    async def close_stream(self, handle: str) -> None: ...
-
-    def is_lost(self, handle: str) -> bool:
-        """If so, its calls raise `WorkerLostError`, and it only remains to close it."""
-
-    async def save_stream(self, handle: str, path: Path, note: dict[str, float]) -> None:
-        """Replace `path`, on the server's own machine, atomically. Questions go on meanwhile."""
-
-    async def restore_stream(self, name: str, path: Path) -> Resumed:
-        """Like `open_stream`. `SnapshotError` and `OSError` are about the file."""
-
-    def frame_turns(self, handle: str) -> FrameTurns:
-        """Those of the engine that holds the stream."""
-
-    async def add_frame(self, handle: str, rgb: Pixels, time: float) -> MemoryStatus:
-        """Return once the frame is in memory. A stream has one such call at a time."""
-
-    async def forget(self, handle: str) -> MemoryStatus:
-        """Never called while the stream's `add_frame` is under way."""
-
-    async def timeline(self, handle: str) -> list[Moment]: ...
-
-    async def thumbnail(self, handle: str, moment_id: int) -> bytes | None: ...
-
-    async def watches(self, handle: str) -> list[Watch]: ...
-
-    async def add_watch(self, handle: str, request: WatchRequest) -> Watch: ...
-
-    async def remove_watch(self, handle: str, watch_id: int) -> bool: ...
-
-    async def take_alerts(self, handle: str) -> list[Alert]:
-        """Those raised since the last call. Only `add_frame` raises any."""
-
-    def ask(self, handle: str, question: Question) -> AsyncGenerator[str | Answer, None]:
-        """Yield "" once the question is accepted, then pieces of text, then the answer. Closing cancels."""
+    async def open_stream(self, name: str, restore: Restore | None) -> EngineStream:
+        """From its snapshot, or else empty."""
 
     async def stats(self) -> EngineStats: ...
 

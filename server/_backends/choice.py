@@ -14,16 +14,14 @@ logger = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def open_backend(
-    config: EngineConfig, options: ServerOptions, ray_address: str | None, num_workers: int | None
-) -> Iterator[Backend]:
-    if ray_address is None:
+def open_backend(config: EngineConfig, options: ServerOptions) -> Iterator[Backend]:
+    if options.ray is None:
         yield LocalBackend(config, options.max_streams)
         return
-    with connect(ray_address):
+    with connect(options.ray):
         from longwatch.server._backends.ray_pool import RayBackend
 
-        backend = RayBackend(config, options.max_streams, num_workers)
+        backend = RayBackend(config, options.max_streams, options.ray_workers)
         if options.state_dir is None:
             logger.warning("without --state-dir, the streams of a worker that dies lose memory and watches")
         yield backend

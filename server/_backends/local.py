@@ -2,58 +2,44 @@
 
 import asyncio
 import dataclasses
-import functools
-import io
-import itertools
+import secrets
 import threading
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-from longwatch.engine import ClosedError
-from longwatch.engine._base import (
-    MEMORY_OPTIONS,
-    Alert,
-    Answer,
-    EngineConfig,
-    EngineStats,
-    Moment,
-    Pixels,
-    Watch,
-)
+from longwatch.engine import Alert, Answer
+from longwatch.engine._base import MEMORY_OPTIONS, EngineConfig, EngineStats
 from longwatch.server._backends.base import (
+    EngineStream,
+    Fetch,
     MemoryStatus,
     ModelInfo,
     Question,
-    Resumed,
-    WatchRequest,
+    Restore,
+    Result,
     WorkerCounts,
 )
-from longwatch.server._backends.frame_turns import FrameTurns
-from longwatch.server._base.limits import MAX_WAITING_QUESTIONS
+from longwatch.server._base import limits
 
 if TYPE_CHECKING:
     from longwatch.engine import AnswerStream, Engine, Stream
-
-Result = TypeVar("Result")
 
 
 class LocalBackend:
     def __init__(self, config: EngineConfig, max_streams: int) -> None:
         self._config = config
         self._engine: Future[Engine] = Future()
-        self._streams: dict[str, Stream] = {}
-        self._serials = itertools.count()
         # Enough for every call that can be waiting on the engine, so that none waits for a thread.
-        self._threads = ThreadPoolExecutor(3 * max_streams + MAX_WAITING_QUESTIONS + 4, "engine-call")
+        self._threads = ThreadPoolExecutor(3 * max_streams + limits.MAX_WAITING_QUESTIONS + 4, "engine-call")
 
     async def start(self) -> ModelInfo:
         self._engine.set_running_or_notify_cancel()
         # A daemon, so that Ctrl-C need not wait for a download.
         threading.Thread(target=self._load, name="model-loader", daemon=True).start()
         engine = await asyncio.wrap_future(self._engine)
-        config, self._frame_turns = engine.config, FrameTurns(engine.device)
+        config = engine.config
         return ModelInfo(config.model, engine.device, config.policy, config.budget, engine.fps)
 
     def _load(self) -> None:
@@ -69,114 +55,85 @@ class LocalBackend:
 
     async def stop(self) -> None:
         if self._engine.done() and self._engine.exception() is None:
-            await self._call(self._engine.result().close)
+            await self._run(self._engine.result().close)
         self._threads.shutdown(wait=False)
 
-    async def open_stream(self, name: str) -> str:
-        return self._hold(name, await self._call(self._engine.result().open_stream))
+    async def open_stream(self, name: str, restore: Restore | None) -> EngineStream:
+        return (restore and await restore(self.open)) or await self.open(None)
 
-    def _hold(self, name: str, stream: "Stream") -> str:
-        handle = f"{name}/{next(self._serials)}"
-        self._streams[handle] = stream
-        return handle
-
-    async def close_stream(self, handle: str) -> None:
-        await self._call(self._streams.pop(handle).close)
-
-    def is_lost(self, handle: str) -> bool:
-        return False
-
-    async def save_stream(self, handle: str, path: Path, note: dict[str, float]) -> None:
-        self._stream(handle).note.update(note)
-        await self._call(functools.partial(self._stream(handle).save, path))
-
-    async def export_stream(
-        self, handle: str, note: dict[str, float], take: Callable[[list[bytes]], Result]
-    ) -> Result:
-        self._stream(handle).note.update(note)
-        await self._call(functools.partial(self._stream(handle).save, buffer := io.BytesIO()))
-        return take([buffer.getvalue()])
-
-    async def restore_stream(self, name: str, path: Path) -> Resumed:
-        return await self.import_stream(name, lambda: path.open("rb"))
-
-    async def import_stream(self, name: str, open_file: Callable[[], BinaryIO]) -> Resumed:
-        def read() -> "Stream":
-            with open_file() as file:
-                return self._engine.result().restore(file)
-
-        stream = await self._call(read)
-        own = {name: getattr(stream.config, name) for name in MEMORY_OPTIONS}
-        kept = {name: value for name, value in own.items() if value != getattr(self._config, name)}
-        return Resumed(self._hold(name, stream), _status(stream), stream.note, stream.latest_time, kept)
-
-    def frame_turns(self, handle: str) -> FrameTurns:
-        return self._frame_turns
-
-    async def add_frame(self, handle: str, rgb: Pixels, time: float) -> MemoryStatus:
-        stream = self._stream(handle)
-        await self._call(functools.partial(stream.add_frame, rgb, time))
-        return _status(stream)
-
-    async def forget(self, handle: str) -> MemoryStatus:
-        stream = self._stream(handle)
-        await self._call(stream.forget)
-        return _status(stream)
-
-    async def timeline(self, handle: str) -> list[Moment]:
-        return self._stream(handle).timeline()
-
-    async def thumbnail(self, handle: str, moment_id: int) -> bytes | None:
-        return self._stream(handle).thumbnail(moment_id)
-
-    async def watches(self, handle: str) -> list[Watch]:
-        return self._stream(handle).watches()
-
-    async def add_watch(self, handle: str, request: WatchRequest) -> Watch:
-        given = {name: value for name, value in dataclasses.asdict(request).items() if value is not None}
-        return await self._call(functools.partial(self._stream(handle).add_watch, **given))
-
-    async def remove_watch(self, handle: str, watch_id: int) -> bool:
-        return self._stream(handle).remove_watch(watch_id)
-
-    async def take_alerts(self, handle: str) -> list[Alert]:
-        return self._stream(handle).take_alerts()
-
-    async def ask(self, handle: str, question: Question) -> AsyncGenerator[str | Answer, None]:
-        submission = self._threads.submit(
-            self._stream(handle).ask_stream,
-            question.text,
-            max_tokens=question.max_tokens,
-            history=question.history,
-        )
-        try:
-            answer = await asyncio.wrap_future(submission)
-            yield ""
-            next_piece = functools.partial(next, iter(answer), None)
-            while (piece := await self._call(next_piece)) is not None:
-                yield piece
-            yield await self._call(answer.result)
-        finally:
-            submission.add_done_callback(_cancel_answer)  # the client may leave while it is being submitted
+    async def open(self, source: Path | BinaryIO | None) -> "LocalStream":
+        engine = self._engine.result()
+        stream = await self._run(lambda: engine.open_stream() if source is None else engine.restore(source))
+        return LocalStream(stream, engine.config, self._threads)
 
     async def stats(self) -> EngineStats:
-        return await self._call(self._engine.result().stats)
+        return await self._run(self._engine.result().stats)
 
     def workers(self) -> WorkerCounts:
         return WorkerCounts(ready=1)
 
-    def _stream(self, handle: str) -> "Stream":
-        if handle not in self._streams:
-            raise ClosedError("the stream is closed")
-        return self._streams[handle]
-
-    async def _call(self, function: Callable[[], Result]) -> Result:
+    async def _run(self, function: Callable[[], Result]) -> Result:
         return await asyncio.wrap_future(self._threads.submit(function))
 
 
-def _status(stream: "Stream") -> MemoryStatus:
-    held = (stream.frames_ingested, stream.memory_tokens, stream.kv_bytes, stream.seen_until)
-    return MemoryStatus(*held, stream._state.config.policy, stream.budget)
+class LocalStream:
+    def __init__(self, stream: "Stream", engine_config: EngineConfig, threads: ThreadPoolExecutor) -> None:
+        self._stream = stream
+        self._threads = threads
+        options = {name: getattr(stream.config, name) for name in MEMORY_OPTIONS}
+        self._kept_options = {
+            name: own for name, own in options.items() if own != getattr(engine_config, name)
+        }
+        self.status = self._read_status()
+
+    async def add_newest(self, fetch: Fetch) -> list[Alert] | None:
+        if not await self.call(lambda stream: stream.add_newest(fetch)):
+            return None
+        self.status = self._read_status(self.status.key)
+        return self._stream.take_alerts()
+
+    async def forget(self) -> None:
+        await self.call(lambda stream: stream.forget())
+        self.status = self._read_status()
+
+    async def call(self, function: Callable[["Stream"], Result]) -> Result:
+        return await asyncio.wrap_future(self._threads.submit(function, self._stream))
+
+    async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
+        submission = self._threads.submit(
+            self._stream.ask_stream, question.text, question.max_tokens, history=question.history
+        )
+        try:
+            answer = await asyncio.wrap_future(submission)
+            yield ""
+            pieces = iter(answer)
+            while piece := await self.call(lambda _: next(pieces, "")):
+                yield piece
+            yield answer.result()
+        finally:
+            submission.add_done_callback(_cancel_answer)  # the client may leave while it is being submitted
+
+    async def save(self, path: Path | BinaryIO, note: dict[str, Any]) -> None:
+        self._stream.note.update(note)
+        await self.call(lambda stream: stream.save(path))
+
+    async def close(self) -> None:
+        await self.call(lambda stream: stream.close())
+
+    def _read_status(self, key: str | None = None) -> MemoryStatus:
+        stream = self._stream
+        return MemoryStatus(
+            frames_ingested=stream.frames_ingested,
+            memory_tokens=stream.memory_tokens,
+            kv_bytes=stream.kv_bytes,
+            seen_until=stream.seen_until,
+            key=key or secrets.token_hex(4),
+            budget=stream.budget,
+            needs_last_exchange=stream.policy.needs_last_exchange,
+            latest_time=stream.latest_time,
+            note=dict(stream.note),
+            kept_options=self._kept_options,
+        )
 
 
 def _cancel_answer(submission: "Future[AnswerStream]") -> None:

@@ -4,76 +4,77 @@ import asyncio
 import contextlib
 import io
 from collections.abc import AsyncGenerator
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from longwatch.engine import Answer, ClosedError
+from longwatch.engine import Alert, Answer, ClosedError
 from longwatch.engine._base import EngineConfig
-from longwatch.server._backends.base import Question, Resumed
-from longwatch.server._backends.local import LocalBackend
+from longwatch.server._backends.base import Frame, MemoryStatus, Question
+from longwatch.server._backends.local import LocalBackend, LocalStream
 
 Bytes = NDArray[np.uint8]  # Ray moves arrays without the copies that it makes of `bytes`
 
 
-class EngineActor:
+class EngineActor(LocalBackend):
     """Ray runs its methods concurrently, on one event loop, and in no fixed order."""
 
     def __init__(self, config: EngineConfig, max_streams: int) -> None:
-        self._backend = LocalBackend(config, max_streams)
-        self._answers: dict[int, _Relay] = {}
+        super().__init__(config, max_streams)
+        self._streams: dict[int, LocalStream] = {}  # by the server's number for each
+        self._begun: dict[int, tuple[Future[Frame | None], asyncio.Task[list[Alert] | None]]] = {}
 
-    async def call(self, method: str, *arguments: Any) -> Any:
-        """Any method of `Backend` that takes no path and yields nothing."""
-        return await getattr(self._backend, method)(*arguments)
+    async def take_stream(self, number: int, snapshot: Bytes | None) -> MemoryStatus:
+        self._streams[number] = await self.open(None if snapshot is None else io.BytesIO(snapshot.data))
+        return self._streams[number].status
 
-    async def export_stream(self, handle: str, note: dict[str, float]) -> list[Bytes]:
-        """All at once, so that the stream's frames don't wait for the network."""
-        pieces: list[bytes] = await self._backend.export_stream(handle, note, list)
-        return [np.frombuffer(piece, np.uint8) for piece in pieces]
+    async def begin_frame(self, number: int) -> None:
+        """Returns once the engine waits for the frame. One sent ahead would age behind other streams'."""
+        is_wanted = asyncio.get_running_loop().create_future()
+        frame: Future[Frame | None] = Future()
 
-    async def import_stream(self, name: str, snapshot: Bytes) -> Resumed:
-        return await self._backend.import_stream(name, lambda: io.BytesIO(snapshot.data))
+        def fetch() -> Frame | None:
+            is_wanted.get_loop().call_soon_threadsafe(is_wanted.set_result, True)
+            return frame.result()
 
-    async def begin_answer(self, ticket: int, handle: str, question: Question) -> None:
-        parts = self._backend.ask(handle, question)
-        await anext(parts)
-        self._answers[ticket] = _Relay(parts)
+        self._begun[number] = frame, (adding := asyncio.create_task(self._stream(number).add_newest(fetch)))
+        await asyncio.wait([is_wanted, adding], return_when=asyncio.FIRST_COMPLETED)
+        if adding.done():
+            adding.result()
 
-    async def next_parts(self, ticket: int) -> list[str | Answer]:
-        if ticket not in self._answers:
-            raise ClosedError("the answer was cancelled")
-        return await self._answers[ticket].take()
+    async def end_frame(self, number: int, given: Frame | None) -> tuple[list[Alert] | None, MemoryStatus]:
+        stream = self._stream(number)
+        if number not in self._begun:
+            return None, stream.status
+        frame, adding = self._begun.pop(number)
+        frame.set_result(given)
+        return await adding, stream.status
 
-    async def end_answer(self, ticket: int) -> None:
-        """Cancels what is left of it."""
-        if relay := self._answers.pop(ticket, None):
-            relay.task.cancel()
+    async def forget(self, number: int) -> MemoryStatus:
+        await (stream := self._stream(number)).forget()
+        return stream.status
 
+    async def call(self, number: int, function: Any) -> Any:
+        return await self._stream(number).call(function)
 
-class _Relay:
-    """Gathers an answer's parts, so that a call's round trip doesn't pace them. `max_tokens` bounds them."""
-
-    def __init__(self, parts: AsyncGenerator[str | Answer, None]) -> None:
-        self._gathered: list[str | Answer] = []
-        self._changed = asyncio.Event()
-        self.task = asyncio.create_task(self._gather(parts))
-        self.task.add_done_callback(lambda _: self._changed.set())
-
-    async def _gather(self, parts: AsyncGenerator[str | Answer, None]) -> None:
-        async with contextlib.aclosing(parts):
+    async def ask(self, number: int, question: Question) -> AsyncGenerator[str | Answer, None]:
+        async with contextlib.aclosing(self._stream(number).ask(question)) as parts:
             async for part in parts:
-                self._gathered.append(part)
-                self._changed.set()
+                yield part
 
-    async def take(self) -> list[str | Answer]:
-        """At least one part, or the error that ended the answer."""
-        while not self._gathered:
-            if self.task.done():
-                failure = None if self.task.cancelled() else self.task.exception()
-                raise failure or ClosedError("the answer has ended")
-            self._changed.clear()
-            await self._changed.wait()
-        parts, self._gathered = self._gathered, []
-        return parts
+    async def export(self, number: int, note: dict[str, Any]) -> Bytes:
+        """All at once, so that the stream's frames don't wait for the network."""
+        await self._stream(number).save(file := io.BytesIO(), note)
+        return np.frombuffer(file.getbuffer(), np.uint8)
+
+    async def close(self, number: int) -> None:
+        if begun := self._begun.pop(number, None):
+            begun[0].set_result(None)
+        await self._streams.pop(number).close()
+
+    def _stream(self, number: int) -> LocalStream:
+        if number not in self._streams:
+            raise ClosedError("the stream is closed")
+        return self._streams[number]

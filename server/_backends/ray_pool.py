@@ -6,44 +6,24 @@ This module imports Ray, so import it only inside `connect`'s block.
 import asyncio
 import contextlib
 import dataclasses
-import itertools
 import logging
 from collections import Counter
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from longwatch.engine import CapacityError, ClosedError, LongwatchError
-from longwatch.engine._base import (
-    Alert,
-    Answer,
-    EngineConfig,
-    EngineStats,
-    Moment,
-    Pixels,
-    Watch,
-    write_atomically,
-)
+from longwatch.engine import LongwatchError
+from longwatch.engine._base import EngineConfig, EngineStats
 from longwatch.replay._cluster import cluster_machines, for_workers, plan_workers
-from longwatch.server._backends.base import (
-    MemoryStatus,
-    ModelInfo,
-    Question,
-    Resumed,
-    WatchRequest,
-    WorkerCounts,
-    WorkerLostError,
-)
-from longwatch.server._backends.frame_turns import FrameTurns
+from longwatch.server._backends.base import ModelInfo, Restore, WorkerCounts
 from longwatch.server._backends.ray_actor import EngineActor
-from longwatch.server._backends.ray_worker import Seat, Worker
+from longwatch.server._backends.ray_stream import RayStream
+from longwatch.server._backends.ray_worker import HEARTBEAT_SECONDS, Seat, Worker
+from longwatch.server._base import LogLimit, WorkerLostError
 
 # How long the first ready worker waits for the rest, or it would get every restored stream.
 STRAGGLER_SECONDS = 60
+RETRY_SECONDS = 2
 
 logger = logging.getLogger(__name__)
+logger.addFilter(LogLimit())  # a move that fails is tried again for ever
 
 
 class RayBackend:
@@ -52,9 +32,8 @@ class RayBackend:
         self._model_name = config.model
         self._start_actor = lambda: plan.start(EngineActor, for_workers(config), max_streams)
         self._seats: list[Seat] = []
-        self._places: dict[str, tuple[Worker, str]] = {}  # by handle: the worker, and its own handle
-        self._serials = itertools.count()
-        self._endings: set[asyncio.Task[None]] = set()
+        self._streams: list[RayStream] = []
+        self._tasks: list[asyncio.Task[None]] = []
 
     async def start(self) -> ModelInfo:
         plan = self._plan
@@ -62,6 +41,7 @@ class RayBackend:
             "starting %d worker(s), each with %d core(s) and %g GPU", plan.count, plan.cores, plan.gpus
         )
         self._seats = [Seat(f"worker{index}", self._start_actor) for index in range(plan.count)]
+        self._tasks = [asyncio.create_task(self._move_streams()), *(seat.task for seat in self._seats)]
         pending = {asyncio.create_task(seat.has_tried.wait()) for seat in self._seats}
         while not (model := next((seat.model for seat in self._seats if seat.model), None)):
             if not pending:
@@ -76,83 +56,27 @@ class RayBackend:
         return dataclasses.replace(model, name=self._model_name)
 
     async def stop(self) -> None:
-        for seat in self._seats:
-            seat.task.cancel()
-        await asyncio.gather(*(seat.task for seat in self._seats), *self._endings, return_exceptions=True)
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def open_stream(self, name: str) -> str:
-        worker, handle = await self._place(lambda worker: worker.call("open_stream", name))
-        return self._hold(name, worker, handle)
+    async def open_stream(self, name: str, restore: Restore | None) -> RayStream:
+        await (stream := RayStream(name, restore, self._ready_workers)).settle()
+        self._streams.append(stream)
+        return stream
 
-    async def restore_stream(self, name: str, path: Path) -> Resumed:
-        self._ready_workers()  # refuses before a large file is read for nothing
-        data = np.frombuffer(await asyncio.to_thread(path.read_bytes), np.uint8)
-        worker, reply = await self._place(lambda worker: worker.send("import_stream", name, data))
-        resumed: Resumed = reply
-        return dataclasses.replace(resumed, handle=self._hold(name, worker, resumed.handle))
-
-    async def save_stream(self, handle: str, path: Path, note: dict[str, float]) -> None:
-        worker, own_handle = self._find(handle)
-        await asyncio.to_thread(write_atomically, path, await worker.send("export_stream", own_handle, note))
-
-    async def close_stream(self, handle: str) -> None:
-        worker, own_handle = self._places.pop(handle)
-        worker.num_streams -= 1
-        with contextlib.suppress(WorkerLostError):
-            await worker.call("close_stream", own_handle)
-
-    def is_lost(self, handle: str) -> bool:
-        return handle in self._places and self._places[handle][0].is_lost
-
-    def frame_turns(self, handle: str) -> FrameTurns:
-        return self._find(handle)[0].frame_turns
-
-    async def add_frame(self, handle: str, rgb: Pixels, time: float) -> MemoryStatus:
-        status: MemoryStatus = await self._call(handle, "add_frame", rgb, time)
-        return status
-
-    async def forget(self, handle: str) -> MemoryStatus:
-        status: MemoryStatus = await self._call(handle, "forget")
-        return status
-
-    async def timeline(self, handle: str) -> list[Moment]:
-        return list(await self._call(handle, "timeline"))
-
-    async def thumbnail(self, handle: str, moment_id: int) -> bytes | None:
-        jpeg: bytes | None = await self._call(handle, "thumbnail", moment_id)
-        return jpeg
-
-    async def watches(self, handle: str) -> list[Watch]:
-        return list(await self._call(handle, "watches"))
-
-    async def add_watch(self, handle: str, request: WatchRequest) -> Watch:
-        watch: Watch = await self._call(handle, "add_watch", request)
-        return watch
-
-    async def remove_watch(self, handle: str, watch_id: int) -> bool:
-        return bool(await self._call(handle, "remove_watch", watch_id))
-
-    async def take_alerts(self, handle: str) -> list[Alert]:
-        return list(await self._call(handle, "take_alerts"))
-
-    async def ask(self, handle: str, question: Question) -> AsyncGenerator[str | Answer, None]:
-        (worker, own_handle), ticket = self._find(handle), next(self._serials)
-        beginning = asyncio.create_task(worker.send("begin_answer", ticket, own_handle, question))
-
-        async def end() -> None:
-            with contextlib.suppress(Exception):  # whoever asked has been told, or has left
-                await beginning  # the client may leave while it is on its way
-                await worker.send("end_answer", ticket)
-
-        try:
-            await asyncio.shield(beginning)
-            yield (part := "")
-            while not isinstance(part, Answer):
-                for part in await worker.send("next_parts", ticket):
-                    yield part
-        finally:
-            self._endings.add(ending := asyncio.create_task(end()))
-            ending.add_done_callback(self._endings.discard)
+    async def _move_streams(self) -> None:
+        """A dead worker's streams don't wait to be used. They move one at a time, as snapshots are large."""
+        while True:
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            self._streams = [stream for stream in self._streams if not stream.is_closed]
+            for stream in self._streams:
+                try:
+                    await stream.settle()
+                except Exception as error:
+                    if not isinstance(error, LongwatchError):  # such as that no worker can take it yet
+                        logger.exception("a stream could not be moved to another worker")
+                    await asyncio.sleep(RETRY_SECONDS)
 
     async def stats(self) -> EngineStats:
         """As of each worker's last heartbeat, so that a scrape never waits for one."""
@@ -180,35 +104,3 @@ class RayBackend:
         if not (workers := [worker for seat in self._seats if (worker := seat.ready_worker)]):
             raise WorkerLostError("No worker is ready: a new one is starting. Try again shortly.")
         return sorted(workers, key=lambda worker: worker.num_streams)
-
-    async def _place(self, open_on: Callable[[Worker], Awaitable[Any]]) -> tuple[Worker, Any]:
-        """The first worker that can take the stream, and what it returned."""
-        *others, last = self._ready_workers()
-        for worker in others:
-            with contextlib.suppress(WorkerLostError, CapacityError):
-                return worker, await _counted(worker, open_on(worker))
-        return last, await _counted(last, open_on(last))
-
-    def _hold(self, name: str, worker: Worker, own_handle: str) -> str:
-        handle = f"{name}/{next(self._serials)}"
-        self._places[handle] = worker, own_handle
-        logger.info("stream %s is on %s", name, worker.name)
-        return handle
-
-    def _find(self, handle: str) -> tuple[Worker, str]:
-        if handle not in self._places:
-            raise ClosedError("the stream is closed")
-        return self._places[handle]
-
-    async def _call(self, handle: str, method: str, *arguments: Any) -> Any:
-        worker, own_handle = self._find(handle)
-        return await worker.call(method, own_handle, *arguments)
-
-
-async def _counted(worker: Worker, opening: Awaitable[Any]) -> Any:
-    worker.num_streams += 1  # at once, so that streams that come together are spread
-    try:
-        return await opening
-    except BaseException:
-        worker.num_streams -= 1
-        raise

@@ -4,20 +4,21 @@ import asyncio
 import contextlib
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable, Iterator
 from typing import Any
 
 import ray
 
 from longwatch.engine import CapacityError, LongwatchError
 from longwatch.engine._base import EngineStats
-from longwatch.server._backends.base import ModelInfo, WorkerLostError
-from longwatch.server._backends.frame_turns import FrameTurns
+from longwatch.server._backends.base import ModelInfo
+from longwatch.server._base import WorkerLostError
 
 HEARTBEAT_SECONDS = 0.5
 SILENCE_SECONDS = 60  # a frozen process or a cut cable looks alive to Ray for much longer
 FIRST_RETRY_SECONDS = 1
 LAST_RETRY_SECONDS = 60
+DIED = "The stream's worker has died. Try again shortly."
 
 logger = logging.getLogger(__name__)
 
@@ -25,38 +26,43 @@ logger = logging.getLogger(__name__)
 class Worker:
     """One life of one actor."""
 
-    frame_turns: FrameTurns  # once it has started
-
     def __init__(self, name: str, actor: Any) -> None:
         self.name = name
         self.is_lost = False
         self.num_streams = 0
         self._actor = actor
 
-    async def start(self) -> ModelInfo:
-        model: ModelInfo = await self.call("start")
-        self.frame_turns = FrameTurns(model.device)
-        return model
-
-    async def call(self, method: str, *arguments: Any) -> Any:
-        """A method of the actor's backend."""
-        return await self.send("call", method, *arguments)
-
     async def send(self, method: str, *arguments: Any) -> Any:
-        """A method of the actor itself."""
+        """Call a method of `EngineActor`."""
+        with self._own_errors():
+            # On a thread, since sending copies the arguments.
+            return await (await asyncio.to_thread(getattr(self._actor, method).remote, *arguments))
+
+    async def follow(self, method: str, *arguments: Any) -> AsyncGenerator[Any, None]:
+        """Call one that yields. Closing cancels it."""
+        with self._own_errors():
+            replies = getattr(self._actor, method).remote(*arguments)
+            try:
+                async for reply in replies:
+                    yield await reply
+            finally:
+                ray.cancel(replies)
+
+    @contextlib.contextmanager
+    def _own_errors(self) -> Iterator[None]:
+        if self.is_lost:
+            raise WorkerLostError(DIED)
         try:
-            if not self.is_lost:
-                # On a thread, since sending copies the arguments.
-                return await (await asyncio.to_thread(getattr(self._actor, method).remote, *arguments))
+            yield
         except ray.exceptions.RayTaskError as error:
-            if isinstance(error.cause, LongwatchError):
+            if isinstance(error.cause, LongwatchError | MemoryError):
                 raise error.cause from None
             raise RuntimeError(f"a worker failed: {error.cause!r}") from error
         except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
             self.is_lost = True
+            raise WorkerLostError(DIED) from None
         except ray.exceptions.RayError as error:  # such as a full object store
             raise CapacityError(f"Ray could not carry a call: {type(error).__name__}") from error
-        raise WorkerLostError("The stream's worker has died. Try again shortly.")
 
     async def kill(self) -> None:
         """One that is only unreachable would keep its GPU."""
@@ -103,10 +109,10 @@ class Seat:
         self._worker = worker = Worker(self.name, await asyncio.to_thread(self._start_actor))
         try:
             try:
-                self.model = await worker.start()
+                self.model = model = await worker.send("start")
             except WorkerLostError:
                 raise LongwatchError("its process died; Ray's logs on its machine say why") from None
-            logger.info("%s is ready on %s", self.name, self.model.device)
+            logger.info("%s is ready on %s", self.name, model.device)
             with contextlib.suppress(Exception):  # however a heartbeat fails, the worker is of no more use
                 await self._follow(worker)
         finally:
@@ -116,7 +122,7 @@ class Seat:
     async def _follow(self, worker: Worker) -> None:
         earlier = self.stage_seconds.copy()
         while True:
-            stats: EngineStats = await asyncio.wait_for(worker.call("stats"), SILENCE_SECONDS)
+            stats: EngineStats = await asyncio.wait_for(worker.send("stats"), SILENCE_SECONDS)
             self.stats, self.stage_seconds = stats, earlier.copy()
             self.stage_seconds.update(stats.stage_seconds)
             self.has_tried.set()

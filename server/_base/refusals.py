@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from starlette.responses import JSONResponse
 
 from longwatch.engine import CapacityError, ClosedError, InputError, LongwatchError, NoFramesError
-from longwatch.server._backends.base import WorkerLostError
 
 RETRY_SECONDS = 2
 
@@ -28,8 +27,8 @@ class RefusalError(LongwatchError):
                 return cls(400, "bad_input", str(error))
             case CapacityError():
                 return cls(503, "full", str(error))
-            case WorkerLostError():
-                return cls(503, "worker_lost", str(error))
+            case MemoryError():
+                return cls(503, "full", "The server is out of memory. Try again shortly.")
             case ClosedError():
                 return cls(410, "stream_closed", "The stream was closed before the request finished.")
         return cls(500, "internal_error", "The server failed. Its log has the cause.")
@@ -46,6 +45,18 @@ class RefusalError(LongwatchError):
         if self.status == 401:
             headers["WWW-Authenticate"] = "Bearer"
         return JSONResponse(self.body(), self.status, headers)
+
+
+class StoppingError(RefusalError):
+    def __init__(self) -> None:
+        super().__init__(503, "stopping", "The server is stopping. Try again once it is back.")
+
+
+class WorkerLostError(RefusalError):
+    """The process that held the stream has died, or none is alive to take it."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(503, "worker_lost", message)
 
 
 class Places:

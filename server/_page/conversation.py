@@ -4,16 +4,16 @@ import asyncio
 import contextlib
 import html
 import logging
+import time
 from collections import deque
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 
-from longwatch.engine import LongwatchError, NoFramesError
-from longwatch.engine._base import Answer, Exchange
-from longwatch.server._backends.base import Question
-from longwatch.server._base.limits import MAX_QUESTION_CHARACTERS
-from longwatch.server._base.refusals import RefusalError
-from longwatch.server._streams.hub import Hub
+from longwatch.engine import Answer, LongwatchError, NoFramesError
+from longwatch.engine._base import Exchange
+from longwatch.server._backends import Question
+from longwatch.server._base import RefusalError, limits
+from longwatch.server._streams import Hub, ServedStream
 
 SHOWN_TURNS = 30
 # Small models copy their earlier answers and stop looking at the video, so follow-ups get little history.
@@ -35,6 +35,11 @@ class Turn:
     stream_started_at: float = 0
     memory_key: str = ""
     thumbnails: list[str] = field(default_factory=list)  # a path for each of the answer's moments
+
+    def finish(self, answer: Answer, stream: ServedStream) -> None:
+        self.answer, self.note = answer, "" if answer.text.strip() else "The model gave an empty answer."
+        self.stream_started_at, self.memory_key = stream.clock.started_at, stream.memory.key
+        self.thumbnails = [stream.thumbnail_path(each.moment_id) for each in answer.evidence]
 
     def reply_html(self) -> str:
         parts = [_as_text(self.text.strip())] if self.text.strip() else []
@@ -60,9 +65,9 @@ class Turn:
         )
         return moments and f'<span class="lw-evidence">{moments}</span>'
 
-    def _clock_html(self, time: float) -> str:
+    def _clock_html(self, seconds: float) -> str:
         """The page's script fills it in, in the visitor's own time zone."""
-        return f'<time datetime="{int(self.stream_started_at + time)}"></time>'
+        return f'<time datetime="{int(self.stream_started_at + seconds)}"></time>'
 
 
 @dataclass
@@ -84,7 +89,7 @@ class Conversation:
     async def ask(self, hub: Hub, stream: str, text: str, is_sending: bool) -> AsyncGenerator[None, None]:
         """Add a turn, and yield steadily until it ends: Gradio notices a closed tab only at a yield."""
         self.stop()
-        turn = Turn(stream, text[: MAX_QUESTION_CHARACTERS + 1], note="Looking")
+        turn = Turn(stream, text[: limits.MAX_QUESTION_CHARACTERS + 1], note="Looking")
         self.turns.append(turn)
         answering = asyncio.create_task(self._answer(hub, turn, text, is_sending))
         try:
@@ -95,19 +100,16 @@ class Conversation:
             answering.cancel()
 
     async def _answer(self, hub: Hub, turn: Turn, text: str, is_sending: bool) -> None:
+        arrived_at = time.monotonic()
         try:
             hub.require_model()
             await _wait_for_video(hub, turn.stream, FIRST_FRAME_SECONDS if is_sending else 0)
             stream = await hub.use(turn.stream)
-            turn.stream_started_at, turn.memory_key = stream.started_at, stream.memory.key
-            async with contextlib.aclosing(
-                hub.ask(turn.stream, Question(text, self._history(turn)))
-            ) as parts:
+            question = Question(text, self._history(turn.question, stream.memory.key), arrived_at=arrived_at)
+            async with contextlib.aclosing(hub.ask(turn.stream, question)) as parts:
                 async for part in parts:
                     if isinstance(part, Answer):
-                        path_of = stream.memory.thumbnail_path
-                        turn.thumbnails = [path_of(each.moment_id) for each in part.evidence]
-                        _finish(turn, part)
+                        turn.finish(part, stream)
                     elif part and turn.is_open:
                         turn.text, turn.note = turn.text + part, ""
         except Exception as error:
@@ -116,22 +118,15 @@ class Conversation:
             turn.note = str(RefusalError.of(error))
         turn.is_open = False
 
-    def _history(self, asked: Turn) -> tuple[Exchange, ...]:
+    def _history(self, asked: str, memory_key: str) -> tuple[Exchange, ...]:
         """Earlier turns about the same memory. A question that is asked again gets a fresh look."""
         earlier = [
             (turn.question, turn.answer.text)
             for turn in self.turns
-            if turn.answer is not None and turn.memory_key == asked.memory_key
+            if turn.answer is not None and turn.memory_key == memory_key
         ][-REMEMBERED_TURNS:]
-        is_repeat = any(question.casefold() == asked.question.casefold() for question, _ in earlier)
+        is_repeat = any(question.casefold() == asked.casefold() for question, _ in earlier)
         return () if is_repeat else tuple(earlier)
-
-
-def _finish(turn: Turn, answer: Answer) -> None:
-    if answer.finish_reason == "cancelled":
-        turn.note = "The stream was closed."
-    else:
-        turn.answer, turn.note = answer, "" if answer.text.strip() else "The model gave an empty answer."
 
 
 async def _wait_for_video(hub: Hub, name: str, seconds: float) -> None:
@@ -145,7 +140,7 @@ async def _wait_for_video(hub: Hub, name: str, seconds: float) -> None:
 def _has_video(hub: Hub, name: str) -> bool:
     if (stream := hub.streams.get(name)) is None:
         return hub.is_saved(name)
-    return stream.newest is not None or stream.memory.status.seen_until is not None
+    return stream.inbox.newest is not None or stream.memory.seen_until is not None
 
 
 def _as_text(text: str) -> str:

@@ -9,10 +9,14 @@ from typing import Any
 import gradio as gr
 from fastapi import FastAPI
 
+from longwatch.server._api import Token
+from longwatch.server._options import ServerOptions
 from longwatch.server._page.conversation import Conversation
 from longwatch.server._page.gradio_gate import GradioGate
-from longwatch.server._page.routes import FOLDER
-from longwatch.server._streams.hub import Hub
+from longwatch.server._page.login import login_routes
+from longwatch.server._page.routes import FOLDER, page_routes
+from longwatch.server._page.uploads import upload_routes
+from longwatch.server._streams import Hub
 
 EXAMPLES = (
     "What is happening right now?",
@@ -25,7 +29,12 @@ PLACEHOLDER = "<strong>Ask about the video</strong><br>About what is in view now
 WITH_STREAM = "(_, __, ...rest) => [window.longwatch.stream, window.longwatch.isSending, ...rest]"
 
 
-def mount_page(app: FastAPI, hub: Hub) -> None:
+def mount_page(app: FastAPI, hub: Hub, options: ServerOptions) -> None:
+    """After all other routes, since Gradio's start at the root."""
+    app.include_router(page_routes(hub, options.reachability))
+    app.include_router(upload_routes(hub))
+    if options.token is not None:
+        app.include_router(login_routes(Token(options.token)))
     theme = gr.themes.Base(
         primary_hue="teal",
         neutral_hue="slate",

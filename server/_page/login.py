@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlencode
 from fastapi import APIRouter, Request, Response
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from longwatch.server._api.access import LOGIN, Token
+from longwatch.server._api import LOGIN, Token
 from longwatch.server._page.routes import FOLDER
 
 COOKIE_SECONDS = 30 * 24 * 3600

@@ -4,13 +4,13 @@ import asyncio
 import dataclasses
 from pathlib import Path
 
+import psutil
 from fastapi import APIRouter, HTTPException, Response
 from starlette.responses import FileResponse
 
 from longwatch.replay._rtc import Reachability
-from longwatch.server._base.refusals import RefusalError
-from longwatch.server._metrics import process_memory_bytes
-from longwatch.server._streams.hub import Hub
+from longwatch.server._base import RefusalError
+from longwatch.server._streams import Hub
 
 FOLDER = Path(__file__).parent / "static"
 SHOWN_ALERTS = 12
@@ -37,10 +37,10 @@ def page_routes(hub: Hub, reachability: Reachability) -> APIRouter:
         gpus = (await hub.readings()).engine.gpus
         found = hub.streams.get(stream)
         answer = found.last_answer if found else None
-        alerts = found.memory.alerts.entries if found else None
+        alerts = found.alerts.entries if found else None
         return {
             "model": hub.model and dataclasses.asdict(hub.model),
-            "streams": {name: each.state for name, each in hub.streams.items()},
+            "streams": {name: each.inbox.state for name, each in hub.streams.items()},
             "stream": found and found.status(),
             "is_reserved": stream in hub.reserved_names,
             "ttft": answer and answer.ttft,
@@ -48,21 +48,21 @@ def page_routes(hub: Hub, reachability: Reachability) -> APIRouter:
             "cited": [each.moment_id for each in answer.evidence] if answer else [],
             "memory_key": found and found.memory.key,
             "newest_alert": alerts[-1].id if alerts else None,
-            "watches": [dataclasses.asdict(each) for each in await found.memory.watches()] if found else [],
+            "watches": [dataclasses.asdict(each) for each in await found.watches()] if found else [],
             "gpu_bytes": sum(gpu.allocated_bytes for gpu in gpus) if gpus else None,
-            "process_bytes": process_memory_bytes(),
+            "process_bytes": psutil.Process().memory_info().rss,
             "ice_servers": ice_servers,
         }
 
     @router.get("/alerts/{name}")
     async def latest_alerts(name: str) -> list[dict[str, object]]:
         stream = hub.find(name)
-        newest_first = list(reversed(stream.memory.alerts.entries))
-        return [entry.describe(stream.started_at) for entry in newest_first[:SHOWN_ALERTS]]
+        newest_first = list(reversed(stream.alerts.entries))
+        return [entry.describe(stream.clock.started_at) for entry in newest_first[:SHOWN_ALERTS]]
 
     @router.get("/previews/{name}")
     async def preview(name: str) -> Response:
-        picture = hub.find(name).newest
+        picture = hub.find(name).inbox.newest
         if picture is None:
             raise RefusalError(404, "no_frames", "The stream has no frames yet.")
         jpeg = await asyncio.to_thread(picture.preview_jpeg)

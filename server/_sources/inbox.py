@@ -1,20 +1,18 @@
-"""One named stream: its source, its newest frame, and the task that carries frames into memory."""
+"""Where a stream's frames arrive. Only the newest waits, so a slow engine lowers the frame rate."""
 
 import asyncio
-import contextlib
 import logging
+import threading
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Iterator
+from dataclasses import dataclass, field
 from typing import Protocol
 
-from longwatch.engine import ClosedError, LongwatchError
-from longwatch.engine._base import Answer
-from longwatch.server._backends.base import ModelInfo, Question
-from longwatch.server._base.limits import MAX_PIXELS
+from longwatch.engine import ClosedError
+from longwatch.server._backends import ModelInfo
+from longwatch.server._base import RefusalError, limits
 from longwatch.server._metrics import Metrics
 from longwatch.server._sources.pictures import Picture
-from longwatch.server._streams.stream import StreamMemory
 
 STALL_SECONDS = 4.0
 RATE_FRAMES = 8  # how many of the latest frames the frame rate is measured over
@@ -23,49 +21,55 @@ logger = logging.getLogger(__name__)
 
 
 class Source(Protocol):
-    """Something that stays connected and calls `LiveStream.offer`. Posted frames need none."""
+    """Something that stays connected and sends frames. Posted frames need none."""
 
     @property
     def kind(self) -> str: ...
+
+    def feed(self, inbox: "Inbox") -> None:
+        """From now on, call its `offer` with each frame, and its `detach` at the end."""
 
     async def stop(self) -> None:
         """Safe to call more than once."""
 
 
-class LiveStream:
-    """Used from the event loop only. It holds one waiting frame, so a slow engine lowers the frame rate."""
+@dataclass
+class DueFrame:
+    picture: Picture
+    arrived_at: float
+    is_posted: bool
+    # True once it is in memory, False if it was dropped, or the error that lost it.
+    fate: asyncio.Future[bool | Exception] = field(default_factory=asyncio.Future)
 
-    def __init__(
-        self, name: str, memory: StreamMemory, model: asyncio.Future[ModelInfo], metrics: Metrics
-    ) -> None:
-        self.name = name
+
+class Inbox:
+    """Used from the event loop, except for `take`."""
+
+    def __init__(self, name: str, model: asyncio.Future[ModelInfo], metrics: Metrics) -> None:
         self.source: Source | None = None
-        self.problem: str | None = None  # why the source or the last frame failed
         self.newest: Picture | None = None
-        self.memory = memory
-        self.last_answer: Answer | None = None
-        self.is_spare = False  # restored at start-up and not used since, so a new stream may have its place
+        self.num_dropped = 0
+        self._name = name
         self._model = model
         self._metrics = metrics
-        self._newest_at = self._last_used = self._next_sample_at = time.monotonic()
+        self._source_problem: str | None = None
+        self._frame_problem: str | None = None
+        self._newest_at = self._next_sample_at = self._posts_live_until = time.monotonic()
         self._has_new_source = False
-        self._open_posts = self._num_uses = 0
-        self._posts_live_until = self._newest_at
         self._lag_seconds: float | None = None
         self._ingested_at: deque[float] = deque(maxlen=RATE_FRAMES)
-        # Each becomes True when its frame is in memory, False if it was dropped, or the error that lost it.
-        self._waiting: asyncio.Future[bool | Exception] | None = None
-        self._ingesting: asyncio.Future[bool | Exception] | None = None
-        self._wake = asyncio.Event()
-        self._is_closed = False
-        self._pump = asyncio.create_task(self._carry_frames())
+        self._arrival = asyncio.Event()
+        self._lock = threading.Lock()  # for the next three
+        self._waiting: DueFrame | None = None
+        self._taken: DueFrame | None = None
+        self._may_take = False
 
     async def attach(self, source: Source) -> None:
         replaced, self.source = self.source, source
-        self._has_new_source, self.problem = True, None
-        self._newest_at = time.monotonic()
-        self.touch()
+        self._source_problem = self._frame_problem = None
+        self._has_new_source, self._newest_at = True, time.monotonic()
         self._ingested_at.clear()
+        source.feed(self)
         if replaced is not None:
             await replaced.stop()
 
@@ -73,170 +77,132 @@ class LiveStream:
         if self.source is source:
             self.source = None
 
+    def report(self, source: Source, problem: str) -> None:
+        """It shows until the next frame arrives."""
+        if self.source is source:
+            self._source_problem = problem
+
     def offer(self, source: Source, picture: Picture) -> None:
-        """Take a live frame. Most only refresh `newest`; one in each sampling interval is due for memory."""
+        """A live frame. One in each sampling interval is due, and later ones refresh it while it waits."""
         if source is not self.source:
             return
-        if picture.pixel_count > MAX_PIXELS:
-            self.problem = f"The video's frames are over the limit of {MAX_PIXELS:,} pixels."
-            self._count_drop("too_large")
-            return
-        self._set_newest(picture)
-        if self._newest_at >= self._next_sample_at:
+        if is_due := (now := time.monotonic()) >= self._next_sample_at:
             interval = 1 / self._model.result().fps if self._model.done() else 1
             # Keep to the grid through jitter, but don't make up for a gap with a burst.
-            self._next_sample_at = max(self._next_sample_at + interval, self._newest_at + interval / 2)
-            self._make_due()
+            self._next_sample_at = max(self._next_sample_at + interval, now + interval / 2)
+        if picture.pixel_count > limits.MAX_PIXELS:
+            self.report(source, f"The video's frames are over the limit of {limits.MAX_PIXELS:,} pixels.")
+            if is_due:
+                self._count_drop("too_large")
+            return
+        self._set_newest(picture)
+        if is_due:
+            self._put(DueFrame(picture, now, is_posted=False))
+        with self._lock:
+            if self._waiting is not None and not self._waiting.is_posted:
+                self._waiting.picture, self._waiting.arrived_at = picture, now
 
     async def post(self, picture: Picture) -> bool:
-        """Take a frame that its sender has sampled. True once in memory; False if a newer one replaced it."""
+        """A frame that its sender has sampled. True once in memory; False if a newer one replaced it."""
         self._set_newest(picture)
-        self._open_posts += 1
-        try:
-            outcome = await asyncio.shield(self._make_due())
-        finally:
-            self._open_posts -= 1
-            self._posts_live_until = time.monotonic() + STALL_SECONDS
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+        self._put(frame := DueFrame(picture, self._newest_at, is_posted=True))
+        fate = await asyncio.shield(frame.fate)
+        self._posts_live_until = time.monotonic() + STALL_SECONDS
+        if isinstance(fate, Exception):
+            raise fate
+        return fate
 
     def _set_newest(self, picture: Picture) -> None:
-        self.newest, self._has_new_source = picture, False
-        self._newest_at = time.monotonic()
-        self.touch()
+        self.newest, self._newest_at = picture, time.monotonic()
+        self._has_new_source, self._source_problem = False, None
 
-    def _make_due(self) -> asyncio.Future[bool | Exception]:
-        if self._waiting is not None:
-            self._waiting.set_result(False)
+    def _put(self, frame: DueFrame) -> None:
+        with self._lock:
+            replaced, self._waiting = self._waiting, frame
+        self._arrival.set()
+        if replaced is not None:
+            replaced.fate.set_result(False)
             self._count_drop("busy" if self._model.done() else "loading")
-        self._waiting = asyncio.get_running_loop().create_future()
-        self._wake.set()
-        return self._waiting
 
-    def _count_drop(self, reason: str) -> None:
-        self.memory.frames_dropped += 1
-        self._metrics.frames_dropped.labels(reason).inc()
+    def clear(self, error: Exception | None = None) -> None:
+        """Drop the frame that waits. A later one is for the engine's next job, not for one that is queued."""
+        with self._lock:
+            dropped, self._waiting, self._may_take = self._waiting, None, False
+        self.newest, self._next_sample_at = None, time.monotonic()
+        if dropped is not None:
+            dropped.fate.set_result(error or False)
 
-    async def _carry_frames(self) -> None:
-        await asyncio.shield(self._model)
-        while not self._is_closed:
-            await self._wake.wait()
-            self._wake.clear()
-            async with self.memory.frame_turn():  # first, so that the frame is the newest by then
-                if self._waiting is not None and self.newest is not None:
-                    self._ingesting, self._waiting = self._waiting, None
-                    self._ingesting.set_result(await self._ingest(self.newest, self._newest_at) or True)
-                    self._ingesting = None
+    async def wait(self) -> None:
+        """Until there is a frame for the engine to `take`. Then `settle` must follow."""
+        while self._waiting is None:
+            self._arrival.clear()
+            await self._arrival.wait()
+        self._may_take = True
 
-    async def _ingest(self, picture: Picture, arrived_at: float) -> Exception | None:
-        try:
-            await self.memory.add_frame(picture, arrived_at)
-        except Exception as error:
-            if not self._is_closed:
-                self._report(error)
-            return error
-        self.problem = None
-        self._last_used = now = time.monotonic()
-        self._lag_seconds = now - arrived_at
-        self._ingested_at.append(now)
+    def take(self) -> DueFrame | None:
+        """On any thread. Nothing replaces the frame now, and it is given again until it is settled."""
+        with self._lock:
+            if self._may_take and self._taken is None:
+                self._taken, self._waiting = self._waiting, None
+            return self._taken if self._may_take else None
+
+    def settle(self, fate: bool | Exception) -> None:
+        """How the engine's job ended."""
+        if isinstance(fate, Exception):
+            self.take()  # the job may have failed before it asked
+        with self._lock:
+            frame, self._taken = self._taken, None
+        if frame is None:
+            return
+        frame.fate.set_result(fate)
+        if fate is True:
+            self._count_ingested(frame)
+        elif isinstance(fate, Exception) and not isinstance(fate, ClosedError):
+            self._count_failure(fate)
+
+    def frames_on_their_way(self) -> list[DueFrame]:
+        with self._lock:
+            return [frame for frame in (self._taken, self._waiting) if frame is not None]
+
+    def _count_ingested(self, frame: DueFrame) -> None:
+        self._ingested_at.append(now := time.monotonic())
+        self._frame_problem, self._lag_seconds = None, now - frame.arrived_at
         self._metrics.frames_ingested.inc()
         self._metrics.frame_lag.observe(self._lag_seconds)
-        return None
 
-    def _report(self, error: Exception) -> None:
-        is_expected = isinstance(error, LongwatchError)
-        problem = str(error) if is_expected else "A frame failed. The server's log has the cause."
-        if problem != self.problem:
-            logger.error("stream %s: %s", self.name, problem, exc_info=None if is_expected else error)
-        self.problem = problem
+    def _count_failure(self, error: Exception) -> None:
+        is_expected = (refusal := RefusalError.of(error)).status != 500
+        problem = str(refusal) if is_expected else "A frame failed. The server's log has the cause."
+        if problem != self._frame_problem:
+            logger.error("stream %s: %s", self._name, problem, exc_info=None if is_expected else error)
+        self._frame_problem = problem
         self._count_drop("error")
 
-    async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
-        self.touch()
-        while self.memory.status.seen_until is None and (first_frame := self._ingesting or self._waiting):
-            if await asyncio.shield(first_frame) is not False:  # or a newer one has taken its place
-                break
-        with self.in_use():
-            async with contextlib.aclosing(self.memory.ask(question)) as parts:
-                async for part in parts:
-                    if isinstance(part, Answer):
-                        self.last_answer = part
-                    yield part
-
-    async def forget(self) -> None:
-        """Drop every frame that has arrived. The source and the watches carry on."""
-        if self._waiting is not None:
-            self._waiting.set_result(False)
-        self._waiting = self.newest = None
-        self._next_sample_at = time.monotonic()
-        with self.in_use():
-            await self.memory.forget()
-        self.last_answer = None
-
-    def touch(self) -> None:
-        """Put off the stream's expiry."""
-        self._last_used, self.is_spare = time.monotonic(), False
-
-    @contextlib.contextmanager
-    def in_use(self) -> Iterator[None]:
-        """It doesn't expire meanwhile."""
-        self._num_uses += 1
-        try:
-            yield
-        finally:
-            self._num_uses -= 1
-            self._last_used = time.monotonic()
-
-    @property
-    def started_at(self) -> float:
-        return self.memory.clock.started_at
+    def _count_drop(self, reason: str) -> None:
+        self.num_dropped += 1
+        self._metrics.frames_dropped.labels(reason).inc()
 
     @property
     def silent_seconds(self) -> float:
         return time.monotonic() - self._newest_at
 
     @property
-    def idle_seconds(self) -> float:
-        is_busy = self.source or self._ingesting or self._open_posts or self._num_uses
-        return 0 if is_busy else time.monotonic() - self._last_used
-
-    @property
     def state(self) -> str:
         if self.source is None:
-            return "live" if self._open_posts or time.monotonic() < self._posts_live_until else "idle"
+            has_post = any(frame.is_posted for frame in self.frames_on_their_way())
+            return "live" if has_post or time.monotonic() < self._posts_live_until else "idle"
         if self.silent_seconds >= STALL_SECONDS:
             return "stalled"
         return "connecting" if self._has_new_source else "live"
 
-    def _frames_per_second(self) -> float:
-        if self.state != "live" or len(self._ingested_at) < 2:
-            return 0
-        return (len(self._ingested_at) - 1) / max(self._ingested_at[-1] - self._ingested_at[0], 1e-3)
-
     def status(self) -> dict[str, object]:
+        times, state = self._ingested_at, self.state
+        has_rate = state == "live" and len(times) > 1
         return {
-            "name": self.name,
-            "state": self.state,
+            "state": state,
             "source": self.source.kind if self.source else None,
-            "problem": self.problem,
-            "frames_ingested": self.memory.status.frames_ingested,
-            "frames_dropped": self.memory.frames_dropped,
-            "frames_per_second": self._frames_per_second(),
+            "problem": self._source_problem or self._frame_problem,
+            "frames_dropped": self.num_dropped,
+            "frames_per_second": (len(times) - 1) / max(times[-1] - times[0], 1e-3) if has_rate else 0,
             "lag_seconds": self._lag_seconds,
-            "memory_tokens": self.memory.status.memory_tokens,
-            "seen_until": self.memory.status.seen_until,
-            "started_at": self.started_at,
         }
-
-    async def close(self) -> None:
-        self._is_closed = True
-        source, self.source = self.source, None
-        if self._waiting is not None:
-            self._waiting.set_result(ClosedError("the stream is closed"))
-            self._waiting = None
-        if source is not None:
-            await source.stop()
-        if self._ingesting is None:
-            self._pump.cancel()  # otherwise it ends by itself, once that frame's sender has been told
-        await self.memory.close()

@@ -13,7 +13,7 @@ import av
 
 from longwatch.engine import InputError
 from longwatch.replay._media import decode_pictures, video_duration
-from longwatch.server._base.names import check_stream_name
+from longwatch.server._base import check_stream_name
 
 OPEN_SECONDS = 15
 READ_SECONDS = 8
@@ -27,6 +27,7 @@ Frames = Generator[av.VideoFrame, None, None]
 class Input:
     kind: str
     read: Callable[[threading.Event], Frames] = field(repr=False)  # stops soon after the event is set
+    reconnects: bool = True  # for ever, with back-off; otherwise it is read once
 
 
 def parse_sources(sources: tuple[str, ...]) -> dict[str, Input]:

@@ -12,8 +12,7 @@ from PIL import Image, ImageOps, JpegImagePlugin, PngImagePlugin
 from longwatch.engine import InputError
 from longwatch.engine._base import Pixels
 from longwatch.replay._media import upright_rgb
-from longwatch.server._base.limits import MAX_PIXELS
-from longwatch.server._base.refusals import RefusalError
+from longwatch.server._base import RefusalError, limits
 
 PREVIEW_SIDE = 960
 READERS = {b"\xff\xd8\xff": JpegImagePlugin.JpegImageFile, b"\x89PNG": PngImagePlugin.PngImageFile}
@@ -61,11 +60,13 @@ def decode_image(data: bytes) -> Picture:
         raise InputError(f"The body {cause}. Send the image's own bytes, as `curl --data-binary @FILE` does.")
     try:
         with reader(io.BytesIO(data)) as image:  # reads only the header
-            if image.width * image.height > MAX_PIXELS:
-                message = f"The image is {image.width}x{image.height}; the limit is {MAX_PIXELS:,} pixels."
+            if image.width * image.height > limits.MAX_PIXELS:
+                message = (
+                    f"The image is {image.width}x{image.height}; the limit is {limits.MAX_PIXELS:,} pixels."
+                )
                 raise RefusalError(413, "too_large", message)
             return Picture.of(_flatten(ImageOps.exif_transpose(image)))
-    except RefusalError:
+    except (RefusalError, MemoryError):
         raise
     except Exception as error:  # Pillow's parsers raise errors of many kinds
         raise InputError(f"The image is damaged: {error}") from error

@@ -10,9 +10,8 @@ from aiortc.mediastreams import MediaStreamError
 from aiortc.sdp import SessionDescription
 
 from longwatch.engine import InputError
-from longwatch.server._base.log_limit import LogLimit
-from longwatch.server._base.refusals import RefusalError
-from longwatch.server._sources.inbox import LiveStream
+from longwatch.server._base import LogLimit, RefusalError
+from longwatch.server._sources.inbox import Inbox
 from longwatch.server._sources.pictures import Picture
 
 SILENCE_SECONDS = 20  # the deadline for connecting, too
@@ -29,7 +28,7 @@ class Publisher:
     def __init__(self, peer: RTCPeerConnection) -> None:
         self.session = secrets.token_urlsafe(24)
         self._peer = peer
-        self._stream: LiveStream | None = None
+        self._inbox: Inbox | None = None
         self._task: asyncio.Task[None] | None = None
 
     async def answer(self, offer: bytes) -> str:
@@ -53,12 +52,11 @@ class Publisher:
             raise RefusalError(503, "full", "Every UDP port that the server may use is taken.")
         return self._peer.localDescription.sdp
 
-    async def feed(self, stream: LiveStream) -> None:
-        self._stream = stream
-        self._task = asyncio.create_task(self._receive(stream))
-        await stream.attach(self)
+    def feed(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+        self._task = asyncio.create_task(self._receive(inbox))
 
-    async def _receive(self, stream: LiveStream) -> None:
+    async def _receive(self, inbox: Inbox) -> None:
         tracks = [each.receiver.track for each in self._peer.getTransceivers() if not each.stopped]
         video = next(track for track in tracks if track and track.kind == "video")
         # aiortc queues an unread track without limit.
@@ -68,17 +66,17 @@ class Publisher:
                 async with asyncio.timeout(SILENCE_SECONDS):
                     frame = await video.recv()
                 assert isinstance(frame, av.VideoFrame)
-                stream.offer(self, Picture.of_frame(frame))
+                inbox.offer(self, Picture.of_frame(frame))
         except (MediaStreamError, TimeoutError):
-            stream.detach(self)
+            inbox.detach(self)
             await asyncio.shield(self._peer.close())
         finally:
             for drain in drains:
                 drain.cancel()
 
     async def stop(self) -> None:
-        if self._stream is not None:
-            self._stream.detach(self)
+        if self._inbox is not None:
+            self._inbox.detach(self)
         await self._peer.close()
         if self._task is not None:
             self._task.cancel()

@@ -10,9 +10,10 @@ from collections.abc import Callable
 import av
 
 from longwatch.engine import LongwatchError
+from longwatch.server._metrics import Metrics
+from longwatch.server._sources.inbox import Inbox
 from longwatch.server._sources.inputs import Input
 from longwatch.server._sources.pictures import Picture
-from longwatch.server._streams.hub import Hub
 
 FIRST_RETRY_SECONDS = 0.5
 LAST_RETRY_SECONDS = 10
@@ -22,40 +23,40 @@ logger = logging.getLogger(__name__)
 
 
 class Reader:
-    """Feeds the stream called `name`, for ever with back-off if it `reconnects`, else to the input's end."""
+    _inbox: Inbox  # once it feeds one
 
-    def __init__(self, hub: Hub, name: str, source: Input, *, reconnects: bool) -> None:
+    def __init__(self, name: str, source: Input, metrics: Metrics) -> None:
         self.kind = source.kind
-        self._hub = hub
         self._name = name
         self._input = source
-        self._reconnects = reconnects
+        self._metrics = metrics
         self._loop = asyncio.get_running_loop()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"source-{name}", daemon=True)
         self._is_delivering = threading.Event()  # so that the loop's queue holds one frame at most
         self._logged_cause: str | None = None
 
-    async def start(self) -> None:
-        self._thread.start()
-        await self._hub.open(self._name).attach(self)
+    def feed(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+        if self._thread.ident is None:  # or its stream was deleted, and it carries on into the next
+            self._thread.start()
 
     async def stop(self) -> None:
         self._stop.set()
-        self._detach()
+        self._inbox.detach(self)
         await asyncio.to_thread(self._thread.join, 1)  # a blocked read ends later, at its own timeout
 
     def _run(self) -> None:
         delay = FIRST_RETRY_SECONDS
         while True:
             num_frames, cause = self._read()
-            if self._stop.is_set() or not self._reconnects:
+            if self._stop.is_set() or not self._input.reconnects:
                 break
             self._on_loop(functools.partial(self._fail, cause or "the video ended"))
             delay = FIRST_RETRY_SECONDS if num_frames >= STEADY_FRAMES else min(2 * delay, LAST_RETRY_SECONDS)
             if self._stop.wait(delay):
                 break
-        self._on_loop(self._detach)
+        self._on_loop(functools.partial(self._end, cause))
 
     def _read(self) -> tuple[int, str | None]:
         num_frames = 0
@@ -79,20 +80,20 @@ class Reader:
         if self._logged_cause is not None:
             logger.info("source %s is back", self._name)
             self._logged_cause = None
-        if stream := self._hub.streams.get(self._name):
-            stream.offer(self, picture)
+        self._inbox.offer(self, picture)
 
     def _fail(self, cause: str) -> None:
-        self._hub.metrics.source_failures.inc()
+        self._metrics.source_failures.inc()
         if cause != self._logged_cause:
             logger.warning("source %s can't be read (%s); reconnecting", self._name, cause)
             self._logged_cause = cause
-        if stream := self._hub.streams.get(self._name):
-            stream.problem = f"The source can't be read ({cause}). Reconnecting."
+        self._inbox.report(self, f"The source can't be read ({cause}). Reconnecting.")
 
-    def _detach(self) -> None:
-        if stream := self._hub.streams.get(self._name):
-            stream.detach(self)
+    def _end(self, cause: str | None) -> None:
+        if cause is not None and not self._stop.is_set():
+            logger.warning("the file of stream %s stopped playing (%s)", self._name, cause)
+            self._inbox.report(self, f"The file stopped playing ({cause}).")
+        self._inbox.detach(self)
 
 
 def _cause(error: Exception) -> str:

@@ -5,13 +5,11 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
-from longwatch.engine import LongwatchError
-from longwatch.server._base.log_limit import LogLimit
-from longwatch.server._sources.inbox import LiveStream
+from longwatch.server._base import LogLimit
 from longwatch.server._streams.hub import Hub
+from longwatch.server._streams.stream import ServedStream
 
 TICK_SECONDS = 0.5
-RETRY_SECONDS = 2
 
 logger = logging.getLogger(__name__)
 logger.addFilter(LogLimit())  # a chore that fails is tried again for ever
@@ -19,8 +17,7 @@ logger.addFilter(LogLimit())  # a chore that fails is tried again for ever
 
 async def keep_house(hub: Hub) -> None:
     """Runs until cancelled. Each chore has a loop of its own, since any can take seconds."""
-    chores = (hub.expire_if_idle, _save_if_due, _resume_if_lost)
-    await asyncio.gather(_measure_lag(hub), *(_for_each_stream(hub, chore) for chore in chores))
+    await asyncio.gather(_measure_lag(hub), _for_each(hub, hub.expire_if_idle), _for_each(hub, _save_if_due))
 
 
 async def _measure_lag(hub: Hub) -> None:
@@ -30,23 +27,16 @@ async def _measure_lag(hub: Hub) -> None:
         hub.metrics.event_loop_lag.observe(max(0, time.monotonic() - due_at))
 
 
-async def _for_each_stream(hub: Hub, chore: Callable[[LiveStream], Awaitable[None]]) -> None:
+async def _for_each(hub: Hub, chore: Callable[[ServedStream], Awaitable[None]]) -> None:
     while True:
         await asyncio.sleep(TICK_SECONDS)
         for stream in list(hub.streams.values()):
             try:
-                await chore(stream)
-            except Exception as error:
-                if not isinstance(error, LongwatchError):  # such as that no worker can take the stream yet
-                    logger.exception("stream %s could not be looked after", stream.name)
-                await asyncio.sleep(RETRY_SECONDS)
+                await asyncio.shield(chore(stream))  # at shutdown, the last save waits for this one
+            except Exception:
+                logger.exception("stream %s could not be looked after", stream.name)
 
 
-async def _save_if_due(stream: LiveStream) -> None:
-    if stream.memory.is_save_due and not stream.memory.needs_resuming:
-        await asyncio.shield(stream.memory.save())  # at shutdown, the last save waits for this one
-
-
-async def _resume_if_lost(stream: LiveStream) -> None:
-    if stream.memory.is_open and stream.memory.needs_resuming:
-        await stream.memory.resume()
+async def _save_if_due(stream: ServedStream) -> None:
+    if stream.snapshot and stream.snapshot.is_due:
+        await stream.save()

@@ -1,7 +1,6 @@
 """The folder of `--state-dir`: a snapshot for each stream, and one server at a time."""
 
 import asyncio
-import datetime
 import re
 import tempfile
 from pathlib import Path
@@ -9,8 +8,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from longwatch.engine import InputError
-from longwatch.engine._base import PARTIAL_SUFFIX, sync_folder
-from longwatch.server._base.names import check_stream_name, is_stream_name
+from longwatch.engine._base import PARTIAL_SUFFIX
+from longwatch.server._base import check_stream_name, is_stream_name
 
 SUFFIX = ".snapshot"
 
@@ -45,24 +44,6 @@ class StateDir:
         check_stream_name(name)
         # Some file systems would take Door and door for one file.
         return self._folder / (re.sub("[A-Z]", r"+\g<0>", name) + SUFFIX)
-
-    async def erase(self, name: str) -> None:
-        def unlink() -> None:
-            self.path(name).unlink(missing_ok=True)
-            sync_folder(self._folder)
-
-        self.names.discard(name)  # at once, so that nothing starts to restore it
-        try:
-            await asyncio.to_thread(unlink)
-        except OSError:
-            self.names.add(name)
-            raise
-
-    async def set_aside(self, name: str) -> Path:
-        path, now = self.path(name), datetime.datetime.now(datetime.UTC)
-        aside = await asyncio.to_thread(path.rename, f"{path}.set-aside-{now:%Y%m%dT%H%M%S.%fZ}")
-        self.names.discard(name)
-        return aside
 
     def close(self) -> None:
         self._lock.release()

@@ -1,228 +1,252 @@
-"""The engine's side of one stream: what it holds, what it watches for, and how that outlasts the engine."""
+"""The owner of one served stream. It carries frames and questions to the engine, and keeps it saved."""
 
 import asyncio
 import contextlib
-import logging
+import enum
 import re
-import secrets
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
-from typing import TypeVar
+import time
+from collections.abc import AsyncGenerator, Callable, Iterator
+from typing import TYPE_CHECKING, TypeVar
 
-from longwatch.engine import Answer, ClosedError, Moment, NoFramesError, Watch
-from longwatch.server._alerts.log import AlertLog
-from longwatch.server._backends.base import Backend, MemoryStatus, Question, WatchRequest, WorkerLostError
+from longwatch.engine import Answer, ClosedError, NoFramesError, Watch
+from longwatch.engine._base import Pixels
+from longwatch.server._alerts import AlertLog
+from longwatch.server._backends import Backend, EngineStream, MemoryStatus, ModelInfo, Question
+from longwatch.server._base import StoppingError
 from longwatch.server._metrics import Metrics
-from longwatch.server._sources.pictures import Picture
+from longwatch.server._sources import Inbox, Picture
 from longwatch.server._streams.clock import StreamClock
-from longwatch.server._streams.snapshot import SavedCopy
+from longwatch.server._streams.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from longwatch.engine import Stream
 
 Result = TypeVar("Result")
 
-logger = logging.getLogger(__name__)
+
+class Phase(enum.Enum):
+    """A stream starts in one of the first two, and ends in one of the last two."""
+
+    NEW = "no engine holds it yet"
+    SAVED = "it is on disk alone"
+    OPEN = "an engine holds it"
+    CLOSED = "it was deleted, expired or gave up its place"
+    STOPPED = "the server is stopping"
 
 
-class StreamMemory:
+class ServedStream:
     """Used from the event loop only. The engine's stream is opened, or restored, when it is first needed."""
 
-    def __init__(self, name: str, backend: Backend, metrics: Metrics, copy: SavedCopy | None) -> None:
-        self.status = MemoryStatus()
+    def __init__(
+        self,
+        name: str,
+        backend: Backend,
+        model: asyncio.Future[ModelInfo],
+        metrics: Metrics,
+        snapshot: Snapshot | None,
+    ) -> None:
+        self.name = name
+        self.phase = Phase.SAVED if snapshot and snapshot.exists else Phase.NEW
+        self.inbox = Inbox(name, model, metrics)
         self.alerts = AlertLog()
         self.clock = StreamClock()
-        self.frames_dropped = 0
-        self.key = secrets.token_hex(4)  # tells this memory from others that the name has had
-        self._name = name
+        self.snapshot = snapshot
+        self.last_answer: Answer | None = None
         self._backend = backend
         self._metrics = metrics
-        self._copy = copy
-        self._handle: str | None = None
-        self._is_closed = False
-        self._writing = asyncio.Lock()  # first come, first served: a frame on its way in is forgotten too
-        self._keeping = asyncio.Lock()  # to open, save, forget or erase; never held while taking `_writing`
+        self._engine_stream: EngineStream | None = None
+        self._num_uses = 0
+        self._last_used = time.monotonic()
+        self._writing = asyncio.Lock()  # for a frame or to forget; first come, first served
+        self._keeping = asyncio.Lock()  # to open, save or erase; never held while taking `_writing`
+        self._pump = asyncio.create_task(self._carry_frames(model))
 
     @property
-    def is_open(self) -> bool:
-        return self._handle is not None
+    def memory(self) -> MemoryStatus:
+        return self._engine_stream.status if self._engine_stream else MemoryStatus()
 
     @property
-    def needs_resuming(self) -> bool:
-        """What it holds is on disk alone, or was on a worker that has died."""
-        if self._handle is None:
-            return self._copy is not None and self._copy.exists
-        return self._backend.is_lost(self._handle)
+    def is_busy(self) -> bool:
+        return bool(self.inbox.source or self._writing.locked() or self._num_uses)
 
     @property
-    def is_unsaved(self) -> bool:
-        return self._copy is not None and self._copy.is_behind
+    def idle_seconds(self) -> float:
+        return 0 if self.is_busy else min(time.monotonic() - self._last_used, self.inbox.silent_seconds)
 
-    @property
-    def is_save_due(self) -> bool:
-        return self._copy is not None and self._copy.is_due
+    def status(self) -> dict[str, object]:
+        return {
+            "name": self.name,
+            **self.inbox.status(),
+            "frames_ingested": self.memory.frames_ingested,
+            "memory_tokens": self.memory.memory_tokens,
+            "seen_until": self.memory.seen_until,
+            "started_at": self.clock.started_at,
+        }
 
-    @contextlib.asynccontextmanager
-    async def frame_turn(self) -> AsyncIterator[None]:
-        """Forgetting can take long, so a frame waits for that without a turn."""
+    async def post(self, picture: Picture) -> bool:
+        with self.in_use():
+            return await self.inbox.post(picture)
+
+    async def _carry_frames(self, model: asyncio.Future[ModelInfo]) -> None:
+        await asyncio.shield(model)
         while True:
+            await self.inbox.wait()
             async with self._writing:
-                pass
-            async with self._engine_turn():
-                if not self._writing.locked():
-                    yield
-                    return
+                try:
+                    alerts = await (await self.open()).add_newest(self._fetch)
+                except Exception as error:
+                    self.inbox.settle(error)
+                    continue
+                self.inbox.settle(alerts is not None)
+                if alerts is not None:
+                    self.touch()
+                    self._note_change()
+                    self.alerts.extend(alerts)
+                    self._metrics.alerts.inc(len(alerts))
 
-    def _engine_turn(self) -> contextlib.AbstractAsyncContextManager[None]:
-        """A stream that no engine holds needs none."""
-        if self._handle is None or self._is_closed or self.needs_resuming:
-            return contextlib.nullcontext()
-        return self._backend.frame_turns(self._handle).take()
-
-    async def add_frame(self, picture: Picture, arrived_at: float) -> None:
-        async def add(handle: str) -> None:
-            self.status = await self._backend.add_frame(handle, rgb, self.clock.at(arrived_at))
-            for alert in await self._backend.take_alerts(handle):
-                self.alerts.add(alert)
-                self._metrics.alerts.inc()
-
-        async with self._writing:
-            rgb = await asyncio.to_thread(picture.rgb)
-            await self._call(add)
-            self._note_change()
-
-    async def forget(self) -> None:
-        async def forget(handle: str) -> None:
-            async with self._keeping:
-                self.status = await self._backend.forget(handle)
-                self._note_change()
-                if self._copy is not None and not await self._save():  # which keeps only the watches
-                    await self._copy.erase()
-
-        async with self._writing:
-            if self.is_open or self.needs_resuming:
-                await self._call(forget)
-            self.alerts.entries.clear()
-            self.key = secrets.token_hex(4)
+    def _fetch(self) -> tuple[Pixels, float] | None:
+        """Runs on the engine's thread, when this stream's job starts."""
+        frame = self.inbox.take()
+        return None if frame is None else (frame.picture.rgb(), self.clock.at(frame.arrived_at))
 
     async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
-        """An answer whose worker dies before its first word starts again on another."""
-        is_accepted = has_words = False
-        for is_last_try in (False, True):
-            try:
-                async with contextlib.aclosing(self._ask(question)) as parts:
-                    async for part in parts:
-                        if part or not is_accepted:
-                            is_accepted, has_words = True, bool(part)
-                            yield part
-                return
-            except WorkerLostError:
-                if has_words or is_last_try:
-                    raise
-            await self.resume()
+        with self.in_use():
+            while self.memory.seen_until is None and (frames := self.inbox.frames_on_their_way()):
+                if await asyncio.shield(frames[0].fate) is not False:  # or a newer one has taken its place
+                    break
+            self._check_open()
+            if self.memory.seen_until is None:
+                raise NoFramesError(f"Stream '{self.name}' has no frames yet. Send it some video, then ask.")
+            async with contextlib.aclosing((await self.open()).ask(question)) as parts:
+                async for part in parts:
+                    if isinstance(part, Answer):
+                        self.last_answer = part
+                        if self.memory.needs_last_exchange:
+                            self._note_change()
+                    yield part
 
-    async def _ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
-        self._check_open()
-        if self._handle is None or self.status.seen_until is None:
-            raise NoFramesError(f"Stream '{self._name}' has no frames yet. Send it some video, then ask.")
-        async with contextlib.aclosing(self._backend.ask(self._handle, question)) as parts:
-            async for part in parts:
-                if isinstance(part, Answer) and self.status.policy == "hermes":
-                    self._note_change()  # the exchange guides its evictions
-                yield part
+    async def read(self, function: Callable[["Stream"], Result], otherwise: Result) -> Result:
+        """Any method that changes nothing, as `EngineStream.call`; `otherwise` while no engine holds it."""
+        with self.in_use(puts_off_expiry=False):
+            return await self._engine_stream.call(function) if self._engine_stream else otherwise
 
-    async def timeline(self) -> list[Moment]:
-        return await self._call(self._backend.timeline) if self.is_open else []
-
-    def thumbnail_path(self, moment_id: int) -> str:
-        return f"/v1/streams/{self._name}/thumbnails/{self.key}-{moment_id}.jpg"
-
-    async def thumbnail(self, file_name: str) -> bytes | None:
-        match = re.fullmatch(rf"{self.key}-([0-9]{{1,18}})\.jpg", file_name)
-        if match is None or self._handle is None:
-            return None
-        return await self._backend.thumbnail(self._handle, int(match[1]))
+    async def change(self, function: Callable[["Stream"], Result]) -> Result:
+        """Like `read`, for a method that changes settings. A false result says that it didn't."""
+        with self.in_use():
+            if result := await (await self.open()).call(function):
+                self._note_change(is_urgent=True)
+            return result
 
     async def watches(self) -> list[Watch]:
-        return await self._call(self._backend.watches) if self.is_open else []
+        return await self.read(lambda stream: stream.watches(), [])
 
-    async def add_watch(self, request: WatchRequest) -> Watch:
-        watch = await self._call(lambda handle: self._backend.add_watch(handle, request))
-        self._note_change(is_urgent=True)
-        return watch
+    def thumbnail_path(self, moment_id: int) -> str:
+        return f"/v1/streams/{self.name}/thumbnails/{self.memory.key}-{moment_id}.jpg"
 
-    async def remove_watch(self, watch_id: int) -> bool:
-        if self.is_open and await self._call(lambda handle: self._backend.remove_watch(handle, watch_id)):
-            self._note_change(is_urgent=True)
-            return True
-        return False
+    async def thumbnail(self, file_name: str) -> bytes | None:
+        if not (match := re.fullmatch(r"(\w+)-([0-9]{1,18})\.jpg", file_name)):
+            return None
+        moment_id = int(match[2])
+        jpeg = await self.read(lambda stream: stream.thumbnail(moment_id), None)
+        return jpeg if match[1] == self.memory.key else None
 
-    async def resume(self) -> None:
-        await asyncio.shield(self._open(may_be_empty=self.is_open))
+    async def forget(self) -> None:
+        """Drop every frame that has arrived, from disk too. The source and the watches carry on."""
+        self.inbox.clear()
+        with self.in_use():
+            async with self._writing:
+                if self.phase is Phase.NEW:
+                    return
+                engine_stream = await self.open()
+                async with self._keeping:
+                    await engine_stream.forget()
+                    self.alerts.entries.clear()
+                    self.last_answer = None
+                    self._note_change()
+                    if self.snapshot and not await self._save():  # which keeps only the watches
+                        await self.snapshot.erase()
+
+    async def open(self) -> EngineStream:
+        self._check_open()
+        return self._engine_stream or await asyncio.shield(self._open())
+
+    async def _open(self) -> EngineStream:
+        async with self._keeping:
+            self._check_open()
+            if self._engine_stream is None:
+                restore = self.snapshot.restore if self.snapshot else None
+                self._engine_stream = await self._backend.open_stream(self.name, restore)
+                self._check_open()
+                if self.phase is Phase.SAVED:
+                    self._carry_on_from(self._engine_stream.status)
+                self.phase = Phase.OPEN
+            return self._engine_stream
+
+    def _carry_on_from(self, saved: MemoryStatus) -> None:
+        """A file that was saved from Python has its own note, or none."""
+        note = {name: value for name, value in saved.note.items() if isinstance(value, int | float)}
+        self.clock = StreamClock(note.get("started_at"), saved.latest_time)
+        self.inbox.num_dropped += int(note.get("frames_dropped", 0))
+
+    def _note_change(self, is_urgent: bool = False) -> None:
+        if self.snapshot:
+            self.snapshot.fall_behind(is_urgent)
 
     async def save(self) -> None:
         """Does nothing if nothing has changed, and raises nothing if it fails."""
         async with self._keeping:
             await self._save()
 
+    async def _save(self) -> bool:
+        if not (self.snapshot and self.snapshot.is_behind and self._engine_stream):
+            return True
+        note = {"started_at": self.clock.started_at, "frames_dropped": self.inbox.num_dropped}
+        return await self.snapshot.save(self._engine_stream, note)
+
     async def erase(self) -> None:
         """Remove the snapshot, and save no more."""
-        if self._copy is not None:
+        if self.snapshot:
             async with self._keeping:
-                if self._copy is not None:
-                    await self._copy.erase()
-                self._copy = None
+                if self.snapshot:
+                    await self.snapshot.erase()
+                self.snapshot = None
 
-    async def close(self) -> None:
-        self._is_closed = True
+    async def close(self, phase: Phase) -> None:
+        self.phase = phase
         self.alerts.close()
-        if self._copy is not None:
+        self.inbox.clear(closed := ClosedError("the stream is closed"))
+        if (source := self.inbox.source) is not None:
+            await source.stop()
+        if self.snapshot:
             async with self._writing:
                 await self.save()
+        self._pump.cancel()
+        self.inbox.settle(closed)
         async with self._keeping:
-            if self._handle is not None:
-                await self._backend.close_stream(self._handle)
+            if self._engine_stream:
+                await self._engine_stream.close()
 
-    def _note_change(self, is_urgent: bool = False) -> None:
-        if self._copy is not None:
-            self._copy.is_behind = True
-            if is_urgent:
-                self._copy.hurry()
+    def touch(self) -> None:
+        """Put off the stream's expiry."""
+        self._last_used = time.monotonic()
 
-    async def _save(self) -> bool:
-        if self._copy is None or self._handle is None or not self._copy.is_behind:
-            return True
-        note = {"started_at": self.clock.started_at, "frames_dropped": self.frames_dropped}
-        return await self._copy.save(self._handle, note, has_frames=self.status.seen_until is not None)
-
-    async def _call(self, method: Callable[[str], Awaitable[Result]]) -> Result:
-        """Call with the handle, and once more if that finds the worker dead."""
-        try:
-            return await method(await self._live_handle())
-        except WorkerLostError:
-            return await method(await self._live_handle())
-
-    async def _live_handle(self) -> str:
+    @contextlib.contextmanager
+    def in_use(self, puts_off_expiry: bool = True) -> Iterator[None]:
+        """It doesn't expire meanwhile."""
         self._check_open()
-        if self._handle is None or self.needs_resuming:
-            await asyncio.shield(self._open(may_be_empty=True))
-        assert self._handle is not None
-        return self._handle
-
-    async def _open(self, may_be_empty: bool) -> None:
-        async with self._keeping:
-            self._check_open()
-            if (lost := self._handle) is not None and not self.needs_resuming:
-                return
-            if resumed := self._copy and await self._copy.restore():
-                self._handle, self.status = resumed.handle, resumed.status
-                if lost is None:
-                    self.clock = StreamClock(resumed.note["started_at"], resumed.latest_time)
-                    self.frames_dropped += int(resumed.note["frames_dropped"])
-            elif may_be_empty:
-                self._handle, self.status = await self._backend.open_stream(self._name), MemoryStatus()
-                if lost is not None:
-                    logger.error("stream %s has no snapshot: its memory and watches are lost", self._name)
-            if lost is not None:
-                self.key = secrets.token_hex(4)  # the ids of the moments that were lost will be used again
-                await self._backend.close_stream(lost)
+        self._num_uses += 1
+        try:
+            yield
+        except ClosedError:
+            self._check_open()  # the engine can't tell a server that stops from a deletion
+            raise
+        finally:
+            self._num_uses -= 1
+            if puts_off_expiry:
+                self.touch()
 
     def _check_open(self) -> None:
-        if self._is_closed:
+        if self.phase is Phase.STOPPED:
+            raise StoppingError
+        if self.phase is Phase.CLOSED:
             raise ClosedError("the stream is closed")

@@ -9,7 +9,9 @@ from playwright.sync_api import expect
 
 from support.browser import add_watch, ask, chromium, expect_picture, open_page, tab
 from support.cards import card
-from support.serving import LONGWATCH, eventually, prometheus, serve_command
+from support.serving import LONGWATCH, OWN_POLICY, eventually, prometheus, serve_command
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.real_model
@@ -49,9 +51,10 @@ def test_the_page_reads_remembers_and_watches_a_webcam_and_prometheus_sees_it(de
         eventually(lambda: query("longwatch_alerts_total") == [1])
 
 
-def test_the_openai_client_against_the_engine_and_a_clean_exit(tiny_model):
+def test_the_openai_client_against_a_users_policy_and_a_clean_exit(tiny_model, tmp_path):
+    (tmp_path / "my_module.py").write_text(OWN_POLICY)
     with (
-        serve_command(tiny_model) as server,
+        serve_command(tiny_model, "--policy", "my_module:Newest", cwd=tmp_path) as server,
         openai.OpenAI(base_url=f"{server.url}/v1", api_key="unused", max_retries=0) as client,
     ):
 
@@ -70,7 +73,11 @@ def test_the_openai_client_against_the_engine_and_a_clean_exit(tiny_model):
 
         server.delete("/v1/streams/door")
         assert server.post_frame("door").json()["frames_ingested"] == 1
+        assert server.get("/page/status").json()["model"]["policy"] == "my_module:Newest"
+        unfinished = chat(max_tokens=100_000, stream=True)
         server.process.send_signal(signal.SIGTERM)
+        with pytest.raises(openai.APIError, match="server is stopping"):
+            list(unfinished)
         assert server.process.wait(60) == 0
         assert "Traceback" not in server.log()
 

@@ -1,11 +1,10 @@
-import signal
 import subprocess
 import sys
-from unittest.mock import AsyncMock, Mock
+
+import pytest
 
 from longwatch.server import _serve
-from longwatch.server._options import ServerOptions
-from support.serving import ScriptedBackend
+from support.serving import scripted_server
 
 PROGRAM = """
 import gc, sys, weakref
@@ -31,13 +30,11 @@ def uncollected_peers(mode):
     return int(subprocess.run([sys.executable, "-c", PROGRAM, mode], capture_output=True, check=True).stdout)
 
 
+@pytest.mark.slow
 def test_closed_sessions_do_not_pile_up_behind_the_models_objects():
     assert uncollected_peers("sooner") < uncollected_peers("default") / 5
 
 
-def test_the_serve_command_asks_for_that_once(monkeypatch):
-    monkeypatch.setattr(_serve, "collect_garbage_sooner", sooner := Mock())
-    monkeypatch.setattr(_serve, "keep_house", AsyncMock())  # so it stops as soon as it is ready
-    monkeypatch.setattr(signal, "signal", Mock())
-    _serve.Server(ScriptedBackend(), ServerOptions(port=0)).run_until_signal()
-    sooner.assert_called_once()
+def test_a_server_asks_for_that_once():
+    with scripted_server():
+        _serve.collect_garbage_sooner.assert_called_once()

@@ -1,10 +1,14 @@
 import re
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import pytest
 
 from longwatch.engine._base.types import GpuMemory
 from support.needs import need_program
-from support.serving import scripted_server
+from support.serving import eventually, scripted_server
 
 
 def test_every_documented_metric_is_declared_before_any_traffic():
@@ -18,6 +22,7 @@ def test_every_documented_metric_is_declared_before_any_traffic():
     assert "longwatch_time_to_first_token_seconds_count 0.0" in text
 
 
+@pytest.mark.slow
 def test_promtool_accepts_the_metrics(server):
     check = [need_program("promtool"), "check", "metrics"]
     result = subprocess.run(check, input=server.get("/metrics").text, text=True, capture_output=True)
@@ -27,7 +32,6 @@ def test_promtool_accepts_the_metrics(server):
 def test_answers_and_frames_are_counted(server):
     names = [
         "time_to_first_token_seconds_count",
-        "time_to_first_token_seconds_sum",
         "time_per_output_token_seconds_count",
         "time_per_output_token_seconds_sum",
         "frames_ingested_total",
@@ -41,9 +45,27 @@ def test_answers_and_frames_are_counted(server):
     server.ask("door")
     server.ask("nowhere")
     rises = [round(server.metric(name) - old, 6) for name, old in zip(names, before, strict=True)]
-    assert rises == [2, 0.6, 1, 0.02, 3, 3]
+    assert rises == [2, 1, 0.02, 3, 3]
     assert (server.metric("kv_cache_bytes"), server.metric("kv_cache_usage_ratio")) == (2 * 4096, 0.02)
     assert "door" not in server.get("/metrics").text
+
+
+def test_ttft_runs_from_a_questions_arrival_to_its_first_token(server):
+    backend, before = server.backend, server.metric("time_to_first_token_seconds_sum")
+    count = server.metric("time_to_first_token_seconds_count")
+    backend.may_ingest.clear()
+    backend.may_finish.clear()
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(server.post_frame, "door")
+        eventually(lambda: backend.num_ingesting)
+        asked_at, reply = time.monotonic(), pool.submit(server.ask, "door")
+        time.sleep(1)  # the question waits for the first frame, which the engine knows nothing of
+        backend.may_ingest.set()
+        eventually(lambda: server.metric("time_to_first_token_seconds_count") > count, 10)
+        longest = time.monotonic() - asked_at
+        backend.may_finish.set()
+    assert reply.result().json()["longwatch"]["ttft"] == 0.3
+    assert 0.5 < server.metric("time_to_first_token_seconds_sum") - before < longest
 
 
 def test_each_gpu_has_its_own_samples(server):

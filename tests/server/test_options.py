@@ -1,12 +1,14 @@
 """Bad options to `longwatch serve` end it at once, with one line."""
 
 import socket
+import subprocess
+import sys
 
 import pytest
 
 from longwatch.cli._main import main
-from longwatch.server._options import ServerOptions, parse_reachability
-from longwatch.server._sources.inputs import parse_sources
+from longwatch.server._options import ServerOptions
+from longwatch.server._sources import parse_sources
 
 
 def refusal(capsys, *arguments):
@@ -56,6 +58,17 @@ def test_a_bad_option(capsys, arguments, cause):
     assert cause in line and "s3cret" not in line
 
 
+def test_the_last_check_comes_before_anything_heavy_is_imported():
+    program = """
+import socket, sys
+from longwatch.cli._main import main
+with socket.create_server(("127.0.0.1", 0)) as taken:
+    status = main(["serve", "--port", str(taken.getsockname()[1])])
+print(status, *{"gradio", "ray", "torch"} & set(sys.modules))
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "2\n"
+
+
 def test_a_port_in_use(capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "in use" in refusal(capsys, "--port", str(taken.getsockname()[1]))
@@ -63,7 +76,8 @@ def test_a_port_in_use(capsys):
 
 def test_options_that_are_accepted():
     assert ServerOptions(host="0.0.0.0", token="t").host == ServerOptions("0.0.0.0", allow_no_token=True).host
-    reachability = parse_reachability("50000-50002", None, ["turns:ann:a:b@c@relay.test?transport=tcp"])
+    relay = "turns:ann:a:b@c@relay.test?transport=tcp"
+    reachability = ServerOptions(udp_ports="50000-50002", ice_servers=(relay,)).reachability
     [server] = reachability.ice_servers
     assert (server.urls, server.username, server.credential) == (
         "turns:relay.test?transport=tcp",

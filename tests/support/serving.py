@@ -7,6 +7,7 @@ import io
 import itertools
 import json
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+from unittest import mock
 
 import httpx
 import numpy as np
@@ -21,15 +23,21 @@ from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
 from longwatch.engine import Alert, Answer, ClosedError, Evidence, InputError, Moment, Watch
-from longwatch.engine._base.types import EngineStats
-from longwatch.engine._snapshots.file import SnapshotFile
-from longwatch.server._backends.base import MemoryStatus, ModelInfo, WorkerCounts
-from longwatch.server._backends.frame_turns import FrameTurns
+from longwatch.engine._base import EngineStats
+from longwatch.server import _serve
+from longwatch.server._backends import MemoryStatus, ModelInfo, WorkerCounts
 from longwatch.server._options import ServerOptions
-from longwatch.server._serve import Server
 from support.needs import _missing, need_program
 
 LONGWATCH = [sys.executable, "-c", "import sys; from longwatch.cli._main import main; sys.exit(main())"]
+OWN_POLICY = """
+import torch
+from longwatch.engine import Policy
+
+class Newest(Policy):
+    def select(self, memory, budget):
+        return memory.keep_slots([torch.arange(memory.num_slots)[-budget:]] * memory.num_layers)
+"""
 
 
 def eventually(check, seconds=90):
@@ -43,8 +51,10 @@ def eventually(check, seconds=90):
 
 def saved_stream(path):
     """What a snapshot says of its stream; empty until there is one."""
+    from longwatch.engine._snapshots import Snapshot  # which loads torch
+
     with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
-        return SnapshotFile(file).description
+        return Snapshot(file)._values
     return {}
 
 
@@ -164,8 +174,10 @@ class ScriptedBackend:
 
     def __init__(self, fps=10):
         self.fps = fps
-        self.may_load, self.may_ingest, self.may_finish = (threading.Event() for _ in range(3))
-        self._serials = itertools.count()
+        self.may_load, self.may_fetch, self.may_ingest, self.may_finish = (
+            threading.Event() for _ in range(4)
+        )
+        self.serials = itertools.count()
         self.reset()
 
     def reset(self):
@@ -175,9 +187,8 @@ class ScriptedBackend:
         self.gpus = ()
         self.cited = ()  # the moments that each answer draws on; a moment's id is its frame's index
         self.probability = 0.1  # each frame fires every watch whose threshold is below this
-        self._forgotten, self._watches = {}, {}  # by handle: how many frames; watches by id
         self.frame_error = self.answer_error = None
-        for event in (self.may_load, self.may_ingest, self.may_finish):
+        for event in (self.may_load, self.may_fetch, self.may_ingest, self.may_finish):
             event.set()
 
     def frames_of(self, name):
@@ -187,68 +198,16 @@ class ScriptedBackend:
 
     async def start(self):
         await _wait(self.may_load)
-        self._frame_turns = FrameTurns("cpu")
         return ModelInfo("scripted", "cpu", "window", 1000, self.fps)
 
     async def stop(self):
         pass
 
-    async def open_stream(self, name):
-        handle = f"{name}/{next(self._serials)}"
-        self.frames[handle], self._forgotten[handle], self._watches[handle] = [], 0, {}
-        return handle
+    async def open_stream(self, name, restore):
+        async def read(path):
+            return ScriptedStream(self, name, MemoryStatus(1, 10, 4096, 0))
 
-    async def close_stream(self, handle):
-        self.closed.append(handle)
-
-    def is_lost(self, handle):
-        return False
-
-    def frame_turns(self, handle):
-        return self._frame_turns
-
-    async def add_frame(self, handle, rgb, time):
-        self.num_ingesting += 1
-        await _wait(self.may_ingest)
-        self.num_ingesting -= 1
-        if self.frame_error:
-            raise self.frame_error
-        self.frames[handle].append((rgb, time))
-        count = len(self.frames[handle])
-        return MemoryStatus(count, min(10 * count, 1000), 4096, time)
-
-    async def forget(self, handle):
-        self._forgotten[handle] = len(self.frames[handle])
-        return MemoryStatus(len(self.frames[handle]))
-
-    async def timeline(self, handle):
-        moments = [Moment(n, time, (0.25, 0.5, 1.0), True) for n, (_, time) in enumerate(self.frames[handle])]
-        return moments[self._forgotten[handle] :]
-
-    async def thumbnail(self, handle, moment_id):
-        is_held = self._forgotten[handle] <= moment_id < len(self.frames[handle])
-        return encoded(self.frames[handle][moment_id][0], "JPEG") if is_held else None
-
-    async def watches(self, handle):
-        watches = self._watches[handle].values()
-        return [dataclasses.replace(watch, probability=self.probability) for watch in watches]
-
-    async def add_watch(self, handle, request):
-        if not request.condition.strip():
-            raise InputError("the condition is empty")
-        watch = Watch(next(self._serials), request.condition, request.threshold or 0.7, 1, 0)
-        self._watches[handle][watch.id] = watch
-        return watch
-
-    async def remove_watch(self, handle, watch_id):
-        return self._watches[handle].pop(watch_id, None) is not None
-
-    async def take_alerts(self, handle):
-        rgb, time = self.frames[handle][-1]
-        fired = [each for each in self._watches[handle].values() if each.threshold < self.probability]
-        return [
-            Alert(each.id, each.condition, time, self.probability, encoded(rgb, "JPEG")) for each in fired
-        ]
+        return (restore and await restore(read)) or ScriptedStream(self, name, MemoryStatus())
 
     async def ask(self, handle, question):
         self.questions.append(question)
@@ -277,6 +236,74 @@ class ScriptedBackend:
         return WorkerCounts(ready=1)
 
 
+class ScriptedStream:
+    """Both a backend's stream and the engine's, which `call` reaches."""
+
+    def __init__(self, backend, name, status):
+        self.status = dataclasses.replace(status, key=secrets.token_hex(4), budget=1000)
+        self._backend, self._handle = backend, f"{name}/{next(backend.serials)}"
+        self._frames = backend.frames[self._handle] = []
+        self._num_forgotten, self._watches = 0, {}
+
+    async def add_newest(self, fetch):
+        backend = self._backend
+        await _wait(backend.may_fetch)
+        if (frame := await asyncio.to_thread(fetch)) is None:
+            return None
+        backend.num_ingesting += 1
+        try:
+            await _wait(backend.may_ingest)
+        finally:
+            backend.num_ingesting -= 1
+        if backend.frame_error:
+            raise backend.frame_error
+        self._frames.append(frame)
+        (rgb, time), count = frame, len(self._frames)
+        self.status = MemoryStatus(count, min(10 * count, 1000), 4096, time, self.status.key, 1000)
+        fired = [each for each in self._watches.values() if each.threshold < backend.probability]
+        return [
+            Alert(each.id, each.condition, time, backend.probability, encoded(rgb, "JPEG")) for each in fired
+        ]
+
+    async def forget(self):
+        self._num_forgotten = len(self._frames)
+        self.status = MemoryStatus(len(self._frames), key=secrets.token_hex(4))
+
+    async def call(self, function):
+        return function(self)
+
+    def ask(self, question):
+        return self._backend.ask(self._handle, question)
+
+    async def save(self, path, note):
+        path.write_text(self._handle)
+
+    async def close(self):
+        self._backend.closed.append(self._handle)
+
+    def timeline(self):
+        moments = [Moment(n, time, (0.25, 0.5, 1.0), True) for n, (_, time) in enumerate(self._frames)]
+        return moments[self._num_forgotten :]
+
+    def thumbnail(self, moment_id):
+        is_held = self._num_forgotten <= moment_id < len(self._frames)
+        return encoded(self._frames[moment_id][0], "JPEG") if is_held else None
+
+    def watches(self):
+        probability = self._backend.probability
+        return [dataclasses.replace(watch, probability=probability) for watch in self._watches.values()]
+
+    def add_watch(self, condition, threshold=0.7):
+        if not condition.strip():
+            raise InputError("the condition is empty")
+        watch = Watch(next(self._backend.serials), condition, threshold, 1, 0)
+        self._watches[watch.id] = watch
+        return watch
+
+    def remove_watch(self, watch_id):
+        return self._watches.pop(watch_id, None) is not None
+
+
 @contextlib.contextmanager
 def scripted_server(backend=None, **options):
     backend = backend or ScriptedBackend()
@@ -291,8 +318,8 @@ def scripted_server(backend=None, **options):
 
 @contextlib.contextmanager
 def threaded_server(backend, probe="/readyz", verify=True, **options):
-    """A client of the whole server, which runs in a thread. The engine is `client.backend`."""
-    server = Server(backend, ServerOptions(**{"port": 0, **options}))
+    """A client of the whole server, which runs in a thread. It has the `backend`, and `stop()` is SIGTERM."""
+    server = _serve.Server(backend, ServerOptions(**{"port": 0, **options}))
     stopping = threading.Event()
 
     async def run():
@@ -303,28 +330,33 @@ def threaded_server(backend, probe="/readyz", verify=True, **options):
         await task
 
     thread = threading.Thread(target=lambda: asyncio.run(run()), daemon=True)
-    thread.start()
     try:
-        with Client(
-            server.url, options.get("token"), verify=verify() if callable(verify) else verify
-        ) as client:
-            client.backend = backend
+        with (
+            mock.patch.object(_serve, "collect_garbage_sooner"),  # slow, and it would freeze pytest's objects
+            Client(
+                server.url, options.get("token"), verify=verify() if callable(verify) else verify
+            ) as client,
+        ):
+            thread.start()
+            client.backend, client.stop = backend, stopping.set
             eventually(lambda: client.get(probe).is_success)
             yield client
     finally:
         stopping.set()
-        thread.join(60)
+        if thread.ident:
+            thread.join(60)
     assert not thread.is_alive(), "the server did not stop"
 
 
 @contextlib.contextmanager
-def serve_command(model, *arguments, token=None):
+def serve_command(model, *arguments, token=None, cwd=None):
     """A client of `longwatch serve`, once it is ready. It has the `process`, and `log()` gives its stderr."""
     command = [*LONGWATCH, "serve", "--port", "0", "--model", model, *arguments]
     environment = os.environ | ({"LONGWATCH_TOKEN": token} if token else {})
+    environment["PYTHONSAFEPATH"] = "1"  # the installed script's path lacks the working directory
     with (
         tempfile.NamedTemporaryFile() as log,
-        running(command, stdout=subprocess.PIPE, stderr=log, text=True, env=environment) as process,
+        running(command, stdout=subprocess.PIPE, stderr=log, text=True, env=environment, cwd=cwd) as process,
     ):
         read_log = Path(log.name).read_text
         url = process.stdout.readline().rpartition(" ")[2].strip()

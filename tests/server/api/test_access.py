@@ -61,6 +61,7 @@ def test_probes_preflight_and_login_stay_open(stranger):
     assert "Access-Control-Allow-Credentials" not in preflight.headers
 
 
+@pytest.mark.slow
 def test_the_token_works_from_any_site_and_for_whip(guarded, clip):
     reply = guarded.get("/v1/streams", headers={"Origin": OTHER_SITE, "Host": "any.test"})
     assert reply.status_code == 200 and "Location" in reply.headers["Access-Control-Expose-Headers"]
@@ -118,9 +119,11 @@ def test_gradio_stores_serves_and_fetches_nothing(server, clip):
         file = {"path": url, "meta": {"_type": "gradio.FileData"}}
         call = {"data": ["door", False, file, None], "fn_index": 0, "session_hash": "a"}
         assert server.post("/gradio_api/queue/join", json=call).status_code == 400
-    assert server.get("/page/files/routes.py").status_code == 404
+    for name, status in (("page.js", 200), ("login.html", 404), ("..%2Froutes.py", 404)):
+        assert server.get(f"/page/files/{name}").status_code == status
 
 
+@pytest.mark.slow
 def test_publish_trusts_the_certificate_that_it_is_given(tmp_path, monkeypatch, clip):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     certificate = tmp_path / "longwatch/certificate.pem"

@@ -6,7 +6,7 @@ from http.client import HTTPConnection
 import openai
 import pytest
 
-from longwatch.server._base import limits as _limits
+from longwatch.server._base import limits
 from support.serving import eventually
 
 
@@ -64,7 +64,7 @@ def test_messages_become_a_question_and_a_bounded_history(server, client):
     ask(client, {"role": "system", "content": "Be brief."}, assistant("Hi"), *turns, last, max_tokens=5)
     [question] = server.backend.questions
     assert (question.text, question.max_tokens) == ("Be brief.\nAnd\nnow?", 5)
-    assert question.history == tuple((f"q{n}", f"a{n}") for n in range(20 - _limits.MAX_HISTORY_TURNS, 20))
+    assert question.history == tuple((f"q{n}", f"a{n}") for n in range(20 - limits.MAX_HISTORY_TURNS, 20))
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_a_client_that_leaves_cancels_its_answer(server, client, stream):
 
 def test_waiting_questions_are_limited(server, client):
     server.backend.may_finish.clear()
-    waiting = [ask(client, stream=True) for _ in range(_limits.MAX_WAITING_QUESTIONS)]
+    waiting = [ask(client, stream=True) for _ in range(limits.MAX_WAITING_QUESTIONS)]
     with pytest.raises(openai.RateLimitError):
         ask(client)
     server.backend.may_finish.set()

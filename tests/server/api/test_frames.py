@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 from longwatch.engine import CapacityError
-from longwatch.server._base import limits as _limits
+from longwatch.server._base import limits
+from longwatch.server._sources import Picture
 from support.clips import frame_number, numbered_frame
 from support.serving import ScriptedBackend, encoded, eventually, scripted_server
 
@@ -89,12 +90,10 @@ def test_a_bad_image_is_refused_and_changes_nothing(server, body, status, cause)
 
 
 def test_a_large_body_is_refused_with_or_without_a_stated_length(server):
-    body = b"0" * (_limits.MAX_IMAGE_BYTES + 1)
+    body = b"0" * (limits.MAX_IMAGE_BYTES + 1)
     assert server.post("/v1/streams/door/frames", content=body).status_code == 413
     assert server.post("/v1/streams/door/frames", content=iter([body])).status_code == 413
-    assert (
-        server.post("/v1/chat/completions", content=iter([body[: 2 * _limits.MEGABYTE]])).status_code == 413
-    )
+    assert server.post("/v1/chat/completions", content=iter([body[: 2 * limits.MEGABYTE]])).status_code == 413
 
 
 @pytest.mark.parametrize("name", ["a b", "-a", "é", "x" * 65, "a%0A", "<b>"])
@@ -112,14 +111,29 @@ def test_a_failed_frame_is_reported_and_the_stream_carries_on(server):
     assert (reply["problem"], reply["frames_ingested"], reply["frames_dropped"]) == (None, 1, 1)
 
 
+def test_a_picture_that_there_is_no_room_to_convert_gets_503(server, monkeypatch):
+    def too_large(*_):
+        return np.empty(2**60, np.uint8)
+
+    for owner, name in ((Image.Image, "convert"), (Picture, "rgb")):  # on its way in, and as its job starts
+        with monkeypatch.context() as patch:
+            body = encoded()
+            patch.setattr(owner, name, too_large)
+            reply = server.post("/v1/streams/door/frames", content=body)
+        assert (reply.status_code, reply.json()["error"]["code"]) == (503, "full")
+    assert "out of memory" in server.status("door")["problem"]
+    assert server.post_frame("door").json()["ingested"]
+
+
 def test_deleting_during_a_frame_frees_the_memory_and_the_name(server):
     backend = server.backend
     server.post_frame("other")
     backend.may_ingest.clear()
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(server.post_frame, "door")
+        posted = pool.submit(server.post_frame, "door")
         eventually(lambda: backend.num_ingesting)
         assert server.delete("/v1/streams/door").status_code == 200
+        assert posted.result().status_code == 410
         backend.may_ingest.set()
     assert [handle.split("/")[0] for handle in backend.closed] == ["door"]
     assert server.delete("/v1/streams/door").status_code == 404

@@ -5,8 +5,8 @@ import contextlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from longwatch.server._alerts import log as _alert_log
-from longwatch.server._base import limits as _limits
+from longwatch.server._alerts import log
+from longwatch.server._base import limits
 from support.cards import noise
 from support.serving import encoded, eventually
 
@@ -89,7 +89,7 @@ def test_a_subscriber_catches_up_on_a_bounded_number_of_alerts(server):
     server.backend.probability = 0.9
     for _ in range(8):
         server.watch("door")
-    times = [server.post_frame("door").json()["seen_until"] for _ in range(_limits.MAX_ALERTS_KEPT // 8 + 1)]
+    times = [server.post_frame("door").json()["seen_until"] for _ in range(limits.MAX_ALERTS_KEPT // 8 + 1)]
     assert server.get("/v1/streams/door/alerts", headers={"Last-Event-ID": "x"}).status_code == 400
     with server.alerts("door", **{"Last-Event-ID": "0"}) as from_the_start:
         oldest = next(from_the_start)
@@ -97,7 +97,7 @@ def test_a_subscriber_catches_up_on_a_bounded_number_of_alerts(server):
             server.delete("/v1/streams/door")
             rest = list(resumed)
         assert list(from_the_start) == rest
-    assert (oldest["time"], len(rest)) == (times[1], _limits.MAX_ALERTS_KEPT - 1)
+    assert (oldest["time"], len(rest)) == (times[1], limits.MAX_ALERTS_KEPT - 1)
 
 
 def test_subscribers_are_bounded_kept_alive_and_let_go(server, monkeypatch):
@@ -110,10 +110,10 @@ def test_subscribers_are_bounded_kept_alive_and_let_go(server, monkeypatch):
 
     server.post_frame("door")
     with contextlib.ExitStack() as stack:
-        replies = [stack.enter_context(subscribe()) for _ in range(_limits.MAX_ALERT_SUBSCRIBERS)]
+        replies = [stack.enter_context(subscribe()) for _ in range(limits.MAX_ALERT_SUBSCRIBERS)]
         assert {reply.status_code for reply in replies} == {200}
         assert status_of_another() == 429
     eventually(lambda: status_of_another() == 200)
-    monkeypatch.setattr(_alert_log, "QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(log, "QUIET_SECONDS", 0.01)
     with subscribe() as reply:
         assert any(line.startswith(":") for line in reply.iter_lines())

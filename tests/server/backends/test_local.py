@@ -1,12 +1,17 @@
 """The server in a thread, over the real engine with tiny models."""
 
 import io
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
+import torch
 from PIL import Image
 
-from longwatch.engine._base.options import EngineConfig
+from longwatch.engine._base import EngineConfig
+from longwatch.engine._ingest import Ingest
 from longwatch.server._backends.local import LocalBackend
+from longwatch.server._sources import Picture
 from support.cards import noise
 from support.families import save_family
 from support.serving import threaded_server
@@ -17,6 +22,7 @@ def local_server(model):
     return threaded_server(LocalBackend(config, max_streams=2), max_streams=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["llava", "qwen2_5", "qwen3"])
 def test_each_family_answers_through_the_server(family, tmp_path):
     with local_server(save_family(family, tmp_path)) as server:
@@ -55,6 +61,38 @@ def test_a_bad_watch_is_refused_and_leaves_no_stream(engine_server, body, cause)
     reply = engine_server.post("/v1/streams/yard/watches", content=body)
     assert reply.status_code == 400 and cause in reply.json()["error"]["message"]
     assert engine_server.get("/v1/streams/yard").status_code == 404
+
+
+def test_a_frame_is_chosen_when_the_engine_comes_to_its_stream(engine_server, monkeypatch):
+    server, is_busy, may_go_on, rgb = engine_server, threading.Event(), threading.Event(), Picture.rgb
+
+    def slow_rgb(picture):
+        is_busy.set()
+        may_go_on.wait(60)
+        return rgb(picture)
+
+    server.post_frame("gate")
+    monkeypatch.setattr(Picture, "rgb", slow_rgb)
+    with ThreadPoolExecutor(3) as pool:
+        pool.submit(server.post_frame, "hall")
+        assert is_busy.wait(60)
+        older = pool.submit(server.post_frame, "gate", noise(1))
+        assert not wait([older], timeout=0.3).done
+        newer = pool.submit(server.post_frame, "gate", noise(2))
+        is_older_kept = older.result(10).json()["ingested"]
+        may_go_on.set()
+    assert (is_older_kept, newer.result().json()["ingested"]) == (False, True)
+    assert [server.delete(f"/v1/streams/{name}").status_code for name in ("gate", "hall")] == [200, 200]
+
+
+def test_an_allocation_that_fails_gets_503_and_the_stream_carries_on(engine_server, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Ingest, "add_frames", lambda *_: torch.empty(2**60, dtype=torch.uint8))
+        reply = engine_server.post_frame("gate")
+    assert (reply.status_code, reply.json()["error"]["code"]) == (503, "full")
+    assert "out of memory" in engine_server.status("gate")["problem"]
+    assert engine_server.post_frame("gate").json()["ingested"]
+    engine_server.delete("/v1/streams/gate")
 
 
 def test_a_watch_sees_the_first_frame_outlives_forgetting_and_is_removed(engine_server):

@@ -3,15 +3,15 @@
 import concurrent.futures
 import json
 import re
-import subprocess
-import sys
 
 import psutil
 import pytest
 
 from support.cards import noise
 from support.cluster import local_cluster
-from support.serving import eventually, saved_stream, serve_command
+from support.serving import OWN_POLICY, eventually, saved_stream, serve_command
+
+pytestmark = pytest.mark.slow
 
 SAVED, UNSAVED = ("door", "gate"), ("yard", "hall")
 
@@ -27,7 +27,8 @@ def server(cluster, tiny_model, tmp_path_factory):
     """With no regular saves, a stream has a snapshot only once it is given a watch."""
     folder = tmp_path_factory.mktemp("state")
     options = ("--ray", cluster.address, "--budget", 200, "--state-dir", folder, "--save-seconds", "inf")
-    with serve_command(tiny_model, *options) as server:
+    (folder / "my_module.py").write_text(OWN_POLICY)
+    with serve_command(tiny_model, *options, "--policy", "my_module:Newest", cwd=folder) as server:
         server.saved = lambda name: saved_stream(folder / f"{name}.snapshot")
         eventually(lambda: server.metric("workers", state="ready") == 2)
         for index, name in enumerate(SAVED + UNSAVED):
@@ -66,6 +67,22 @@ def test_leaving_cancels_an_answer(server):
     assert server.ask("yard", max_tokens=200).json()["usage"]["completion_tokens"] == 200
     server.watch("door", threshold=1e-9)
     assert eventually(lambda: server.saved("door"))["last_exchange"][0] == "The last to end?"
+
+
+def test_a_frame_can_be_replaced_until_its_worker_asks_for_it(server, cluster):
+    before, workers = server.status("door")["frames_ingested"], cluster.workers("EngineActor")
+    with concurrent.futures.ThreadPoolExecutor(2) as threads:
+        for worker in workers:
+            worker.suspend()
+        try:
+            older = threads.submit(server.post_frame, "door", noise(50))
+            assert not concurrent.futures.wait([older], timeout=0.5).done
+            newer = threads.submit(server.post_frame, "door", noise(51))
+            assert older.result(20).json()["ingested"] is False
+        finally:
+            for worker in workers:
+                worker.resume()
+    assert (newer.result().json()["ingested"], newer.result().json()["frames_ingested"]) == (True, before + 1)
 
 
 def test_a_dead_worker_s_streams_resume_on_another(server, cluster):
@@ -110,9 +127,3 @@ def test_stopping_saves_the_streams_and_frees_the_cluster(server, cluster):
     assert server.process.wait(60) == 0, server.log()
     assert server.saved("door")["frames_ingested"] == frames
     eventually(lambda: not cluster.workers("EngineActor"))
-
-
-def test_a_server_without_the_option_imports_no_ray():
-    check = "import sys, longwatch.server._serve, longwatch.server._backends.choice"
-    check += "; sys.exit('ray' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

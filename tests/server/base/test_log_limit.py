@@ -1,14 +1,14 @@
 import logging
 
-from longwatch.server._base import log_limit as _log_limit
+from longwatch.server._base import log_limit
 
 
 def test_the_next_line_counts_those_left_out(caplog, monkeypatch):
     logger = logging.getLogger(__name__)
-    monkeypatch.setattr(logger, "filters", [_log_limit.LogLimit()])
+    monkeypatch.setattr(logger, "filters", [log_limit.LogLimit()])
     for frame in range(4):
         logger.warning("frame %d is broken", frame)
-    monkeypatch.setattr(_log_limit, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(log_limit, "QUIET_SECONDS", 0)
     for frame in (4, 5):
         logger.warning("frame %d is broken", frame)
     assert caplog.messages == [

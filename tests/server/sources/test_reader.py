@@ -1,6 +1,7 @@
 """Sources that the server reads itself: the operator's, and uploads."""
 
 import contextlib
+import errno
 import json
 import logging
 import signal
@@ -10,7 +11,8 @@ import tempfile
 
 import pytest
 
-from longwatch.server._base import limits as _limits
+from longwatch.server._base import limits
+from longwatch.server._sources import uploads
 from support.clips import frame_number, numbered_clip, numbered_frame, write_clip
 from support.needs import need_program
 from support.serving import eventually, free_port, is_listening, running, scripted_server
@@ -42,6 +44,7 @@ def rtsp_url(port, password=PASSWORD):
     return f"rtsp://ann:{password}@127.0.0.1:{port}/cam"
 
 
+@pytest.mark.slow
 def test_an_rtsp_camera_is_found_late_and_again_after_a_crash_with_its_password_hidden(tmp_path, caplog):
     caplog.set_level(logging.INFO)
     port = free_port()
@@ -97,7 +100,7 @@ def upload_folder(tmp_path, monkeypatch):
 def test_an_upload_plays_once_from_its_start_time_and_is_deleted(server, tmp_path, upload_folder):
     video = numbered_clip(tmp_path / "old.avi", seconds=4, fps=4)
     assert server.post("/page/uploads/door?start=2.5", content=video.read_bytes()).status_code == 200
-    server.wait_for("door", "idle", frames=1)
+    assert server.wait_for("door", "idle", frames=1)["problem"] is None
     numbers = [frame_number(rgb) for rgb, _ in server.backend.frames_of("door")]
     assert numbers == sorted(numbers) and numbers[0] >= 10
     assert not list(upload_folder.iterdir())
@@ -108,13 +111,38 @@ def test_an_upload_can_be_stopped(server, tmp_path, upload_folder):
     server.post("/page/uploads/door", content=video.read_bytes())
     server.wait_for("door", "live", frames=1)
     assert server.delete("/page/uploads/door").json()["state"] == "idle"
+    assert server.status("door")["problem"] is None
+    assert not list(upload_folder.iterdir())
+
+
+def test_an_upload_that_breaks_off_says_so(server, tmp_path, upload_folder, caplog):
+    whole = numbered_clip(tmp_path / "long.avi", seconds=600).read_bytes()
+    cut = whole[: whole.index(b"00dc", whole.index(b"00dc", whole.index(b"movi")) + 4)]  # after one frame
+    server.post("/page/uploads/door", content=cut).raise_for_status()
+    problem = server.wait_for("door", "idle", frames=1)["problem"]
+    assert "stopped playing" in problem and "end at" in problem and "stopped playing" in caplog.text
+
+
+def test_an_upload_whose_decoder_fails_says_so_after_its_last_frame(server, clip, upload_folder, monkeypatch):
+    def one_frame(*arguments):
+        yield next(play_file(*arguments))
+        raise OSError(errno.EIO, "Input/output error")
+
+    play_file = uploads.play_file
+    monkeypatch.setattr(uploads, "play_file", one_frame)
+    server.backend.may_ingest.clear()
+    server.post("/page/uploads/door", content=clip.read_bytes()).raise_for_status()
+    server.wait_for("door", "idle")
+    server.backend.may_ingest.set()
+    assert server.wait_for("door", frames=1)["problem"] == "The file stopped playing (Input/output error)."
+    assert server.post_frame("door").json()["problem"] is None
     assert not list(upload_folder.iterdir())
 
 
 def test_a_bad_upload_is_refused_and_deleted(server, upload_folder, monkeypatch):
     neighbour = numbered_clip(upload_folder / "private.avi", seconds=2)
     playlist = f"ffconcat version 1.0\nfile {neighbour.name}\n".encode()
-    monkeypatch.setattr(_limits, "MAX_UPLOAD_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_UPLOAD_BYTES", 1000)
     for body, status, cause in (
         (b"", 400, "empty"),
         (b"some notes", 400, "not a video"),

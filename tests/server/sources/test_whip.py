@@ -12,12 +12,10 @@ from aiortc import AudioStreamTrack, RTCSessionDescription, VideoStreamTrack
 from aiortc.codecs.vpx import Vp8Decoder
 
 from longwatch.engine import LongwatchError
-from longwatch.replay._rtc import peer as _webrtc
+from longwatch.replay._rtc import peer
 from longwatch.replay._rtc.peer import create_peer
 from longwatch.replay._rtc.publishing import publish
-from longwatch.server._options import parse_reachability
-from longwatch.server._sources import inbox as _live_stream
-from longwatch.server._sources import publisher as _publisher
+from longwatch.server._sources import inbox, publisher
 from support.clips import frame_number
 from support.needs import need_program
 from support.serving import eventually, free_port, is_listening, need_whip_ffmpeg, running, scripted_server
@@ -79,6 +77,7 @@ async def wait_for(server, state=None, frames=0):
     return await asyncio.to_thread(server.wait_for, "door", state, frames)
 
 
+@pytest.mark.slow
 def test_a_published_file_arrives_in_order_and_its_memory_outlives_the_connection(server, clip):
     asyncio.run(publish(clip, f"{server.url}/whip/door"))
     first = server.wait_for("door", "idle", frames=1)
@@ -163,7 +162,7 @@ def test_a_bad_offer_is_refused_and_harms_no_publisher(server):
 
 
 def test_a_frozen_publisher_is_stalled_until_it_moves(server, monkeypatch):
-    monkeypatch.setattr(_live_stream, "STALL_SECONDS", 0.5)
+    monkeypatch.setattr(inbox, "STALL_SECONDS", 0.5)
 
     async def freeze():
         camera = Camera()
@@ -195,14 +194,14 @@ def test_a_decoder_that_hangs_and_fails_leaves_no_backlog_and_one_warning(server
             await wait_for(server, "live", frames=1)
 
     monkeypatch.setattr(Vp8Decoder, "decode", faulty_decode)
-    monkeypatch.setattr(_webrtc, "MAX_UNDECODED_FRAMES", 5)
+    monkeypatch.setattr(peer, "MAX_UNDECODED_FRAMES", 5)
     asyncio.run(run())
     assert timestamps[10] - timestamps[0] > 14 * 3000  # a frame lasts 3,000 ticks, so some were skipped
     assert caplog.text.count("failed to decode") <= 1  # none, if an earlier test has had the one
 
 
 def test_a_publisher_that_never_connects_is_dropped(server, monkeypatch):
-    monkeypatch.setattr(_publisher, "SILENCE_SECONDS", 0.5)
+    monkeypatch.setattr(publisher, "SILENCE_SECONDS", 0.5)
     offer = re.sub(r"a=(candidate:|end-of-candidates).*\n", "", an_offer())
     location = server.post("/whip/door", content=offer, headers=SDP).headers["Location"]
     refusal = server.ask("door")
@@ -211,6 +210,7 @@ def test_a_publisher_that_never_connects_is_dropped(server, monkeypatch):
     assert server.get(location).status_code == 404
 
 
+@pytest.mark.slow
 def test_ffmpeg_streams_on_past_the_consent_deadline(server, monkeypatch):
     # The deadline is shortened from 30 s to about 2 s, and 60 frames take at least 6 s.
     monkeypatch.setattr(ice, "CONSENT_INTERVAL", 0.1)
@@ -237,7 +237,7 @@ class Forwarder(asyncio.DatagramProtocol):
 
 def test_video_crosses_a_nat_by_the_announced_address_and_port_range():
     port = free_port(socket.SOCK_DGRAM)
-    with scripted_server(reachability=parse_reachability(f"{port}-{port}", "127.0.0.2", [])) as server:
+    with scripted_server(udp_ports=f"{port}-{port}", announce="127.0.0.2") as server:
         spare_offer = an_offer()
 
         async def cross():
@@ -257,6 +257,7 @@ def test_video_crosses_a_nat_by_the_announced_address_and_port_range():
         asyncio.run(cross())
 
 
+@pytest.mark.slow
 def test_video_goes_through_a_turn_server(tmp_path):
     port = free_port()
     command = [
@@ -265,10 +266,8 @@ def test_video_goes_through_a_turn_server(tmp_path):
         *["--no-cli", "--no-tls", "--no-dtls", "--no-multicast-peers", "-m", "1", "-l", "stdout"],
         *["--db", tmp_path / "turn.db", "--pidfile", tmp_path / "turn.pid"],
     ]
-    reachability = parse_reachability(
-        None, None, [f"stun:127.0.0.1:{port}", f"turn:ann:p%40ss@127.0.0.1:{port}"]
-    )
-    with running(command, stdout=subprocess.DEVNULL), scripted_server(reachability=reachability) as server:
+    ice_servers = (f"stun:127.0.0.1:{port}", f"turn:ann:p%40ss@127.0.0.1:{port}")
+    with running(command, stdout=subprocess.DEVNULL), scripted_server(ice_servers=ice_servers) as server:
         eventually(lambda: is_listening(port))
 
         async def relay():

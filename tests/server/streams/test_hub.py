@@ -4,28 +4,16 @@ import asyncio
 
 import pytest
 
-from longwatch.engine import ClosedError
-from longwatch.server._backends.base import MemoryStatus, Resumed
-from longwatch.server._base.refusals import RefusalError
-from longwatch.server._sources.pictures import decode_image
-from longwatch.server._streams.hub import Hub
-from longwatch.server._streams.state_dir import StateDir
+from longwatch.server._base import RefusalError, StoppingError
+from longwatch.server._sources import decode_image
+from longwatch.server._streams import Hub, StateDir
 from support.serving import ScriptedBackend, encoded
-
-
-class SavingBackend(ScriptedBackend):
-    async def save_stream(self, handle, path, note):
-        path.write_text(handle)
-
-    async def restore_stream(self, name, path):
-        note = {"started_at": 0, "frames_dropped": 0}
-        return Resumed(await self.open_stream(name), MemoryStatus(1, 10, 4096, 0), note, 0, {})
 
 
 async def restarted_hub(folder):
     """Full, with the one stream that it has restored."""
     (folder / "door.snapshot").touch()
-    backend = SavingBackend()
+    backend = ScriptedBackend()
     hub = Hub(backend, max_streams=1, idle_seconds=60, state_dir=StateDir(folder, save_seconds=60))
     await hub.take_model(await backend.start())
     return hub
@@ -37,7 +25,7 @@ def test_deleting_is_refused_where_the_last_save_would_undo_it(tmp_path):
         await hub.find("door").post(decode_image(encoded()))
         closing = asyncio.create_task(hub.close())
         await asyncio.sleep(0)
-        with pytest.raises(ClosedError):
+        with pytest.raises(StoppingError):
             await hub.delete("door")
         await closing
 

@@ -13,20 +13,19 @@ import psutil
 import pytest
 
 from longwatch.cli._main import main
-from longwatch.engine import InputError
-from longwatch.engine._base.options import EngineConfig
-from longwatch.server._backends import local as _local_backend
+from longwatch.engine import Engine, InputError
+from longwatch.engine._base import EngineConfig
 from longwatch.server._backends.local import LocalBackend
 from longwatch.server._streams.clock import StreamClock
 from longwatch.server._streams.state_dir import StateDir
 from support.cards import noise
-from support.serving import eventually, saved_stream, serve_command, threaded_server
+from support.serving import OWN_POLICY, eventually, saved_stream, serve_command, threaded_server
 
 OF_ANOTHER_MODEL = Path(__file__).parents[2] / "engine/version-1.snapshot"
 
 
-def state_server(model, folder, **options):
-    backend = LocalBackend(EngineConfig(model=model, budget=200), max_streams=8)
+def state_server(model, folder, policy=EngineConfig.policy, **options):
+    backend = LocalBackend(EngineConfig(model=model, budget=200, policy=policy), max_streams=8)
     return threaded_server(backend, state_dir=folder, **options)
 
 
@@ -50,6 +49,7 @@ def saving(tiny_model, tmp_path_factory):
 
 
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="can't limit another process's files")
+@pytest.mark.slow
 def test_streams_outlast_a_disk_that_refuses_and_kill_9(tiny_model, tmp_path, capsys):
     folder = tmp_path / "state"
     options = ("--budget", 200, "--state-dir", folder, "--save-seconds", 0.1)
@@ -121,6 +121,37 @@ def test_a_start_restores_what_fits_and_sets_aside_what_it_cannot_trust(
     assert stranger.read_bytes() == good and len(list(tmp_path.glob("*.set-aside-*"))) == 3
 
 
+def test_a_file_from_python_is_served_unless_it_needs_a_users_policy(
+    tiny_model, tmp_path, monkeypatch, caplog
+):
+    (tmp_path / "served_policy.py").write_text(OWN_POLICY)
+    monkeypatch.syspath_prepend(tmp_path)
+    (folder := tmp_path / "state").mkdir()
+    with Engine(tiny_model, budget=200) as engine:
+        for name, policy in (("plain", "hermes"), ("own", "served_policy:Newest")):
+            stream = engine.open_stream(policy=policy)
+            stream.add_frame(noise(0), time=5000)
+            stream.note.update(camera="north", started_at="noon")
+            stream.save(folder / f"{name}.snapshot")
+    own = (folder / "own.snapshot").read_bytes()
+
+    with state_server(tiny_model, folder, save_seconds=0.1) as server:
+        assert server.names() == {"plain"} and "keeps its own policy hermes" in caplog.text
+        server.ask("plain", "Kept?", max_tokens=1)  # its policy makes that a change
+        assert eventually(lambda: saved_stream(folder / "plain.snapshot")["last_exchange"])[0] == "Kept?"
+        status = post(server, "plain", [1])
+        assert (
+            status["seen_until"] > 5000
+            and abs(status["started_at"] + status["seen_until"] - time.time()) < 60
+        )
+        for reply in (server.ask("own"), server.post_frame("own")):
+            assert (reply.status_code, reply.json()["error"]["code"]) == (503, "storage")
+            assert "served_policy:Newest" in reply.text
+    assert (folder / "own.snapshot").read_bytes() == own
+    assert saved_stream(folder / "plain.snapshot")["note"]["camera"] == "north"
+
+
+@pytest.mark.slow
 def test_an_expired_stream_comes_back_and_one_that_cannot_be_saved_stays(tiny_model, tmp_path, monkeypatch):
     def full_disk(_):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -151,15 +182,15 @@ def test_an_expired_stream_comes_back_and_one_that_cannot_be_saved_stays(tiny_mo
 @pytest.mark.parametrize(("method", "route"), [("DELETE", ""), ("POST", "/forget")])
 def test_a_save_under_way_does_not_undo_erasing(saving, monkeypatch, method, route):
     (server, folder), is_saving, may_save = saving, threading.Event(), threading.Event()
-    write = _local_backend.write_atomically
+    fsync = os.fsync
 
-    def slow_write(path, pieces):
-        pieces = list(pieces)
-        is_saving.set()
-        may_save.wait(60)
-        write(path, pieces)
+    def slow_fsync(descriptor):
+        if not is_saving.is_set():
+            is_saving.set()
+            may_save.wait(60)
+        fsync(descriptor)
 
-    monkeypatch.setattr(_local_backend, "write_atomically", slow_write)
+    monkeypatch.setattr(os, "fsync", slow_fsync)
     post(server, "gate", [0])
     assert is_saving.wait(60)
     with concurrent.futures.ThreadPoolExecutor() as threads:

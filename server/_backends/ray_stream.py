@@ -1,0 +1,134 @@
+"""A stream on a Ray worker. When that dies, the stream moves to another and its calls are sent again."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from longwatch.engine import Alert, Answer, CapacityError, ClosedError
+from longwatch.engine._base import write_atomically
+from longwatch.server._backends.base import Fetch, MemoryStatus, Question, Restore, Result
+from longwatch.server._backends.ray_worker import Worker
+from longwatch.server._base import WorkerLostError
+
+if TYPE_CHECKING:
+    from longwatch.engine import Stream
+
+_numbers = itertools.count()
+
+logger = logging.getLogger(__name__)
+
+
+class RayStream:
+    def __init__(self, name: str, restore: Restore | None, ready_workers: Callable[[], list[Worker]]) -> None:
+        self.status = MemoryStatus()
+        self.is_closed = False
+        self._name = name
+        self._restore = restore
+        self._ready_workers = ready_workers
+        self._number = next(_numbers)
+        self._worker: Worker | None = None
+        self._has_forgotten = (
+            False  # since the last save, so a move must not bring that snapshot's frames back
+        )
+        self._moving = asyncio.Lock()  # saves take it too, so that a move reads the newest snapshot
+
+    async def add_newest(self, fetch: Fetch) -> list[Alert] | None:
+        async def add(worker: Worker) -> tuple[list[Alert] | None, MemoryStatus]:
+            try:
+                await worker.send("begin_frame", self._number)
+                alerts, status = await worker.send("end_frame", self._number, await asyncio.to_thread(fetch))
+            except Exception:
+                await worker.send("end_frame", self._number, None)  # the engine may still be waiting
+                raise
+            return alerts, status
+
+        alerts, self.status = await self._on_a_live_worker(add)
+        return alerts
+
+    async def forget(self) -> None:
+        self.status = await self._on_a_live_worker(lambda worker: worker.send("forget", self._number))
+        self._has_forgotten = True
+
+    async def call(self, function: Callable[["Stream"], Result]) -> Result:
+        result: Result = await self._on_a_live_worker(
+            lambda worker: worker.send("call", self._number, function)
+        )
+        return result
+
+    async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
+        """An answer whose worker dies before its first word starts again on another."""
+        is_accepted = has_words = False
+        for is_last_try in (False, True):
+            try:
+                worker = await self.settle()
+                async with contextlib.aclosing(worker.follow("ask", self._number, question)) as parts:
+                    async for part in parts:
+                        if part or not is_accepted:
+                            is_accepted, has_words = True, bool(part)
+                            yield part
+                return
+            except WorkerLostError:
+                if has_words or is_last_try:
+                    raise
+
+    async def save(self, path: Path, note: dict[str, Any]) -> None:
+        worker = await self.settle()
+        async with self._moving:
+            await asyncio.to_thread(write_atomically, path, [await worker.send("export", self._number, note)])
+            self._has_forgotten = False
+
+    async def close(self) -> None:
+        self.is_closed = True
+        async with self._moving:
+            if self._worker is not None:
+                self._worker.num_streams -= 1
+                with contextlib.suppress(WorkerLostError):
+                    await self._worker.send("close", self._number)
+
+    async def settle(self) -> Worker:
+        """The stream's worker, after a move if it has none that lives."""
+        if self._worker is None or self._worker.is_lost:
+            return await asyncio.shield(self._move())
+        return self._worker
+
+    async def _move(self) -> Worker:
+        async with self._moving:
+            if self.is_closed:
+                raise ClosedError("the stream is closed")
+            lost = self._worker
+            needs_worker = lost is None or lost.is_lost  # or another call has moved it meanwhile
+            if needs_worker and not (self._restore and await self._restore(self._open)):
+                await self._open(None)
+                if lost is not None:
+                    logger.error("stream %s has no snapshot: its memory and watches are lost", self._name)
+            assert self._worker is not None
+            return self._worker
+
+    async def _open(self, path: Path | None) -> Self:
+        """On the first worker that can take it."""
+        self._ready_workers()  # refuses before a large file is read for nothing
+        snapshot = None if path is None else np.frombuffer(await asyncio.to_thread(path.read_bytes), np.uint8)
+        for worker in (workers := self._ready_workers()):
+            worker.num_streams += 1  # at once, so that streams that come together are spread
+            try:
+                status = await worker.send("take_stream", self._number, snapshot)
+                self.status = await worker.send("forget", self._number) if self._has_forgotten else status
+                break
+            except Exception as error:
+                worker.num_streams -= 1
+                if worker is workers[-1] or not isinstance(error, WorkerLostError | CapacityError):
+                    raise
+        self._worker = worker
+        logger.info("stream %s is on %s", self._name, worker.name)
+        return self
+
+    async def _on_a_live_worker(self, work: Callable[[Worker], Awaitable[Result]]) -> Result:
+        with contextlib.suppress(WorkerLostError):
+            return await work(await self.settle())
+        return await work(await self.settle())
