@@ -120,7 +120,10 @@ class _Http(uvicorn.Server):
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        ours = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         raise InputError(f"can't listen on {host} port {port}: {cause}") from None
+    # Connections inherit it. Without it, a reply's body waits 40 ms for its head to be acknowledged.
+    ours.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return ours

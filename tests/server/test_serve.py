@@ -7,6 +7,11 @@ import pytest
 from support.serving import ScriptedBackend, eventually, scripted_server
 
 
+def test_a_kept_connection_gets_its_replies_without_delay(server):
+    seconds = [server.get("/healthz").elapsed.total_seconds() for _ in range(30)]
+    assert min(seconds[20:]) < 0.035  # a delayed acknowledgement takes 40 ms
+
+
 class StoppingBackend(ScriptedBackend):
     async def stop(self):
         self.may_finish.set()  # as the engine ends the answers of closed streams
