@@ -38,7 +38,9 @@ export async function send({ video, stream, status, signal, onPhase }) {
 
 // fetch reports a network failure as a TypeError. The statuses: deleted meanwhile, busy, and a proxy's own.
 const isPassing = (error) =>
-  error instanceof TypeError || error.code === "loading" || [410, 429, 502, 504].includes(error.status);
+  error instanceof TypeError ||
+  ["loading", "stopping"].includes(error.code) ||
+  [410, 429, 502, 504].includes(error.status);
 
 const scaleOf = (video) => Math.min(1, MAX_SIDE / Math.max(video.videoWidth, video.videoHeight));
 
@@ -124,9 +126,10 @@ async function sendOverWebRtc(video, stream, status, signal, onPhase) {
 
 async function postFrames(video, stream, status, signal, onPhase) {
   const canvas = document.createElement("canvas");
+  if (!signal.aborted) onPhase("frames");
   while (!signal.aborted) {
     const interval = sleep(1 / status.model.fps);
-    onPhase("frames");
+    if (video.paused && !video.ended) video.play().catch(() => {}); // a browser may pause it in a hidden tab
     if (video.videoWidth) {
       draw(video, canvas);
       const body = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.9));

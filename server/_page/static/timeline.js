@@ -41,8 +41,8 @@ const fetchMoments = (name) =>
 
 const isCited = (moment) => shown.cited.includes(moment.id);
 const clockOf = (moment) => clock(shown.startedAt + moment.time);
-const span = () => shown.end - shown.moments[0].time;
-const place = (moment) => (span() ? (moment.time - shown.moments[0].time) / span() : 0); // from 0 to 1
+const duration = () => shown.end - shown.moments[0].time;
+const place = (moment) => (duration() ? (moment.time - shown.moments[0].time) / duration() : 0); // from 0 to 1
 
 /** About a frame's interval, so that a gap between bars is time that was let go. */
 function barWidth() {
@@ -60,7 +60,7 @@ function draw() {
   const { moments } = shown;
   const count = `${moments.length.toLocaleString("en")} moment${moments.length === 1 ? "" : "s"}`;
   byId("timeline").dataset.empty = !moments.length;
-  setText(byId("held"), moments.length ? `${count} over ${lengthInWords(span()).replace(" ", "\u00a0")}` : "Empty");
+  setText(byId("held"), moments.length ? `${count} over ${lengthInWords(duration()).replace(" ", "\u00a0")}` : "Empty");
   setText(byId("from"), moments.length ? clockOf(moments[0]) : "");
   setText(byId("to"), moments.length ? clock(shown.startedAt + shown.end) : "");
   byId("legend").hidden = !moments.some(isCited);

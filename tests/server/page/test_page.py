@@ -9,6 +9,8 @@ from support.cards import noise
 from support.clips import frame_number, numbered_clip, numbered_frame
 from support.serving import ScriptedBackend, eventually, free_port, scripted_server
 
+pytestmark = pytest.mark.slow
+
 WEBCAM_NUMBER = 1234
 # Chromium's capture of a still tab is like this, but only now and then.
 LATE_SCREEN = """
@@ -16,6 +18,11 @@ const screenCanvas = Object.assign(document.createElement("canvas"), { width: 19
 navigator.mediaDevices.getDisplayMedia = async () => screenCanvas.captureStream();
 window.startPainting = () => setInterval(() => screenCanvas.getContext("2d").fillRect(0, 0, 9, 9), 200);
 """
+COUNT_PLAYS = """() => {
+  const video = document.getElementById("lw-video"), play = video.play.bind(video);
+  window.plays = 0;
+  video.play = () => (window.plays++, play());
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -213,6 +220,12 @@ def test_frames_go_over_http_when_webrtc_cannot_connect(server, browser):
         expect_notice(page, "frames are sent over HTTP")
         assert frame_number(newest_frame(server)) == WEBCAM_NUMBER
         assert server.wait_for("desk", "live", frames=3)["source"] is None
+
+        page.evaluate(COUNT_PLAYS)
+        server.wait_for("desk", frames=server.status("desk")["frames_ingested"] + 3)
+        assert page.evaluate("plays") == 0  # each change of phase plays the video and renders the page
+        page.evaluate("document.getElementById('lw-video').pause()")
+        expect(page.locator("#lw-video")).to_have_js_property("paused", False)
 
 
 def test_the_page_signs_in_waits_for_the_model_and_outlives_a_restart(browser, clip):
