@@ -80,10 +80,8 @@ class LocalStream:
     def __init__(self, stream: "Stream", engine_config: EngineConfig, threads: ThreadPoolExecutor) -> None:
         self._stream = stream
         self._threads = threads
-        options = {name: getattr(stream.config, name) for name in MEMORY_OPTIONS}
-        self._kept_options = {
-            name: own for name, own in options.items() if own != getattr(engine_config, name)
-        }
+        own = {name: getattr(stream.config, name) for name in MEMORY_OPTIONS}
+        self._kept_options = {name: own[name] for name in own if own[name] != getattr(engine_config, name)}
         self.status = self._read_status()
 
     async def add_newest(self, fetch: Fetch) -> list[Alert] | None:

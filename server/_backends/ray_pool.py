@@ -61,7 +61,7 @@ class RayBackend:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def open_stream(self, name: str, restore: Restore | None) -> RayStream:
-        await (stream := RayStream(name, restore, self._ready_workers)).settle()
+        await (stream := RayStream(name, restore, self._ready_workers)).live_worker()
         self._streams.append(stream)
         return stream
 
@@ -72,7 +72,7 @@ class RayBackend:
             self._streams = [stream for stream in self._streams if not stream.is_closed]
             for stream in self._streams:
                 try:
-                    await stream.settle()
+                    await stream.live_worker()
                 except Exception as error:
                     if not isinstance(error, LongwatchError):  # such as that no worker can take it yet
                         logger.exception("a stream could not be moved to another worker")

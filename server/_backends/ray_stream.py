@@ -33,9 +33,7 @@ class RayStream:
         self._ready_workers = ready_workers
         self._number = next(_numbers)
         self._worker: Worker | None = None
-        self._has_forgotten = (
-            False  # since the last save, so a move must not bring that snapshot's frames back
-        )
+        self._has_forgotten = False  # since the last save, whose frames a move must not bring back
         self._moving = asyncio.Lock()  # saves take it too, so that a move reads the newest snapshot
 
     async def add_newest(self, fetch: Fetch) -> list[Alert] | None:
@@ -48,17 +46,15 @@ class RayStream:
                 raise
             return alerts, status
 
-        alerts, self.status = await self._on_a_live_worker(add)
+        alerts, self.status = await self._retrying(add)
         return alerts
 
     async def forget(self) -> None:
-        self.status = await self._on_a_live_worker(lambda worker: worker.send("forget", self._number))
+        self.status = await self._retrying(lambda worker: worker.send("forget", self._number))
         self._has_forgotten = True
 
     async def call(self, function: Callable[["Stream"], Result]) -> Result:
-        result: Result = await self._on_a_live_worker(
-            lambda worker: worker.send("call", self._number, function)
-        )
+        result: Result = await self._retrying(lambda worker: worker.send("call", self._number, function))
         return result
 
     async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
@@ -66,7 +62,7 @@ class RayStream:
         is_accepted = has_words = False
         for is_last_try in (False, True):
             try:
-                worker = await self.settle()
+                worker = await self.live_worker()
                 async with contextlib.aclosing(worker.follow("ask", self._number, question)) as parts:
                     async for part in parts:
                         if part or not is_accepted:
@@ -78,7 +74,7 @@ class RayStream:
                     raise
 
     async def save(self, path: Path, note: dict[str, Any]) -> None:
-        worker = await self.settle()
+        worker = await self.live_worker()
         async with self._moving:
             await asyncio.to_thread(write_atomically, path, [await worker.send("export", self._number, note)])
             self._has_forgotten = False
@@ -91,8 +87,8 @@ class RayStream:
                 with contextlib.suppress(WorkerLostError):
                     await self._worker.send("close", self._number)
 
-    async def settle(self) -> Worker:
-        """The stream's worker, after a move if it has none that lives."""
+    async def live_worker(self) -> Worker:
+        """Moves the stream first if its worker has died."""
         if self._worker is None or self._worker.is_lost:
             return await asyncio.shield(self._move())
         return self._worker
@@ -128,7 +124,7 @@ class RayStream:
         logger.info("stream %s is on %s", self._name, worker.name)
         return self
 
-    async def _on_a_live_worker(self, work: Callable[[Worker], Awaitable[Result]]) -> Result:
+    async def _retrying(self, work: Callable[[Worker], Awaitable[Result]]) -> Result:
         with contextlib.suppress(WorkerLostError):
-            return await work(await self.settle())
-        return await work(await self.settle())
+            return await work(await self.live_worker())
+        return await work(await self.live_worker())

@@ -114,12 +114,12 @@ class Seat:
                 raise LongwatchError("its process died; Ray's logs on its machine say why") from None
             logger.info("%s is ready on %s", self.name, model.device)
             with contextlib.suppress(Exception):  # however a heartbeat fails, the worker is of no more use
-                await self._follow(worker)
+                await self._take_heartbeats(worker)
         finally:
             self.stats = None
             await worker.kill()
 
-    async def _follow(self, worker: Worker) -> None:
+    async def _take_heartbeats(self, worker: Worker) -> None:
         earlier = self.stage_seconds.copy()
         while True:
             stats: EngineStats = await asyncio.wait_for(worker.send("stats"), SILENCE_SECONDS)

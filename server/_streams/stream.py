@@ -126,7 +126,7 @@ class ServedStream:
                     yield part
 
     async def read(self, function: Callable[["Stream"], Result], otherwise: Result) -> Result:
-        """Any method that changes nothing, as `EngineStream.call`; `otherwise` while no engine holds it."""
+        """`EngineStream.call` for a method that changes nothing; `otherwise` while no engine holds it."""
         with self.in_use(puts_off_expiry=False):
             return await self._engine_stream.call(function) if self._engine_stream else otherwise
 
@@ -176,7 +176,7 @@ class ServedStream:
             if self._engine_stream is None:
                 restore = self.snapshot.restore if self.snapshot else None
                 self._engine_stream = await self._backend.open_stream(self.name, restore)
-                self._check_open()
+                self._check_open()  # if it closed meanwhile, that phase stands
                 if self.phase is Phase.SAVED:
                     self._carry_on_from(self._engine_stream.status)
                 self.phase = Phase.OPEN

@@ -8,7 +8,6 @@ from longwatch.engine import Answer, CapacityError
 from longwatch.server._backends import MemoryStatus, Question
 from longwatch.server._base import WorkerLostError
 
-RayStream = pytest.importorskip("longwatch.server._backends.ray_stream").RayStream
 pytestmark = pytest.mark.slow  # it imports Ray
 
 ANSWER = Answer("Yes", 0.1, None, 0, 1, 1, "stop")
@@ -38,6 +37,7 @@ class Worker:
 
 
 def stream_on(*workers):
+    RayStream = pytest.importorskip("longwatch.server._backends.ray_stream").RayStream
     return RayStream("door", None, lambda: [worker for worker in workers if not worker.is_lost])
 
 
@@ -49,7 +49,7 @@ def test_a_move_does_not_bring_back_what_was_forgotten(tmp_path, is_saved_since,
         if is_saved_since:
             await stream.save(tmp_path / "door.snapshot", {})
         first.is_lost = True
-        assert await stream.settle() is not first and stream.status.seen_until == seen_until
+        assert await stream.live_worker() is not first and stream.status.seen_until == seen_until
 
     asyncio.run(run())
 
