@@ -139,7 +139,8 @@ class Worker:
             if not job.is_question:
                 first_of_owner.setdefault(job.owner, job)
         ready = [job for job in first_of_owner.values() if job.can_run]
-        return min(ready, key=lambda job: not job.goes_ahead, default=None)
+        hurried = {job.owner for job in self._jobs if job.goes_ahead}  # with the jobs that it waits behind
+        return min(ready, key=lambda job: job.owner not in hurried, default=None)
 
 
 def _step(job: Job) -> Callable[[], None] | None:

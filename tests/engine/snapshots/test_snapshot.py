@@ -252,13 +252,13 @@ def test_a_save_goes_ahead_of_other_streams_frames_but_not_of_its_own(engine):
             assert saver.submit(saved, stream).result(30) == whole
 
             engine._worker.submit(Job(stream, frame(own_may_end)))
-            others_may_end.set()
-            saving = saver.submit(saved, stream)
-            assert wait([saving], 0.5).not_done
+            writing = saver.submit(saved, stream)
+            assert wait([writing], 0.5).not_done
+            own_may_end.set()
+            assert writing.result(30) == whole  # its own frame went ahead with it
         finally:
             others_may_end.set()
             own_may_end.set()
-        assert saving.result() == whole
 
 
 def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):
