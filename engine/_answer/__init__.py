@@ -4,5 +4,3 @@ from longwatch.engine._answer.answer_stream import AnswerDraft, AnswerStream
 from longwatch.engine._answer.decoding import answer, check_question
 from longwatch.engine._answer.dialogue import Question, check_text
 from longwatch.engine._answer.reading import Reading
-
-__all__ = ["AnswerDraft", "AnswerStream", "Question", "Reading", "answer", "check_question", "check_text"]

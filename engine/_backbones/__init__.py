@@ -7,18 +7,3 @@ from longwatch.engine._backbones.llava import LlavaOneVision
 from longwatch.engine._backbones.loading import Model, check_fit, load_model
 from longwatch.engine._backbones.pixels import pixel_statistics
 from longwatch.engine._backbones.smolvlm import SmolVlm
-
-__all__ = [
-    "LATEST_TIME",
-    "Backbone",
-    "Eye",
-    "Features",
-    "LlavaOneVision",
-    "Model",
-    "Setup",
-    "SmolVlm",
-    "backbone_of",
-    "check_fit",
-    "load_model",
-    "pixel_statistics",
-]

@@ -2,5 +2,3 @@
 
 from longwatch.engine._ingest.checks import checked_frame, checked_time
 from longwatch.engine._ingest.intake import Ingest
-
-__all__ = ["Ingest", "checked_frame", "checked_time"]

@@ -7,18 +7,3 @@ from longwatch.engine._memory.plan import Plan
 from longwatch.engine._memory.policy import MemoryView, Policy, Selection
 from longwatch.engine._memory.present import Present
 from longwatch.engine._memory.state import StreamState
-
-__all__ = [
-    "ENCODINGS",
-    "NO_ORIGIN",
-    "Cursor",
-    "Memory",
-    "MemoryView",
-    "Plan",
-    "Policy",
-    "Present",
-    "Record",
-    "Selection",
-    "StreamState",
-    "make_thumbnail",
-]

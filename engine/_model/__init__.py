@@ -20,34 +20,3 @@ from longwatch.engine._model.static_pass import ROWS, StaticPass, StaticPasses
 from longwatch.engine._model.stopwatch import Stopwatch
 from longwatch.engine._model.text import Text
 from longwatch.engine._model.tokens import Tokens, join_deepstack
-
-__all__ = [
-    "ROWS",
-    "Attention",
-    "Blocks",
-    "Decoder",
-    "Mlp",
-    "Placement",
-    "Projection",
-    "Rotary",
-    "Span",
-    "StaticPass",
-    "StaticPasses",
-    "Stopwatch",
-    "Text",
-    "Tokens",
-    "attend",
-    "attention_weights",
-    "available_bytes",
-    "building_blocks",
-    "choose_placement",
-    "find_description",
-    "find_weights",
-    "fingerprint",
-    "gpu_memory",
-    "join_deepstack",
-    "layer_bands",
-    "release_cached_memory",
-    "rotary_sines",
-    "sent",
-]

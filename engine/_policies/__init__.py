@@ -1,5 +1,3 @@
 """What stays when memory is over budget, one file a policy."""
 
 from longwatch.engine._policies.lookup import find_policy
-
-__all__ = ["find_policy"]

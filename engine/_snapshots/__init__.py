@@ -3,13 +3,3 @@
 from longwatch.engine._snapshots.file import Snapshot, StateDict, with_checksum
 from longwatch.engine._snapshots.restoring import blaming_the_snapshot, config_for, provenance
 from longwatch.engine._snapshots.saving import Saving
-
-__all__ = [
-    "Saving",
-    "Snapshot",
-    "StateDict",
-    "blaming_the_snapshot",
-    "config_for",
-    "provenance",
-    "with_checksum",
-]

@@ -1,5 +1,3 @@
 """Conditions that are checked on each new frame."""
 
 from longwatch.engine._watches.watches import Watches
-
-__all__ = ["Watches"]

@@ -3,5 +3,3 @@
 from longwatch.replay._bench.recall.run import RecallOptions, run_recall
 from longwatch.replay._bench.speed.llama_cpp import LlamaCpp
 from longwatch.replay._bench.speed.run import SpeedOptions, run_speed
-
-__all__ = ["LlamaCpp", "RecallOptions", "SpeedOptions", "run_recall", "run_speed"]

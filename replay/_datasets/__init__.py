@@ -16,27 +16,3 @@ from longwatch.replay._datasets.prompts import LETTERS
 from longwatch.replay._datasets.protocol import PRESETS, Protocol, configure
 from longwatch.replay._datasets.records import read_bytes, refusing_to
 from longwatch.replay._datasets.selection import Shard, parse_shard, select
-
-__all__ = [
-    "BENCHMARKS",
-    "LETTERS",
-    "OFFLINE_BENCHMARKS",
-    "OVOBENCH_GROUPS",
-    "PRESETS",
-    "Benchmark",
-    "Kind",
-    "Playback",
-    "Prompts",
-    "Protocol",
-    "Question",
-    "Shard",
-    "Video",
-    "configure",
-    "load_benchmark",
-    "parse_shard",
-    "read_bytes",
-    "read_outputs",
-    "read_replies",
-    "refusing_to",
-    "select",
-]

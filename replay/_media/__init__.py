@@ -11,15 +11,3 @@ from longwatch.replay._media.video import (
     upright_rgb,
     video_duration,
 )
-
-__all__ = [
-    "TIME_TOLERANCE",
-    "Shown",
-    "VideoError",
-    "decode_pictures",
-    "prefetched",
-    "read_frames",
-    "sample",
-    "upright_rgb",
-    "video_duration",
-]

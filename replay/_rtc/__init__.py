@@ -3,16 +3,3 @@
 from longwatch.replay._rtc.http import check_url, open_client, raise_for_refusal
 from longwatch.replay._rtc.peer import Reachability, create_peer, is_loopback
 from longwatch.replay._rtc.publishing import PacedTrack, Pictures, publish, sending
-
-__all__ = [
-    "PacedTrack",
-    "Pictures",
-    "Reachability",
-    "check_url",
-    "create_peer",
-    "is_loopback",
-    "open_client",
-    "publish",
-    "raise_for_refusal",
-    "sending",
-]

@@ -4,5 +4,3 @@ from longwatch.replay._run.one_video import ask_video
 from longwatch.replay._run.process_memory import own_bytes
 from longwatch.replay._run.progress_bar import progress
 from longwatch.replay._run.replay import Choice, Place, Replay
-
-__all__ = ["Choice", "Place", "Replay", "ask_video", "own_bytes", "progress"]

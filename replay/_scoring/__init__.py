@@ -8,16 +8,3 @@ from longwatch.replay._scoring.results import Header, Result, ResultsFile
 from longwatch.replay._scoring.score import score_files
 from longwatch.replay._scoring.summary import print_score
 from longwatch.replay._scoring.timing import checked_limits
-
-__all__ = [
-    "Header",
-    "Judge",
-    "Result",
-    "ResultsFile",
-    "checked_limits",
-    "line_chart",
-    "print_score",
-    "score_files",
-    "wilson",
-    "write_report",
-]

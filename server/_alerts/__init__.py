@@ -1,5 +1,3 @@
 """What becomes of an alert once a watch has raised it."""
 
 from longwatch.server._alerts.log import AlertLog
-
-__all__ = ["AlertLog"]

@@ -3,5 +3,3 @@
 from longwatch.server._api.access import LOGIN, Token
 from longwatch.server._api.app import create_api, guarded
 from longwatch.server._api.tls import certificate_files
-
-__all__ = ["LOGIN", "Token", "certificate_files", "create_api", "guarded"]

@@ -10,14 +10,3 @@ from longwatch.server._backends.base import (
     WorkerCounts,
 )
 from longwatch.server._backends.choice import open_backend
-
-__all__ = [
-    "Backend",
-    "EngineStream",
-    "MemoryStatus",
-    "ModelInfo",
-    "Question",
-    "ReadSnapshot",
-    "WorkerCounts",
-    "open_backend",
-]

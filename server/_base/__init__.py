@@ -4,14 +4,3 @@ from longwatch.server._base import limits
 from longwatch.server._base.log_limit import LogLimit
 from longwatch.server._base.names import check_stream_name, is_stream_name
 from longwatch.server._base.refusals import Places, RefusalError, StoppingError, WorkerLostError
-
-__all__ = [
-    "LogLimit",
-    "Places",
-    "RefusalError",
-    "StoppingError",
-    "WorkerLostError",
-    "check_stream_name",
-    "is_stream_name",
-    "limits",
-]

@@ -1,5 +1,3 @@
 """The page, and the routes that only it uses. Importing this loads Gradio, which takes seconds."""
 
 from longwatch.server._page.layout import mount_page
-
-__all__ = ["mount_page"]

@@ -6,14 +6,3 @@ from longwatch.server._sources.pictures import Picture, decode_image
 from longwatch.server._sources.publisher import Publisher
 from longwatch.server._sources.reader import Reader
 from longwatch.server._sources.uploads import check_upload, play_upload
-
-__all__ = [
-    "Inbox",
-    "Picture",
-    "Publisher",
-    "Reader",
-    "check_upload",
-    "decode_image",
-    "parse_sources",
-    "play_upload",
-]

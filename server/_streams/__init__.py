@@ -4,5 +4,3 @@ from longwatch.server._streams.housekeeping import keep_house
 from longwatch.server._streams.hub import Hub
 from longwatch.server._streams.state_dir import StateDir
 from longwatch.server._streams.stream import ServedStream
-
-__all__ = ["Hub", "ServedStream", "StateDir", "keep_house"]
