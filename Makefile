@@ -1,15 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli engine replay server
+# Most tests use tiny models, for which two processes of one thread beat one of two.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run test lint
+.PHONY: run test test-all lint
 
 run: .venv/installed
 	$(BIN)/longwatch serve $(ARGS)
 
-# Most tests use tiny models, for which two processes of one thread beat one of two.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: .venv/installed-dev
+	$(PYTEST) $(ARGS)
 
 # mypy can't follow setuptools' package-dir mapping, so it reads the folders through links.
 lint: .venv/installed-dev

@@ -47,7 +47,7 @@ def ask_and_abandon(stream, rng, monkeypatch):
 @pytest.mark.parametrize(
     ("policy", "encoding", "reindex", "frames"),
     [
-        ("hermes", "pevlm", "lazy", 2000),
+        pytest.param("hermes", "pevlm", "lazy", 2000, marks=pytest.mark.slow),
         ("hermes", "full", "eager", 400),
         ("window", "pevlm", "lazy", 400),
         ("episodic", "pevlm", "lazy", 600),

@@ -1,4 +1,4 @@
-"""What only the default model can show: that answers are right."""
+"""What only a real model can show: that answers are right."""
 
 import pytest
 
@@ -17,6 +17,14 @@ def real_engine(default_model):
         yield engine
 
 
+def test_a_saved_stream_still_reads_the_card(quick_model, tmp_path):
+    with Engine(quick_model, precision="exact") as engine, engine.open_stream() as stream:
+        stream.add_frame(card("CANDLE"), 0)
+        stream.save(tmp_path / "card")
+        assert "candle" in engine.restore(tmp_path / "card").ask("What word is on the card?", 14).text.lower()
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("policy", "budget"), [("episodic", 4096), ("hermes", 100)])
 def test_right_now_means_the_newest_card(real_engine, policy, budget):
     with real_engine.open_stream(policy=policy, budget=budget) as stream:
@@ -27,6 +35,7 @@ def test_right_now_means_the_newest_card(real_engine, policy, budget):
             assert "forest" in stream.ask(question, max_tokens=14).text.lower()
 
 
+@pytest.mark.slow
 def test_episodic_reads_back_a_small_old_card_that_hermes_has_lost(real_engine, tmp_path):
     story = Story(FOOTAGE["tune"], "fixed", 48, seed=5)
     story.events = [event for event in story.events if event.colour and event.share == 0.1]

@@ -127,6 +127,7 @@ def test_contract_frame_by_frame_equals_batches(family_engine, encoding, policy)
     assert_same_memory(held(single), held(batched), tolerance=2e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("encoding", "policy"), PAIRS)
 def test_contract_far_past_the_position_limit(make_engine, folder, encoding, policy):
     # A slow rate and long subtitles use up every family's positions within a few hundred frames.
