@@ -53,8 +53,10 @@ class Snapshot:
         try:
             if stream.status.seen_until is not None or await stream.call(lambda each: bool(each.watches())):
                 async with self._folder.one_save:
-                    self._folder.names.add(self._name)  # a save can fail after its file is in place
-                    await stream.save(self._path, note)
+                    try:
+                        await stream.save(self._path, note)
+                    finally:  # it can fail after its file is in place, or first move the stream and find none
+                        self._folder.names.add(self._name)
                 self._metrics.snapshots.labels("saved").inc()
             else:
                 await self.erase()

@@ -7,6 +7,9 @@ import pytest
 from longwatch.engine import Answer, CapacityError
 from longwatch.server._backends import MemoryStatus, Question
 from longwatch.server._base import WorkerLostError
+from longwatch.server._metrics import Metrics
+from longwatch.server._streams import StateDir
+from longwatch.server._streams.snapshot import Snapshot
 
 pytestmark = pytest.mark.slow  # it imports Ray
 
@@ -36,9 +39,9 @@ class Worker:
             raise WorkerLostError("it died")
 
 
-def stream_on(*workers):
+def stream_on(*workers, restore=None):
     RayStream = pytest.importorskip("longwatch.server._backends.ray_stream").RayStream
-    return RayStream("door", None, lambda: [worker for worker in workers if not worker.is_lost])
+    return RayStream("door", restore, lambda: [worker for worker in workers if not worker.is_lost])
 
 
 @pytest.mark.parametrize(("is_saved_since", "seen_until"), [(False, None), (True, 7)])
@@ -73,3 +76,16 @@ def test_a_full_worker_is_passed_over_and_none_waits_for_a_frame_that_failed():
     with pytest.raises(MemoryError):
         asyncio.run(stream_on(full, free).add_newest(fetch))
     assert (full.num_streams, free.num_streams, free.frames) == (0, 1, [None])
+
+
+def test_a_first_save_that_finds_its_worker_dead_leaves_a_snapshot_that_deleting_erases(tmp_path):
+    async def run():
+        snapshot = Snapshot("door", StateDir(tmp_path, save_seconds=60), Metrics())
+        stream = stream_on(first := Worker(), Worker(), restore=snapshot.restore)
+        await stream.live_worker()
+        first.is_lost = True
+        assert await snapshot.save(stream, {}) and (tmp_path / "door.snapshot").exists()
+        await snapshot.erase()
+
+    asyncio.run(run())
+    assert not (tmp_path / "door.snapshot").exists()
