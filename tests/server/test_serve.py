@@ -44,3 +44,12 @@ def test_requests_in_flight_are_told_to_come_back(tmp_path, is_saved):
             assert (reply.status_code, reply.json()["error"]["code"]) == (503, "stopping")
             assert reply.headers["Retry-After"]
         assert '"code": "stopping"' in streamed.result().text
+
+
+def test_removing_a_watch_opens_no_stream_in_an_engine_that_is_still_loading(clip):
+    backend = ScriptedBackend()
+    backend.may_load.clear()
+    with scripted_server(backend, sources=(f"door={clip}",)) as server:
+        reply = server.delete("/v1/streams/door/watches/1")
+        assert (reply.status_code, reply.json()["error"]["code"]) == (404, "watch_not_found")
+        assert not backend.frames  # the real backend would stop the event loop until the model is there
