@@ -48,7 +48,7 @@ def serve(
     port: Port = 7860,
     token: Token = None,
     allow_no_token: AllowNoToken = False,
-    allow_hosts: AllowHosts = None,
+    allowed_hosts: AllowHosts = None,
     tls: Tls = False,
     tls_cert: TlsCert = None,
     tls_key: TlsKey = None,
@@ -64,28 +64,11 @@ def serve(
     ray_workers: RayWorkers = None,
 ) -> None:
     """Run the server and its page."""
+    given = dict(locals())  # each option is a field of `ServerOptions`, under the same name
     if state_dir == "":  # a Path would read it as the working directory
         raise InputError("--state-dir is empty: name a folder")
     if ray_workers is not None and ray is None:
         raise InputError("--ray-workers needs --ray")
-    _run_server(
-        config,
-        host=host,
-        port=port,
-        token=token,
-        allow_no_token=allow_no_token,
-        allowed_hosts=tuple(allow_hosts or ()),
-        tls=tls,
-        tls_cert=tls_cert,
-        tls_key=tls_key,
-        sources=tuple(sources or ()),
-        udp_ports=udp_ports,
-        announce=announce,
-        ice_servers=tuple(ice_servers or ()),
-        max_streams=max_streams,
-        idle_seconds=idle_seconds,
-        state_dir=None if state_dir is None else Path(state_dir),
-        save_seconds=save_seconds,
-        ray=ray,
-        ray_workers=ray_workers,
-    )
+    given |= {name: tuple(given[name] or ()) for name in ("allowed_hosts", "sources", "ice_servers")}
+    given["state_dir"] = None if state_dir is None else Path(state_dir)
+    _run_server(**given)

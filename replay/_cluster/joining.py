@@ -37,13 +37,13 @@ class WorkerPlan:
     cores: int  # of each worker; Ray gives torch as many threads
     gpus: float  # of each worker; below 1 where workers share a GPU
 
-    def start(self, worker: type, *arguments: Any, **options: Any) -> Any:
-        """The handle of a new actor. It may have to wait for its resources. `options` are Ray's."""
+    def start(self, worker: type, *arguments: Any) -> Any:
+        """The handle of a new actor. It may have to wait for its resources."""
         import ray
 
         actor: Any = ray.remote(worker)
-        resources = {"num_cpus": self.cores, "num_gpus": self.gpus, "scheduling_strategy": "SPREAD"}
-        return actor.options(**resources | options).remote(*arguments)
+        placed = actor.options(num_cpus=self.cores, num_gpus=self.gpus, scheduling_strategy="SPREAD")
+        return placed.remote(*arguments)
 
 
 @contextlib.contextmanager

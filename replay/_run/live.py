@@ -53,13 +53,10 @@ class Server:
 @contextlib.contextmanager
 def connect(url: str, token: str | None) -> Iterator[Server]:
     client = open_client(check_url(url), token)
-    with start_blocking_portal() as portal:
-        try:
-            server = Server(url.rstrip("/"), token, client, portal)
-            portal.call(server.wait_until_ready)
-            yield server
-        finally:
-            portal.call(client.aclose)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
+        server = Server(url.rstrip("/"), token, client, portal)
+        portal.call(server.wait_until_ready)
+        yield server
 
 
 class LiveViewer:

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import contextlib
 import time
 from collections import deque
 from collections.abc import AsyncGenerator
@@ -62,11 +61,8 @@ class AlertLog:
                 yield entry
             elif self._is_closed:
                 return
-            elif not await _is_set_within(self._changed, QUIET_SECONDS):
-                yield None
-
-
-async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
-    with contextlib.suppress(TimeoutError):
-        await asyncio.wait_for(event.wait(), seconds)
-    return event.is_set()
+            else:
+                try:
+                    await asyncio.wait_for(self._changed.wait(), QUIET_SECONDS)
+                except TimeoutError:
+                    yield None

@@ -22,11 +22,8 @@ def create_api(hub: Hub, options: ServerOptions) -> FastAPI:
     app = FastAPI(openapi_url=None)  # its documentation pages load scripts from outside
     for kind in (LongwatchError, MemoryError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _refuse)
-    app.include_router(health_routes(hub))
-    app.include_router(stream_routes(hub))
-    app.include_router(memory_routes(hub))
-    app.include_router(watch_routes(hub))
-    app.include_router(chat_routes(hub))
+    for routes in (health_routes, stream_routes, memory_routes, watch_routes, chat_routes):
+        app.include_router(routes(hub))
     app.include_router(whip_routes(hub, options.host, options.reachability))
     return app
 

@@ -4,16 +4,14 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 from longwatch.engine import Alert, Answer
-from longwatch.engine._base import EngineStats, Exchange, Pixels
+from longwatch.engine._base import EngineStats, Exchange, Frame, Result
 
 if TYPE_CHECKING:
     from longwatch.engine import Stream
 
-Result = TypeVar("Result")
-Frame = tuple[Pixels, float]  # and its time, in seconds of the stream
 Fetch = Callable[[], Frame | None]
 ReadSnapshot = Callable[[Path], Awaitable["EngineStream"]]  # SnapshotError and OSError are about the file
 

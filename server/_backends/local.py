@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from longwatch.engine import Alert, Answer
-from longwatch.engine._base import MEMORY_OPTIONS, EngineConfig, EngineStats
+from longwatch.engine._base import MEMORY_OPTIONS, EngineConfig, EngineStats, Result
 from longwatch.server._backends.base import (
     EngineStream,
     Fetch,
@@ -18,7 +18,6 @@ from longwatch.server._backends.base import (
     ModelInfo,
     Question,
     Restore,
-    Result,
     WorkerCounts,
 )
 from longwatch.server._base import limits

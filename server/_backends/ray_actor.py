@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longwatch.engine import Alert, Answer, ClosedError
-from longwatch.engine._base import EngineConfig
-from longwatch.server._backends.base import Frame, MemoryStatus, Question
+from longwatch.engine._base import EngineConfig, Frame
+from longwatch.server._backends.base import MemoryStatus, Question
 from longwatch.server._backends.local import LocalBackend, LocalStream
 
 Bytes = NDArray[np.uint8]  # Ray moves arrays without the copies that it makes of `bytes`

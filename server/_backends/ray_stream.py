@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from longwatch.engine import Alert, Answer, CapacityError, ClosedError
-from longwatch.engine._base import write_atomically
-from longwatch.server._backends.base import Fetch, MemoryStatus, Question, Restore, Result
+from longwatch.engine._base import Result, write_atomically
+from longwatch.server._backends.base import Fetch, MemoryStatus, Question, Restore
 from longwatch.server._backends.ray_worker import Worker
 from longwatch.server._base import WorkerLostError
 

@@ -6,10 +6,10 @@ import enum
 import re
 import time
 from collections.abc import AsyncGenerator, Callable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from longwatch.engine import Answer, ClosedError, NoFramesError, Watch
-from longwatch.engine._base import Pixels
+from longwatch.engine._base import Frame, Result
 from longwatch.server._alerts import AlertLog
 from longwatch.server._backends import Backend, EngineStream, MemoryStatus, ModelInfo, Question
 from longwatch.server._base import StoppingError
@@ -20,8 +20,6 @@ from longwatch.server._streams.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from longwatch.engine import Stream
-
-Result = TypeVar("Result")
 
 
 class Phase(enum.Enum):
@@ -104,10 +102,10 @@ class ServedStream:
                     self.alerts.extend(alerts)
                     self._metrics.alerts.inc(len(alerts))
 
-    def _fetch(self) -> tuple[Pixels, float] | None:
+    def _fetch(self) -> Frame | None:
         """Runs on the engine's thread, when this stream's job starts."""
         frame = self.inbox.take()
-        return None if frame is None else (frame.picture.rgb(), self.clock.at(frame.arrived_at))
+        return None if frame is None else Frame(frame.picture.rgb(), self.clock.at(frame.arrived_at))
 
     async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
         with self.in_use():
