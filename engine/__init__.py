@@ -9,11 +9,13 @@ from longwatch.engine._base import (
     Answer,
     CapacityError,
     ClosedError,
+    Event,
     Evidence,
     InputError,
     LongwatchError,
     Moment,
     NoFramesError,
+    Sighting,
     Watch,
 )
 
@@ -30,6 +32,7 @@ __all__ = [
     "CapacityError",
     "ClosedError",
     "Engine",
+    "Event",
     "Evidence",
     "InputError",
     "LongwatchError",
@@ -37,6 +40,7 @@ __all__ = [
     "Moment",
     "NoFramesError",
     "Policy",
+    "Sighting",
     "Stream",
     "Watch",
 ]

@@ -1,5 +1,6 @@
 """The public face of the loaded model."""
 
+import logging
 import os
 import weakref
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from longwatch.engine._backbones import (
 from longwatch.engine._base import (
     DEFAULT_BUDGET,
     DEFAULT_ENCODING,
+    DEFAULT_JOURNAL_MB,
     DEFAULT_MODEL,
     DEFAULT_POLICY,
     POLICIES,
@@ -30,6 +32,7 @@ from longwatch.engine._base import (
     Result,
     in_one_step,
 )
+from longwatch.engine._journal import Index, load_index
 from longwatch.engine._memory import ENCODINGS, Plan, Policy, StreamState
 from longwatch.engine._model import (
     Stopwatch,
@@ -43,6 +46,8 @@ from longwatch.engine._policies import find_policy
 from longwatch.engine._snapshots import Snapshot, blaming_the_snapshot, config_for
 from longwatch.engine._stream import Stream
 from longwatch.engine._worker import Job, Worker
+
+logger = logging.getLogger(__name__)
 
 
 class Engine:
@@ -61,7 +66,8 @@ class Engine:
     block_tokens: close a segment at this many tokens, not at 16 frames.
     ape_temperature, ape_scale: T and S of the `ape` encoding.
     repetition_penalty: above 1, makes an answer less likely to repeat its own tokens.
-    focus_present: a question with "now" or the like attends mostly to the newest frame.
+    focus_present: a question with "now" or the like is answered from the newest frame.
+    journal_mb: megabytes of keyframes for each stream. 0 turns the journal off, and loads no index.
     """
 
     def __init__(
@@ -81,10 +87,12 @@ class Engine:
         ape_scale: float = 0.9,
         repetition_penalty: float = 1.0,
         focus_present: bool = True,
+        journal_mb: float = DEFAULT_JOURNAL_MB,
     ) -> None:
         self.config = config = EngineConfig(
             os.fspath(model), policy, encoding, budget, fps, device, precision, reindex,
             sink_frames, block_tokens, ape_temperature, ape_scale, repetition_penalty, focus_present,
+            journal_mb,
         )  # fmt: skip
         self._named_policies = set(POLICIES)  # a snapshot may name these, and no other module
         policy_class = self._find_policy(config)
@@ -100,10 +108,13 @@ class Engine:
         self._worker = Worker()
         self._stop_worker = weakref.finalize(self, self._worker.close)
         self._model: Model | None = None
+        self._index: Index | None = None
+        self._has_sought_index = False
         try:
             # Loading on the worker too leaves one OpenMP pool; a second would slow every small operation.
             self._model = self._call(lambda: load_model(folder, family, setup))
             Plan.of(self._model, config, policy_class)
+            self._index_for(config)
         except BaseException:
             self.close()
             raise
@@ -115,6 +126,7 @@ class Engine:
         encoding: str | None = None,
         budget: int | None = None,
         focus_present: bool | None = None,
+        journal_mb: float | None = None,
     ) -> Stream:
         """A stream with an empty memory. The arguments override the engine's for this stream alone."""
         given: dict[str, Any] = {
@@ -122,6 +134,7 @@ class Engine:
             "encoding": encoding,
             "budget": budget,
             "focus_present": focus_present,
+            "journal_mb": journal_mb,
         }
         config = replace(self.config, **{name: value for name, value in given.items() if value is not None})
         return self._open(config)
@@ -146,7 +159,8 @@ class Engine:
         """Run a frame and a question once, so that the first real ones don't pay for the kernels' set-up."""
         with self._open(self.config, is_timed=False) as stream:
             stream.add_frame(np.zeros((480, 640, 3), np.uint8), time=0)
-            stream.ask("What is in view?", max_tokens=2)
+            stream.ask("What is in view?", max_tokens=2, scope="memory")
+            stream.ask("Is anyone there?", max_tokens=2)
 
     def stats(self) -> EngineStats:
         return EngineStats(
@@ -159,7 +173,7 @@ class Engine:
     def close(self) -> None:
         """Stop the worker. Work under way ends with `ClosedError`."""
         self._stop_worker()
-        self._model = None
+        self._model = self._index = None
         release_cached_memory(self._placement.device)
 
     def __enter__(self) -> Self:
@@ -178,6 +192,18 @@ class Engine:
             )
         return policy
 
+    def _index_for(self, config: EngineConfig) -> Index | None:
+        def load_once() -> Index | None:
+            if not self._has_sought_index:
+                self._has_sought_index = True
+                try:
+                    self._index = load_index(self._placement)
+                except InputError as error:
+                    logger.warning("There is no journal, so the KV memory gives every answer: %s", error)
+            return self._index
+
+        return self._call(load_once) if config.journal_mb else None
+
     def _loaded(self) -> Model:
         if self._model is None:
             raise ClosedError("the engine is closed")
@@ -189,7 +215,13 @@ class Engine:
             Stopwatch(self._placement.device, self._stopwatch if is_timed else None),
         )
         plan = Plan.of(model, config, self._find_policy(config))
-        return Stream(self, self._worker, self._call(lambda: StreamState(model, plan, stopwatch)), saved)
+        return Stream(
+            self,
+            self._worker,
+            self._call(lambda: StreamState(model, plan, stopwatch)),
+            self._index_for(config),
+            saved,
+        )
 
     def _call(self, function: Callable[[], Result]) -> Result:
         result: Result = self._worker.submit(Job(self, in_one_step(function))).result()

@@ -6,43 +6,65 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import CancelledError, Future
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, NamedTuple, Self
 
-from longwatch.engine._answer import AnswerDraft, AnswerStream, Question, answer, check_question, check_text
+from longwatch.engine._answer import AnswerDraft, AnswerStream, answer, check_question
 from longwatch.engine._base import (
     SEGMENT_FRAMES,
     Alert,
     Answer,
     ClosedError,
     EngineConfig,
+    Event,
     Exchange,
+    InputError,
+    JournalStats,
     Moment,
     Pixels,
     Result,
+    Sighting,
     Steps,
     Watch,
+    checked_period,
     write_atomically,
 )
 from longwatch.engine._ingest import Ingest, checked_frame, checked_time
-from longwatch.engine._memory import Policy, StreamState
+from longwatch.engine._journal import Index, Journal, Looker, Search, caption_ahead, decoded, events
+from longwatch.engine._memory import Policy, StreamState, make_thumbnail
+from longwatch.engine._reading import Question, check_text
 from longwatch.engine._snapshots import Saving, Snapshot, StateDict, with_checksum
 from longwatch.engine._watches import Watches
+from longwatch.engine._wording import as_thing
 from longwatch.engine._worker import Job, Worker
 
 CPU_BATCH_FRAMES = 4  # larger batches are no faster there, and would keep other streams waiting
+MAX_SEARCH_CHARACTERS = 200
+
+
+class _Parts(NamedTuple):
+    state: StreamState
+    ingest: Ingest
+    watches: Watches
+    journal: Journal
 
 
 class Stream:
     """One video's memory. Get it from `Engine.open_stream`. Any thread may call any method."""
 
     def __init__(
-        self, engine: object, worker: Worker, state: StreamState, saved: Snapshot | None = None
+        self,
+        engine: object,
+        worker: Worker,
+        state: StreamState,
+        index: Index | None = None,
+        saved: Snapshot | None = None,
     ) -> None:
         self._engine = engine  # its worker stops when it is collected
         self._worker = worker
         self._lock = threading.Lock()  # no job may slip in behind `close`
-        watches = Watches(state)
-        self._parts: tuple[StreamState, Ingest, Watches] | None = (state, Ingest(state, watches), watches)
+        watches, journal = Watches(state), Journal(state, index)
+        self._parts: _Parts | None = _Parts(state, Ingest(state, watches, journal), watches, journal)
+        self._captioning: Future[None] | None = None
         self._run(self._ingest.open() if saved is None else self._load_state_dict(saved))
 
     @property
@@ -88,8 +110,12 @@ class Stream:
         return self._state.latest_time
 
     @property
+    def journal(self) -> JournalStats:
+        return self._journal.stats()
+
+    @property
     def stage_seconds(self) -> dict[str, float]:
-        """Time spent on vision, prefill, attention (a part of prefill), evict, watch and answer."""
+        """Time spent on index, vision, prefill (with attention), evict, watch, answer and caption."""
         return dict(self._state.stopwatch.seconds)
 
     def add_frame(self, rgb: Pixels, time: float) -> None:
@@ -135,15 +161,27 @@ class Stream:
         history: Sequence[Exchange] = (),
         prefill: str = "",
         remember: bool = True,
+        scope: str = "auto",
+        since: float | None = None,
+        until: float | None = None,
     ) -> Answer:
         """Answer from all that is in memory now.
 
         `history` holds earlier (question, answer) pairs; the oldest are dropped if they don't fit.
         The answer continues from `prefill`, which it doesn't repeat.
         With `remember`, the finished exchange may guide what the policy keeps, as it does HERMES.
+        `scope` is auto, now (the newest frame), past (the journal) or memory (the KV memory alone).
+        `since` and `until` bound the past that the journal searches.
         """
         with self.ask_stream(
-            question, max_tokens, history=history, prefill=prefill, remember=remember
+            question,
+            max_tokens,
+            history=history,
+            prefill=prefill,
+            remember=remember,
+            scope=scope,
+            since=since,
+            until=until,
         ) as pieces:
             return pieces.result()
 
@@ -155,24 +193,65 @@ class Stream:
         history: Sequence[Exchange] = (),
         prefill: str = "",
         remember: bool = True,
+        scope: str = "auto",
+        since: float | None = None,
+        until: float | None = None,
     ) -> AnswerStream:
         """Like `ask`, but returns at once with the answer on its way."""
         state = self._state
-        draft = AnswerDraft(state.seen_until or 0.0)
-        asked = Question(question, max_tokens, list(history), prefill, remember)
-        check_question(state, asked)
-        steps = state.stopwatch.steps("answer", answer(state, asked, draft))
-        future = self._submit(Job(self, steps, is_question=True, is_urgent=lambda: not draft.pieces))
+        asked = Question(question, max_tokens, list(history), prefill, remember, scope, since, until)
+        token_ids, max_tokens, seen_until = check_question(state, asked)
+        draft = AnswerDraft(seen_until, max_tokens, len(token_ids))
+        steps = state.stopwatch.steps("answer", answer(self._journal, asked, draft))
+        future = self._submit(Job(self, steps, is_question=True, is_urgent=lambda: draft.is_urgent))
         return AnswerStream(draft, future, lambda: self._cancel(future))
 
+    def find(
+        self,
+        text: str,
+        since: float | None = None,
+        until: float | None = None,
+        *,
+        on_look: Callable[[], object] = lambda: None,
+    ) -> list[Sighting]:
+        """Each visit of a thing, such as "a dog", oldest first.
+
+        `on_look` is called on the model's thread for each frame looked at. It can end the search by raising.
+        """
+        check_text("the text", text, MAX_SEARCH_CHARACTERS)
+        looker, period = self._looker(on_look), checked_period(since, until)
+
+        def steps() -> Steps[list[Sighting]]:
+            visits = yield from Search(looker, as_thing(text), looker.journal.between(*period)).visits()
+            return [visit.sighting for visit in visits]
+
+        return self._search(steps())
+
+    def events(
+        self,
+        since: float | None = None,
+        until: float | None = None,
+        *,
+        on_look: Callable[[], object] = lambda: None,
+    ) -> list[Event]:
+        """What happened, oldest first. Captions that idle time has not made yet are made now."""
+        return self._search(events(self._looker(on_look), *checked_period(since, until)))
+
+    def picture(self, moment_id: int) -> bytes | None:
+        """A JPEG of a moment at the largest size kept, or None once it has left both memories."""
+        keyframe = self._journal.get(moment_id)
+        return keyframe.picture if keyframe else self.thumbnail(moment_id)
+
     def timeline(self) -> list[Moment]:
-        """What memory holds, oldest first."""
+        """What the KV memory holds, oldest first."""
         return [record.moment for record in self._state.moments.records.values()]
 
     def thumbnail(self, moment_id: int) -> bytes | None:
-        """A small JPEG of a moment, or None once it has left memory."""
-        record = self._state.moments.records.get(moment_id)
-        return record.thumbnail if record else None
+        """A small JPEG of a moment, or None once it has left both memories."""
+        if (record := self._state.moments.records.get(moment_id)) and record.thumbnail:
+            return record.thumbnail
+        keyframe = self._journal.get(moment_id)
+        return make_thumbnail(decoded(keyframe.picture)) if keyframe else None
 
     def forget(self) -> None:
         """Drop all that was seen. Watches stay, and time still can't go backwards."""
@@ -223,27 +302,32 @@ class Stream:
 
     @property
     def _state(self) -> StreamState:
-        return self._open_parts()[0]
+        return self._open_parts().state
 
     @property
     def _ingest(self) -> Ingest:
-        return self._open_parts()[1]
+        return self._open_parts().ingest
 
     @property
     def _watches(self) -> Watches:
-        return self._open_parts()[2]
+        return self._open_parts().watches
 
-    def _open_parts(self) -> tuple[StreamState, Ingest, Watches]:
+    @property
+    def _journal(self) -> Journal:
+        return self._open_parts().journal
+
+    def _open_parts(self) -> _Parts:
         if (parts := self._parts) is None:
             raise ClosedError("the stream is closed")
         return parts
 
     def _state_dict(self) -> StateDict:
-        return self._state.state_dict() | self._watches.state_dict()
+        return self._state.state_dict() | self._watches.state_dict() | self._journal.state_dict()
 
     def _load_state_dict(self, saved: Snapshot) -> Steps[None]:
         yield from self._state.load_state_dict(saved)
         self._watches.load_state_dict(saved)
+        yield from self._journal.load_state_dict(saved)
 
     def _cancel(self, future: Future[Any]) -> None:
         self._worker.interrupt(lambda job: job.future is future, CancelledError())
@@ -258,4 +342,21 @@ class Stream:
         return result
 
     def _run_frames(self, steps: Steps[Result]) -> Result:
-        return self._run(steps, starts_early=self._state.model.backbone.shared_eye is not None)
+        result = self._run(steps, starts_early=self._state.model.backbone.shared_eye is not None)
+        if self._journal.can_answer and (self._captioning is None or self._captioning.done()):
+            captioning = self._state.stopwatch.steps("caption", caption_ahead(self._journal))
+            self._captioning = self._submit(Job(self, captioning, is_idle=True))
+        return result
+
+    def _looker(self, on_look: Callable[[], object]) -> Looker:
+        if self._journal.index is None:
+            raise InputError("this stream has no journal to search: journal_mb is 0, or the index is missing")
+        return Looker(self._journal, on_look)
+
+    def _search(self, steps: Steps[Result]) -> Result:
+        future = self._submit(Job(self, self._state.stopwatch.steps("answer", steps), is_question=True))
+        try:
+            result: Result = future.result()
+            return result
+        finally:
+            self._cancel(future)  # Ctrl-C

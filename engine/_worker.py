@@ -16,6 +16,7 @@ MAX_QUESTIONS = 64
 MAX_ANSWERS_AT_ONCE = 8  # each holds scratch KV
 INGEST_SHARE = 0.15  # seconds of ingest earned by a second of answering
 STARVED_SECONDS = 1.0  # ingest that is owed this much goes even ahead of first tokens
+IDLE_SECONDS = 0.2  # a caller that feeds a file hands in its next frame sooner than this
 OUT_OF_MEMORY = "the device is out of memory: close a stream, or lower the budget"
 # On a CPU, torch, ONNX Runtime and OpenCV have no error type for this; nor has torch on MPS.
 ALLOCATION_FAILURE = re.compile(
@@ -28,6 +29,7 @@ class Job:
     owner: object  # an owner's ingest jobs run one after another, in order
     steps: Steps[Any]
     is_question: bool = False
+    is_idle: bool = False  # it runs only when nothing else has for a while
     is_urgent: Condition = lambda: False  # a question that has no first token yet
     is_brief: bool = False  # an ingest job that goes ahead of other owners'
     starts_early: bool = (
@@ -53,6 +55,7 @@ class Worker:
         self._changed = threading.Condition()
         self._is_closed = False
         self._owed_to_ingest = 0.0  # seconds
+        self._busy_until = 0.0
         self._step_started: float | None = None
         self._thread = threading.Thread(target=self._run, name="longwatch-worker", daemon=True)
         self._thread.start()
@@ -106,10 +109,12 @@ class Worker:
             while (job := self._choose()) is None:
                 if self._is_closed:
                     return False
-                self._changed.wait()
+                self._changed.wait(IDLE_SECONDS if any(job.is_idle for job in self._jobs) else None)
         self._step_started = job.last_turn = time.perf_counter()
         outcome = _step(job)
         seconds, self._step_started = time.perf_counter() - job.last_turn, None
+        if not job.is_idle:
+            self._busy_until = time.perf_counter()
         owed = self._owed_to_ingest + (seconds * INGEST_SHARE if job.is_question else -seconds)
         self._owed_to_ingest = max(owed, -STARVED_SECONDS)
         if outcome is not None:
@@ -125,8 +130,12 @@ class Worker:
         question, ingest = self._next_question(), self._next_ingest()
         if question is None or ingest is None:
             self._owed_to_ingest = 0.0
-            return question or ingest
+            return question or ingest or self._next_idle()
         return ingest if self._owed_to_ingest > (STARVED_SECONDS if question.is_urgent() else 0) else question
+
+    def _next_idle(self) -> Job | None:
+        is_quiet = time.perf_counter() - self._busy_until >= IDLE_SECONDS
+        return next((job for job in self._jobs if job.is_idle and is_quiet), None)
 
     def _next_question(self) -> Job | None:
         admitted = [job for job in self._jobs if job.is_question][:MAX_ANSWERS_AT_ONCE]
@@ -136,7 +145,7 @@ class Worker:
     def _next_ingest(self) -> Job | None:
         first_of_owner: dict[object, Job] = {}
         for job in self._jobs:
-            if not job.is_question:
+            if not job.is_question and not job.is_idle:
                 first_of_owner.setdefault(job.owner, job)
         ready = [job for job in first_of_owner.values() if job.can_run]
         hurried = {job.owner for job in self._jobs if job.goes_ahead}  # with the jobs that it waits behind

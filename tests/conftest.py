@@ -24,3 +24,17 @@ def quick_model():
 @pytest.fixture(scope="session")
 def default_model():
     return need_model(DEFAULT_MODEL)
+
+
+@pytest.fixture(scope="session")
+def _tiny_index_folder(tmp_path_factory):
+    from support.tiny import save_index
+
+    return save_index(tmp_path_factory.mktemp("tiny-index"))
+
+
+@pytest.fixture
+def tiny_index(_tiny_index_folder, monkeypatch):
+    """Engines made in this test load an index with random weights."""
+    monkeypatch.setattr("longwatch.engine._journal.index.INDEX_MODEL", _tiny_index_folder)
+    return _tiny_index_folder

@@ -1,50 +1,83 @@
 """An answer on its way from the worker to the thread that asked."""
 
 import math
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from typing import Self
 
-from longwatch.engine._base import Answer, Evidence, FinishReason
+from longwatch.engine._base import Answer, Evidence, FinishReason, Scope
+
+URGENT_LOOKS = 8  # a longer search takes turns with other answers and with frames
 
 
 class AnswerDraft:
     """The worker's side. Its size is bounded by the answer's `max_tokens`."""
 
-    def __init__(self, seen_until: float) -> None:
+    def __init__(self, seen_until: float, max_tokens: int, prompt_tokens: int = 0) -> None:
         self.seen_until = seen_until
-        self.prompt_tokens = 0
+        self.prompt_tokens = prompt_tokens
+        self.scope: Scope = "memory"
+        self.looks = 0
+        self.is_cut_short = False
+        self.max_tokens = max_tokens
         self.evidence: tuple[Evidence, ...] = ()
         self.pieces: list[str] = []  # one a token, some empty
         self.changed = threading.Condition()
         self._asked_at = time.perf_counter()
-        self._first_token_at = self._last_token_at = math.nan
+        self._first_piece_at = math.nan
+        self._token_times: list[float] = []  # of the model's own
 
     @property
     def text(self) -> str:
         return "".join(self.pieces)
 
+    @property
+    def is_urgent(self) -> bool:
+        return not self.pieces and self.looks < URGENT_LOOKS
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.pieces) >= self.max_tokens
+
     def add(self, piece: str) -> None:
+        """A token of the model's."""
+        self._token_times.append(time.perf_counter())
+        self._append([piece])
+
+    def write(self, text: str) -> None:
+        """Computed text, in which each word counts as a token."""
+        words, room = re.findall(r"\s*\S+", text), self.max_tokens - len(self.pieces)
+        self.is_cut_short |= len(words) > room
+        self._append(words[:room])
+
+    def has_room_for(self, text: str) -> bool:
+        return len(self.pieces) + len(text.split()) <= self.max_tokens
+
+    def count_look(self) -> None:
+        self.looks += 1
+
+    def _append(self, pieces: list[str]) -> None:
         with self.changed:
-            self._last_token_at = time.perf_counter()
             if not self.pieces:
-                self._first_token_at = self._last_token_at
-            self.pieces.append(piece)
+                self._first_piece_at = time.perf_counter()
+            self.pieces += pieces
             self.changed.notify_all()
 
     def answer(self, reason: FinishReason) -> Answer:
-        later_tokens = len(self.pieces) - 1
+        times, later_tokens = self._token_times, len(self._token_times) - 1
         return Answer(
             text=self.text,
-            ttft=self._first_token_at - self._asked_at,
-            tpot=(self._last_token_at - self._first_token_at) / later_tokens if later_tokens > 0 else None,
+            ttft=self._first_piece_at - self._asked_at,
+            tpot=(times[-1] - times[0]) / later_tokens if later_tokens > 0 else None,
             seen_until=self.seen_until,
             prompt_tokens=self.prompt_tokens,
             output_tokens=len(self.pieces),
             finish_reason=reason,
             evidence=self.evidence,
+            scope=self.scope,
         )
 
 
@@ -69,6 +102,11 @@ class AnswerStream:
                 return
             given += len(fresh)
             yield from filter(None, fresh)
+
+    @property
+    def looks(self) -> int:
+        """How many frames a search has looked at so far."""
+        return self._draft.looks
 
     def cancel(self) -> None:
         """Stop at the next token. Any thread may call this, at any time."""

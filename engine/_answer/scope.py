@@ -1,31 +1,103 @@
-"""Whether a question is about the present."""
+"""Which memory answers a question: the newest frame, the journal's past, or the KV memory."""
 
-import re
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
 
-_PRESENT = re.compile(
-    r"\b(now|currently|at (the|this) moment(?! (when|that|the|a|an|he|she|it|they|of)\b)|at present"
-    r"|(current|latest|newest) (frame|scene|view|picture|card))\b"
+from longwatch.engine._answer.answer_stream import AnswerDraft
+from longwatch.engine._answer.decoding import answer_from_memory, check_question
+from longwatch.engine._answer.one_frame import at, best_match, detail, now
+from longwatch.engine._answer.order import compare, neighbour, recap, which
+from longwatch.engine._answer.reply import NotServedError, Reply
+from longwatch.engine._answer.visits import count, describe, duration, ever, when
+from longwatch.engine._base import FinishReason, Steps
+from longwatch.engine._journal import Journal
+from longwatch.engine._reading import Question
+from longwatch.engine._wording import (
+    Clock,
+    NoWallClockError,
+    Query,
+    Sentence,
+    When,
+    asking_sentence,
+    understand,
 )
-_PAST = re.compile(
-    r"\b(was|were|did|had|been|happened|appeared|before|earlier|ago|previous(ly)?|ever|since|so far|in total"
-    r"|at (first|the (start|beginning))|first (frame|scene|time)|summar\w+|chang\w+|differ\w+"
-    r"|(just|until|till|by|up to) now)\b"
-)
-_OPENING_NOW = re.compile(
-    r"^\W*((ok(ay)?|so|and|good|thanks)\W+)*now\W+(?=\w)"
-)  # "Now tell me": no time is meant
-_WRITTEN_ON = re.compile(
-    r"\bon (the|this|that|my) (card|sign|screen|page|paper|label|slide|\w*board|note|poster)\b"
-)
+
+ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {  # by the question's kind
+    **{"now": now, "at": at, "detail": detail, "open": best_match},
+    **{"ever": ever, "when": when, "duration": duration, "count": count, "describe": describe},
+    **{"compare": compare, "neighbour": neighbour, "which": which, "recap": recap},
+}
+NO_WALL_CLOCK = "I can't say: this video has no time of day. Give a time in it, such as 0:48."
 
 
-def is_about_the_present(text: str) -> bool:
-    """Judged by the English words of the sentences that ask; a preamble and options don't count."""
-    sentences = re.split(r"(?<=[.!?])\s+|\n", text.lower())
-    asking = [sentence for sentence in sentences if "?" in sentence] or sentences
-    words = " ".join(_OPENING_NOW.sub("", sentence) for sentence in asking)
-    return bool(_PRESENT.search(words)) and not _PAST.search(words)
+def answer(journal: Journal, question: Question, draft: AnswerDraft) -> Steps[FinishReason]:
+    state = journal.state
+    _, _, draft.seen_until = check_question(state, question)
+    try:
+        yield from _from_journal(journal, question, draft)
+        reason: FinishReason = "length" if draft.is_cut_short else "stop"
+    except NotServedError:
+        reason = yield from answer_from_memory(state, question, draft)
+    if question.remember:
+        state.last_exchange = (question.text, draft.text)
+    return reason
 
 
-def may_be_about_writing(text: str) -> bool:
-    return bool(_WRITTEN_ON.search(text.lower()))
+def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> Steps[None]:
+    if question.scope == "memory" or not journal.can_answer:
+        raise NotServedError
+    clock = _clock(journal)
+    sentence = asking_sentence(question.text) or Sentence("", question.text, {}, True, False)
+    try:
+        query = _scoped(understand(question.text, question.history, clock), question)
+    except NoWallClockError:
+        if sentence.options or question.prefill or question.scope == "now":  # a clock in the picture, perhaps
+            query = _scoped(Query("open"), question)
+        else:
+            draft.scope = "past"
+            draft.write(NO_WALL_CLOCK)
+            return
+    is_asked_for = question.scope != "auto" or question.since is not None or question.until is not None
+    if not is_asked_for and (
+        query.kind == "open" or (query.kind == "now" and not journal.state.config.focus_present)
+    ):
+        raise NotServedError
+    draft.scope = "now" if query.kind == "now" else "past"
+    reply = Reply(journal, question, sentence, query, clock, draft)
+    if reply.keyframes or query.kind in ("now", "at"):
+        yield from ANSWERS[query.kind](reply)
+    else:
+        reply.write(reply.say.nothing_from(journal.gaps(*query.when), query.when))
+
+
+def _scoped(query: Query, question: Question) -> Query:
+    """The caller's arguments win over the question's words."""
+    if question.scope == "now":
+        is_presence = query.is_presence or query.kind == "ever"
+        return replace(
+            query, kind="now", when=When(), is_presence=is_presence, subjects=query.subjects[:is_presence]
+        )
+    if question.since is not None or question.until is not None:
+        since = -math.inf if question.since is None else question.since
+        query = replace(query, when=When(since, math.inf if question.until is None else question.until))
+    elif question.scope == "auto" or query.kind == "at":
+        return query
+    is_presence = query.is_presence or query.kind == "ever"
+    if query.when.is_point:
+        return replace(query, kind="at", is_presence=is_presence, subjects=query.subjects[:1])
+    if query.kind in ("now", "at"):
+        return replace(query, kind="ever" if is_presence else "detail" if query.subjects else "open")
+    return query
+
+
+def _clock(journal: Journal) -> Clock:
+    first, last, started_at = (
+        journal.keyframes[0].start,
+        journal.keyframes[-1].end,
+        journal.state.note.get("started_at"),
+    )
+    if not isinstance(started_at, int | float):
+        return Clock(first, last)
+    return Clock(first, max(last, time.time() - started_at), started_at)

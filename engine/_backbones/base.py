@@ -23,7 +23,6 @@ class ChatFormat:
     later_question: str  # from an answer's end to where the next starts
     answer: str
     stop_tokens: tuple[str, ...]
-    reading_hint: str = ""  # goes before a question about a card, sign or the like that is now in view
 
 
 @dataclass(frozen=True)
@@ -92,6 +91,16 @@ class Backbone(ABC):
     def wrap(self, features: Features, times: Sequence[float]) -> Tokens:
         """Add the markers and time stamp that the model was trained with."""
 
+    def alone(self, features: Features, question: str, prefill: str) -> Tokens:
+        """One picture and a question about it, from position 0, with nothing else to distract the model."""
+        opening = self.text_tokens(self.text.markup(self.chat.opening))
+        template = self.chat.first_question + self.chat.answer * bool(prefill)
+        dialogue = self.text.markup(template, question=question, answer=prefill)
+        picture = self.wrap(features, [0])
+        offsets = picture.positions(len(opening), video_start=len(opening)) - len(opening)
+        picture = Tokens(picture.embeddings, offsets, int(offsets.max()) + 1, picture.deepstack)
+        return Tokens.join([opening, picture, self.after_video(self.text_tokens(dialogue))])
+
     def yes_and_no(self) -> tuple[list[int], list[int]]:
         """The first tokens of the ways to answer each."""
         yes, no = (
@@ -99,6 +108,11 @@ class Backbone(ABC):
             for word in ("Yes", "No")
         )
         return yes, no
+
+    def odds_of_yes(self, logits: Tensor) -> float:
+        """The log-odds of "yes" against "no"."""
+        yes, no = (logits[token_ids].logsumexp(0) for token_ids in self.yes_and_no())
+        return float(yes - no)
 
     def after_video(self, dialogue: Tokens) -> Tokens:
         return dialogue

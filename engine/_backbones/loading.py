@@ -32,7 +32,7 @@ class Model:
 
 def load_model(folder: Path, family: type[Backbone], setup: Setup) -> Model:
     model = _adopt(folder, family, setup)
-    _release_checkpoint()
+    release_checkpoint()
     return model
 
 
@@ -52,7 +52,7 @@ def _adopt(folder: Path, family: type[Backbone], setup: Setup) -> Model:
 
 def check_fit(name: str, description: Path, placement: Placement) -> None:
     """Refuse a model whose weights alone are more than the device has, before they are downloaded."""
-    with _reading(description), torch.device("meta"):
+    with reading(description), torch.device("meta"):
         config = transformers.AutoConfig.from_pretrained(description)
         parameters = transformers.AutoModelForImageTextToText.from_config(config).num_parameters()
     needed, available = parameters * placement.dtype.itemsize, available_bytes(placement.device)
@@ -64,7 +64,7 @@ def check_fit(name: str, description: Path, placement: Placement) -> None:
 
 
 @contextmanager
-def _reading(folder: Path) -> Iterator[None]:
+def reading(folder: Path) -> Iterator[None]:
     shows_progress = transformers.logging.is_progress_bar_enabled()
     transformers.logging.disable_progress_bar()
     verbosity = transformers.logging.get_verbosity()
@@ -80,7 +80,7 @@ def _reading(folder: Path) -> Iterator[None]:
 
 
 def _read(folder: Path, placement: Placement) -> tuple[Any, Any]:
-    with _reading(folder):
+    with reading(folder):
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
         loader: Any = transformers.AutoModelForImageTextToText
         stock, report = loader.from_pretrained(
@@ -91,7 +91,7 @@ def _read(folder: Path, placement: Placement) -> tuple[Any, Any]:
     return stock.to(placement.device), tokenizer
 
 
-def _release_checkpoint() -> None:
+def release_checkpoint() -> None:
     gc.collect()
     if platform.libc_ver()[0] == "glibc":  # it would otherwise keep the freed float32 copies
         ctypes.CDLL(None).malloc_trim(0)

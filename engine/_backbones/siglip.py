@@ -11,7 +11,7 @@ from longwatch.engine._base import Pixels, Steps
 from longwatch.engine._model import Blocks, Mlp
 
 
-class _Layer:
+class SiglipLayer:
     def __init__(self, source: Any, blocks: Blocks) -> None:
         attention, mlp = source.self_attn, source.mlp
         self._heads = attention.num_heads
@@ -36,7 +36,7 @@ class Siglip:
         self._patch_offsets = (
             embeddings.position_embedding.weight + embeddings.patch_embedding.bias
         ).detach()
-        self.layers = [_Layer(layer, blocks) for layer in source.encoder.layers]
+        self.layers = [SiglipLayer(layer, blocks) for layer in source.encoder.layers]
 
     def image(self, rgb: Pixels, mode: str) -> Tensor:
         return resize(rgb, self.image_size, self.image_size, mode)

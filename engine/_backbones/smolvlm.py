@@ -29,8 +29,6 @@ class SmolVlm(Backbone):
         later_question="<end_of_utterance>\nUser: {question}<end_of_utterance>\nAssistant:",
         answer=" {answer}",
         stop_tokens=("<end_of_utterance>", "<|im_end|>", "<|endoftext|>"),
-        # Without it, a card that says HOUSE becomes "a picture of a house".
-        reading_hint="Answer from the words or objects visible in the last frame. ",
     )
 
     @classmethod
@@ -60,6 +58,16 @@ class SmolVlm(Backbone):
         header = self.decoder.embed(self._header(times[0]))
         footer = self.decoder.embed([self.text.special_id("<fake_token_around_image>")])
         return Tokens.in_a_row(torch.cat([header, features.embeddings, footer]), axes=1)
+
+    def alone(self, features: Features, question: str, prefill: str) -> Tokens:
+        opening = self.text.markup("<|im_start|>User:<fake_token_around_image><global-img>")
+        template = (
+            "<fake_token_around_image>" + self.chat.first_question.lstrip() + self.chat.answer * bool(prefill)
+        )
+        closing = self.text.markup(template, question=question, answer=prefill)
+        return Tokens.in_a_row(
+            torch.cat([self.decoder.embed(opening), features.embeddings, self.decoder.embed(closing)]), 1
+        )
 
     def features(self, states: Tensor) -> Features:
         squares = self._final_norm(states).view(self._side, self.merge, self._side, -1).transpose(1, 2)

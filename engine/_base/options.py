@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from numbers import Real
 
 from longwatch.engine._base.errors import InputError
 
@@ -10,6 +11,7 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 DEFAULT_POLICY = "episodic"
 DEFAULT_ENCODING = "pevlm"
 DEFAULT_BUDGET = 4096
+DEFAULT_JOURNAL_MB = 256
 SEGMENT_FRAMES = 16
 
 POLICIES = {  # named as a user's own would be, so that listing them needs no torch
@@ -20,6 +22,7 @@ POLICIES = {  # named as a user's own would be, so that listing them needs no to
 }
 ENCODINGS = ("pevlm", "full", "ape", "block")
 PRECISIONS = ("auto", "exact", "float32", "float16", "bfloat16")
+SCOPES = ("auto", "now", "past", "memory")
 REINDEX_MODES = ("lazy", "eager")
 # Those that shape a memory, and so are saved with it.
 MEMORY_OPTIONS = (
@@ -46,6 +49,7 @@ class EngineConfig:
     ape_scale: float = 0.9
     repetition_penalty: float = 1.0
     focus_present: bool = True
+    journal_mb: float = DEFAULT_JOURNAL_MB
 
     def __post_init__(self) -> None:
         if not self.model.strip():
@@ -63,6 +67,8 @@ class EngineConfig:
             check_count("block_tokens", self.block_tokens)
         if self.fps is not None:
             _check_positive("fps", self.fps)
+        if not _is_number(self.journal_mb) or not (self.journal_mb == 0 or self.journal_mb >= 1):
+            raise InputError(f"journal_mb must be 0, or a number of at least 1, not {self.journal_mb!r}")
         for name in ("ape_temperature", "ape_scale", "repetition_penalty"):
             _check_positive(name, getattr(self, name))
 
@@ -74,6 +80,20 @@ def names_module(policy: object) -> bool:
 def check_count(name: str, value: object, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, int) or value < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def checked_period(since: float | None, until: float | None) -> tuple[float, float]:
+    for name, value in (("since", since), ("until", until)):
+        if value is not None and not _is_number(value):
+            raise InputError(f"{name} must be a number of seconds, not {value!r}")
+    start, end = -math.inf if since is None else float(since), math.inf if until is None else float(until)
+    if start > end:
+        raise InputError(f"since ({start:g} s) is after until ({end:g} s)")
+    return start, end
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def _check_positive(name: str, value: object) -> None:

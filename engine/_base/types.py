@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Pixels = NDArray[np.uint8]  # (height, width, 3), RGB
 Exchange = tuple[str, str]  # a question and its answer
 FinishReason = Literal["stop", "length", "cancelled"]
+Scope = Literal["now", "past", "memory"]
 
 
 class Frame(NamedTuple):
@@ -69,6 +70,35 @@ class Answer:
     output_tokens: int
     finish_reason: FinishReason
     evidence: tuple[Evidence, ...] = ()  # up to three, the weightiest first
+    scope: Scope = "memory"  # what answered: the newest frame, the journal's past, or the KV memory
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One visit of a thing, from the first frame that showed it to the last."""
+
+    start: float
+    end: float
+    score: float  # from 0.5 to 1: how sure the check was
+    moment_id: int
+
+
+@dataclass(frozen=True)
+class Event:
+    """A stretch in which the view was not its usual self."""
+
+    start: float
+    end: float
+    caption: str
+    moment_id: int
+
+
+@dataclass(frozen=True)
+class JournalStats:
+    is_on: bool = False
+    keyframes: int = 0
+    num_bytes: int = 0
+    seconds: float = 0.0  # from its first frame to its last
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from longwatch.engine._backbones import Features
 from longwatch.engine._base import Frame
+from longwatch.engine._journal import Glimpse
 from longwatch.engine._memory import Cursor
 from longwatch.engine._model import Tokens
 
@@ -20,6 +21,7 @@ class Unit:
     frames: Sequence[Frame] = ()
     features: Features | None = None
     same: Tensor | None = None  # from `Backbone.same_tokens`; such a unit is alone in its batch
+    glimpses: Sequence[Glimpse | None] = ()  # the journal's, of the last so many frames
 
 
 class Batch:

@@ -1,5 +1,6 @@
 """Frames and text through the vision encoder and the decoder, into the open segment."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from longwatch.engine._base import Frame, InputError, Steps
 from longwatch.engine._ingest.batch import Batch, Unit
 from longwatch.engine._ingest.prefill import prefill, prefill_changes
 from longwatch.engine._ingest.segments import close_segment, fills_sink
+from longwatch.engine._journal import Journal
 from longwatch.engine._memory import NO_ORIGIN, Cursor, Present, Record, StreamState
 from longwatch.engine._model import Projection
 from longwatch.engine._watches import Watches
@@ -25,9 +27,10 @@ class _Lone(NamedTuple):
 class Ingest:
     """Each method is a job for the worker, which runs one of a stream's at a time."""
 
-    def __init__(self, state: StreamState, watches: Watches) -> None:
+    def __init__(self, state: StreamState, watches: Watches, journal: Journal) -> None:
         self._state = state
         self._watches = watches
+        self._journal = journal
         self._memory = state.memory
         self._backbone = state.model.backbone
         self._lone: _Lone | None = None
@@ -71,6 +74,7 @@ class Ingest:
         yield from self._state.gate.until_unread()
         self._state.forget()
         self._watches.forget()
+        self._journal.forget()
         self._lone, self.eye = None, self._backbone.open_eye()
         yield from self._settle()
 
@@ -85,11 +89,16 @@ class Ingest:
         state, size, batch = self._state, self._backbone.frames_per_unit, self._new_batch()
         for start in range(0, len(frames), size):
             group = frames[start : start + size]
+            unseen = group[bool(self._lone) :]
+            glimpses = yield from state.stopwatch.steps("index", self._journal.glance(unseen))
+            if any(glimpse and glimpse.is_new_scene for glimpse in glimpses):
+                self.eye = self._backbone.open_eye()  # reused patches would go on describing what has left
             features = yield from state.stopwatch.steps("vision", self.eye([frame.rgb for frame in group]))
             before = batch.units[-1].features if batch.units else state.newest_features
             if features is before:  # nothing has changed
                 batch = yield from self._enter(batch)
                 self._count(group)
+                self._journal.note(group, glimpses, None, features)
                 yield from self._watches.check(group[-1])
                 continue
             # A segment's first frame is always whole, so nothing is handed on for more than a segment.
@@ -98,9 +107,12 @@ class Ingest:
             if same is not None:
                 batch = yield from self._enter(batch)
             tokens = self._backbone.wrap(features, [frame.time for frame in group])
-            batch.add(Unit(tokens, group[-1].time, group, features, same))
+            batch.add(Unit(tokens, group[-1].time, group, features, same, glimpses))
             end = batch.cursors[-1]
-            if same is not None or self._watches or fills_sink(state, end) or state.plan.is_segment_full(end):
+            is_awaited = (
+                same is not None or self._watches or glimpses
+            )  # the next frame is compared with this one
+            if is_awaited or fills_sink(state, end) or state.plan.is_segment_full(end):
                 batch = yield from self._enter(batch)
         yield from self._enter(batch)
 
@@ -116,8 +128,10 @@ class Ingest:
             if self._lone:
                 yield from self._state.gate.until_unread()
             self._commit(batch, layers)
-            if frames := batch.units[-1].frames:
-                yield from self._watches.check(frames[-1])
+            if (last := batch.units[-1]).frames:
+                moment_id = next(reversed(self._state.moments.records))
+                self._journal.note(last.frames, last.glimpses, moment_id, last.features)
+                yield from self._watches.check(last.frames[-1])
             yield from self._settle()
         return self._new_batch()
 
@@ -131,8 +145,10 @@ class Ingest:
     def _commit(self, batch: Batch, layers: list[Projection]) -> None:
         """Make a prefilled batch a part of memory, in one step, so that no question sees half of it."""
         state, last = self._state, batch.units[-1]
-        first_id = self._lone.moment_id if self._lone else state.moments.next_id
-        records = [self._record(moment_id, unit) for moment_id, unit in enumerate(batch.units, first_id)]
+        ids = itertools.chain(
+            [self._lone.moment_id] if self._lone else [], itertools.count(state.moments.next_id)
+        )
+        records = [self._record(moment_id, unit) for unit, moment_id in zip(batch.units, ids, strict=False)]
         origins = torch.cat([torch.full((record.tokens,), record.moment.id) for record in records])
         self._memory.write(batch.cursors[0].length, layers, torch.cat(batch.positions, 1), origins)
         self._memory.cursor = batch.cursors[-1]

@@ -42,7 +42,12 @@ class Moments:
     def add(self, record: Record) -> None:
         """It has `next_id`, or the newest moment's id, whose place it then takes."""
         self.records = self.records | {record.moment.id: record}
-        self.next_id = record.moment.id + 1
+        self.next_id = max(self.next_id, record.moment.id + 1)
+
+    def take_id(self) -> int:
+        """For a frame that only the journal keeps."""
+        self.next_id += 1
+        return self.next_id - 1
 
     def recount(self, origins: Tensor) -> None:
         """Follow an eviction, which left these (layers, slots) origins."""
@@ -89,7 +94,13 @@ class Moments:
 
 
 def make_thumbnail(rgb: Pixels) -> bytes:
-    height, width = (max(1, side * THUMBNAIL_EDGE // max(rgb.shape[:2])) for side in rgb.shape[:2])
+    return make_jpeg(rgb, THUMBNAIL_EDGE)
+
+
+def make_jpeg(rgb: Pixels, longest_edge: int) -> bytes:
+    height, width = (
+        max(1, side * longest_edge // max(longest_edge, *rgb.shape[:2])) for side in rgb.shape[:2]
+    )
     small = cv2.resize(rgb, (width, height), interpolation=cv2.INTER_AREA)
     _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 80])
     return jpeg.tobytes()

@@ -8,7 +8,16 @@ import torch
 
 from longwatch.engine._base import Result, Steps
 
-STAGES = ("vision", "prefill", "attention", "evict", "watch", "answer")  # attention is a part of prefill
+STAGES = (
+    "index",
+    "vision",
+    "prefill",
+    "attention",
+    "evict",
+    "watch",
+    "answer",
+    "caption",
+)  # attention is in prefill
 
 
 class Stopwatch:

@@ -20,6 +20,8 @@ PINNED_FRAMES = 4  # the newest, if they take no more than a third of the budget
 WHITENING_FLOOR = 0.1  # of the mean variance, so that noise isn't blown up
 PAIRS_PER_STEP = 4_000_000  # of tokens compared, so that a question never waits long
 GAP_EXPONENT = 0.1  # among equally novel frames, thin out where they are densest in time
+# Up to this share of the budget, a recent frame outweighs an old one that is not twice as novel.
+RECENT_SECONDS, RECENT_SHARE, RECENT_FAVOUR = 600, 1 / 2, 2
 
 
 class Episodic(Policy):
@@ -67,7 +69,11 @@ def choose(distances: list[Tensor], times: Tensor, sizes: Tensor, budget: int) -
     while sizes[is_kept].sum() > budget:
         kept = is_kept.nonzero()[:, 0]
         novelty = (padded.amin(2).topk(weights.shape[1]).values * weights).sum(1)[kept]
-        worth = novelty.clamp_min(1e-4) * _gaps(times[kept]) ** GAP_EXPONENT
+        spacing = _gaps(times[kept]) ** GAP_EXPONENT
+        is_recent = times[kept] > times[-1] - RECENT_SECONDS
+        if sizes[kept][is_recent].sum() <= budget * RECENT_SHARE:
+            spacing[is_recent] = RECENT_FAVOUR * spacing.max()
+        worth = novelty.clamp_min(1e-4) * spacing
         dropped = kept[worth[:-pinned].argmin()]
         is_kept[dropped] = False
         padded[:, :, dropped] = 2  # the newest frame's column is never dropped, so padding stays lowest

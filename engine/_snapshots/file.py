@@ -15,7 +15,8 @@ from torch import Tensor
 from longwatch.engine._base import InputError, SnapshotError
 
 FORMAT = "longwatch-snapshot"
-VERSION = 1
+VERSION = 2
+READABLE_VERSIONS = ("1", "2")  # 1 has no journal, and is otherwise the same
 CHECKSUM_BYTES = 4
 MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
 READ_BYTES = 2**20
@@ -84,9 +85,11 @@ class Snapshot:
             is_ours = False
         if not is_ours:
             raise SnapshotError("the snapshot is damaged, or is no snapshot: its header can't be read")
-        if version != str(VERSION):
+        if version not in READABLE_VERSIONS:
             shown = str(version)[:20]
-            raise SnapshotError(f"the snapshot has version {shown!r}, and this Longwatch reads {VERSION}")
+            raise SnapshotError(
+                f"the snapshot has version {shown!r}, and this Longwatch reads up to {VERSION}"
+            )
         self._data_start = file.tell()
         _verify(file)
         self._values: StateDict = json.loads(stream)

@@ -6,9 +6,11 @@ import threading
 from collections import deque
 from dataclasses import replace
 
-from longwatch.engine._answer import Reading, check_text
+import torch
+
 from longwatch.engine._base import Alert, CapacityError, Frame, InputError, Steps, Watch, check_count
 from longwatch.engine._memory import StreamState, make_thumbnail
+from longwatch.engine._reading import Reading, check_text
 from longwatch.engine._snapshots import Snapshot, StateDict
 from longwatch.engine._watches.trigger import Trigger
 
@@ -119,5 +121,4 @@ class Watches:
         backbone = self._state.model.backbone
         tokens = backbone.after_video(backbone.text_tokens(self._token_ids(condition)))
         logits = yield from Reading(self._state, len(tokens), "newest").read_gently(tokens)
-        yes, no = (logits[token_ids].logsumexp(0) for token_ids in backbone.yes_and_no())
-        return float((yes - no).sigmoid())
+        return float(torch.tensor(backbone.odds_of_yes(logits)).sigmoid())

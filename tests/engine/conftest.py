@@ -7,7 +7,7 @@ import transformers
 from longwatch.engine import Engine
 from support.tiny import save_smolvlm
 
-EXACT_HERMES = {"policy": "hermes", "precision": "exact", "device": "cpu"}
+EXACT_HERMES = {"policy": "hermes", "precision": "exact", "device": "cpu", "journal_mb": 0}
 
 
 @pytest.fixture(scope="session")

@@ -6,12 +6,12 @@ import pytest
 import torch
 
 from longwatch.engine import InputError
+from longwatch.engine._answer import answer
 from longwatch.engine._answer.answer_stream import AnswerDraft
-from longwatch.engine._answer.decoding import answer
-from longwatch.engine._answer.dialogue import Question
 from longwatch.engine._backbones.smolvlm import RETRIEVAL_LAYERS
 from longwatch.engine._base.steps import finish
 from longwatch.engine._base.types import Frame
+from longwatch.engine._reading.dialogue import Question
 from support.cards import noise
 from support.inside import assert_same_memory, feed, held
 
@@ -105,8 +105,8 @@ def test_the_longest_answer_stops_at_the_position_limit(make_engine, short_model
 
 
 def start_answer(stream):
-    draft = AnswerDraft(0.0)
-    return draft, answer(stream._state, Question("What is there?", 4, (), "", False), draft)
+    draft = AnswerDraft(0.0, 4)
+    return draft, answer(stream._journal, Question("What is there?", 4, (), "", False), draft)
 
 
 @pytest.mark.parametrize(("policy", "frames_before"), [("hermes", 3), ("hermes", 15), ("episodic", 15)])

@@ -13,7 +13,7 @@ import pytest
 import torch
 
 from longwatch.engine import CapacityError, ClosedError, Engine, InputError, NoFramesError
-from longwatch.engine._answer.dialogue import Question, fit_dialogue
+from longwatch.engine._reading.dialogue import Question, fit_dialogue
 from longwatch.engine._worker import Job
 from support.cards import noise
 from support.inside import assert_same_memory, feed, held
@@ -271,7 +271,7 @@ def test_half_precision_is_refused_on_a_cpu_without_hardware_for_it(monkeypatch)
 def test_a_program_that_never_closes_its_engine_still_exits(tiny_model):
     program = (
         "import sys, numpy; from longwatch.engine import Engine\n"
-        "stream = Engine(sys.argv[1]).open_stream()\n"
+        "stream = Engine(sys.argv[1], journal_mb=0).open_stream()\n"
         "stream.add_frame(numpy.zeros((9, 9, 3), 'uint8'), time=1)\n"
         "stream.ask_stream('What?', max_tokens=2000)\n"
         "assert not {'av', 'aiortc', 'gradio', 'fastapi'} & set(sys.modules)"

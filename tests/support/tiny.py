@@ -2,6 +2,7 @@
 
 import torch
 import transformers
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from support.needs import QUICK_MODEL, need_model
 
@@ -48,3 +49,17 @@ def save_smolvlm(folder, positions=8192, layers=4):
         pad_token_id=tokenizer.pad_token_id,
     )
     return save_randomized(transformers.SmolVLMForConditionalGeneration(config), folder)
+
+
+def save_index(folder):
+    """SigLIP's shape, with a token for each word that it is given."""
+    words = Tokenizer(models.WordLevel({"</s>": 0, "?": 1, "dog": 2}, unk_token="?"))
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    words.post_processor = processors.TemplateProcessing("$A </s>", special_tokens=[("</s>", 0)])
+    words.save(str(folder / "tokenizer.json"))
+    shape = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.SiglipConfig(
+        text_config=shape | {"vocab_size": 3, "max_position_embeddings": 16},
+        vision_config=shape | {"image_size": 32, "patch_size": 8},
+    )
+    return save_randomized(transformers.SiglipModel(config), folder)

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from longwatch.engine._answer.scope import is_about_the_present
+from longwatch.engine._wording import is_about_the_present
 from support.inside import feed
 
 

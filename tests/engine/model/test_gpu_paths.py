@@ -9,11 +9,11 @@ from dataclasses import replace
 import pytest
 import torch
 
-from longwatch.engine._answer.reading import Reading
 from longwatch.engine._backbones import smolvlm
 from longwatch.engine._base.steps import finish, in_one_step
 from longwatch.engine._model import static_pass as _static_pass
 from longwatch.engine._model.device import choose_placement
+from longwatch.engine._reading.reading import Reading
 from longwatch.engine._worker import Job
 from support.cards import noise
 from support.families import save_family

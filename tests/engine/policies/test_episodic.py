@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from longwatch.engine import NoFramesError
-from longwatch.engine._answer.retrieval import Retrieval
 from longwatch.engine._base.steps import finish
 from longwatch.engine._model import Span
 from longwatch.engine._policies.episodic import choose, token_distances
+from longwatch.engine._reading.retrieval import Retrieval
 from support.cards import noise
 from support.inside import assert_same_memory, feed, held
 

@@ -181,8 +181,8 @@ def test_any_damage_is_noticed(engine, data):
     for damaged in (*flipped, *cut, *foreign, data + b"\n", data.replace(b"\n", b"\r\n"), bytes(len(data))):
         with pytest.raises(SnapshotError):
             restored(engine, damaged)
-    with pytest.raises(SnapshotError, match="has version '2'"):
-        restored(engine, data.replace(b'"version": "1"', b'"version": "2"'))
+    with pytest.raises(SnapshotError, match="has version '3'"):
+        restored(engine, data.replace(b'"version": "2"', b'"version": "3"'))
 
 
 def test_a_file_is_saved_by_its_name_with_the_caller_s_note(engine, tmp_path):

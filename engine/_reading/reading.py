@@ -7,15 +7,15 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from longwatch.engine._answer.retrieval import Retrieval
 from longwatch.engine._base import Steps, finish
 from longwatch.engine._memory import StreamState
 from longwatch.engine._model import ROWS, Attention, Projection, Span, StaticPass, Tokens, attend
+from longwatch.engine._reading.retrieval import Retrieval
 
 CHUNK_TOKENS = 256  # a long question takes several steps, so that other answers keep flowing
 PAST_WEIGHT = 0.1  # in a question about the present, all of memory weighs this much of the newest frame
 
-View = Literal["memory", "mostly newest", "newest"]
+View = Literal["memory", "mostly newest", "newest", "nothing"]
 
 
 class Reading:
@@ -29,7 +29,7 @@ class Reading:
         self._context = _context(state, view)
         self._keys = memory.keys.new_empty(layers, kv_heads, slots, head_dim)
         self._values = torch.empty_like(self._keys)
-        self._start_position = memory.cursor.end_position
+        self._position = 0 if view == "nothing" else memory.cursor.end_position
         self._used = 0
         self._retrieval = retrieval  # until the question has been read
         self._static_pass = state.model.static_passes.for_context(self._context[0], slots)
@@ -38,7 +38,7 @@ class Reading:
 
     def read(self, tokens: Tokens) -> Steps[Tensor]:
         """Take these tokens in, a chunk a step, and return the logits of the next."""
-        positions = tokens.positions(self._start_position + self._used)
+        positions = self._place(tokens)
         if self._static_pass is not None and len(tokens) <= ROWS[-1] and self._retrieval is None:
             return self._read_statically(self._static_pass, tokens.embeddings, positions)
         # The odd part goes first, so that the last chunk holds the whole question.
@@ -63,8 +63,14 @@ class Reading:
 
     def read_gently(self, tokens: Tokens) -> Steps[Tensor]:
         """Like `read`, but a layer a step, for work that must not hold up a question."""
-        positions = tokens.positions(self._start_position + self._used)
-        return self._decoder.logits((yield from self._forward(tokens.embeddings, positions, self._attention)))
+        positions = self._place(tokens)
+        return self._decoder.logits(
+            (yield from self._forward(tokens.embeddings, positions, self._attention, tokens.deepstack))
+        )
+
+    def _place(self, tokens: Tokens) -> Tensor:
+        start, self._position = self._position, self._position + tokens.advance
+        return tokens.positions(start)
 
     def _read_statically(self, static_pass: StaticPass, embeddings: Tensor, positions: Tensor) -> Tensor:
         if static_pass.reader is not self._name:
@@ -80,8 +86,10 @@ class Reading:
     def _scratch(self, layer: int, new: int = 0) -> Span:
         return Span(self._keys[layer, :, : self._used + new], self._values[layer, :, : self._used + new])
 
-    def _forward(self, embeddings: Tensor, positions: Tensor, attention: Attention) -> Steps[Tensor]:
-        hidden = yield from self._decoder.forward(embeddings, positions, attention)
+    def _forward(
+        self, embeddings: Tensor, positions: Tensor, attention: Attention, deepstack: Tensor | None = None
+    ) -> Steps[Tensor]:
+        hidden = yield from self._decoder.forward(embeddings, positions, attention, deepstack)
         self._used += len(embeddings)
         return hidden
 
@@ -103,6 +111,8 @@ class Reading:
 
 def _context(state: StreamState, view: View) -> list[list[Span]]:
     memory, present = state.memory, state.present
+    if view == "nothing":
+        return [[] for _ in memory.keys]
     held = [
         state.encoding.question_context(memory, layer, memory.cursor.length)
         for layer in range(len(memory.keys))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from longwatch.engine._backbones import Backbone
-from longwatch.engine._base import Exchange, InputError, check_count
+from longwatch.engine._base import SCOPES, Exchange, InputError, check_choice, check_count, checked_period
 
 MAX_CHARACTERS = 65_536  # checked before tokenising
 MAX_HISTORY_TURNS = 32
@@ -19,10 +19,15 @@ class Question:
     history: Sequence[Exchange]
     prefill: str
     remember: bool
+    scope: str = "auto"
+    since: float | None = None
+    until: float | None = None
 
     def __post_init__(self) -> None:
         check_text("the question", self.text)
         check_count("max_tokens", self.max_tokens)
+        check_choice("scope", self.scope, SCOPES)
+        checked_period(self.since, self.until)
         if self.prefill != "":
             check_text("prefill", self.prefill)
         for turn in self.history:
@@ -31,12 +36,12 @@ class Question:
                 raise InputError("history must be a list of (question, answer) pairs of text")
 
 
-def check_text(name: str, text: object) -> None:
+def check_text(name: str, text: object, longest: int = MAX_CHARACTERS) -> None:
     if not isinstance(text, str):
         raise InputError(f"{name} must be text, not {type(text).__name__}")
     if not text.strip():
         raise InputError(f"{name} is empty")
-    if len(text) > MAX_CHARACTERS:
+    if len(text) > longest:
         raise InputError(f"{name} is too long: {len(text)} characters")
 
 

@@ -7,9 +7,9 @@ from every similar frame. So the layers after those are biased towards what they
 import torch
 from torch import Tensor
 
-from longwatch.engine._answer.evidence import peak_attention
 from longwatch.engine._memory import NO_ORIGIN, Memory
 from longwatch.engine._model import Span, sent
+from longwatch.engine._reading.evidence import peak_attention
 
 CLEAR_SCORE = 0.1  # far below this no frame stands out, as in "summarise", and all keep their weight
 LEAST_WEIGHT = 0.02

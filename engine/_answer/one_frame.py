@@ -1,0 +1,77 @@
+"""Answers that one frame holds: the newest, the one of a given time, or the one that shows a thing best."""
+
+from longwatch.engine._answer.reply import Reply
+from longwatch.engine._base import Evidence, Steps
+from longwatch.engine._journal import Keyframe, Search
+from longwatch.engine._wording import PERSON
+
+STALE_SECONDS = 60.0  # an answer about the present says so if its frame is older
+LEAST_ODDS = -1.0  # for a detail, such as a cap, that the asker has seen and the check doubts
+
+
+def now(reply: Reply) -> Steps[None]:
+    newest, query = reply.journal.keyframes[-1], reply.query
+    is_absent = yield from _lacks_subject(reply, newest)
+    is_sought = is_absent and not query.is_presence and query.is_about_a_known_thing
+    if is_sought and (visits := (yield from reply.search(query.subjects[0]).visits(only="last"))):
+        reply.draft.scope = "past"
+        yield from reply.look(visits[0].best, lead="Not in view now. ")
+        return
+    yield from _read(reply, newest, newest.end, is_absent, "now")
+    if reply.clock.now - newest.end > STALE_SECONDS:
+        reply.remark(f" The last picture is from {reply.clock.say(newest.end)}.")
+
+
+def at(reply: Reply) -> Steps[None]:
+    time = reply.query.when.since
+    if (keyframe := reply.journal.at(time)) is None:
+        reply.write(reply.say.nothing_from(reply.journal.gaps(time, time), reply.query.when))
+        return
+    is_absent = yield from _lacks_subject(reply, keyframe)
+    seen_at = min(max(time, keyframe.start), keyframe.end)
+    yield from _read(reply, keyframe, seen_at, is_absent, f"at {reply.clock.say(time)}")
+
+
+def detail(reply: Reply) -> Steps[None]:
+    subject, check = reply.query.subjects[0], reply.looker.check
+    is_any_visit = subject.ordinal is None and subject.near is None
+    if visits := (
+        yield from (reply.search(subject).visits(limit=1) if is_any_visit else reply.visits(subject))
+    ):
+        yield from reply.look(visits[0].best)
+        return
+    likeliest = yield from reply.search(subject).likeliest()
+    is_near = is_any_visit and subject.extra and (yield from check(likeliest, subject.thing)) > LEAST_ODDS
+    if is_near and (yield from check(likeliest, subject.noun)) > 0:
+        yield from reply.look(likeliest)
+    else:
+        reply.not_seen(subject)
+
+
+def best_match(reply: Reply) -> Steps[None]:
+    """For an open question that its caller has sent to the past: its own words pick the frame."""
+    yield from reply.look((yield from Search(reply.looker, reply.query.text, reply.keyframes).likeliest()))
+
+
+def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
+    """Asked about a thing that isn't there, the model would make one up."""
+    query = reply.query
+    if not query.subjects or reply.has_form:
+        return False
+    subject = query.subjects[0]
+    if not (query.is_presence or query.is_about_a_known_thing or query.is_count or query.asks_only_who):
+        return False
+    return (
+        yield from reply.looker.check(keyframe, subject.thing if query.is_presence else subject.noun)
+    ) <= 0
+
+
+def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: str) -> Steps[None]:
+    query = reply.query
+    reply.draft.evidence = (Evidence(keyframe.id, time, 1.0),)
+    if is_absent or (query.is_presence and not reply.has_form):
+        reply.write(reply.say.presence(query.subjects[0], not is_absent, when, query.is_yes_no))
+    elif query.asks_only_who and query.subjects == (PERSON,) and not reply.has_form:
+        reply.write((yield from reply.looker.portrait(keyframe)))
+    else:
+        yield from reply.look(keyframe, is_dated=False)

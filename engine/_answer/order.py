@@ -1,0 +1,89 @@
+"""Answers about several things or events: which of them came, and in what order."""
+
+from longwatch.engine._answer.reply import Entry, Reply
+from longwatch.engine._base import Steps
+from longwatch.engine._journal import Search, happenings_between
+from longwatch.engine._wording import PERSON
+
+
+def compare(reply: Reply) -> Steps[None]:
+    query, found = reply.query, []
+    if not query.subjects:
+        entries = yield from _events(reply)
+        yield from _tell(reply, entries[-1:] if query.is_later else entries[:1])
+        return
+    for subject in query.subjects:
+        if subject.ordinal is None and subject.near is None:
+            is_latest = query.is_later and not query.is_yes_no
+            visits = yield from reply.search(subject).visits(only="last" if is_latest else "first")
+        else:
+            visits = yield from reply.visits(subject)
+        if not visits:
+            reply.not_seen(subject)
+            return
+        found.append((subject, visits[0].end if query.is_leaving else visits[0].start, visits[0].best))
+    ranked = sorted(found, key=lambda each: each[1], reverse=query.is_later)
+    reply.cite([keyframe for *_, keyframe in ranked])
+    is_so = ranked[0] is found[0] and ranked[0][1] != ranked[1][1]
+    if reply.options and query.is_yes_no:
+        reply.choose(lambda option: not option.lower().startswith("yes" if is_so else "no"))
+    elif reply.options:
+        reply.choose(lambda option: ranked[0][0].bare.lower() not in option.lower())
+    else:
+        order = reply.say.order([each[:2] for each in ranked], query.is_later, query.is_leaving)
+        reply.write(("Yes. " if is_so else "No. ") * query.is_yes_no + order)
+
+
+def neighbour(reply: Reply) -> Steps[None]:
+    reply.refuse_forms()
+    query = reply.query
+    if not (visits := (yield from reply.visits(query.subjects[0]))):
+        reply.not_seen(query.subjects[0])
+        return
+    start, end = visits[0].start, visits[0].end
+    beyond = [each for each in reply.keyframes if (each.start > end if query.is_later else each.end < start)]
+    if query.is_about_people:
+        found = yield from Search(reply.looker, PERSON.thing, beyond).visits(
+            only="first" if query.is_later else "last"
+        )
+        entries = [(each.start, each.best) for each in found]
+    else:
+        entries = [entry for entry in (yield from _events(reply)) if entry[1] in beyond]
+    if entries:
+        yield from reply.captions(entries[:1] if query.is_later else entries[-1:], "", query.is_about_people)
+    else:
+        nothing = "nobody" if query.is_about_people else "nothing"
+        reply.write(f"I saw {nothing} else {'after' if query.is_later else 'before'} that.")
+
+
+def which(reply: Reply) -> Steps[None]:
+    """The option whose likeliest frame the check believes most."""
+    verdicts = []
+    for letter, subject in zip(reply.options, reply.query.subjects, strict=True):
+        keyframe = yield from reply.search(subject).likeliest()
+        verdicts.append(((yield from reply.looker.check(keyframe, subject.thing)), letter, keyframe))
+    _, letter, keyframe = max(verdicts, key=lambda each: each[0])
+    reply.cite([keyframe])
+    reply.draft.write(letter)
+
+
+def recap(reply: Reply) -> Steps[None]:
+    yield from _tell(reply, (yield from _events(reply)))
+
+
+def _events(reply: Reply) -> Steps[list[Entry]]:
+    reply.refuse_forms()
+    return [
+        (each.start, each.shown_by)
+        for each in (yield from happenings_between(reply.journal, *reply.query.when))
+    ]
+
+
+def _tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
+    if entries:
+        yield from reply.captions(entries, "events")
+    else:
+        reply.cite(reply.keyframes[-1:])
+        caption = yield from reply.looker.caption(reply.keyframes[-1])
+        reply.write(f"Nothing happened. All along I saw {caption[0].lower()}{caption[1:]}")
+    reply.write(reply.blind_spots().replace(" ", "\n", 1))

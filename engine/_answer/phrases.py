@@ -1,0 +1,126 @@
+"""The sentences in which computed answers are given."""
+
+import math
+from collections.abc import Sequence
+
+from longwatch.engine._journal import Gap, Visit
+from longwatch.engine._wording import PERSON, PLACES, Clock, Subject, When, say_length
+
+MAX_TIMES = 12
+MAX_GAPS = 2
+
+
+class Phrases:
+    def __init__(self, clock: Clock, seen_until: float) -> None:
+        self._clock, self._seen_until = clock, seen_until
+
+    def is_ongoing(self, visit: Visit) -> bool:
+        return visit.end >= self._seen_until
+
+    def presence(self, subject: Subject, is_present: bool, when: str, is_yes_no: bool) -> str:
+        verb = "see" if when == "now" else "saw"
+        if is_present:
+            return f"Yes, I {verb} {_some(subject)} {when}."
+        return f"{'No, ' * is_yes_no}I {verb} {_none(subject)} {when}."
+
+    def not_seen(self, subject: Subject, when: When) -> str:
+        if subject.ordinal is not None and subject.ordinal > 0:
+            return f"I saw no {PLACES[subject.ordinal]} {subject.bare}{self._period(when)}."
+        return f"I saw {_none(subject)}{self._period(when)}."
+
+    def stays(self, visits: Sequence[Visit]) -> str:
+        if len(visits) > 1:
+            return f"at {self._times([visit.start for visit in visits])}"
+        (visit,) = visits
+        start, end = self._clock.say(visit.start), self._clock.say(visit.end)
+        if start == end:
+            return f"at {start}"
+        return f"since {start}" if self.is_ongoing(visit) else f"from {start} to {end}"
+
+    def arrivals(self, visits: Sequence[Visit]) -> str:
+        opening = (
+            " That is when the picture begins."
+            if [each.start for each in visits] == [self._clock.first]
+            else ""
+        )
+        return f"At {self._times([visit.start for visit in visits])}.{opening}"
+
+    def departures(self, visits: Sequence[Visit]) -> str:
+        ended = [visit.end for visit in visits if not self.is_ongoing(visit)]
+        sentences = [f"Last in view at {self._times(ended)}."] if ended else []
+        if self.is_ongoing(visits[-1]):
+            newest = self._clock.say(self._seen_until)
+            sentences.append(f"{'Back' if ended else 'Still'} in view at {newest}, the newest frame.")
+        return " ".join(sentences)
+
+    def lengths(self, visits: Sequence[Visit]) -> str:
+        total = say_length(sum(visit.end - visit.start for visit in visits))
+        if len(visits) == 1:
+            return f"About {total}{' so far' * self.is_ongoing(visits[0])}, {self.stays(visits)}."
+        each = [
+            f"{say_length(visit.end - visit.start)} at {self._clock.say(visit.start, brief=True)}"
+            for visit in visits
+        ]
+        return f"About {total} in all, over {len(visits)} visits: {listed(each)}."
+
+    def count(self, visits: Sequence[Visit], is_leaving: bool, is_cut_short: bool) -> str:
+        times = self._times([visit.end if is_leaving else visit.start for visit in visits])
+        if len(visits) == 1:
+            return f"Once, at {times}."
+        return f"{'At least ' * is_cut_short}{len(visits)} times: at {times}."
+
+    def order(self, ranked: Sequence[tuple[Subject, float]], is_later: bool, is_leaving: bool) -> str:
+        (winner, time), *others = ranked
+        verb, at = "left" if is_leaving else "came", self._clock.say(time)
+        if all(other == time for _, other in others):
+            return f"They {verb} together, at {at}."
+        rest = listed([f"{subject.definite} at {self._clock.say(other)}" for subject, other in others])
+        return f"The {winner.bare} {verb} {'later' if is_later else 'first'}, at {at}, and {rest}."
+
+    def nothing_from(self, gaps: Sequence[Gap], when: When) -> str:
+        if when.until < self._clock.first and not gaps:
+            return f"I can't say: my pictures begin at {self._clock.say(self._clock.first)}."
+        if when.since > self._seen_until:
+            return f"I can't say: my pictures end at {self._clock.say(self._seen_until)}."
+        return f"I can't say.{self.blind_spots(gaps) or ' I have no picture from then.'}"
+
+    def blind_spots(self, gaps: Sequence[Gap]) -> str:
+        """So that "no" can be told from "I wasn't looking"."""
+        text = ""
+        for is_thinned, lead in ((False, "I got no pictures"), (True, "I have thinned out my pictures")):
+            own = [gap for gap in gaps if gap.is_thinned == is_thinned]
+            if len(own) > MAX_GAPS:
+                text += f" {lead} for {say_length(sum(gap.end - gap.start for gap in own))} of that time."
+            elif own:
+                text += f" {lead}{' and'.join(self._period(When(gap.start, gap.end)) for gap in own)}."
+        return text
+
+    def _period(self, when: When) -> str:
+        since, until = when.since > self._clock.first, when.until < self._clock.now
+        if until and math.isfinite(when.since):
+            return f" between {self._clock.say(max(0, when.since))} and {self._clock.say(when.until)}"
+        return (
+            f" since {self._clock.say(when.since)}"
+            if since
+            else f" before {self._clock.say(when.until)}"
+            if until
+            else ""
+        )
+
+    def _times(self, times: Sequence[float]) -> str:
+        return listed([self._clock.say(time, brief=len(times) > 2) for time in times])
+
+
+def listed(items: Sequence[str]) -> str:
+    """The latest, if there are many."""
+    earlier = len(items) - MAX_TIMES
+    shown = [*items[-MAX_TIMES:], *([f"{earlier} earlier"] if earlier > 0 else [])]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def _some(subject: Subject) -> str:
+    return "someone" if subject.thing == PERSON.thing else subject.thing
+
+
+def _none(subject: Subject) -> str:
+    return "nobody" if subject.thing == PERSON.thing else f"no {subject.bare}"

@@ -1,0 +1,121 @@
+"""What all answers from the journal are made with: searches, looks, evidence and the words written."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from longwatch.engine._answer.answer_stream import AnswerDraft
+from longwatch.engine._answer.phrases import Phrases
+from longwatch.engine._base import Evidence, Steps
+from longwatch.engine._journal import Journal, Keyframe, Looker, Search, Visit
+from longwatch.engine._reading import MAX_EVIDENCE, Question
+from longwatch.engine._wording import Clock, Query, Sentence, Subject
+
+MAX_LISTED = 8  # visits or events in one answer
+MAX_SENTENCES = 2  # a small model that goes on starts to invent
+
+Entry = tuple[float, Keyframe]  # when something began, and a frame that shows it
+
+
+class NotServedError(Exception):
+    """The journal can't answer, or not in the form that is asked for. Nothing has been said yet."""
+
+
+class Reply:
+    def __init__(
+        self,
+        journal: Journal,
+        question: Question,
+        sentence: Sentence,
+        query: Query,
+        clock: Clock,
+        draft: AnswerDraft,
+    ) -> None:
+        self.journal, self.query, self.clock, self.draft = journal, query, clock, draft
+        self.options = sentence.options
+        self.has_form = bool(sentence.options or question.prefill)  # then only a letter or a look will do
+        self.looker = Looker(journal, draft.count_look)
+        self.keyframes = journal.between(*query.when)
+        self.say = Phrases(clock, journal.keyframes[-1].end)
+        self._question = question
+        self._prompt = question.text.replace(sentence.original, query.prompt or sentence.original)
+        self._searches: dict[str, Search] = {}
+
+    def search(self, subject: Subject) -> Search:
+        if subject.thing not in self._searches:
+            self._searches[subject.thing] = Search(self.looker, subject.thing, self.keyframes)
+        return self._searches[subject.thing]
+
+    def visits(self, subject: Subject) -> Steps[list[Visit]]:
+        """Those that the question means, which become the evidence."""
+        search, place = self.search(subject), subject.ordinal
+        if subject.near is not None:
+            visits = yield from search.around(subject.near)
+        elif place in (0, -1):
+            visits = yield from search.visits(only="first" if place == 0 else "last")
+        else:
+            visits = yield from search.visits()
+            visits = visits if place is None else visits[place : place + 1]
+        self.cite([visit.best for visit in visits])
+        return visits
+
+    def not_seen(self, subject: Subject, lead: str = "") -> None:
+        self.write(lead + self.say.not_seen(subject, self.query.when) + self.blind_spots())
+
+    def blind_spots(self) -> str:
+        since, until = self.query.when
+        return self.say.blind_spots(self.journal.gaps(since, min(until, self.clock.now)))
+
+    def look(self, keyframe: Keyframe, lead: str = "", is_dated: bool = True) -> Steps[None]:
+        """Let the model answer the question from this frame."""
+        question, draft = self._question, self.draft
+        is_brief = not re.search(r"\b(detail|everything|all the|read|list)", self._prompt.lower())
+
+        def take(piece: str) -> bool:
+            draft.add(piece if draft.pieces else lead + piece)
+            sentences = re.findall(r"[a-z]{3}\.", draft.text[len(lead) :])
+            return is_brief and piece.endswith(".") and len(sentences) >= MAX_SENTENCES
+
+        reason = yield from self.looker.ask(keyframe, self._prompt, question.prefill, draft.max_tokens, take)
+        draft.is_cut_short = reason == "length"
+        if is_dated:
+            self.cite([keyframe])
+            stop = "" if draft.text.endswith((".", "!", "?")) else "."
+            self.remark(f"{stop} That was at {self.clock.say(keyframe.start)}.")
+
+    def captions(self, entries: Sequence[Entry], name: str, of_people: bool = False) -> Steps[None]:
+        """A line for each, with nothing to join them."""
+        self.refuse_forms()
+        shown = entries[-MAX_LISTED:]
+        self.cite([keyframe for _, keyframe in shown])
+        lead = f"The last {len(shown)} of {len(entries)} {name}:\n" if len(entries) > len(shown) else ""
+        for time, keyframe in shown:
+            self.draft.is_cut_short |= self.draft.is_full
+            if not self.draft.is_full:
+                caption = yield from (self.looker.portrait if of_people else self.looker.caption)(keyframe)
+                self.write(f"{lead}{'- ' if len(shown) > 1 else 'At '}{self.clock.say(time)}: {caption}")
+                lead = "\n"
+
+    def cite(self, keyframes: Sequence[Keyframe]) -> None:
+        cited = keyframes[:MAX_EVIDENCE]
+        self.draft.evidence = tuple(Evidence(each.id, each.start, 1 / len(keyframes)) for each in cited)
+
+    def write(self, text: str) -> None:
+        self.refuse_forms()
+        self.draft.write(text)
+
+    def remark(self, text: str) -> None:
+        """An addition that is left out where it doesn't fit."""
+        if not self.has_form and self.draft.has_room_for(text):
+            self.draft.write(text)
+
+    def choose(self, error: Callable[[str], float], tolerance: float = 0) -> None:
+        """Answer with the letter of the option that is least wrong."""
+        errors = {letter: error(option) for letter, option in self.options.items()}
+        letter = min(errors, key=errors.__getitem__, default=None)
+        if letter is None or errors[letter] > tolerance:
+            raise NotServedError
+        self.draft.write(letter)
+
+    def refuse_forms(self) -> None:
+        if self.has_form:
+            raise NotServedError

@@ -1,0 +1,139 @@
+"""What happened, with no thing to search for: the stretches in which the view was not its usual self."""
+
+import collections
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from longwatch.engine._base import Event, Steps
+from longwatch.engine._journal.journal import GAP_SECONDS, Journal
+from longwatch.engine._journal.keyframe import Keyframe
+from longwatch.engine._journal.looking import Looker
+
+SAME_VIEW, OTHER_VIEW = 0.94, 0.88  # cosines; between the two, a view has been neither kept nor left
+OTHER_EVENT = 0.75  # between two steady views with no usual one between them
+STEADY_SECONDS = 1.0
+NEIGHBOURHOOD_SECONDS = 900.0  # the usual view changes with the light, so it is judged within this
+STILL_KEYFRAMES_PER_SECOND = 0.25
+MAX_VIEWS = 512  # that a keyframe is compared with
+IDLE_KEYFRAMES = 300  # the newest, among which captions are made ahead of need
+
+
+class Happening(NamedTuple):
+    start: float
+    end: float
+    shown_by: Keyframe
+
+
+class _Run(NamedTuple):
+    """Neighbouring keyframes of one view."""
+
+    view: int
+    keyframes: list[Keyframe]
+    is_return: bool  # the view comes back after something quite different
+
+    @property
+    def seconds(self) -> float:
+        return self.keyframes[-1].end - self.keyframes[0].start
+
+    @property
+    def middle(self) -> Keyframe:
+        return self.keyframes[len(self.keyframes) // 2]
+
+
+def happenings(keyframes: Sequence[Keyframe]) -> Steps[list[Happening]]:
+    runs = yield from _runs(keyframes)
+    groups: list[list[_Run]] = [[]]
+    for run in runs:
+        is_usual = _is_usual(run, runs)
+        if is_usual or _starts_another(groups[-1], run):
+            groups.append([])
+        if not is_usual:
+            groups[-1].append(run)
+        yield None
+    return [
+        Happening(group[0].keyframes[0].start, group[-1].keyframes[-1].end, _longest(group).middle)
+        for group in filter(None, groups)
+    ]
+
+
+def happenings_between(journal: Journal, since: float, until: float) -> Steps[list[Happening]]:
+    found = yield from happenings(
+        journal.between(since - NEIGHBOURHOOD_SECONDS, until + NEIGHBOURHOOD_SECONDS)
+    )
+    return [each for each in found if each.end >= since and each.start <= until]
+
+
+def events(looker: Looker, since: float, until: float) -> Steps[list[Event]]:
+    found = []
+    for start, end, keyframe in (yield from happenings_between(looker.journal, since, until)):
+        found.append(Event(start, end, (yield from looker.caption(keyframe)), keyframe.id))
+    return found
+
+
+def caption_ahead(journal: Journal) -> Steps[None]:
+    """For idle time. An event that is still going on may yet be shown by another keyframe."""
+    looker, recent = Looker(journal), journal.keyframes[-IDLE_KEYFRAMES:]
+    for happening in reversed((yield from happenings(recent))):
+        if happening.end < recent[-1].start:
+            yield from looker.caption(happening.shown_by)
+
+
+def _runs(keyframes: Sequence[Keyframe]) -> Steps[list[_Run]]:
+    runs: list[_Run] = []
+    if not keyframes:
+        return runs
+    views: Tensor = torch.zeros(MAX_VIEWS, len(keyframes[0].vector))  # a ring, of each view's first vector
+    names, numbers = [-1] * MAX_VIEWS, itertools.count()
+    is_left = torch.zeros(MAX_VIEWS, dtype=torch.bool)
+    for at, keyframe in enumerate(keyframes):
+        likeness = views @ keyframe.vector
+        if likeness[row := int(likeness.argmax())] < SAME_VIEW:
+            name = next(numbers)
+            row = name % MAX_VIEWS
+            views[row], names[row], likeness[row], is_left[row] = keyframe.vector, name, 1, False
+        if runs and runs[-1].view == names[row] and keyframe.start - keyframes[at - 1].end <= GAP_SECONDS:
+            runs[-1].keyframes.append(keyframe)
+        else:
+            runs.append(_Run(names[row], [keyframe], bool(is_left[row])))
+            yield None
+        is_left |= likeness < OTHER_VIEW
+        is_left[row] = False
+    return runs
+
+
+def _is_usual(run: _Run, runs: list[_Run]) -> bool:
+    """Its view is the one that keeps coming back, or else the one that fills most of the time."""
+    since, until = (
+        run.keyframes[0].start - NEIGHBOURHOOD_SECONDS,
+        run.keyframes[-1].end + NEIGHBOURHOOD_SECONDS,
+    )
+    returns: collections.Counter[int] = collections.Counter()
+    seconds: collections.defaultdict[int, float] = collections.defaultdict(float)
+    for other in runs:
+        if other.keyframes[-1].end >= since and other.keyframes[0].start <= until:
+            returns[other.view] += other.is_return
+            seconds[other.view] += other.seconds + 1
+    if len(seconds) == 1:  # one view all along is an event if things move in it
+        return len(run.keyframes) <= 1 + STILL_KEYFRAMES_PER_SECOND * run.seconds
+    if any(returns.values()):
+        return run.view == max(seconds, key=lambda view: (returns[view], seconds[view]))
+    first = next(iter(seconds))  # nothing has come back yet, so only an opening view can be the usual one
+    return run.view == first and run.seconds >= STEADY_SECONDS and len(run.keyframes) <= 1 + run.seconds / 2
+
+
+def _starts_another(group: list[_Run], run: _Run) -> bool:
+    if not group:
+        return False
+    if run.keyframes[0].start - group[-1].keyframes[-1].end > GAP_SECONDS:
+        return True
+    main = _longest(group)
+    is_steady = min(main.seconds, run.seconds) >= STEADY_SECONDS
+    return is_steady and float(main.middle.vector @ run.middle.vector) < OTHER_EVENT
+
+
+def _longest(group: list[_Run]) -> _Run:
+    return max(group, key=lambda run: run.seconds)

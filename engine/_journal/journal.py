@@ -1,0 +1,178 @@
+"""One stream's keyframes: which frames become one, and which stood for a given time."""
+
+import bisect
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+
+from longwatch.engine._backbones import Features
+from longwatch.engine._base import Frame, JournalStats, Pixels, Steps
+from longwatch.engine._journal.index import Index
+from longwatch.engine._journal.keyframe import PICTURE_EDGE, Keyframe, Packed
+from longwatch.engine._journal.thinning import thinned
+from longwatch.engine._memory import StreamState, make_jpeg
+from longwatch.engine._snapshots import Snapshot, StateDict
+
+GAP_SECONDS = 10.0  # without a frame for longer than this, the camera counts as off
+SKETCH_EDGE, CELLS = 256, 32  # frames are compared at this size, in this many cells along an edge
+CHANGE_LEVELS = 10.0  # root mean square difference of a cell, out of 255
+MAX_GAIN = 1.25  # a camera's exposure may move this much without anything having changed
+SAME_SCENE = 0.93  # cosine of two index vectors
+KEYFRAMES_PER_STEP = 64  # when restoring
+
+Sketch = NDArray[np.float32]
+
+
+class Glimpse(NamedTuple):
+    """A frame that differs from the newest keyframe."""
+
+    sketch: Sketch
+    vector: Tensor
+    is_new_scene: bool
+
+
+class Gap(NamedTuple):
+    start: float
+    end: float
+    is_thinned: bool  # otherwise no frames came
+
+
+class Journal:
+    """The worker changes it; other threads may read `keyframes`. With no index it just keeps what it has."""
+
+    def __init__(self, state: StreamState, index: Index | None) -> None:
+        self.state = state
+        self.index = index
+        self.keyframes: list[Keyframe] = []  # oldest first; appended to or replaced, never changed otherwise
+        self.num_bytes = 0
+        self.times_forgotten = 0
+        self.verdicts: dict[tuple[int, str], float] = {}  # what the check has said, by keyframe and thing
+        self._sketch: Sketch | None = None  # of the newest keyframe
+        self._scene: Tensor | None = None  # the vector of the frame that began this scene
+
+    @property
+    def can_answer(self) -> bool:
+        return self.index is not None and bool(self.keyframes)
+
+    def stats(self) -> JournalStats:
+        keyframes = self.keyframes
+        seconds = keyframes[-1].end - keyframes[0].start if keyframes else 0.0
+        return JournalStats(self.index is not None, len(keyframes), self.num_bytes, seconds)
+
+    def glance(self, frames: Sequence[Frame]) -> Steps[list[Glimpse | None]]:
+        """For each frame, None if a keyframe can stand for it. Nothing changes until `note`."""
+        glimpses: list[Glimpse | None] = []
+        before, last_time = self._sketch, self.keyframes[-1].end if self.keyframes else 0.0
+        for rgb, time in frames if self.index else ():
+            sketch = cv2.resize(rgb, (SKETCH_EDGE, SKETCH_EDGE), interpolation=cv2.INTER_AREA).astype(
+                np.float32
+            )
+            if self.index and (before is None or time - last_time > GAP_SECONDS or _differ(sketch, before)):
+                vector, before = (yield from self.index.picture(rgb)), sketch
+                is_new_scene = self._scene is None or float(vector @ self._scene) < SAME_SCENE
+                glimpses.append(Glimpse(sketch, vector, is_new_scene))
+            else:
+                glimpses.append(None)
+            last_time = time
+        return glimpses
+
+    def note(
+        self,
+        frames: Sequence[Frame],
+        glimpses: Sequence[Glimpse | None],
+        moment_id: int | None,
+        features: Features | None,
+    ) -> None:
+        """One moment's frames, with its id if it entered the KV memory. The last were glanced at."""
+        packed = (
+            Packed.of(features) if features and len(frames) == 1 and any(glimpses) else None
+        )  # not a pair's
+        for (rgb, time), glimpse in zip(frames[len(frames) - len(glimpses) :], glimpses, strict=True):
+            if glimpse is None:
+                self.keyframes[-1].end = time
+                continue
+            newest_id = self.keyframes[-1].id if self.keyframes else -1
+            own_id = (
+                moment_id if moment_id is not None and moment_id > newest_id else self.state.moments.take_id()
+            )
+            keyframe = Keyframe(own_id, time, time, glimpse.vector, make_jpeg(rgb, PICTURE_EDGE), packed)
+            self._sketch, self._scene = (
+                glimpse.sketch,
+                glimpse.vector if glimpse.is_new_scene else self._scene,
+            )
+            self.keyframes.append(keyframe)
+            self._grow(keyframe.num_bytes)
+
+    def features(self, keyframe: Keyframe) -> Steps[Features]:
+        backbone = self.state.model.backbone
+        if (packed := keyframe.features) is None:
+            packed = Packed.of((yield from backbone.see_each([decoded(keyframe.picture)]))[0])
+            if keyframe.features is None and self.get(keyframe.id) is keyframe:
+                keyframe.features = packed
+                self._grow(keyframe.feature_bytes)
+        return packed.unpacked(backbone.decoder.device, backbone.decoder.dtype)
+
+    def get(self, moment_id: int) -> Keyframe | None:
+        keyframes = self.keyframes
+        at = bisect.bisect_left(keyframes, moment_id, key=lambda each: each.id)
+        return keyframes[at] if at < len(keyframes) and keyframes[at].id == moment_id else None
+
+    def between(self, since: float, until: float) -> list[Keyframe]:
+        return [each for each in self.keyframes if each.end >= since and each.start <= until]
+
+    def at(self, time: float) -> Keyframe | None:
+        """None if the journal has nothing from about then."""
+        nearest = min(self.keyframes, key=lambda each: each.distance(time))
+        is_thinned = any(gap.is_thinned for gap in self.gaps(time, time))
+        return nearest if nearest.distance(time) <= (1 if is_thinned else GAP_SECONDS / 2) else None
+
+    def gaps(self, since: float, until: float) -> list[Gap]:
+        """The stretches in this period that no keyframe stands for."""
+        first, records = self.keyframes[0], self.state.moments.records
+        began = min((each.moment.time for each in records.values() if each.thumbnail), default=first.start)
+        ends = [0.0 if first.follows_thinning else began, *(each.end for each in self.keyframes)]
+        gaps = [
+            Gap(end, each.start, each.follows_thinning)
+            for end, each in zip(ends, self.keyframes, strict=False)
+        ]
+        gaps.append(Gap(ends[-1], until, False))
+        real = (gap for gap in gaps if gap.is_thinned or gap.end - gap.start > GAP_SECONDS)
+        return [gap for gap in real if gap.end > since and gap.start < until]
+
+    def forget(self) -> None:
+        self.keyframes, self.verdicts, self.num_bytes = [], {}, 0
+        self._sketch = self._scene = None
+        self.times_forgotten += 1
+
+    def state_dict(self) -> StateDict:
+        saved = [keyframe.state_dict() for keyframe in self.keyframes]
+        tensors = itertools.chain.from_iterable(named.items() for _, named in saved)
+        return {"keyframes": [fields for fields, _ in saved], **dict(tensors)}
+
+    def load_state_dict(self, saved: Snapshot) -> Steps[None]:
+        for count, fields in enumerate(saved["keyframes"] if "keyframes" in saved else (), 1):  # noqa: SIM401
+            self.keyframes.append(Keyframe.from_state_dict(fields, saved))
+            if count % KEYFRAMES_PER_STEP == 0:
+                yield None
+        self.num_bytes = sum(keyframe.num_bytes for keyframe in self.keyframes)
+
+    def _grow(self, num_bytes: int) -> None:
+        self.num_bytes += num_bytes
+        if self.num_bytes > (bound := self.state.config.journal_mb * 1e6):
+            self.keyframes = thinned(self.keyframes, bound)
+            self.num_bytes = sum(keyframe.num_bytes for keyframe in self.keyframes)
+
+
+def decoded(jpeg: bytes) -> Pixels:
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
+
+
+def _differ(sketch: Sketch, before: Sketch) -> bool:
+    gain = np.clip((before.mean() + 1) / (sketch.mean() + 1), 1 / MAX_GAIN, MAX_GAIN)
+    squares = cv2.resize(np.square(sketch * gain - before), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+    return bool(squares.mean(2).max() > CHANGE_LEVELS**2)

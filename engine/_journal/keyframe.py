@@ -1,0 +1,77 @@
+"""A frame that the journal keeps, which stands for the frames after it until something changes."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor
+
+from longwatch.engine._backbones import Features
+from longwatch.engine._snapshots import Snapshot, StateDict
+
+PICTURE_EDGE = 768  # pixels; no less than a vision encoder reads
+OVERHEAD_BYTES = 2048  # Python's own, and a caption
+PLAIN_FIELDS = ("id", "start", "end", "caption", "follows_thinning")
+
+
+class Packed(NamedTuple):
+    """Vision features in 8 bits, on the CPU. They only spare encoding the picture again."""
+
+    levels: Tensor  # int8 (1 + DeepStack levels, rows * columns, hidden)
+    steps: Tensor  # (1 + DeepStack levels, rows, columns)
+
+    @classmethod
+    def of(cls, features: Features) -> Self:
+        deepstack = () if features.deepstack is None else features.deepstack
+        stacked = torch.stack([features.embeddings, *deepstack]).float().cpu()
+        steps = stacked.abs().amax(2, keepdim=True).clamp_min(1e-12) / 127
+        return cls((stacked / steps).round().to(torch.int8), steps.view(-1, features.rows, features.columns))
+
+    def unpacked(self, device: torch.device, dtype: torch.dtype) -> Features:
+        stacked = (self.levels * self.steps.flatten(1)[..., None]).to(device, dtype)
+        _, rows, columns = self.steps.shape
+        return Features(stacked[0], rows, columns, stacked[1:] if len(stacked) > 1 else None)
+
+
+@dataclass(eq=False)
+class Keyframe:
+    id: int  # its moment's, if it entered the KV memory too
+    start: float
+    end: float  # the last frame that it stood for
+    vector: Tensor  # the index's
+    picture: bytes  # JPEG
+    features: Packed | None = None
+    caption: str | None = None
+    follows_thinning: bool = False  # keyframes were dropped between the one before and this
+
+    @property
+    def feature_bytes(self) -> int:
+        return sum(tensor.nbytes for tensor in self.features or ())
+
+    @property
+    def num_bytes(self) -> int:
+        return OVERHEAD_BYTES + self.vector.nbytes + len(self.picture) + self.feature_bytes
+
+    def distance(self, time: float) -> float:
+        """Seconds from `time` to the nearest frame that it stood for."""
+        return max(self.start - time, time - self.end, 0)
+
+    def state_dict(self) -> tuple[StateDict, StateDict]:
+        """Its plain fields, and its tensors by name."""
+        parts = {
+            "vector": self.vector,
+            "picture": self.picture,
+            **(self.features._asdict() if self.features else {}),
+        }
+        fields = {name: getattr(self, name) for name in PLAIN_FIELDS}
+        return fields, {f"keyframe.{self.id}.{name}": value for name, value in parts.items()}
+
+    @classmethod
+    def from_state_dict(cls, fields: StateDict, saved: Snapshot) -> Self:
+        name = f"keyframe.{fields['id']}"
+        features = (
+            Packed(saved[f"{name}.levels"], saved[f"{name}.steps"]) if f"{name}.levels" in saved else None
+        )
+        return cls(
+            **fields, vector=saved[f"{name}.vector"], picture=saved.read(f"{name}.picture"), features=features
+        )

@@ -1,0 +1,147 @@
+"""Finding a thing's visits. The index says where to look, the check decides, and few frames need a look."""
+
+import itertools
+import math
+import statistics
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import torch
+
+from longwatch.engine._base import Sighting, Steps
+from longwatch.engine._journal.journal import GAP_SECONDS
+from longwatch.engine._journal.keyframe import Keyframe
+from longwatch.engine._journal.looking import Looker
+
+# Unlike frames in a row that fail the check before the rest are given up; twice as many before a first find.
+PATIENCE = 3
+CLEAR_NO = -1.5  # log-odds; such a failure counts twice
+TWIN = 0.97  # cosine; frames this alike share a verdict
+SCORE_MARGIN = 0.005  # index scores this near are not told apart
+BLINK_SECONDS = 2.5  # a visit goes on through a shorter absence
+MAX_LOOKS = 600
+
+
+class Visit(NamedTuple):
+    start: float
+    end: float
+    best: Keyframe
+    odds: float  # the check's, on the frame that it was found by
+
+    @property
+    def sighting(self) -> Sighting:
+        return Sighting(self.start, self.end, 1 / (1 + math.exp(-self.odds)), self.best.id)
+
+
+class Search:
+    """For one thing among some keyframes. Later calls go on from what earlier ones found."""
+
+    def __init__(self, looker: Looker, thing: str, keyframes: Sequence[Keyframe]) -> None:
+        self._looker, self._thing, self._keyframes = looker, thing, keyframes
+        self._vectors = torch.stack([each.vector for each in keyframes]) if keyframes else torch.empty(0)
+        self._scores: list[float] = []
+        self._is_open = torch.ones(len(keyframes), dtype=torch.bool)  # neither in a visit nor ruled out
+        self._found: list[Visit] = []
+        self._lowest_yes, self._highest_no = math.inf, -math.inf  # index scores of the frames looked at
+        self._looks = 0
+        # A source that sends a frame a minute is not off between them.
+        pauses = [after.start - before.end for before, after in itertools.pairwise(keyframes)]
+        self._longest_pause = max(GAP_SECONDS, 3 * statistics.median(pauses) if len(pauses) > 2 else 0)
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self._looks >= MAX_LOOKS
+
+    def visits(
+        self, limit: float = math.inf, only: Literal["first", "last"] | None = None
+    ) -> Steps[list[Visit]]:
+        """Oldest first. With a `limit`, the clearest so many."""
+        misses = 0
+        while (
+            misses < PATIENCE * (1 if self._found else 2)
+            and len(self._joined()) < limit
+            and not self.is_cut_short
+        ):
+            if only and self._found:
+                edge = self._joined()[0].start if only == "first" else self._joined()[-1].end
+                starts = torch.tensor([each.start for each in self._keyframes], dtype=torch.float64)
+                self._is_open &= starts < edge if only == "first" else starts > edge
+            if not self._is_open.any():
+                break
+            scores = torch.tensor((yield from self._rank())).masked_fill(~self._is_open, -math.inf)
+            odds = yield from self._try(int(scores.argmax()))
+            misses = 0 if odds > 0 else misses + 1 + (odds < CLEAR_NO)
+        joined = self._joined()
+        return joined if only is None else joined[:1] if only == "first" else joined[-1:]
+
+    def around(self, time: float) -> Steps[list[Visit]]:
+        """The visit nearest to this time, if there is any."""
+        if self._keyframes:
+            yield from self._rank()
+            nearest = min(range(len(self._keyframes)), key=lambda at: self._keyframes[at].distance(time))
+            if (yield from self._try(nearest)) > 0:
+                return self._joined()
+        visits = yield from self.visits()
+        return sorted(visits, key=lambda visit: max(visit.start - time, time - visit.end))[:1]
+
+    def likeliest(self) -> Steps[Keyframe]:
+        """By the index alone."""
+        return self._keyframes[int(torch.tensor((yield from self._rank())).argmax())]
+
+    def _rank(self) -> Steps[list[float]]:
+        if not self._scores:
+            self._scores = (self._vectors @ (yield from self._looker.vector(self._thing))).tolist()
+        return self._scores
+
+    def _try(self, at: int) -> Steps[float]:
+        odds = yield from self._look(at)
+        if odds > 0:
+            self._is_open[at] = False
+            first, last = (yield from self._spread(at, -1)), (yield from self._spread(at, 1))
+            # At its ends a thing is half in view.
+            best = self._keyframes[max(range(first + 1, last) or [at], key=self._scores.__getitem__)]
+            self._found.append(Visit(self._keyframes[first].start, self._keyframes[last].end, best, odds))
+        return odds
+
+    def _spread(self, at: int, direction: int) -> Steps[int]:
+        """How far the visit reaches. Only a frame whose score lies between a yes and a no needs a look."""
+        certain = at  # twins of twins could drift to an empty room
+        while 0 <= (next_at := at + direction) < len(self._keyframes) and self._is_open[next_at]:
+            before, after = (self._keyframes[each] for each in sorted((at, next_at)))
+            score = self._scores[next_at]
+            if after.start - before.end > self._longest_pause and not after.follows_thinning:
+                break
+            is_sure = score >= self._lowest_yes - SCORE_MARGIN and score > self._highest_no
+            is_twin = float(self._vectors[certain] @ self._vectors[next_at]) >= TWIN
+            if not is_sure and not (is_twin and score >= self._scores[certain] - 2 * SCORE_MARGIN):
+                is_hopeless = score < min(
+                    self._highest_no + SCORE_MARGIN, self._lowest_yes - 4 * SCORE_MARGIN
+                )
+                if is_hopeless or self.is_cut_short or (yield from self._look(next_at)) <= 0:
+                    break
+                certain = next_at
+            self._is_open[at := next_at] = False
+        return at
+
+    def _look(self, at: int) -> Steps[float]:
+        odds, score = (yield from self._looker.check(self._keyframes[at], self._thing)), self._scores[at]
+        self._looks += 1
+        if odds > 0:
+            self._lowest_yes = min(self._lowest_yes, score)
+        else:
+            self._highest_no = max(self._highest_no, score)
+            # A twin may differ in just the small thing that is sought, but then it scores higher.
+            is_no_better = torch.tensor(self._scores) <= score + SCORE_MARGIN
+            self._is_open &= ~(is_no_better & (self._vectors @ self._vectors[at] >= TWIN))
+            self._is_open[at] = False
+        return odds
+
+    def _joined(self) -> list[Visit]:
+        joined: list[Visit] = []
+        for visit in sorted(self._found, key=lambda each: each.start):
+            if joined and visit.start - joined[-1].end <= BLINK_SECONDS:
+                clearer = max(joined[-1], visit, key=lambda each: each.odds)
+                joined[-1] = clearer._replace(start=joined[-1].start, end=visit.end)
+            else:
+                joined.append(visit)
+        return joined

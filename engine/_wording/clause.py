@@ -1,0 +1,96 @@
+"""A sentence as the thing that it is about, and what it says of that thing."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.subjects import PERSON, Subject, read_place, read_subject
+
+_MOVING = w.COMING | w.LEAVING
+_PLAIN = w.AUXILIARIES | w.FILLERS | _MOVING | w.STAYING | w.STATES | w.word_set(", so to or than")
+_OPENING = (
+    w.AUXILIARIES | w.QUESTION_WORDS | w.SEEING | w.FILLERS | w.word_set("you if whether so , of")
+) - {
+    "first",
+    "last",
+}
+_SORT_OF = re.compile(r"(?:what|which) (?:kind|type|sort|breed|species|make|model) of (.*)")
+
+
+@dataclass(frozen=True)
+class Clause:
+    subject: Subject | None
+    is_presence: bool  # it says no more than that the thing came, stayed or went
+    is_leaving: bool = False
+    is_coming: bool = False
+    is_negated: bool = False  # "was nobody there"
+
+
+def read_clause(words: Sequence[str]) -> Clause:
+    opening = list(itertools.takewhile(_OPENING.__contains__, words))
+    body = list(words[len(opening) :])
+    subject, rest = read_subject(body[3:] if body[1:3] == ["sign", "of"] else body)
+    if subject is None:
+        return Clause(None, is_presence=set(body) <= _PLAIN | w.PREPOSITIONS)
+    if subject == PERSON and rest[:1] in (["wear"], ["carry"], ["bring"], ["hold"]):
+        return read_clause(["anyone", "with", *rest[1:]])
+    said = list(itertools.takewhile(lambda word: word not in w.PREPOSITIONS, rest))
+    particle = rest[len(said)] if len(rest) > len(said) else ""
+    is_moving = bool(_MOVING.intersection(said))
+    passes = particle in ("by", "past", "through", "in", "into", "to", "across")
+    is_leaving = (bool(w.LEAVING.intersection(said)) and not passes) or (
+        is_moving and particle in ("away", "off", "out")
+    )
+    state = next((word for word in said if word in w.STATES), None)
+    extra = f"that is {state}" if state else "" if is_moving else read_place(rest)
+    places = (w.ORDINALS[word] for word in (*rest[:3], *rest[-2:]) if word in ("first", "last"))
+    subject = replace(
+        subject, extra=f"{subject.extra} {extra}".strip(), ordinal=next(places, subject.ordinal)
+    )
+    is_presence = state != "empty" and _says_only_presence(opening, said, rest)
+    return Clause(
+        subject, is_presence, is_leaving, is_moving and not is_leaving, body[0] in ("nobody", "no", "no-one")
+    )
+
+
+def _says_only_presence(opening: list[str], said: list[str], rest: list[str]) -> bool:
+    """`said` runs from the subject to the first preposition, and `rest` to the end."""
+    # After "did" a verb must follow. If none does, the subject's name has swallowed one that we don't know.
+    needs_verb = {"did", "does", "do", "has", "have"}.intersection(opening) and not (
+        w.SEEING | {"there"}
+    ) & set(opening)
+    if needs_verb and not (w.VERBS | w.BE).intersection(said):
+        return False
+    if said == rest and len(said) > 2 and said[-3] in _MOVING and said[-2] in w.DEFINITE | w.INDEFINITE:
+        said = said[:-2]  # "enter the room", but not "leave the cooker on"
+    says_more = any(word in w.SHOWING or word.endswith("ly") for word in rest if word not in _PLAIN)
+    return set(said) <= _PLAIN and not says_more
+
+
+def is_past(words: Sequence[str]) -> bool:
+    known = set(words)
+    if "now" in known and not known & {"was", "were", "did"}:
+        return False
+    verbs = known & w.VERBS
+    is_done = any(verb.endswith("ed") for verb in verbs) or verbs & {"came", "went", "left", "saw", "seen"}
+    is_done = (is_done or (words[0].startswith("any") and verbs & w.COMING)) and not known & (w.BE - w.PAST)
+    is_appearing = known & {"appear", "appears"} and "to" not in known
+    marks = w.word_set("was were did had been ever yet far earlier")
+    return bool(is_done or is_appearing or known & marks or words[0] in ("has", "have"))
+
+
+def first_thing(words: Sequence[str]) -> Subject | None:
+    """What to find before a detail can be read: the first thing named that is known already."""
+    if sort_of := _SORT_OF.match(" ".join(words)):
+        return read_subject(sort_of[1].split())[0]
+    found = []
+    for at, word in enumerate(words):
+        if word in w.DEFINITE or word in w.PRONOUNS or word in ("i", "someone", "somebody"):
+            subject, _ = read_subject(words[at:])
+            if subject and not subject.extra.startswith("of "):  # "the colour of the van"
+                found.append(
+                    (word == "i", -at if "did" in words[1:2] and words[0] == "where" else at, subject)
+                )
+    return min(found)[2] if found else None

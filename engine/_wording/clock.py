@@ -1,0 +1,216 @@
+"""Times as people say them, to and from seconds of a stream."""
+
+import datetime
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+NUMBERS = {
+    **{word: count for count, word in enumerate(("zero", "one", "two", "three", "four", "five"))},
+    **{word: count for count, word in enumerate(("six", "seven", "eight", "nine", "ten"), 6)},
+    **{"eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50},
+    **{"sixty": 60, "ninety": 90, "a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "few": 3},
+    **{"half a": 0.5, "half an": 0.5, "half": 0.5, "a quarter of an": 0.25},
+}
+UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+DAY_PARTS = {  # hours from today's midnight
+    **{"today": (0, 24), "this morning": (0, 12), "this afternoon": (12, 18), "this evening": (17, 24)},
+    **{"tonight": (18, 30), "last night": (-6, 7), "overnight": (-6, 7), "during the night": (-6, 7)},
+    **{"yesterday morning": (-24, -12), "yesterday afternoon": (-12, -6), "yesterday evening": (-7, 0)},
+    "yesterday": (-24, 0),
+}
+NAMED_HOURS = {"noon": 12, "midday": 12, "lunch": 12, "lunchtime": 12, "midnight": 0}
+JUST_NOW_SECONDS = 30
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return "|".join(sorted(words, key=len, reverse=True))
+
+
+_NUMBER = rf"(?:\d{{1,6}}(?:\.\d+)?|(?:{_any_of(NUMBERS)})(?:[- ](?:{_any_of(list(NUMBERS)[1:10])}))?\s)"
+_UNIT = r"(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|(?<![a-z] )[smh])\b"
+_LENGTH = rf"{_NUMBER}[ -]?{_UNIT}(?:,? (?:and )?\d+ ?{_UNIT})?"
+_HOUR = rf"(?:\d{{1,2}}|{_any_of(list(NUMBERS)[1:13])})"
+_STAMP = r"\d{1,3}:\d\d(?::\d\d)?"
+_CLOCK = rf"(?:{_HOUR}(?:[:.]\d\d){{0,2}} ?(?:[ap]\.?m\b\.?|o'?clock)|(?:{_any_of(NAMED_HOURS)})\b)"
+_AGO = rf"{_LENGTH} (?:ago|back|earlier)\b"
+_INTO = r"(?: mark\b| in(?:to)? the \w+| in\b(?! \w))"
+_EDGE = r"the (?:very )?(?:start|beginning|outset|end)\b(?: of the \w+)?"
+_POINT = rf"(?:{_AGO}|{_CLOCK}|(?:the )?(?:{_STAMP}|{_LENGTH}){_INTO}?|second \d+|{_EDGE})"
+_LOOSE_POINT = rf"(?:{_POINT}|\d{{1,4}}\b)"
+_DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for )?(?P<part>{_any_of(DAY_PARTS)})\b")
+_OVER = r"(?:(?:in|over|during|for|of|within|from) )?"
+_PHRASES = {
+    "between": rf"(?:between|from) (?P<a>{_LOOSE_POINT}) ?(?:and|to|until|till|-) ?(?P<b>{_LOOSE_POINT})",
+    "last": rf"{_OVER}(?:the |this )(?:last|past) (?P<a>{_LENGTH}|{_UNIT})",
+    "first": rf"{_OVER}the first (?P<a>{_LENGTH}|{_UNIT})",
+    "since": rf"(?:since|after|from) (?:about |around )?(?P<a>{_LOOSE_POINT})",
+    "until": rf"(?:before|until|till|up to|by) (?:about |around )?(?P<a>{_POINT})",
+    "at": rf"(?:(?:at|around|about|near|in(?= the (?:start|beginning))) )+(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
+    "bare": rf"(?P<a>{_AGO}|{_STAMP}(?: ?[ap]m)?|{_CLOCK}|{_LENGTH}{_INTO})",
+    "just": r"just now|a (?:moment|second|bit|little while) ago|moments ago",
+}
+
+
+class When(NamedTuple):
+    """A period, or one time if both ends are the same."""
+
+    since: float = -math.inf
+    until: float = math.inf
+
+    @property
+    def is_point(self) -> bool:
+        return self.since == self.until
+
+
+class NoWallClockError(Exception):
+    """A time of day was asked of a stream that doesn't know when it began."""
+
+
+@dataclass(frozen=True)
+class Clock:
+    first: float  # the stream's first frame that is known
+    now: float
+    started_at: float | None = None  # Unix time of second 0, on a live stream
+
+    def say(self, time: float, brief: bool = False) -> str:
+        """0:07 in a recording. A live stream adds the time of day, which stands alone after an hour."""
+        minutes, seconds = divmod(int(time), 60)
+        own = (
+            f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+        )
+        if self.started_at is None or (brief and self.now < 3600):
+            return own
+        wall = self._wall(time)
+        of_day = f"{wall.hour % 12 or 12}:{wall:%M:%S} {'am' if wall.hour < 12 else 'pm'}"
+        if self.now < 3600:
+            return f"{own} ({of_day})"
+        return of_day if wall.date() == self._wall(self.now).date() else f"{of_day} on {wall.day} {wall:%b}"
+
+    def extract(self, text: str) -> tuple[str, When | None]:
+        """Lower-case `text` without its words of time, and what they meant."""
+        day = None
+        if match := _DAY_PART.search(text):
+            text, day = _without(text, match), self._day_part(match["part"])
+            day = day._replace(until=math.inf) if match["since"] else day
+        for name in ("just", *_PHRASES):
+            if match := re.search(rf"(?<![\w:])(?:{_PHRASES[name]})", text):
+                return _without(text, match), self._meaning(name, match, day)
+        return text, day
+
+    def only_time(self, answer: str) -> float | None:
+        """The time that an earlier answer was about, if it was about just one."""
+        plain = re.sub(r"\(.*?\)", "", answer)
+        times = re.findall(rf"(?<!to )(?<![\d:]){_STAMP}(?: [ap]m)?", plain)
+        try:
+            return self._point(times[0], None) if len(times) == 1 else None
+        except NoWallClockError:
+            return None
+
+    def time_in(self, option: str) -> float:
+        """Infinite for an option that is not one time."""
+        match = re.fullmatch(rf"(?:at |about |around )*({_POINT})\.?", option.lower())
+        try:
+            return self._point(match[1], None) if match else math.inf
+        except NoWallClockError:
+            return math.inf
+
+    def _meaning(self, phrase: str, match: re.Match[str], day: When | None) -> When:
+        if phrase == "just":
+            return When(self.now - JUST_NOW_SECONDS, self.now)
+        if phrase == "last":
+            return When(self.now - seconds_in(match["a"]), self.now)
+        if phrase == "first":
+            return When(self.first, self.first + seconds_in(match["a"]))
+        if phrase == "between":
+            return self._between(match["a"], match["b"], day)
+        time = self._point(match["a"], day)
+        return {"since": When(since=time), "until": When(until=time)}.get(phrase, When(time, time))
+
+    def _between(self, first: str, second: str, day: When | None) -> When:
+        if first.isdecimal() and (unit := re.search(rf"{_UNIT}.*", second)):  # "between 10 and 20 seconds"
+            first = f"{first} {unit[0]}"
+        since = self._point(first, day)
+        until = self._point(second, When(since, since + 86_400), is_earliest=True)
+        return When(*sorted((since, until)))
+
+    def _point(self, words: str, within: When | None, is_earliest: bool = False) -> float:
+        if re.fullmatch(_EDGE, words):
+            return self.now if re.search(r"\bend\b", words) else self.first
+        if re.fullmatch(_AGO, words):
+            return self.now - seconds_in(words)
+        if words.startswith("second "):
+            return float(words.split()[1])
+        if re.search(_LENGTH, words) and not re.fullmatch(_CLOCK, words):
+            return seconds_in(words)
+        numbers = [int(each) for each in re.findall(r"\d+", words)]
+        if not re.fullmatch(
+            _CLOCK, words
+        ):  # 3:15 is a place in a short stream, and a time of day in a long one
+            own = float(sum(each * 60**place for place, each in enumerate(reversed(numbers))))
+            is_of_day = numbers[0] < 24 and (self.now >= 3600 or own > self.now + 60 or len(numbers) == 1)
+            if self.started_at is None or not is_of_day:
+                return own
+        return self._time_of_day(words, numbers, within, is_earliest)
+
+    def _time_of_day(self, words: str, numbers: list[int], within: When | None, is_earliest: bool) -> float:
+        """The latest that has passed, or that lies `within`."""
+        hour, *rest = numbers or [
+            int((NAMED_HOURS | NUMBERS)[re.findall(_any_of([*NAMED_HOURS, *list(NUMBERS)[1:13]]), words)[0]])
+        ]
+        half = re.search(r"(?<![a-z])([ap])\.?m", words)
+        if half:
+            hours = [hour % 12 + 12 * (half[1] == "p")]
+        else:
+            hours = [hour % 12, hour % 12 + 12] if 0 < hour <= 12 and words not in NAMED_HOURS else [hour]
+        past_hour = sum(each / 60**place for place, each in enumerate(rest, 1))
+        times = [
+            self._hours_from_midnight(day * 24 + each + past_hour) for day in (-2, -1, 0, 1) for each in hours
+        ]
+        fitting = [time for time in times if within and within.since <= time <= within.until]
+        if fitting:
+            return (
+                min(fitting)
+                if is_earliest or min(fitting) > self.now
+                else max(t for t in fitting if t <= self.now)
+            )
+        return max((time for time in times if time <= self.now), default=min(times))
+
+    def _day_part(self, name: str) -> When:
+        return When() if self.started_at is None else When(*map(self._hours_from_midnight, DAY_PARTS[name]))
+
+    def _hours_from_midnight(self, hours: float) -> float:
+        if self.started_at is None:
+            raise NoWallClockError
+        midnight = self._wall(self.now).replace(hour=0, minute=0, second=0, microsecond=0)
+        return (midnight + datetime.timedelta(hours=hours)).timestamp() - self.started_at
+
+    def _wall(self, time: float) -> datetime.datetime:
+        """In this machine's time zone."""
+        return datetime.datetime.fromtimestamp((self.started_at or 0) + time)
+
+
+def seconds_in(words: str) -> float:
+    total = 0.0
+    for number, unit in re.findall(rf"({_NUMBER})?[ -]?(?<![a-z])({_UNIT})", words):
+        number = number.strip() or "1"
+        parts = [number] if number in NUMBERS else re.split("[- ]", number)
+        total += (
+            sum(NUMBERS[each] if each in NUMBERS else float(each) for each in parts) * UNIT_SECONDS[unit[0]]
+        )
+    return total
+
+
+def say_length(seconds: float) -> str:
+    """Its two largest units."""
+    minutes, rest = divmod(max(1, round(seconds)), 60)
+    parts = ((minutes // 60, "hour"), (minutes % 60, "minute"), (0 if minutes >= 60 else rest, "second"))
+    return " ".join(f"{count} {unit}{'s' * (count != 1)}" for count, unit in parts if count)
+
+
+def _without(text: str, match: re.Match[str]) -> str:
+    return re.sub(
+        r" +([?.,!])", r"\1", " ".join(f"{text[: match.start()]} {text[match.end() :]}".split())
+    ).strip(" ,")

@@ -1,0 +1,118 @@
+"""A question in its conversation: what "he", "it" and "and at 0:30?" stand for."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._base import Exchange
+from longwatch.engine._wording.clock import Clock, NoWallClockError, When
+from longwatch.engine._wording.kinds import classify
+from longwatch.engine._wording.query import Query
+from longwatch.engine._wording.sentence import Sentence, asking_sentence, words_of
+from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject, read_subject
+
+MAX_TURNS = 8
+OPEN = Query("open")
+
+
+def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query:
+    """Raises `NoWallClockError` for a time of day on a recording."""
+    previous = OPEN
+    spoken_of: list[Subject] = []
+    for asked, answered in history[-MAX_TURNS:]:
+        with contextlib.suppress(NoWallClockError):
+            query = _in_context(asking_sentence(asked), clock, previous, spoken_of)
+            near = clock.now if query.kind == "now" else clock.only_time(answered)
+            subjects = [PERSON] if query.kind == "neighbour" else query.subjects
+            previous = query
+            spoken_of = [*(replace(each, near=near) for each in subjects), *spoken_of]
+    return _in_context(asking_sentence(message), clock, previous, spoken_of)
+
+
+def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken_of: list[Subject]) -> Query:
+    """`spoken_of` holds the things of earlier questions, the latest first."""
+    if sentence is None:
+        return OPEN
+    try:
+        text, when = clock.extract(sentence.text)
+    except NoWallClockError:  # unless the question is not ours anyway
+        if classify(sentence, *replace(clock, started_at=0).extract(sentence.text)).kind != "open":
+            raise
+        return OPEN
+    words = [word for word in words_of(text) if word not in (",", "then")]
+    if previous.kind != "open" and (repeated := _repeated(previous, words, when)):
+        return repeated
+    query = classify(sentence, text, when)
+    if query.kind == "now" and _is_about_the_last_find(previous, words):
+        query = replace(query, kind="detail", subjects=(EARLIER_THING,))
+    if query.kind == "compare" and not query.subjects:
+        latest_two = list({each.thing: replace(each, near=None) for each in spoken_of}.values())[:2]
+        return replace(query, subjects=tuple(latest_two) if len(latest_two) == 2 else ())
+    subjects = tuple(
+        _explained(each, [*query.subjects[:at], *spoken_of]) for at, each in enumerate(query.subjects)
+    )
+    if any(not each.noun for each in subjects):
+        return replace(query, subjects=(), is_presence=False) if query.kind in ("now", "at") else OPEN
+    is_follow_up = any(each.is_pronoun for each in query.subjects) and not when and not previous.when.is_point
+    if subjects and not query.subjects[0].noun:
+        text = re.sub(r"\bit\b", subjects[0].called_it, text)
+        query = replace(query, is_reworded=True)
+    return replace(query, subjects=subjects, text=text, when=previous.when if is_follow_up else query.when)
+
+
+def _repeated(previous: Query, words: list[str], when: When | None) -> Query | None:
+    """The question before, for another time or thing."""
+    if words == ["now"]:
+        return replace(
+            previous,
+            kind="now",
+            when=When(),
+            is_reworded=True,
+            is_presence=previous.is_presence or previous.kind == "ever",
+        )
+    subject, rest = read_subject(words)
+    is_new_thing = (
+        subject
+        and subject.noun
+        and not rest
+        and words[0] not in ("anyone", "anybody")
+        and len(previous.subjects) == 1
+    )
+    if words and not is_new_thing:
+        return None
+    query = replace(previous, is_reworded=True)
+    if subject:
+        old = previous.subjects[0].noun.split()[-1]
+        text = re.sub(rf"\b{re.escape(old)}", subject.bare, previous.text)
+        query = replace(previous, subjects=(subject,), text=text)
+    if when is None:
+        return query if subject else None
+    is_presence = query.is_presence or query.kind == "ever"
+    if when.is_point:
+        return replace(query, kind="at", when=when, is_presence=is_presence)
+    kind = query.kind if query.kind not in ("now", "at") else "ever" if is_presence else "recap"
+    return replace(query, kind=kind, when=when)
+
+
+def _is_about_the_last_find(previous: Query, words: list[str]) -> bool:
+    """Such as "What colour?" and "What is it?", after an answer about the past."""
+    is_bare = len(words) == 2 or words[-2:] in (["is", "it"], ["is", "that"])
+    return previous.kind not in ("now", "open", "recap") and is_bare and words[0] in ("what", "which")
+
+
+def _explained(subject: Subject, spoken_of: list[Subject]) -> Subject:
+    if subject.noun.split()[-1:] == ["one"] and spoken_of:  # "the red car or the white one"
+        return replace(subject, noun=subject.noun.removesuffix("one") + spoken_of[0].noun.split()[-1])
+    if not subject.is_pronoun:
+        return subject
+    for earlier in spoken_of:
+        noun = earlier.noun.split()[-1]
+        is_other_sex = {subject.noun, f"a {noun}"} == {"a man", "a woman"}
+        if subject.noun in ("a man", "a woman") and (is_other_sex or noun in w.THINGS):
+            continue
+        is_vague = earlier.thing == "a person" and earlier.near is None and earlier.ordinal is None
+        found = subject if is_vague and subject.noun else earlier
+        return found if subject.ordinal is None else replace(found, ordinal=subject.ordinal, near=None)
+    return subject

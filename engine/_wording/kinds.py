@@ -1,0 +1,136 @@
+"""A sentence's kind. Each rule claims only what it is sure of; the rest is "open", for the KV memory."""
+
+import itertools
+import re
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.clause import first_thing, is_past, read_clause
+from longwatch.engine._wording.clock import When
+from longwatch.engine._wording.order_rules import order, which
+from longwatch.engine._wording.query import Query
+from longwatch.engine._wording.sentence import Sentence, words_of
+from longwatch.engine._wording.subjects import PERSON
+from longwatch.engine._wording.visit_rules import count, duration, when_seen
+
+MAX_PLAIN_WORDS = 12  # a longer question is about the present only if it says so
+
+_RECAP = re.compile(
+    r"""\b(summar\w+ | recap\w* | overview | run-?down | round-?up | highlights? | timeline | digest
+    | tl;?\ ?dr | sum\ up | catch\ (me|us)\ up | fill\ (me|us)\ in | bring\ (me|us)\ up\ to\ (date|speed) | update\ me
+    | an\ update | any\ (news|updates?) | what\ is\ new | what\ was\ (going\ on|happening)
+    | what\ (all\ )?(has\ |had\ )?(happened|happens|occurred|went\ on|took\ place|been\ (going\ on|happening))
+    | what\ (did|have)\ (i|we)\ miss(ed)? | what\ (did|have)\ you\ (see|seen|notice|noticed)
+    | what\ you\ (saw|have\ seen) | (any|some)thing(\ \w+)?\ (happen(ed)?|go\ on|going\ on|to\ report)
+    | anything\ (new|interesting|unusual|notable) | any\ (activity|movement|motion|events)
+    | (main|key|the|all|of)\ events | (a|the)\ (log|report)
+    | describe\ (the|this)\ (video|clip|footage|recording)
+    | how\ (did|was|has)\ (the|my)\ (day|night|morning|shift)(\ go|\ been)?)\b""",
+    re.VERBOSE,
+)
+_RECAP_WORDS = w.word_set(
+    "a an the me us i you it of is was were there has have did been so far ever quick quickly brief briefly "
+    "short little everything all what that this things list give video clip footage recording day whole full "
+    "main key away out earlier here yet else write make just go over through walk run lately recently get , "
+    "and with times"
+)
+_PLACE = re.compile(r"\b(in|at|on|around) (the|my|our|this) \w+|(in|out)side|^(i|we)\b[^,]*,")
+_MANNER = re.compile(rf"how ({'|'.join(w.AUXILIARIES)}|to|come)\b")
+_ORDERS = w.word_set("describe read identify name list count look tell")
+
+
+def classify(sentence: Sentence, text: str, when: When | None) -> Query:
+    """`text` is the sentence without the words that meant `when`."""
+    query = Query("open", when=when or When(), text=text, is_reworded=when is not None)
+    words = query.words
+    if not words or (sentence.options and sentence.has_context and "now" not in words):
+        return query
+    rest = words_of(_PLACE.sub("", _RECAP.sub("", text)))
+    if _RECAP.search(text) and set(rest) <= _RECAP_WORDS and not query.when.is_point:
+        return query if sentence.options else replace(query, kind="recap")
+    if w.BEYOND_A_PICTURE.intersection(words) or _MANNER.match(text):
+        return query
+    query = replace(query, is_yes_no=words[0] in w.AUXILIARIES | {"if", "whether"} and "or" not in words)
+    if query.when.is_point:  # "at the end" of a film is more than its last frame
+        is_vague = sentence.options and not re.search(r"\d", sentence.text)
+        return query if is_vague else _of_one_frame(replace(query, kind="at"))
+    for rule in (duration, count, when_seen, order, which):
+        if (claimed := rule(query, sentence)) is not None:
+            return claimed
+    if {"before", "after", "when", "until"}.intersection(words):
+        return query
+    return _past(query, sentence) if when or is_past(words) else _present(query, sentence)
+
+
+def _past(query: Query, sentence: Sentence) -> Query:
+    words = query.words
+    clause = read_clause(words)
+    is_anyone = clause.is_presence or set(words[1:3]) <= w.BE | w.PREPOSITIONS | w.COMING | {"has"}
+    if words[0] == "who" and clause.subject is None and is_anyone and "with" not in words:
+        return query if sentence.options else replace(query, kind="describe", subjects=(PERSON,))
+    is_open_ended = words[0] in w.QUESTION_WORDS | _ORDERS
+    if not is_open_ended and clause.is_presence and clause.subject:
+        return replace(
+            query, kind="ever", subjects=(clause.subject,), is_leaving=clause.is_leaving, is_yes_no=True
+        )
+    subject = first_thing(words)
+    is_known = words[1:2] and words[1] in w.DEFINITE | w.PRONOUNS.keys() | {"i"}
+    if subject is None or not (is_open_ended or is_known) or not _is_in_a_picture(words, subject.noun):
+        return query
+    is_lost = words[0] == "where" and subject.ordinal is None and not subject.is_pronoun
+    return replace(query, kind="detail", subjects=(replace(subject, ordinal=-1) if is_lost else subject,))
+
+
+def _is_in_a_picture(words: list[str], noun: str) -> bool:
+    """As what he wore is, and what he cut or said is not."""
+    if {"say", "said"}.intersection(words):
+        return bool(w.WRITTEN_ON.intersection(noun.split()))
+    if w.SHOWING.intersection(words) or ("did" in words and "have" in words):
+        return True
+    if words[0] == "where":
+        return bool((w.BE | {"put", "leave", "park"}).intersection(words))
+    acts = [
+        word
+        for before, word in itertools.pairwise(words)
+        if w.is_participle(word) and before not in w.DEFINITE
+    ]
+    is_stated = words[0] in _ORDERS or {"was", "were"}.intersection(words)
+    return bool(is_stated) and words[0] not in w.AUXILIARIES and set(acts) <= w.VERBS
+
+
+def _present(query: Query, sentence: Sentence) -> Query:
+    words = query.words
+    claimed = _of_one_frame(replace(query, kind="now"))
+    if "now" in words or "still" in words:
+        return claimed
+    if sentence.options or len(words) > MAX_PLAIN_WORDS or any(map(w.is_abstract, words)):
+        return query
+    if sentence.names_the_video or {"video", "clip"}.intersection(words):  # "Is there a dog in the video?"
+        return replace(claimed, kind="ever") if claimed.is_presence else query
+    if claimed.subjects and claimed.subjects[0].ordinal is not None:  # "Describe the last customer"
+        return replace(claimed, kind="ever" if claimed.is_presence else "detail")
+    is_fragment = words[0] not in w.QUESTION_WORDS | w.AUXILIARIES | _ORDERS | {"if", "whether"}
+    if is_fragment:
+        return (
+            claimed
+            if claimed.is_presence and (words[0].startswith("any") or "?" in sentence.original)
+            else query
+        )
+    is_seen = (w.BE | w.SEEING | w.SHOWING | {"have", "show"}).intersection(words)
+    return claimed if is_seen or words[0] in _ORDERS or len(words) <= 3 else query
+
+
+def _of_one_frame(query: Query) -> Query:
+    words = query.words
+    clause = read_clause(words[2:] if query.is_count else words)
+    if words[0] == "who" and clause.subject is None:
+        return replace(query, subjects=(PERSON,))
+    is_open_ended = words[0] in w.QUESTION_WORDS | _ORDERS or "or" in words
+    if (
+        clause.subject
+        and clause.is_presence
+        and not (is_open_ended or clause.is_negated or clause.is_leaving)
+    ):
+        return replace(query, subjects=(clause.subject,), is_presence=True, is_yes_no=True)
+    subject = clause.subject if query.is_count else first_thing(words)
+    return replace(query, subjects=(subject,) if subject else ())

@@ -1,0 +1,122 @@
+"""Questions about several things. A rule gives None for a question that is not of its sort."""
+
+import math
+import re
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.clause import Clause, first_thing, is_past, read_clause
+from longwatch.engine._wording.clock import NUMBERS
+from longwatch.engine._wording.query import Query
+from longwatch.engine._wording.sentence import Sentence, words_of
+from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject, read_subject
+from longwatch.engine._wording.visit_rules import about_visits
+
+_MARK = re.compile(
+    r"\b(?P<early>first|earlier|earliest|sooner|before|precede[sd]?)\b"
+    r"|\b(last|later|latest|after|next(?! to)|recent(ly)?|follow(ed|s)?|then)\b"
+)
+_LINK = re.compile(
+    r"\b(before or after|after or before|before|after|(earlier|later|sooner) than|followed|preceded)\b"
+)
+_IN_ORDER = re.compile(r"\b(in )?(what|which|the) order\b|\bin order\b|^list\b|\bthey\b")
+_WHICHEVER = w.word_set("these them the one two thing following object item")
+_ASKING = (["who"], ["which"], ["what"])
+
+
+def order(query: Query, sentence: Sentence) -> Query | None:
+    text = query.text
+    if re.search(r"\b(what|which|the|in) order\b", text):
+        clause = read_clause(words_of(_IN_ORDER.sub("", text)))
+        return (
+            query
+            if sentence.options
+            else about_visits(query, "describe", replace(clause, subject=clause.subject or PERSON))
+        )
+    if not (mark := _MARK.search(text)) or "now" in query.words:
+        return None
+    query = replace(query, is_later=not mark["early"], is_leaving=bool({"leave", "left"} & set(query.words)))
+    if link := _LINK.search(text):
+        query = replace(query, is_later=link[0] in ("after", "later than", "followed"))
+        return _linked(query, words_of(text[: link.start()]), words_of(text[link.end() :]), sentence)
+    words = words_of(_MARK.sub("", text))
+    if "or" in words:
+        at = words.index("or")
+        start = max((each + 1 for each in range(at) if words[each] in (",", "came", "here")), default=0)
+        return _comparing(query, [read_clause(words[start:at]), read_clause(words[at + 1 :])])
+    return _first_or_last(query, words, mark[0], sentence) if words[:1] in _ASKING else None
+
+
+def _first_or_last(query: Query, words: list[str], mark: str, sentence: Sentence) -> Query | None:
+    clause = read_clause([word for word in words if word not in _WHICHEVER])
+    is_sort = len(words) > 2 and words[2] in w.COMING  # "which animal came", not "what colour is the"
+    if not clause.is_presence or (clause.subject and words[0] != "who" and not is_sort):
+        return None
+    if sentence.options and query.is_about_people:  # the index knows nobody by name
+        return query
+    if sentence.options:
+        return _comparing(query, [Clause(_option_subject(each), True) for each in sentence.options.values()])
+    if mark in ("next", "then"):
+        return replace(query, kind="neighbour", subjects=(EARLIER_THING,))
+    if (subject := clause.subject or (PERSON if query.is_about_people else None)) is None:
+        return replace(query, kind="compare")  # "Which came first?", of the things just spoken of
+    return replace(query, kind="describe", subjects=(replace(subject, ordinal=-query.is_later),))
+
+
+def _linked(query: Query, before: list[str], after: list[str], sentence: Sentence) -> Query:
+    first, second = (
+        read_clause([word for word in before if word not in ("happened", "up")]),
+        read_clause(after),
+    )
+    name = second.subject.bare.split() if second.subject else []
+    may_end_in_a_verb = len(name) > 1 and any(
+        word.endswith("s") for word in after[2:3]
+    )  # "the truck begins" would be read as a plural
+    if may_end_in_a_verb or not before or before[0] in ("where", "how"):
+        return query
+    if before[:1] not in _ASKING:
+        is_about_coming = first.is_coming or first.is_leaving or {"here", "there"}.intersection(before)
+        return _comparing(query, [first, second]) if is_about_coming else query
+    is_anything = first.subject is None or first.subject.noun == PERSON.noun
+    is_shown = first.is_presence or (w.SHOWING | {"show"}).intersection(before)
+    if sentence.options or not (second.is_presence and is_anything and is_shown):
+        return query
+    return replace(query, kind="neighbour", subjects=(second.subject or EARLIER_THING,))
+
+
+def _comparing(query: Query, clauses: list[Clause]) -> Query:
+    subjects = tuple(clause.subject for clause in clauses if clause.subject and clause.is_presence)
+    return replace(query, kind="compare", subjects=subjects) if len(subjects) == len(clauses) else query
+
+
+def which(query: Query, sentence: Sentence) -> Query | None:
+    words = query.words
+    is_seen = re.search(r"\b(appear\w*|seen?|shown|visible|came)\b", query.text) and is_past(words)
+    if not (sentence.options and words[0] in ("which", "what") and is_seen):
+        return None
+    subjects = tuple(filter(None, map(_option_subject, sentence.options.values())))
+    is_plain = not w.word_set("not never most else other first last").intersection(words) and not first_thing(
+        words[3:]
+    )
+    return (
+        replace(query, kind="which", subjects=subjects)
+        if is_plain and len(subjects) == len(sentence.options)
+        else query
+    )
+
+
+def _option_subject(option: str) -> Subject | None:
+    """None for an option that is more than the name of a thing."""
+    words = words_of(option.lower())
+    subject, rest = read_subject(words)
+    if rest or not (subject and subject.noun):
+        return None
+    # Without an article it may be a name, or something written.
+    return subject if words[0] in w.DEFINITE | w.INDEFINITE else Subject(option.rstrip("."))
+
+
+def option_number(option: str) -> float:
+    """Infinite for an option that states none."""
+    names = NUMBERS | {"once": 1, "twice": 2, "never": 0, "none": 0, "a": None, "an": None}
+    numbers = (float(word) if word.isdecimal() else names.get(word) for word in words_of(option.lower()))
+    return next((number for number in numbers if number is not None), math.inf)

@@ -1,0 +1,68 @@
+"""What a question asks for, in a form that code can act on."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.clock import When
+from longwatch.engine._wording.sentence import words_of
+from longwatch.engine._wording.subjects import Subject
+
+Kind = Literal[
+    "now",  # the newest frame
+    "at",  # the frame of one time
+    "detail",  # the frame that shows a thing best
+    "ever",
+    "when",
+    "duration",
+    "count",
+    "describe",  # each visit, or one: "who came?", "who was last?"
+    "compare",  # the order of named things
+    "neighbour",  # what came before or after a thing
+    "which",  # of the options, the one that appeared
+    "recap",
+    "open",  # for the KV memory
+]
+
+
+@dataclass(frozen=True)
+class Query:
+    kind: Kind
+    subjects: tuple[Subject, ...] = ()
+    when: When = field(default_factory=When)
+    text: str = ""  # the sentence without its words of time
+    is_reworded: bool = False  # `text` differs from what was typed in more than its spelling
+    is_presence: bool = False  # the check alone answers it
+    is_yes_no: bool = False
+    is_leaving: bool = False
+    is_later: bool = False  # an order is asked from its end: "last", "after"
+
+    @property
+    def words(self) -> list[str]:
+        return words_of(self.text)
+
+    @property
+    def prompt(self) -> str | None:
+        """What to ask of one picture, if not the sentence as it was typed."""
+        return self.text.capitalize().rstrip("?.") + "?" if self.is_reworded else None
+
+    @property
+    def is_count(self) -> bool:
+        return self.text.startswith("how many")
+
+    @property
+    def is_about_people(self) -> bool:
+        return "who" in self.words
+
+    @property
+    def asks_only_who(self) -> bool:
+        return self.words[:1] == ["who"] and not w.SHOWING.intersection(self.words)
+
+    @property
+    def is_about_a_known_thing(self) -> bool:
+        """The man is taken for granted in "what is the man wearing?", but not the floor in "on the floor"."""
+        noun = self.subjects[0].noun.split()[-1] if self.subjects else ""
+        named = rf"(?<!\bon)(?<!\bin)(?<!\bat)(?<!\bof) (the|my|that) ([\w-]+ ){{0,2}}{re.escape(noun)}"
+        is_named = re.search(rf"\b(he|she|his|her|they|their)\b|{named}", self.text)
+        return bool(noun and is_named) and noun not in w.SURROUNDINGS

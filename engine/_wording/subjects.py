@@ -1,0 +1,157 @@
+"""The thing that a question is about, as words that can be looked for in a picture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import longwatch.engine._wording.words as w
+
+MAX_WORDS = 4  # before and including the noun
+_ENDS_A_NAME = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | {","}
+_SCREEN = frozenset(("screen", "camera", "video", "film", "view", "frame", "site"))
+
+
+@dataclass(frozen=True)
+class Subject:
+    noun: str  # "a man"; empty for "it", until an earlier question explains it
+    extra: str = ""  # "with a cap"
+    ordinal: int | None = None  # which of its visits, from 0; -1 is the last
+    near: float | None = None  # or the visit at about this time
+    is_pronoun: bool = False
+
+    @property
+    def thing(self) -> str:
+        return f"{self.noun} {self.extra}".strip()
+
+    @property
+    def bare(self) -> str:
+        article, _, rest = self.thing.partition(" ")
+        return rest if article in ("a", "an", "the") else self.thing
+
+    @property
+    def definite(self) -> str:
+        return f"the {self.bare}"
+
+    @property
+    def called_it(self) -> str:
+        """After "a man with a hat", "it" is the hat."""
+        return f"the {self.extra.partition(' a ')[2]}" if " a " in self.extra else self.definite
+
+
+PERSON = Subject("a person")
+EARLIER_THING = Subject("", is_pronoun=True)
+
+
+def read_subject(words: Sequence[str]) -> tuple[Subject | None, list[str]]:
+    """The thing that `words` start with, and the words after it."""
+    words = list(words)
+    if words[:1] == ["no"] and words[1:2] == ["one"]:
+        words = ["nobody", *words[2:]]
+    if not words:
+        return None, words
+    is_alone = len(words) == 1 or _ends_name(words, 1, 0) or words[0] not in ("that", "one")
+    if words[0] in w.PRONOUNS and is_alone:
+        return Subject(w.PRONOUNS[words[0]], is_pronoun=True), words[1:]
+    start = int(words[0] in w.DEFINITE | w.INDEFINITE)
+    ordinal = w.ORDINALS.get(words[start]) if start < len(words) - 1 else None
+    start += ordinal is not None or (start < len(words) - 1 and words[start] in w.AMOUNTS)
+    stop = start
+    while stop < len(words) and not _ends_name(words, stop, start):
+        stop += 1
+        if words[stop - 1].endswith("'s") or (words[stop - 1] in w.ANYONE and stop - 1 == 0):
+            break
+    name = [word.removesuffix("'s") for word in words[start:stop]]
+    if name in ([], ["one"]) and ordinal is not None:
+        return Subject("", ordinal=ordinal, is_pronoun=True), words[stop:]
+    if not _names_a_thing(name, has_article=start > 0):
+        return None, words
+    extra, rest = _read_extra(words[stop:])
+    return Subject(_noun(name, has_article=start > 0), extra, ordinal), rest
+
+
+def as_thing(text: str) -> str:
+    """For a search box: "dogs", "someone" and "the red car" as "a dog", "a person" and "a red car"."""
+    words = text.lower().strip(" .?!").split()
+    subject, rest = read_subject(words)
+    return " ".join([subject.thing, *rest]) if subject and subject.noun else " ".join(words)
+
+
+def _names_a_thing(name: list[str], has_article: bool) -> bool:
+    if not 0 < len(name) <= MAX_WORDS or name[-1] in w.NO_THING or w.is_abstract(name[-1]):
+        return False
+    # "Before pouring oil", "the pen being used". After an article it describes: "the parked car".
+    is_an_act = any(w.is_participle(word) for word in name[has_article : -1 if len(name) > 1 else None])
+    return (
+        not is_an_act
+        and name[0] not in ("video", "camera")
+        and not any(word.startswith("'") or word.endswith("lly") for word in name)
+    )
+
+
+def _ends_name(words: Sequence[str], at: int, start: int) -> bool:
+    word = words[at]
+    if (
+        at == start > 0 and words[at - 1] not in w.PREPOSITIONS | w.VERBS
+    ):  # after an article, "back" is a name
+        return word in w.AUXILIARIES
+    if word in _ENDS_A_NAME or word in w.FILLERS or (word in w.VERBS and word not in w.ANYONE):
+        return True
+    is_last = at == len(words) - 1 or words[at + 1] in _ENDS_A_NAME | w.FILLERS
+    return at > start and (
+        word in ("i", "you", "we", "visit") or (is_last and (w.is_participle(word) or word in w.STATES))
+    )
+
+
+def _noun(name: list[str], has_article: bool) -> str:
+    if (
+        name[0] in ("word", "words", "number", "letter", "text") and len(name) > 1
+    ):  # these name what is written
+        return f"the {name[0]} {' '.join(name[1:]).upper()}"
+    *before, last = name
+    if last in w.PAIRS or (
+        not has_article and not before and last in ("smoke", "fire", "snow", "rain", "water")
+    ):
+        return " ".join(name)
+    noun = " ".join([*before, "person" if last in w.ANYONE else w.PLAIN_NOUNS.get(last) or _singular(last)])
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+
+
+def _singular(noun: str) -> str:
+    if noun.endswith("ies") and len(noun) > 4:
+        return f"{noun[:-3]}y"
+    if noun.endswith(("xes", "ches", "shes", "sses", "buses")):
+        return noun[:-2]
+    return noun[:-1] if noun.endswith("s") and not noun.endswith(("ss", "us", "is")) else noun
+
+
+def _read_extra(words: list[str]) -> tuple[str, list[str]]:
+    """What a thing has or wears tells it from others. Where it is, the camera shows anyway."""
+    if words[:2] in (["who", "was"], ["that", "was"], ["who", "is"]):
+        words = words[2:]
+    if len(words) < 2:
+        return "", words
+    link, start = words[0], 1 + (words[1] in w.DEFINITE | w.INDEFINITE)
+    stop = start
+    while stop < len(words) and not _ends_name(words, stop, start):
+        stop += 1
+    name = words[start:stop]
+    is_clothing = link == "in" and (bool(w.COLOURS.intersection(name)) or words[1] in ("a", "an"))
+    is_part = link == "of" and name and name[-1] not in w.NO_THING
+    if (
+        name
+        and not w.is_abstract(name[-1])
+        and (
+            is_clothing or is_part or link in ("with", "wearing", "carrying", "holding", "riding", "pushing")
+        )
+    ):
+        article = ["a"] * (start == 2 and not name[-1].endswith("s"))
+        return " ".join([link, *article, *name]), words[stop:]
+    return "", words
+
+
+def read_place(words: Sequence[str]) -> str:
+    """Such as "on the sofa", which one picture can tell from "on the floor"."""
+    for at, word in enumerate(words[:-2]):
+        if word in ("on", "under") and words[at + 1] in w.DEFINITE and words[at + 2] not in _SCREEN:
+            place, _ = read_subject(words[at + 1 :])
+            return f"{word} {place.definite}" if place and place.noun else ""
+    return ""

@@ -1,0 +1,79 @@
+"""Questions about one thing's visits. A rule gives None for a question that is not of its sort."""
+
+import re
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.clause import Clause, is_past, read_clause
+from longwatch.engine._wording.clock import When
+from longwatch.engine._wording.query import Kind, Query
+from longwatch.engine._wording.sentence import Sentence, words_of
+from longwatch.engine._wording.subjects import EARLIER_THING, PERSON
+
+_DURATION = re.compile(
+    r"\b(for )?(how long(?! ago)|how much time|how many (seconds|minutes|hours)(?! ago)"
+    r"|(what )?(length|amount) of time|(what (is|was) )?(the )?duration( of)?|total time)\b"
+)
+_TIMES = re.compile(
+    r"\b((on )?how many (separate |different |distinct )?(times|occasions|trips|visits|appearances)"
+    r"|how (often|frequently)|(the )?(number|count) of times|(count|tally)( up)? the( number of)? times)\b"
+)
+_THINGS = re.compile(
+    r"\b(how many(?! \w+ ago)|(the |total )*(number|count) of|^(count|tally)( up)?|^total)\b"
+)
+_WHEN = re.compile(
+    r"^(since )?when\b( (is|was) the (?=first|last))?|\bhow (long|many \w+) ago\b|\bwhen\W*$"
+    r"|\b(at )?(what|which) (times?|points?|moments?|seconds?|timestamps?)\b(?! (is|of)\b)"
+    r"|^(find )?the (time ?stamps?|moment|times?)( (for|of|when|that))?\b|^(the )?(?=(first|last) time)"
+)
+
+
+def about_visits(query: Query, kind: Kind, clause: Clause) -> Query:
+    if not clause.is_presence or clause.is_negated:
+        return query
+    return replace(
+        query, kind=kind, subjects=(clause.subject or EARLIER_THING,), is_leaving=clause.is_leaving
+    )
+
+
+def duration(query: Query, _: Sentence) -> Query | None:
+    if not _DURATION.search(query.text):
+        return None
+    words = words_of(re.sub(r"'s (visit|stay)\b", "", _DURATION.sub("", query.text)))
+    clause = read_clause(words)
+    is_an_absence = clause.is_leaving or {"before", "after", "take"}.intersection(words)
+    return query if is_an_absence else about_visits(query, "duration", clause)
+
+
+def count(query: Query, _: Sentence) -> Query | None:
+    text = query.text
+    if re.search(r"\b(more than once|once or twice)\b", text):
+        return about_visits(query, "count", read_clause(query.words))
+    if match := _TIMES.search(text):
+        clause = read_clause(words_of(re.sub(r"\b(make|made)\b", "come", _TIMES.sub("", text))))
+        if clause.subject is None and "visits" in match[0]:
+            clause = replace(clause, subject=replace(PERSON, is_pronoun=True))
+        return about_visits(query, "count", clause)
+    if not _THINGS.search(text) or not (is_past(query.words) or query.when != When() or "visits" in text):
+        return None  # "How many chairs are there?" is one look
+    idle_words = r"\b(have|did) (we|i|you) (had|have|get|seen?)\b|\bthat\b|(?<=\w) visits\b"
+    clause = read_clause(words := words_of(re.sub(idle_words, " ", _THINGS.sub("", text))))
+    is_over_time = clause.is_coming or clause.is_leaving or query.when != When()
+    is_over_time |= bool({"visitors", "ever", "far", "total"}.intersection(words))
+    if {"was", "were"}.intersection(words) and not is_over_time:  # and so is "How many were there?"
+        return about_visits(query, "detail", clause)
+    return about_visits(query, "count", clause)
+
+
+def when_seen(query: Query, _: Sentence) -> Query | None:
+    if not _WHEN.search(query.text):
+        return None
+    words = words_of(_WHEN.sub("", query.text, count=1))
+    if {"before", "after"}.intersection(words) or ("," in words and w.QUESTION_WORDS.intersection(words)):
+        return query  # "When he fell, what ...?"
+    place = w.ORDINALS.get(words[0]) if words[1:2] == ["time"] else None
+    clause = read_clause(words if place is None else [word for word in words[2:] if word != "that"])
+    if place is not None and clause.subject:
+        clause = replace(clause, subject=replace(clause.subject, ordinal=place))
+    is_last_seen = clause.subject and clause.subject.ordinal == -1 and not clause.is_coming
+    return about_visits(query, "when", replace(clause, is_leaving=clause.is_leaving or bool(is_last_seen)))

@@ -1,0 +1,125 @@
+"""The small, closed sets of English words from which a question's shape is told. Nouns need no list."""
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+DEFINITE = word_set("the my our your that this those these his her their its")
+INDEFINITE = word_set("a an any some another no")
+ANYONE = word_set(
+    "anyone anybody someone somebody nobody no-one everyone everybody people person persons visitor "
+    "visitors guest guests customer customers stranger strangers intruder intruders human humans visit "
+    "visits i me we us"
+)
+PRONOUNS = {
+    **dict.fromkeys(("he", "him", "his"), "a man"),
+    **dict.fromkeys(("she", "her"), "a woman"),
+    **dict.fromkeys(("they", "them", "their"), "a person"),
+    **dict.fromkeys(("it", "its", "that", "one"), ""),
+}
+PLAIN_NOUNS = {
+    **dict.fromkeys(("guy", "guys", "men", "bloke", "gentleman", "fellow", "dude"), "man"),
+    **dict.fromkeys(("lady", "ladies", "women"), "woman"),
+    **dict.fromkeys(("kid", "kids", "children"), "child"),
+    **{"mice": "mouse", "geese": "goose"},
+}
+AMOUNTS = word_set("two three four five several multiple many other")
+PAIRS = word_set("glasses sunglasses jeans trousers pants shorts scissors headphones stairs news clothes")
+PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+ORDINALS = {
+    **{word: place for place, word in enumerate(PLACES)},
+    **{"1st": 0, "2nd": 1, "3rd": 2, **{f"{place + 1}th": place for place in range(3, len(PLACES))}},
+    **{"earliest": 0, "last": -1, "latest": -1, "final": -1},
+}
+COLOURS = word_set("black white grey gray red orange yellow green blue purple pink brown beige dark light")
+
+BE = word_set("is are am was were be been")
+PAST = word_set("was were did had has have been")
+AUXILIARIES = BE | PAST | word_set("do does can could will would should shall may might must")
+QUESTION_WORDS = word_set("what which who whom whose when where why how")
+PREPOSITIONS = word_set(
+    "at in on to into onto from by of for with without near beside behind under over through across past "
+    "along around round up down out off away back inside outside next front between about towards toward "
+    "like"
+)
+LINKS = word_set(
+    "and or but than that which who if whether before after while during because until as so then"
+)
+# Adverbs that add nothing to what is looked for.
+FILLERS = word_set(
+    "there here ever still yet already just again also even really actually exactly roughly currently now "
+    "today first last all altogether total far once twice earlier later recently more most not never please "
+    "right visible present anywhere somewhere home upstairs downstairs nearby"
+)
+COMING = word_set(
+    "come comes came coming arrive arrives arrived arriving appear appears appeared appearing enter enters "
+    "entered entering show shows showed shown turn turns turned get gets got visit visits visited visiting "
+    "pass passes passed passing walk walks walked drive drives drove driven ride rode run ran fly flew stop "
+    "stops stopped drop dropped pull pulled return returns returned approach approached cross crossed "
+    "deliver delivered pop popped step stepped wander wandered seen spotted"
+)
+LEAVING = word_set(
+    "leave leaves left leaving disappear disappears disappeared vanish vanished exit exits exited depart "
+    "departed go goes went gone"
+)
+STAYING = word_set(
+    "stay stays stayed remain remained wait waited waiting sit sits sat sitting stand stands stood standing "
+    "hang hung linger lingered spend spent stick stuck park parked lie lay lying"
+)
+SEEING = word_set(
+    "see saw seen spot spotted notice noticed catch caught detect detected find found record recorded"
+)
+# What one picture shows of a thing, in answer to "what did he ...?" or "what was he ...?".
+SHOWING = word_set(
+    "wear wears wore wearing worn carry carries carried carrying hold holds held holding look looks looked "
+    "bring brought riding driving pushing doing written printed dressed say says showing"
+)
+STATES = word_set("open closed shut empty full lit")
+VERBS = COMING | LEAVING | STAYING | SEEING | SHOWING
+# Nouns for the recording, or for no thing that a picture could show.
+NO_THING = word_set(
+    "video clip footage recording film movie stream feed camera scene scenes segment frame frames picture "
+    "view shot image story plot theme mood tone atmosphere purpose reason goal meaning moral message "
+    "outcome result climax sequence setting action actions activity event events process step task time "
+    "times point moment order anything something nothing everything thing things stuff sound noise music "
+    "song voice you"
+)
+# Any of these shows that no single picture holds the answer.
+BEYOND_A_PICTURE = word_set(
+    "why because reason purpose intend intention trying mean meant think opinion should would will might "
+    "explain infer imply suggest likely hear heard sound sounds noise loud music song speak speaking spoke "
+    "talking mention mentioned subtitle subtitles narrator story plot theme themes moral character "
+    "characters protagonist film movie scenes overall throughout while during whilst fast faster slowly "
+    "speed direction change changed changes differ different difference compared same"
+)
+WRITTEN_ON = word_set(
+    "sign card label note screen board whiteboard poster paper page banner shirt box text display title"
+)
+# "He" and "she" never mean one of these.
+THINGS = word_set("car van truck lorry bus taxi bike bicycle vehicle door gate parcel package box bag light")
+# What fills a picture is never missing from it.
+SURROUNDINGS = word_set(
+    "weather sky room wall floor ground background foreground light lighting shop street garden colour color"
+)
+_ABSTRACT_ENDINGS = ("tion", "sion", "ment", "ness", "ity", "ance", "ence", "ship", "ism", "ogy")
+_CONCRETE = word_set(
+    "station television lotion junction intersection reception construction motion mansion position "
+    "condition expression caption equipment instrument pavement apartment basement ornament monument "
+    "document cement garment moment harness city entrance ambulance appliance distance fence licence ship"
+)
+
+
+def is_abstract(word: str) -> bool:
+    singular = word if word.endswith("ss") else word.removesuffix("s")
+    return singular.endswith(_ABSTRACT_ENDINGS) and singular not in _CONCRETE
+
+
+def is_participle(word: str) -> bool:
+    return (len(word) > 5 and word.endswith(("ing", "ed"))) or word in (
+        "being",
+        "going",
+        "used",
+        "began",
+        "took",
+    )
