@@ -20,6 +20,7 @@ ENGINE_OPTIONS = {
     "policy": f"What stays when memory is full: {', '.join(POLICIES)}, or your own module:Class.",
     "encoding": f"What a new frame attends to: {', '.join(ENCODINGS)}.",
     "budget": "Video tokens kept for each stream.",
+    "journal_mb": "Megabytes of keyframes kept for each stream. 0 turns the journal off.",
     "fps": "Frames sampled a second. Default: the model's own rate.",
     "device": "auto, cpu, mps, cuda or cuda:N.",
     "precision": f"One of {', '.join(PRECISIONS)}.",

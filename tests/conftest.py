@@ -7,6 +7,7 @@ from support.needs import DEFAULT_MODEL, QUICK_MODEL, need_model
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["LONGWATCH_JOURNAL_MB"] = "0"  # commands load no index, unless a test gives --journal-mb
 
 
 @pytest.fixture(scope="session")

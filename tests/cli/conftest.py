@@ -49,6 +49,7 @@ def longwatch(capsys, monkeypatch):
     for name in list(os.environ):
         if name.startswith("LONGWATCH_") and not name.startswith("LONGWATCH_TEST_"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("LONGWATCH_JOURNAL_MB", "0")
 
     def run(*arguments):
         capsys.readouterr()

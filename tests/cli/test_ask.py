@@ -34,6 +34,7 @@ def test_options_come_from_the_environment_too(longwatch, tiny_model, clip, monk
         (["--max-tokens", "0"], "--max-tokens"),
         (["--policy", "best"], "unknown policy"),
         (["--budget", "many"], "--budget"),
+        (["--journal-mb", "-1"], "journal_mb must be"),
         (["-q", "why " * 9000], "too long"),
     ],
 )
