@@ -72,6 +72,7 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
     if is_absent or (query.is_presence and not reply.has_form):
         reply.write(reply.say.presence(query.subjects[0], not is_absent, when, query.is_yes_no))
     elif query.asks_only_who and query.subjects == (PERSON,) and not reply.has_form:
-        reply.write((yield from reply.looker.portrait(keyframe)))
+        portrait = yield from reply.looker.portrait(keyframe)
+        reply.write(portrait if query.kind == "now" else f"{when.capitalize()}: {portrait}")
     else:
         yield from reply.look(keyframe, is_dated=False)

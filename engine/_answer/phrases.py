@@ -92,13 +92,13 @@ class Phrases:
             if len(own) > MAX_GAPS:
                 text += f" {lead} for {say_length(sum(gap.end - gap.start for gap in own))} of that time."
             elif own:
-                text += f" {lead}{' and'.join(self._period(When(gap.start, gap.end)) for gap in own)}."
+                text += f" {lead}{' and'.join(self._between(gap.start, gap.end) for gap in own)}."
         return text
 
     def _period(self, when: When) -> str:
         since, until = when.since > self._clock.first, when.until < self._clock.now
         if until and math.isfinite(when.since):
-            return f" between {self._clock.say(max(0, when.since))} and {self._clock.say(when.until)}"
+            return self._between(*when)
         return (
             f" since {self._clock.say(when.since)}"
             if since
@@ -106,6 +106,9 @@ class Phrases:
             if until
             else ""
         )
+
+    def _between(self, since: float, until: float) -> str:
+        return f" between {self._clock.say(max(0, since))} and {self._clock.say(until)}"
 
     def _times(self, times: Sequence[float]) -> str:
         return listed([self._clock.say(time, brief=len(times) > 2) for time in times])

@@ -14,7 +14,7 @@ from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 
 SAME_VIEW, OTHER_VIEW = 0.94, 0.88  # cosines; between the two, a view has been neither kept nor left
-OTHER_EVENT = 0.75  # between two steady views with no usual one between them
+OTHER_EVENT = 0.85  # between two steady views with no usual one between them
 STEADY_SECONDS = 1.0
 NEIGHBOURHOOD_SECONDS = 900.0  # the usual view changes with the light, so it is judged within this
 STILL_KEYFRAMES_PER_SECOND = 0.25

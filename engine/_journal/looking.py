@@ -82,8 +82,9 @@ class Looker:
             pieces.append(piece)
             return piece.endswith((".", ","))
 
-        yield from self.ask(keyframe, request, beginning, PHRASE_TOKENS, take)
-        return " ".join("".join(pieces).split()).rstrip(".,")
+        reason = yield from self.ask(keyframe, request, beginning, PHRASE_TOKENS, take)
+        phrase = " ".join("".join(pieces).split()).rstrip(".,")
+        return re.sub(r"^(.+) (that|with|and|while) .*", r"\1", phrase) if reason == "length" else phrase
 
     def _read(
         self, keyframe: Keyframe, question: str, prefill: str, room: int

@@ -9,7 +9,9 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._wording.subjects import PERSON, Subject, read_place, read_subject
 
 _MOVING = w.COMING | w.LEAVING
-_PLAIN = w.AUXILIARIES | w.FILLERS | _MOVING | w.STAYING | w.STATES | w.word_set(", so to or than")
+_PLAIN = (
+    w.AUXILIARIES | w.FILLERS | _MOVING | w.STAYING | w.STATES | w.word_set(", so to or than seen spotted")
+)
 _OPENING = (
     w.AUXILIARIES | w.QUESTION_WORDS | w.SEEING | w.FILLERS | w.word_set("you if whether so , of")
 ) - {
@@ -74,8 +76,8 @@ def is_past(words: Sequence[str]) -> bool:
     if "now" in known and not known & {"was", "were", "did"}:
         return False
     verbs = known & w.VERBS
-    is_done = any(verb.endswith("ed") for verb in verbs) or verbs & {"came", "went", "left", "saw", "seen"}
-    is_done = (is_done or (words[0].startswith("any") and verbs & w.COMING)) and not known & (w.BE - w.PAST)
+    done = {verb for verb in verbs if verb.endswith("ed") or verb in ("came", "went", "left", "saw", "seen")}
+    is_done = (done or (words[0].startswith("any") and verbs & w.COMING)) and not known & (w.BE - w.PAST)
     is_appearing = known & {"appear", "appears"} and "to" not in known
     marks = w.word_set("was were did had been ever yet far earlier")
     return bool(is_done or is_appearing or known & marks or words[0] in ("has", "have"))

@@ -130,7 +130,9 @@ class Clock:
         return {"since": When(since=time), "until": When(until=time)}.get(phrase, When(time, time))
 
     def _between(self, first: str, second: str, day: When | None) -> When:
-        if first.isdecimal() and (unit := re.search(rf"{_UNIT}.*", second)):  # "between 10 and 20 seconds"
+        if first.isdecimal() and (
+            unit := re.search(rf"(?<![a-z.]){_UNIT}.*", second)
+        ):  # "between 10 and 20 seconds"
             first = f"{first} {unit[0]}"
         since = self._point(first, day)
         until = self._point(second, When(since, since + 86_400), is_earliest=True)

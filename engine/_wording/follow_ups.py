@@ -25,6 +25,7 @@ def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query
         with contextlib.suppress(NoWallClockError):
             query = _in_context(asking_sentence(asked), clock, previous, spoken_of)
             near = clock.now if query.kind == "now" else clock.only_time(answered)
+            near = query.when.since if near is None and query.when.is_point else near
             subjects = [PERSON] if query.kind == "neighbour" else query.subjects
             previous = query
             spoken_of = [*(replace(each, near=near) for each in subjects), *spoken_of]

@@ -17,7 +17,8 @@ MAX_PLAIN_WORDS = 12  # a longer question is about the present only if it says s
 
 _RECAP = re.compile(
     r"""\b(summar\w+ | recap\w* | overview | run-?down | round-?up | highlights? | timeline | digest
-    | tl;?\ ?dr | sum\ up | catch\ (me|us)\ up | fill\ (me|us)\ in | bring\ (me|us)\ up\ to\ (date|speed) | update\ me
+    | tl;?\ ?dr | sum\ up
+    | catch\ (me|us)\ up | fill\ (me|us)\ in | bring\ (me|us)\ up\ to\ (date|speed) | update\ me
     | an\ update | any\ (news|updates?) | what\ is\ new | what\ was\ (going\ on|happening)
     | what\ (all\ )?(has\ |had\ )?(happened|happens|occurred|went\ on|took\ place|been\ (going\ on|happening))
     | what\ (did|have)\ (i|we)\ miss(ed)? | what\ (did|have)\ you\ (see|seen|notice|noticed)
@@ -110,12 +111,9 @@ def _present(query: Query, sentence: Sentence) -> Query:
     if claimed.subjects and claimed.subjects[0].ordinal is not None:  # "Describe the last customer"
         return replace(claimed, kind="ever" if claimed.is_presence else "detail")
     is_fragment = words[0] not in w.QUESTION_WORDS | w.AUXILIARIES | _ORDERS | {"if", "whether"}
-    if is_fragment:
-        return (
-            claimed
-            if claimed.is_presence and (words[0].startswith("any") or "?" in sentence.original)
-            else query
-        )
+    if is_fragment:  # "Anyone home?", "Van outside?". Words that we don't know may be another language's.
+        is_english = words[0].startswith("any") or (w.PREPOSITIONS | w.FILLERS).intersection(words[1:])
+        return claimed if claimed.is_presence and is_english else query
     is_seen = (w.BE | w.SEEING | w.SHOWING | {"have", "show"}).intersection(words)
     return claimed if is_seen or words[0] in _ORDERS or len(words) <= 3 else query
 

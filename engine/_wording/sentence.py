@@ -69,4 +69,4 @@ def asking_sentence(message: str) -> Sentence | None:
 
 
 def words_of(text: str) -> list[str]:
-    return re.findall(r"[\w'-]*\w|,", text)
+    return re.findall(r"\w(?:[\w'-]*\w)?|,", text)

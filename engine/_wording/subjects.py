@@ -83,7 +83,7 @@ def _names_a_thing(name: list[str], has_article: bool) -> bool:
     return (
         not is_an_act
         and name[0] not in ("video", "camera")
-        and not any(word.startswith("'") or word.endswith("lly") for word in name)
+        and not any(word.endswith("lly") for word in name)
     )
 
 
@@ -120,7 +120,9 @@ def _singular(noun: str) -> str:
         return f"{noun[:-3]}y"
     if noun.endswith(("xes", "ches", "shes", "sses", "buses")):
         return noun[:-2]
-    return noun[:-1] if noun.endswith("s") and not noun.endswith(("ss", "us", "is")) else noun
+    return (
+        noun[:-1] if len(noun) > 3 and noun.endswith("s") and not noun.endswith(("ss", "us", "is")) else noun
+    )
 
 
 def _read_extra(words: list[str]) -> tuple[str, list[str]]:

@@ -57,7 +57,7 @@ COMING = word_set(
     "entered entering show shows showed shown turn turns turned get gets got visit visits visited visiting "
     "pass passes passed passing walk walks walked drive drives drove driven ride rode run ran fly flew stop "
     "stops stopped drop dropped pull pulled return returns returned approach approached cross crossed "
-    "deliver delivered pop popped step stepped wander wandered seen spotted"
+    "deliver delivered pop popped step stepped wander wandered"
 )
 LEAVING = word_set(
     "leave leaves left leaving disappear disappears disappeared vanish vanished exit exits exited depart "

@@ -1,10 +1,11 @@
 """What only a real model can show: that answers are right."""
 
+import cv2
 import pytest
 
 from longwatch.engine import Engine
 from longwatch.replay._bench.recall.feature_cache import cache_features
-from longwatch.replay._bench.recall.material import FOOTAGE
+from longwatch.replay._bench.recall.material import FOOTAGE, pictures
 from longwatch.replay._bench.recall.story import Story
 from support.cards import card
 
@@ -18,7 +19,7 @@ def real_engine(default_model):
 
 
 def test_a_saved_stream_still_reads_the_card(quick_model, tmp_path):
-    with Engine(quick_model, precision="exact") as engine, engine.open_stream() as stream:
+    with Engine(quick_model, precision="exact", journal_mb=0) as engine, engine.open_stream() as stream:
         stream.add_frame(card("CANDLE"), 0)
         stream.save(tmp_path / "card")
         assert "candle" in engine.restore(tmp_path / "card").ask("What word is on the card?", 14).text.lower()
@@ -42,7 +43,7 @@ def test_episodic_reads_back_a_small_old_card_that_hermes_has_lost(real_engine, 
     (event,) = story.events
 
     def ask(policy):
-        with real_engine.open_stream(policy=policy, budget=160) as stream:
+        with real_engine.open_stream(policy=policy, budget=160, journal_mb=0) as stream:
             cache_features(stream, tmp_path)
             stream.add_frames(story.frames([0, event.start, *range(24, 48)]))  # 12 times the budget
             stream.close_segment()
@@ -52,3 +53,28 @@ def test_episodic_reads_back_a_small_old_card_that_hermes_has_lost(real_engine, 
     assert event.name in recalled.text.upper()
     assert recalled.evidence[0].time == event.start
     assert event.name not in ask("hermes").text.upper()
+
+
+@pytest.mark.slow
+def test_a_conversation_about_things_that_come_and_go(real_engine):
+    room = pictures("plant.mp4")[0]
+    dog, cat = (cv2.resize(pictures(name)[0], (300, 220)) for name in ("dog.mp4", "cat.jpg"))
+    with real_engine.open_stream() as stream:
+        for second in range(24):
+            rgb = cv2.resize(room, (512, 384))
+            if thing := {3: [dog], 4: [dog], 10: [cat], 11: [cat], 12: [cat], 18: [dog]}.get(second):
+                rgb[150:370, 100:400] = thing[0]
+            stream.add_frame(rgb, second)
+        history = []
+        for question, words in [
+            ("How many times did a dog show up?", ["2 times", "0:03", "0:18"]),
+            ("When did the cat come?", ["0:10"]),
+            ("And when did it leave?", ["0:12"]),
+            ("Is it still there?", ["No"]),
+            ("Did a horse come by?", ["No"]),
+            ("What animal was there at 0:04?", ["dog"]),
+            ("What happened?", ["0:03", "dog", "0:10", "cat", "0:18"]),
+        ]:
+            history.append((question, stream.ask(question, history=history).text))
+            assert all(word in history[-1][1] for word in words), history[-1]
+        assert not {"dog", "cat"} & set(stream.ask("What do you see?", history=history).text.split())

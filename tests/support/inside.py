@@ -2,9 +2,9 @@
 
 import torch
 
+from longwatch.engine._base.steps import finish
 from longwatch.engine._reading.dialogue import Question, fit_dialogue
 from longwatch.engine._reading.reading import Reading
-from longwatch.engine._base.steps import finish
 from support.cards import noise
 
 

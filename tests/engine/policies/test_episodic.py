@@ -44,6 +44,17 @@ def test_when_everything_is_new_the_past_thins_evenly():
     assert max(np.diff([0, *kept])) < 320 / 4
 
 
+def test_the_recent_past_has_room_beside_old_frames_an_hour_apart():
+    torch.manual_seed(0)
+    frames, times = (
+        [torch.randn(64, 32) for _ in range(80)],
+        [*range(0, 20 * 3600, 3600), *range(72_000, 72_300, 5)],
+    )
+    distances, sizes = finish(token_distances(frames)), torch.full((80,), 64)
+    stays = finish(choose(distances, torch.tensor(times).double(), sizes, 20 * 64))
+    assert stays[20:].sum() >= 10 and stays[:20].sum() >= 8
+
+
 def test_identical_frames_and_equal_times_are_no_trouble(engine):
     stream = engine.open_stream(policy="episodic")
     stream.add_frames([(noise(0), 5)] * 32)

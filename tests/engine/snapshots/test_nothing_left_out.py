@@ -13,10 +13,13 @@ from support.inside import feed
 NOT_SAVED = {
     # The engine's, which the restoring engine brings.
     *("Stream._engine", "Stream._worker", "StreamState.model", "Ingest._backbone", "Memory._rotary"),
+    "Journal.index",
     # About work under way in this process.
     *("Stream._lock", "Watches._lock", "StreamState.gate", "StreamState.stopwatch", "Watches._alerts"),
+    *("Stream._captioning", "Journal.times_forgotten"),
     # Shortcuts for the next frame, which is encoded whole without them. A lone frame is in memory, doubled.
     *("Ingest.eye", "Ingest._lone", "StreamState.newest_features", "Trigger.checked"),
+    *("Journal._sketch", "Journal._scene", "Journal.verdicts"),
 }
 # Saved, but the same in every stream of this model.
 CONSTANT = {"Memory.prompt_tokens", "Present.is_anchored", "Moment.has_thumbnail"}
@@ -53,17 +56,20 @@ def attributes(value, path="", name=""):
 
 
 @pytest.fixture
-def streams(make_engine, monkeypatch):
+def streams(make_engine, monkeypatch, tiny_index):
     """A fresh stream, and one in which every attribute has changed."""
     monkeypatch.setattr("longwatch.engine._model.device._cpu_supports", lambda _: True)
     monkeypatch.setattr("longwatch.engine._policies.window.Window", Counting)
-    engine = make_engine(policy="window", budget=100, precision="bfloat16")
+    monkeypatch.setattr("longwatch.engine._worker.IDLE_SECONDS", 1e6)
+    engine = make_engine(policy="window", budget=100, precision="bfloat16", journal_mb=8)
     fresh, used = engine.open_stream(), engine.open_stream()
     fresh.add_watch("a cat appears")
     used.remove_watch(used.add_watch("a bird appears").id)
     used.add_watch("a dog appears", threshold=1e-9, debounce=2, cooldown=3)
     feed(used, 0, 18).ask("What?", 2)
     used.note["camera"] = "door"
+    keyframe = used._journal.keyframes[1]
+    keyframe.caption, keyframe.follows_thinning = "A dog.", True
     return engine, fresh, used
 
 

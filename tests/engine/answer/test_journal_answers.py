@@ -1,0 +1,177 @@
+"""What is worked out from a journal, on a scripted scene: every kind of question, and its follow-ups."""
+
+import datetime
+import random
+import time
+
+import pytest
+
+from longwatch.engine import Engine, InputError
+from support.staged import frames, stage
+from support.tiny import save_index
+
+SCRIPT = {"a woman": [(7, 19), (51, 60)], "a man": [(23, 44)], "a van": [(64, 66)], "a cat": [(72, 75)]}
+
+
+@pytest.fixture(scope="module")
+def staged(tiny_model, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "longwatch.engine._journal.index.INDEX_MODEL", save_index(tmp_path_factory.mktemp("index"))
+        )
+        looks = stage(patch)
+        with Engine(tiny_model, precision="exact", device="cpu", budget=200) as engine:
+            yield engine, looks
+
+
+def watched(staged, script, seconds):
+    stream = staged[0].open_stream()
+    stream.add_frames(frames(script, seconds))
+    return stream
+
+
+@pytest.fixture(scope="module")
+def room(staged):
+    return watched(staged, SCRIPT, range(76))
+
+
+def chat(stream, *questions):
+    history = []
+    for question in questions:
+        history.append((question, stream.ask(question, history=history).text))
+    return history[-1][1]
+
+
+@pytest.mark.parametrize(
+    ("questions", "expected"),
+    [
+        (["Is anyone there?"], "No, I see nobody now."),
+        (["Is there a cat?"], "Yes, I see a cat now."),
+        (["Was anyone there at 0:48?"], "No, I saw nobody at 0:48."),
+        (["Who was there 45 seconds ago?"], "At 0:30: A man."),
+        (["Was anyone there at 0:48?", "and at 0:30?"], "Yes, I saw someone at 0:30."),
+        (["Was anyone there at 9:00?"], "I can't say: my pictures end at 1:15."),
+        (["Did a dog come by?"], "No. I saw no dog."),
+        (["Did a dog come by?", "What about a van?"], "Yes, from 1:04 to 1:06."),
+        (["Has a man been here since 0:50?"], "No. I saw no man since 0:50."),
+        (["Did the cat leave?"], "No. Still in view at 1:15, the newest frame."),
+        (["When did she first appear?"], "At 0:07."),
+        (["When was a woman last seen?"], "Last in view at 1:00."),
+        (["When did the second person arrive?", "And when did he leave?"], "Last in view at 0:44."),
+        (["Who was there at 0:55?", "How long did she stay?"], "About 9 seconds, from 0:51 to 1:00."),
+        (
+            ["How long was the woman there?"],
+            "About 21 seconds in all, over 2 visits: 12 seconds at 0:07 and 9 seconds at 0:51.",
+        ),
+        (["How many times did someone come?"], "3 times: at 0:07, 0:23 and 0:51."),
+        (["how many people came in the first 30 seconds"], "2 times: at 0:07 and 0:23."),
+        (["Which came first, the van or the man?"], "The man came first, at 0:23, and the van at 1:04."),
+        (["Did the van come after the cat?"], "No. The cat came later, at 1:12, and the van at 1:04."),
+        (["What came after the van?"], "At 1:12: A cat."),
+        (["Who came before the man?"], "At 0:07: A woman."),
+        (["What colour was the dog?"], "I saw no dog."),
+        (["What happened in the last 25 seconds?"], "- 0:51: A woman.\n- 1:04: A van.\n- 1:12: A cat."),
+        (["What happened between 0:46 and 0:49?"], "Nothing happened. All along I saw a room."),
+        (
+            ["Was anyone there at 3 pm?"],
+            "I can't say: this video has no time of day. Give a time in it, such as 0:48.",
+        ),
+    ],
+)
+def test_a_conversation(room, questions, expected):
+    assert chat(room, *questions) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "letter"),
+    [
+        ("Which came first?\nA. a van\nB. a man", "B"),
+        ("Question: When did the van arrive?\nOptions:\n(A) 0:07\n(B) 0:40\n(C) 1:05\nPick one.", "C"),
+        ("How many times did a woman come in?\nA. twice\nB. 3", "A"),
+        ("Which of these was seen?\nA. a dog\nB. a horse\nC. a van", "C"),
+    ],
+)
+def test_multiple_choice_keeps_its_form(room, question, letter):
+    answer = room.ask(question, max_tokens=1, prefill="Answer:")
+    assert (answer.text, answer.scope, answer.tpot) == (letter, "past", None)
+
+
+@pytest.mark.parametrize(
+    "question", ["Why is she laughing?", "Did the dog bark?", "When did the van arrive?\nA. early\nB. late"]
+)
+def test_what_the_journal_cannot_serve_goes_to_the_kv_memory(room, question):
+    answer = room.ask(question, 3)
+    assert (answer.scope, answer.text) == ("memory", room.ask(question, 3, scope="memory").text)
+
+
+def test_evidence_is_the_frames_that_the_answer_rests_on(room):
+    first, second = room.ask("How often did a woman come?").evidence
+    assert 7 < first.time < 19 and 51 < second.time < 60
+    assert room.picture(first.moment_id).startswith(b"\xff\xd8") and room.thumbnail(first.moment_id)
+    assert not room.ask("Did a dog come by?").evidence
+    (seen,) = room.ask("What was the man wearing?", 3).evidence
+    assert 23 < seen.time < 44
+
+
+def test_the_present_ignores_the_chat_and_arguments_win_over_words(room):
+    history = [("What do you see?", "A dog. " * 20)] * 3
+    alone, after = room.ask("What do you see?", 5), room.ask("What do you see?", 5, history=history)
+    assert (after.text, after.scope, after.evidence[0].time) == (alone.text, "now", 75)
+    assert room.ask("Is anyone there?", since=20, until=30).text == "Yes, from 0:23 to 0:30."
+    assert room.ask("Did a man come?", scope="now").text == "No, I see no man now."
+    assert 64 <= room.ask("Why is it there?", 2, since=64, until=66).evidence[0].time <= 66
+    assert room.ask("Did a van come?", 1).finish_reason == "length"
+    for arguments in (
+        {"scope": "then"},
+        {"since": "noon"},
+        {"since": 9, "until": 3},
+        {"until": float("nan")},
+    ):
+        with pytest.raises(InputError, match=next(iter(arguments))):
+            room.ask("What?", **arguments)
+
+
+def test_no_is_told_from_not_looking(staged):
+    stream = watched(staged, {"a dog": [(3, 4)]}, [*range(10), *range(100, 110)])
+    assert chat(stream, "Did a cat come?") == "No. I saw no cat. I got no pictures between 0:09 and 1:40."
+    assert chat(stream, "Was a cat there at 0:50?") == "I can't say. I got no pictures between 0:09 and 1:40."
+
+
+def test_a_live_stream_speaks_in_times_of_day(staged):
+    stream = watched(staged, {"a dog": [(7203, 7205)]}, range(7200, 7210))
+    began = datetime.datetime.now().replace(microsecond=0) - datetime.timedelta(seconds=7210)
+    stream.note["started_at"] = began.timestamp()
+    came = f"{began + datetime.timedelta(seconds=7203):%I:%M:%S %p}".lstrip("0").lower()
+    assert chat(stream, "When did the dog come?").startswith(f"At {came}")
+    assert chat(stream, f"Was a dog there at {came}?").startswith("Yes")
+    stream.note["started_at"] -= 600
+    assert "The last picture is from" in chat(stream, "Is there a dog?")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_visit_is_found_with_few_looks(staged, seed):
+    rng, visits = random.Random(seed), []
+    for start in range(5, 120, 15):
+        visits.append((first := start + rng.randrange(4), first + rng.randrange(8)))
+    stream, looks = watched(staged, {"a dog": visits, "a van": [(40, 70)]}, range(125)), staged[1]
+    looks.clear()
+    assert [(each.start, each.end) for each in stream.find("Dogs")] == visits
+    assert len(looks) <= 2 * len(visits) + 4
+    assert [each.start for each in stream.find("a dog", since=64)] == [a for a, b in visits if b >= 64]
+    assert stream.find("a cat") == []
+
+
+def test_events_are_captioned_in_idle_time_and_a_search_can_be_ended(staged):
+    stream = watched(staged, SCRIPT, range(50))
+    deadline = time.monotonic() + 30
+    while sum(bool(each.caption) for each in stream._journal.keyframes) < 2:
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    assert [(each.start, each.end, each.caption) for each in stream.events()] == [
+        (7, 19, "A woman."),
+        (23, 44, "A man."),
+    ]
+    with pytest.raises(ZeroDivisionError):
+        stream.find("a man", on_look=lambda: 1 / 0)
+    with stream.ask_stream("How many times did someone come?") as pieces:
+        assert pieces.result().text.startswith("2 times") and pieces.looks >= 2

@@ -1,0 +1,118 @@
+import datetime
+import math
+import random
+
+import pytest
+
+from longwatch.engine._wording import Clock, NoWallClockError, understand
+
+RECORDING = Clock(0, 600)
+LIVE = Clock(0, 20 * 3600, datetime.datetime(2026, 6, 9, 20).timestamp())  # it is now 4 pm the next day
+
+
+def at(hour, minute=0):
+    return (4 + hour) * 3600 + minute * 60
+
+
+@pytest.mark.parametrize(
+    ("question", "kind", "things"),
+    [
+        ("What am I holding?", "now", ["a person"]),
+        ("anyone at the door?", "now", ["a person"]),
+        ("How many chairs are there?", "now", ["a chair"]),
+        ("What time is displayed on the clock?", "now", ["a clock"]),
+        ("Could you check whether a police car went past.", "ever", ["a police car"]),
+        ("any foxes last night", "ever", ["a fox"]),
+        ("Was the dog ever on the bed?", "ever", ["a dog on the bed"]),
+        ("Did anyone carry a box?", "ever", ["a person with a box"]),
+        ("What\N{RIGHT SINGLE QUOTATION MARK}s been going on in the garden?", "recap", []),
+        ("how long ago did the van leave", "when", ["a van"]),
+        ("duration of the plumber's visit?", "duration", ["a plumber"]),
+        ("number of buses that went past?", "count", ["a bus"]),
+        ("did the red car arrive before or after the white one", "compare", ["a red car", "a white car"]),
+        ("who followed the woman in the blue coat", "neighbour", ["a woman in a blue coat"]),
+        ("What was the man with the cap wearing?", "detail", ["a man with a cap"]),
+        ("What was the number plate of the red car?", "detail", ["a red car"]),
+        ("Was the man at the door wearing glasses?", "detail", ["a man"]),
+        ("Where did I put the phone?", "detail", ["a phone"]),
+    ],
+)
+def test_kind_and_subject(question, kind, things):
+    query = understand(question, [], RECORDING)
+    assert (query.kind, [each.thing for each in query.subjects]) == (kind, things)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Why is she laughing?",
+        "how did the cat open the door",
+        "What did the courier say?",
+        "did the doorbell ring",
+        "Did I leave the cooker on?",
+        "When he shouted, what did he do?",
+        "What happens before the cards are shuffled?",
+        "What is shown before the truck begins to move?",
+        "Summarize the main theme of the video.",
+        "What colour is the car?\nA. red\nB. blue",
+        "A man stands on a hill. What was he wearing?\nA. a hat\nB. a cap",
+        "Wann kam der Hund?",
+        "犬は来ましたか",
+    ],
+)
+def test_what_is_left_to_the_kv_memory(question):
+    assert understand(question, [], RECORDING).kind == "open"
+
+
+@pytest.mark.parametrize(
+    ("clock", "words", "since", "until"),
+    [
+        (RECORDING, "at 0:48", 48, 48),
+        (RECORDING, "at 1:02:03", 3723, 3723),
+        (RECORDING, "two minutes ago", 480, 480),
+        (RECORDING, "1 min 30 s ago", 510, 510),
+        (RECORDING, "half a minute ago", 570, 570),
+        (RECORDING, "at the 45 second mark", 45, 45),
+        (RECORDING, "at forty-five seconds", 45, 45),
+        (RECORDING, "at the very start", 0, 0),
+        (RECORDING, "between 10 and 20 seconds", 10, 20),
+        (RECORDING, "in the last minute", 540, 600),
+        (RECORDING, "before 1:00", -math.inf, 60),
+        (RECORDING, "today", -math.inf, math.inf),
+        (LIVE, "since 3 pm", at(15), math.inf),
+        (LIVE, "at 9 pm", at(-3), at(-3)),
+        (LIVE, "at 14:30", at(14, 30), at(14, 30)),
+        (LIVE, "at 3:15", at(15, 15), at(15, 15)),
+        (LIVE, "at 3 this morning", at(3), at(3)),
+        (LIVE, "at noon", at(12), at(12)),
+        (LIVE, "at five o'clock", at(5), at(5)),
+        (LIVE, "between 2 and 5 pm", at(14), at(17)),
+        (LIVE, "last night", at(-6), at(7)),
+    ],
+)
+def test_times(clock, words, since, until):
+    assert clock.extract(f"was a dog there {words}?") == ("was a dog there?", pytest.approx((since, until)))
+
+
+def test_a_recording_has_no_time_of_day():
+    with pytest.raises(NoWallClockError):
+        understand("Has anyone come since 3 pm?", [], RECORDING)
+    assert understand("Why did he say 3 pm?", [], RECORDING).kind == "open"
+
+
+def test_no_jumble_of_words_is_an_error():
+    rng = random.Random(0)
+    text = (
+        "who what which when where how many long times did was is the a he it one first last before after "
+        "or and , dog man of with at since between 0:48 3 99:99 pm ago minutes half noon come leave any now "
+        "to by in order 's"
+    )
+    words = text.split()
+    kinds = set()
+    for _ in range(4000):
+        asked = [
+            " ".join(rng.choices(words, k=rng.randint(1, 7))) + rng.choice(["?", "", "\nA. x\nB. 0:03"])
+            for _ in range(2)
+        ]
+        kinds.add(understand(asked[1], [(asked[0], "At 0:07.")], LIVE).kind)
+    assert len(kinds) > 8
