@@ -10,7 +10,7 @@ from longwatch.engine._answer.decoding import answer_from_memory, check_question
 from longwatch.engine._answer.one_frame import at, best_match, detail, now
 from longwatch.engine._answer.order import compare, neighbour, recap, which
 from longwatch.engine._answer.reply import NotServedError, Reply
-from longwatch.engine._answer.visits import count, describe, duration, ever, when
+from longwatch.engine._answer.visits import count, describe, duration, ever, unsure, when
 from longwatch.engine._base import FinishReason, Steps
 from longwatch.engine._journal import Journal
 from longwatch.engine._reading import Question
@@ -27,6 +27,7 @@ from longwatch.engine._wording import (
 ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {  # by the question's kind
     **{"now": now, "at": at, "detail": detail, "open": best_match},
     **{"ever": ever, "when": when, "duration": duration, "count": count, "describe": describe},
+    "unsure": unsure,
     **{"compare": compare, "neighbour": neighbour, "which": which, "recap": recap},
 }
 NO_WALL_CLOCK = "I can't say: this video has no time of day. Give a time in it, such as 0:48."

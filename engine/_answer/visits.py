@@ -73,3 +73,14 @@ def describe(reply: Reply) -> Steps[None]:
         yield from reply.captions(entries, "visits", of_people=subject.noun == PERSON.noun)
     else:
         reply.not_seen(subject)
+
+
+def unsure(reply: Reply) -> Steps[None]:
+    reply.refuse_forms()
+    subject = reply.query.subjects[0]
+    if visits := (yield from reply.visits(subject)):
+        reply.write(
+            f"I can't time that from single pictures. I saw {subject.definite} {reply.say.stays(visits)}."
+        )
+    else:
+        reply.not_seen(subject)

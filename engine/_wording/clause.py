@@ -45,29 +45,40 @@ def read_clause(words: Sequence[str]) -> Clause:
     is_leaving = (bool(w.LEAVING.intersection(said)) and not passes) or (
         is_moving and particle in ("away", "off", "out")
     )
+    *name, _ = subject.noun.split() or [""]
+    has_spare_word = len(name) > 1 and name[-1] not in w.COLOURS
+    has_swallowed = _lacks_a_predicate(opening, body, rest) and (has_spare_word or "did" in opening)
+    if has_swallowed and has_spare_word:  # a verb or an adjective that we don't know
+        subject = replace(subject, noun=" ".join(name))
     state = next((word for word in said if word in w.STATES), None)
     extra = f"that is {state}" if state else "" if is_moving else read_place(rest)
     places = (w.ORDINALS[word] for word in (*rest[:3], *rest[-2:]) if word in ("first", "last"))
     subject = replace(
         subject, extra=f"{subject.extra} {extra}".strip(), ordinal=next(places, subject.ordinal)
     )
-    is_presence = state != "empty" and _says_only_presence(opening, said, rest)
+    is_presence = state != "empty" and not has_swallowed and _says_only_presence(said, rest)
     return Clause(
         subject, is_presence, is_leaving, is_moving and not is_leaving, body[0] in ("nobody", "no", "no-one")
     )
 
 
-def _says_only_presence(opening: list[str], said: list[str], rest: list[str]) -> bool:
-    """`said` runs from the subject to the first preposition, and `rest` to the end."""
-    # After "did" a verb must follow. If none does, the subject's name has swallowed one that we don't know.
-    needs_verb = {"did", "does", "do", "has", "have"}.intersection(opening) and not (
-        w.SEEING | {"there"}
-    ) & set(opening)
-    if needs_verb and not (w.VERBS | w.BE).intersection(said):
+def _lacks_a_predicate(opening: list[str], body: list[str], rest: list[str]) -> bool:
+    """Something must follow the subject in "did the dog ..." and "is the car ..."."""
+    if (w.SEEING | {"there"}).intersection(opening):
         return False
+    if {"did", "does", "do", "has", "have"}.intersection(opening):
+        return not (w.VERBS | w.BE).intersection(
+            itertools.takewhile(lambda word: word not in w.PREPOSITIONS, rest)
+        )
+    return bool(opening) and opening[0] in w.BE and body[0] in w.DEFINITE and set(rest) <= {"now", "still"}
+
+
+def _says_only_presence(said: list[str], rest: list[str]) -> bool:
+    """`said` runs from the subject to the first preposition, and `rest` to the end."""
     if said == rest and len(said) > 2 and said[-3] in _MOVING and said[-2] in w.DEFINITE | w.INDEFINITE:
         said = said[:-2]  # "enter the room", but not "leave the cooker on"
     says_more = any(word in w.SHOWING or word.endswith("ly") for word in rest if word not in _PLAIN)
+    says_more |= rest[1:2] in (["a"], ["an"]) and rest[0] in ("on", "in", "with")  # "was it on a lead"
     return set(said) <= _PLAIN and not says_more
 
 

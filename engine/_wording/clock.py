@@ -20,6 +20,7 @@ DAY_PARTS = {  # hours from today's midnight
     **{"tonight": (18, 30), "last night": (-6, 7), "overnight": (-6, 7), "during the night": (-6, 7)},
     **{"yesterday morning": (-24, -12), "yesterday afternoon": (-12, -6), "yesterday evening": (-7, 0)},
     "yesterday": (-24, 0),
+    "this week": (-7 * 24, 24),
 }
 NAMED_HOURS = {"noon": 12, "midday": 12, "lunch": 12, "lunchtime": 12, "midnight": 0}
 JUST_NOW_SECONDS = 30
@@ -37,18 +38,18 @@ _STAMP = r"\d{1,3}:\d\d(?::\d\d)?"
 _CLOCK = rf"(?:{_HOUR}(?:[:.]\d\d){{0,2}} ?(?:[ap]\.?m\b\.?|o'?clock)|(?:{_any_of(NAMED_HOURS)})\b)"
 _AGO = rf"{_LENGTH} (?:ago|back|earlier)\b"
 _INTO = r"(?: mark\b| in(?:to)? the \w+| in\b(?! \w))"
-_EDGE = r"the (?:very )?(?:start|beginning|outset|end)\b(?: of the \w+)?"
+_EDGE = r"the (?:very )?(?:start|beginning|outset|end|first frame|last frame)\b(?: of the \w+)?"
 _POINT = rf"(?:{_AGO}|{_CLOCK}|(?:the )?(?:{_STAMP}|{_LENGTH}){_INTO}?|second \d+|{_EDGE})"
 _LOOSE_POINT = rf"(?:{_POINT}|\d{{1,4}}\b)"
 _DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for )?(?P<part>{_any_of(DAY_PARTS)})\b")
 _OVER = r"(?:(?:in|over|during|for|of|within|from) )?"
 _PHRASES = {
     "between": rf"(?:between|from) (?P<a>{_LOOSE_POINT}) ?(?:and|to|until|till|-) ?(?P<b>{_LOOSE_POINT})",
-    "last": rf"{_OVER}(?:the |this )(?:last|past) (?P<a>{_LENGTH}|{_UNIT})",
+    "last": rf"{_OVER}(?:the |this |(?=\w+ \d))(?:last|past) (?P<a>{_LENGTH}|{_UNIT})",
     "first": rf"{_OVER}the first (?P<a>{_LENGTH}|{_UNIT})",
     "since": rf"(?:since|after|from) (?:about |around )?(?P<a>{_LOOSE_POINT})",
-    "until": rf"(?:before|until|till|up to|by) (?:about |around )?(?P<a>{_POINT})",
-    "at": rf"(?:(?:at|around|about|near|in(?= the (?:start|beginning))) )+(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
+    "until": rf"(?:before|until|till|up to|by) (?:about |around )?(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
+    "at": rf"(?:(?:at|around|about|near|in(?= the (?:start|beginning|\w+ frame))) )+(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
     "bare": rf"(?P<a>{_AGO}|{_STAMP}(?: ?[ap]m)?|{_CLOCK}|{_LENGTH}{_INTO})",
     "just": r"just now|a (?:moment|second|bit|little while) ago|moments ago",
 }
@@ -91,7 +92,10 @@ class Clock:
 
     def extract(self, text: str) -> tuple[str, When | None]:
         """Lower-case `text` without its words of time, and what they meant."""
-        day = None
+        day, text = (
+            None,
+            re.sub(rf"\b(?:a )?(half|quarter) (past|to) ({_HOUR})\b(?! ?[ap]m)", _in_digits, text),
+        )
         if match := _DAY_PART.search(text):
             text, day = _without(text, match), self._day_part(match["part"])
             day = day._replace(until=math.inf) if match["since"] else day
@@ -140,7 +144,7 @@ class Clock:
 
     def _point(self, words: str, within: When | None, is_earliest: bool = False) -> float:
         if re.fullmatch(_EDGE, words):
-            return self.now if re.search(r"\bend\b", words) else self.first
+            return self.now if re.search(r"\b(end|last)\b", words) else self.first
         if re.fullmatch(_AGO, words):
             return self.now - seconds_in(words)
         if words.startswith("second "):
@@ -192,6 +196,11 @@ class Clock:
     def _wall(self, time: float) -> datetime.datetime:
         """In this machine's time zone."""
         return datetime.datetime.fromtimestamp((self.started_at or 0) + time)
+
+
+def _in_digits(match: re.Match[str]) -> str:
+    hour, minutes = int(NUMBERS.get(match[3]) or match[3]), 30 if match[1] == "half" else 15
+    return f"{hour}:{minutes} o'clock" if match[2] == "past" else f"{hour - 1 or 12}:{60 - minutes} o'clock"
 
 
 def seconds_in(words: str) -> float:

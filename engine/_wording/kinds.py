@@ -16,26 +16,24 @@ from longwatch.engine._wording.visit_rules import count, duration, when_seen
 MAX_PLAIN_WORDS = 12  # a longer question is about the present only if it says so
 
 _RECAP = re.compile(
-    r"""\b(summar\w+ | recap\w* | overview | run-?down | round-?up | highlights? | timeline | digest
-    | tl;?\ ?dr | sum\ up
-    | catch\ (me|us)\ up | fill\ (me|us)\ in | bring\ (me|us)\ up\ to\ (date|speed) | update\ me
-    | an\ update | any\ (news|updates?) | what\ is\ new | what\ was\ (going\ on|happening)
+    r"""\b(summar\w+ | recap\w* | overview | run-?down | round-?up | highlights? | timeline | digest | gist
+    | tl;?\ ?dr | sum\ up | short\ version | catch\ (me|us)\ up | fill\ (me|us)\ in | update\ me | an\ update
+    | bring\ (me|us)\ up\ to\ (date|speed) | (run|walk|take)\ (me|us)\ through | comings\ and\ goings
     | what\ (all\ )?(has\ |had\ )?(happened|happens|occurred|went\ on|took\ place|been\ (going\ on|happening))
-    | what\ (did|have)\ (i|we)\ miss(ed)? | what\ (did|have)\ you\ (see|seen|notice|noticed)
-    | what\ you\ (saw|have\ seen) | (any|some)thing(\ \w+)?\ (happen(ed)?|go\ on|going\ on|to\ report)
-    | anything\ (new|interesting|unusual|notable) | any\ (activity|movement|motion|events)
-    | (main|key|the|all|of)\ events | (a|the)\ (log|report)
-    | describe\ (the|this)\ (video|clip|footage|recording)
+    | what\ is\ new | what\ was\ (going\ on|happening) | what\ (did|have)\ (i|we)\ miss(ed)?
+    | what\ (did|have|could)\ you\ (see|seen|notice|noticed) | what\ you\ (saw|have\ seen)
+    | ((any|some)thing|stuff|much)(\ \w+)?\ (happen(ed)?|go\ on|going\ on|to\ report)
+    | anything\ (new|interesting|unusual|notable) | any\ (activity|movement|motion|news|updates?)
+    | events | ^(an?\ |the\ )?(\w+\ )?(log|report) | describe\ (the|this)\ (video|clip|footage|recording)
     | how\ (did|was|has)\ (the|my)\ (day|night|morning|shift)(\ go|\ been)?)\b""",
     re.VERBOSE,
 )
-_RECAP_WORDS = w.word_set(
-    "a an the me us i you it of is was were there has have did been so far ever quick quickly brief briefly "
-    "short little everything all what that this things list give video clip footage recording day whole full "
-    "main key away out earlier here yet else write make just go over through walk run lately recently get , "
-    "and with times"
+# Beside those words a recap may name a place or a time of day, and no other thing.
+_SETTING = re.compile(
+    r"^(i|we)\b[^,]*,|\b(in|at|on|around|from|outside|during) (the|my|our|this) \w+( \w+)?"
+    r"|\b(the|this|my) (whole |main |key )?(video|clip|footage|recording|day|night|morning|afternoon|evening)\b"
 )
-_PLACE = re.compile(r"\b(in|at|on|around) (the|my|our|this) \w+|(in|out)side|^(i|we)\b[^,]*,")
+_NARROWING = w.BEYOND_A_PICTURE | w.word_set("he him she her they them before after when next who which now")
 _MANNER = re.compile(rf"how ({'|'.join(w.AUXILIARIES)}|to|come)\b")
 _ORDERS = w.word_set("describe read identify name list count look tell")
 
@@ -46,8 +44,7 @@ def classify(sentence: Sentence, text: str, when: When | None) -> Query:
     words = query.words
     if not words or (sentence.options and sentence.has_context and "now" not in words):
         return query
-    rest = words_of(_PLACE.sub("", _RECAP.sub("", text)))
-    if _RECAP.search(text) and set(rest) <= _RECAP_WORDS and not query.when.is_point:
+    if _is_recap(text) and not query.when.is_point:
         return query if sentence.options else replace(query, kind="recap")
     if w.BEYOND_A_PICTURE.intersection(words) or _MANNER.match(text):
         return query
@@ -61,6 +58,19 @@ def classify(sentence: Sentence, text: str, when: When | None) -> Query:
     if {"before", "after", "when", "until"}.intersection(words):
         return query
     return _past(query, sentence) if when or is_past(words) else _present(query, sentence)
+
+
+def _is_recap(text: str) -> bool:
+    rest = words_of(_SETTING.sub("", _RECAP.sub("", text)))
+    names_a_thing = any(
+        word in w.DEFINITE and after not in ("main", "key") for word, after in itertools.pairwise(rest)
+    )
+    return (
+        bool(_RECAP.search(text))
+        and len(rest) <= 6
+        and not names_a_thing
+        and not _NARROWING.intersection(rest)
+    )
 
 
 def _past(query: Query, sentence: Sentence) -> Query:
@@ -84,6 +94,8 @@ def _past(query: Query, sentence: Sentence) -> Query:
 
 def _is_in_a_picture(words: list[str], noun: str) -> bool:
     """As what he wore is, and what he cut or said is not."""
+    if "who" in words[1:]:  # "the man who took the parcel"
+        return _is_in_a_picture(words[: words.index("who", 1)], noun)
     if {"say", "said"}.intersection(words):
         return bool(w.WRITTEN_ON.intersection(noun.split()))
     if w.SHOWING.intersection(words) or ("did" in words and "have" in words):
@@ -96,7 +108,7 @@ def _is_in_a_picture(words: list[str], noun: str) -> bool:
         if w.is_participle(word) and before not in w.DEFINITE
     ]
     is_stated = words[0] in _ORDERS or {"was", "were"}.intersection(words)
-    return bool(is_stated) and words[0] not in w.AUXILIARIES and set(acts) <= w.VERBS
+    return bool(is_stated) and set(acts) <= w.VERBS and not any(map(w.is_abstract, words))
 
 
 def _present(query: Query, sentence: Sentence) -> Query:
@@ -130,5 +142,5 @@ def _of_one_frame(query: Query) -> Query:
         and not (is_open_ended or clause.is_negated or clause.is_leaving)
     ):
         return replace(query, subjects=(clause.subject,), is_presence=True, is_yes_no=True)
-    subject = clause.subject if query.is_count else first_thing(words)
+    subject = clause.subject if query.is_count or (query.is_yes_no and clause.subject) else first_thing(words)
     return replace(query, subjects=(subject,) if subject else ())

@@ -19,8 +19,8 @@ _MARK = re.compile(
 _LINK = re.compile(
     r"\b(before or after|after or before|before|after|(earlier|later|sooner) than|followed|preceded)\b"
 )
-_IN_ORDER = re.compile(r"\b(in )?(what|which|the) order\b|\bin order\b|^list\b|\bthey\b")
-_WHICHEVER = w.word_set("these them the one two thing following object item")
+_IN_ORDER = re.compile(r"\b(in )?(what|which|the) order\b|\bin order\b( of \w+)?|^(list|put)\b|\bthey\b")
+_WHICHEVER = w.word_set("these them the one two thing following object item to")
 _ASKING = (["who"], ["which"], ["what"])
 
 
@@ -38,6 +38,8 @@ def order(query: Query, sentence: Sentence) -> Query | None:
     query = replace(query, is_later=not mark["early"], is_leaving=bool({"leave", "left"} & set(query.words)))
     if link := _LINK.search(text):
         query = replace(query, is_later=link[0] in ("after", "later than", "followed"))
+        if not words_of(text[: link.start()]) and text[link.end() :].strip(" ?") in ("that", "him", "her"):
+            return replace(query, kind="neighbour", subjects=(EARLIER_THING,))
         return _linked(query, words_of(text[: link.start()]), words_of(text[link.end() :]), sentence)
     words = words_of(_MARK.sub("", text))
     if "or" in words:
@@ -49,7 +51,9 @@ def order(query: Query, sentence: Sentence) -> Query | None:
 
 def _first_or_last(query: Query, words: list[str], mark: str, sentence: Sentence) -> Query | None:
     clause = read_clause([word for word in words if word not in _WHICHEVER])
-    is_sort = len(words) > 2 and words[2] in w.COMING  # "which animal came", not "what colour is the"
+    is_sort = words[0] == "which" or (
+        len(words) > 2 and words[2] in w.COMING
+    )  # "which animal came", not "what colour is the"
     if not clause.is_presence or (clause.subject and words[0] != "who" and not is_sort):
         return None
     if sentence.options and query.is_about_people:  # the index knows nobody by name

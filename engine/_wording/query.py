@@ -17,6 +17,7 @@ Kind = Literal[
     "when",
     "duration",
     "count",
+    "unsure",  # the time of something that single frames don't show
     "describe",  # each visit, or one: "who came?", "who was last?"
     "compare",  # the order of named things
     "neighbour",  # what came before or after a thing

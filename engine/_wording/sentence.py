@@ -3,38 +3,12 @@
 import re
 from typing import NamedTuple
 
+from longwatch.engine._wording.plain import NAMES_THE_VIDEO, plain
+
 MAX_CHARACTERS = 300  # a longer sentence asks for more than a search can give
 MAX_MESSAGE_CHARACTERS = 2000
 
 _OPTION = re.compile(r"^ *\(?([A-Z])[.)] *(.*\S)", re.MULTILINE)
-_VIDEO = r"(the|this) (whole |entire )?(video( clip)?|clip|footage|recording|stream|feed)"
-_AWAY = r"(out|away|gone|asleep|at \w+)"
-_NAMED_THE_VIDEO = "\0"
-_SPELLINGS = (
-    (r"\u2019", "'"),
-    (r"\b(what|who|there|it|anyone|anybody|someone)'?s (been|happened|come|gone)\b", r"\1 has \2"),
-    (r"\b(what|where|who|when|how|there)'?s\b", r"\1 is"),
-    (r"\b(it|he|she|that)'s\b", r"\1 is"),
-    (r"\b(is|was|were|did|has|have|are)n'?t\b", r"\1"),
-    (r"'ve\b", " have"),
-    (r"\bu\b", "you"),
-    (r"\b(pls|plz|please|for me|thanks|thank you|by the way|by any chance)\b", ""),
-    (rf"\b(in|of|from|on|during|throughout) {_VIDEO}\b", _NAMED_THE_VIDEO),
-    (rf"\b(while|whilst|when|since) (i|we) (was|were|have been|left)( {_AWAY})?(?=\W*$)", "so far"),
-    (r"\b(at any (point|time|stage)|at all|at some point|(up )?(until|till|to) now)\b", "ever"),
-    (r"\b(right now|at (the|this) (moment|minute)(?! \w)|at present|atm|currently|presently)\b", "now"),
-    (r",? right\?", "?"),
-)
-_LEAD_IN = re.compile(
-    r"""^\W*(and|so|but|also|ok(ay)?|hey|hi|hello|well|then|sorry|(quick\ )?question
-    | now(?=,|\ tell|\ describe) | (what|how)\ about | any\ idea | remind\ me | let\ me\ know
-    | (can|could|would|will)\ you(?!\ (see|spot|hear)\b(?!\ if|\ whether))(\ kindly)?
-    | (can|could|may)\ (i|we)\ (have|get) | do\ you\ (know|remember|recall)
-    | i('d|\ would)\ (like|love)(\ to\ know)? | i\ (want|need)(\ to\ know)? | i\ wonder
-    | i('m|\ am|\ was)\ (just\ )?(wondering|curious) | (tell|show|give)\ (me|us)(?!\ about)
-    | (work|figure|find)\ out | check | confirm | see(?=\ if|\ whether))\b\W*""",
-    re.VERBOSE,
-)
 
 
 class Sentence(NamedTuple):
@@ -59,13 +33,10 @@ def asking_sentence(message: str) -> Sentence | None:
     asking = [each for each in sentences if "?" in each] or sentences[-1:]
     if len(asking[-1]) > MAX_CHARACTERS:
         return None
-    text = asking[-1].lower()
-    for pattern, plain in _SPELLINGS:
-        text = re.sub(pattern, plain, text)
-    names_the_video, text = _NAMED_THE_VIDEO in text, " ".join(text.replace(_NAMED_THE_VIDEO, "").split())
-    while match := _LEAD_IN.match(text):
-        text = text[match.end() :]
-    return Sentence(text, asking[-1], options, sentences.index(asking[-1]) > 0, names_the_video)
+    last = asking[-1]
+    return Sentence(
+        plain(last), last, options, sentences.index(last) > 0, bool(NAMES_THE_VIDEO.search(last.lower()))
+    )
 
 
 def words_of(text: str) -> list[str]:

@@ -136,7 +136,8 @@ def _read_extra(words: list[str]) -> tuple[str, list[str]]:
     while stop < len(words) and not _ends_name(words, stop, start):
         stop += 1
     name = words[start:stop]
-    is_clothing = link == "in" and (bool(w.COLOURS.intersection(name)) or words[1] in ("a", "an"))
+    is_clothing = link == "in" and bool(w.COLOURS.intersection(name))
+    is_clothing |= link in ("in", "on") and words[1] in ("a", "an")  # or a bike
     is_part = link == "of" and name and name[-1] not in w.NO_THING
     if (
         name

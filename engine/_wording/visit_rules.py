@@ -15,7 +15,7 @@ _DURATION = re.compile(
     r"|(what )?(length|amount) of time|(what (is|was) )?(the )?duration( of)?|total time)\b"
 )
 _TIMES = re.compile(
-    r"\b((on )?how many (separate |different |distinct )?(times|occasions|trips|visits|appearances)"
+    r"\b((on )?how many (separate |different |distinct )?(times|occasions|trips|visits|appearances)( (from|by))?"
     r"|how (often|frequently)|(the )?(number|count) of times|(count|tally)( up)? the( number of)? times)\b"
 )
 _THINGS = re.compile(
@@ -29,6 +29,9 @@ _WHEN = re.compile(
 
 
 def about_visits(query: Query, kind: Kind, clause: Clause) -> Query:
+    if kind in ("when", "duration") and clause.subject and not clause.is_presence:
+        # The KV memory can't tell the time at all, so the thing's visits are the nearest true answer.
+        return replace(query, kind="unsure", subjects=(clause.subject,))
     if not clause.is_presence or clause.is_negated:
         return query
     return replace(
@@ -39,10 +42,15 @@ def about_visits(query: Query, kind: Kind, clause: Clause) -> Query:
 def duration(query: Query, _: Sentence) -> Query | None:
     if not _DURATION.search(query.text):
         return None
-    words = words_of(re.sub(r"'s (visit|stay)\b", "", _DURATION.sub("", query.text)))
+    words = words_of(re.sub(r"'s (visit|stay)\b|(?<=visit) last\b", "", _DURATION.sub("", query.text)))
     clause = read_clause(words)
-    is_an_absence = clause.is_leaving or {"before", "after", "take"}.intersection(words)
-    return query if is_an_absence else about_visits(query, "duration", clause)
+    if {"before", "after", "take"}.intersection(words) or (
+        words and words[0] in ("is", "are") and not clause.is_presence
+    ):
+        return query
+    return about_visits(
+        query, "duration", replace(clause, is_presence=clause.is_presence and not clause.is_leaving)
+    )
 
 
 def count(query: Query, _: Sentence) -> Query | None:
@@ -56,7 +64,7 @@ def count(query: Query, _: Sentence) -> Query | None:
         return about_visits(query, "count", clause)
     if not _THINGS.search(text) or not (is_past(query.words) or query.when != When() or "visits" in text):
         return None  # "How many chairs are there?" is one look
-    idle_words = r"\b(have|did) (we|i|you) (had|have|get|seen?)\b|\bthat\b|(?<=\w) visits\b"
+    idle_words = r"\b(have|did) (we|i|you) (had|have|get|seen?)\b|\b(we|you) have (had|seen)\b|\bthat\b|(?<=\w) visits\b"
     clause = read_clause(words := words_of(re.sub(idle_words, " ", _THINGS.sub("", text))))
     is_over_time = clause.is_coming or clause.is_leaving or query.when != When()
     is_over_time |= bool({"visitors", "ever", "far", "total"}.intersection(words))

@@ -10,7 +10,7 @@ INDEFINITE = word_set("a an any some another no")
 ANYONE = word_set(
     "anyone anybody someone somebody nobody no-one everyone everybody people person persons visitor "
     "visitors guest guests customer customers stranger strangers intruder intruders human humans visit "
-    "visits i me we us"
+    "visits shopper shoppers i me we us"
 )
 PRONOUNS = {
     **dict.fromkeys(("he", "him", "his"), "a man"),
@@ -75,7 +75,7 @@ SHOWING = word_set(
     "wear wears wore wearing worn carry carries carried carrying hold holds held holding look looks looked "
     "bring brought riding driving pushing doing written printed dressed say says showing"
 )
-STATES = word_set("open closed shut empty full lit")
+STATES = word_set("open opened closed shut empty full lit")
 VERBS = COMING | LEAVING | STAYING | SEEING | SHOWING
 # Nouns for the recording, or for no thing that a picture could show.
 NO_THING = word_set(
@@ -83,15 +83,16 @@ NO_THING = word_set(
     "view shot image story plot theme mood tone atmosphere purpose reason goal meaning moral message "
     "outcome result climax sequence setting action actions activity event events process step task time "
     "times point moment order anything something nothing everything thing things stuff sound noise music "
-    "song voice you"
+    "song voice you length log gist"
 )
 # Any of these shows that no single picture holds the answer.
 BEYOND_A_PICTURE = word_set(
     "why because reason purpose intend intention trying mean meant think opinion should would will might "
     "explain infer imply suggest likely hear heard sound sounds noise loud music song speak speaking spoke "
-    "talking mention mentioned subtitle subtitles narrator story plot theme themes moral character "
+    "talking chatting arguing accent worth genre joke motive "
+    "mention mentioned subtitle subtitles narrator story plot theme themes moral character "
     "characters protagonist film movie scenes overall throughout while during whilst fast faster slowly "
-    "speed direction change changed changes differ different difference compared same"
+    "speed direction change changed changes differ difference compared same"
 )
 WRITTEN_ON = word_set(
     "sign card label note screen board whiteboard poster paper page banner shirt box text display title"
@@ -102,6 +103,7 @@ THINGS = word_set("car van truck lorry bus taxi bike bicycle vehicle door gate p
 SURROUNDINGS = word_set(
     "weather sky room wall floor ground background foreground light lighting shop street garden colour color"
 )
+_SHORT_PARTICIPLES = word_set("being going used began took")
 _ABSTRACT_ENDINGS = ("tion", "sion", "ment", "ness", "ity", "ance", "ence", "ship", "ism", "ogy")
 _CONCRETE = word_set(
     "station television lotion junction intersection reception construction motion mansion position "
@@ -116,10 +118,4 @@ def is_abstract(word: str) -> bool:
 
 
 def is_participle(word: str) -> bool:
-    return (len(word) > 5 and word.endswith(("ing", "ed"))) or word in (
-        "being",
-        "going",
-        "used",
-        "began",
-        "took",
-    )
+    return (len(word) > 5 and word.endswith(("ing", "ed"))) or word in _SHORT_PARTICIPLES
