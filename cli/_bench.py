@@ -1,16 +1,22 @@
 """`longwatch bench`."""
 
+import dataclasses
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from longwatch.cli._options import Json, allow_own_modules, engine_options, given
-from longwatch.engine._base import EngineConfig, InputError
+from longwatch.engine._base import DEFAULT_BUDGET, EngineConfig, InputError
 
 bench = typer.Typer(help="Run a built-in benchmark.")
 
-_METHODS_HELP = "blind, resend, window, hermes, episodic, oracle or your own module:Class"
+_METHODS_HELP = "blind, resend, window, hermes, episodic, journal, oracle or your own module:Class"
+_STORY_OPTIONS = ("background", "watches", "cache", "plot")
+_NOT_WITH = {
+    "videos": (*_STORY_OPTIONS, "frames", "seed", "footage", "day"),
+    "day": (*_STORY_OPTIONS, "method", "policy"),
+}
 
 
 @bench.command()
@@ -28,15 +34,44 @@ def recall(
     ] = True,
     cache: Annotated[Path | None, typer.Option(help="Keep vision features here for later runs.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Write recall against age to this SVG file.")] = None,
+    videos: Annotated[Path | None, typer.Option(help="Ask about the real videos in this folder.")] = None,
+    questions: Annotated[
+        Path | None, typer.Option(help="With --videos: the questions, as JSON Lines.")
+    ] = None,
+    day: Annotated[bool, typer.Option("--day", help="Search a simulated day, or --frames seconds.")] = False,
     as_json: Json = False,
 ) -> None:
     """Measure what each kind of memory recalls of known events. A given --policy joins the methods."""
-    from longwatch.replay._bench import RecallOptions, run_recall
+    if (videos is None) != (questions is None):
+        raise InputError("--videos and --questions go together")
+    if part := "videos" if videos else "day" if day else None:
+        if refused := given(context, _NOT_WITH[part], by_flag=True):
+            raise InputError(f"--{next(iter(refused))} can't go with --{part}")
+        if not given(context, ["budget"]):  # the small one is for stories, which must overflow it
+            config = dataclasses.replace(config, budget=DEFAULT_BUDGET)
+    if day and len(seed or ()) > 1:
+        raise InputError("--day takes one --seed")
+
+    from longwatch.replay._bench import RecallOptions, run_day, run_recall, run_videos
 
     policy = given(context, ["policy"]).get("policy")
     allow_own_modules(method or ())
-    options = RecallOptions(footage, background or [], method or [], frames, seed or [], watches, policy)
-    run_recall(config, options, cache, plot, as_json)
+    if videos and questions:
+        run_videos(config, videos, questions, [*(method or ["journal"]), *filter(None, [policy])], as_json)
+    elif day:
+        run_day(config, footage, given(context, ["frames"]).get("frames"), seed[0] if seed else 0, as_json)
+    else:
+        options = RecallOptions(
+            footage,
+            background or [],
+            method or [],
+            frames,
+            seed or [],
+            watches,
+            policy,
+            config.journal_mb > 0,
+        )
+        run_recall(config, options, cache, plot, as_json)
 
 
 @bench.command()

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from longwatch.replay._bench.recall.story import Event, Story
 
 PAST_KINDS = ("what", "word", "read", "order", "when")
-KINDS = (*PAST_KINDS, "now", "never")
+SEEDED_KINDS = (*PAST_KINDS, "now", "never")  # one more here would change every later random choice
+KINDS = (*SEEDED_KINDS, "ever", "chat")
+CHAT_TOKENS = 24  # whole sentences, since they become the history
 LETTERS = "ABCD"
 
 
@@ -23,9 +25,11 @@ class Probe:
 
     @property
     def max_tokens(self) -> int:
-        return 4 if len(self.expected) > 3 else 1
+        return CHAT_TOKENS if self.kind == "chat" else 4 if len(self.expected) > 3 else 1
 
     def is_right(self, answer: str) -> bool:
+        if self.kind == "chat" and self.expected not in ("yes", "no"):
+            return self.expected in re.findall(r"[A-Z]+", answer.upper())
         first_word = re.search(r"[A-Za-z]+", answer)
         return first_word is not None and first_word[0].upper() == self.expected.upper()
 
@@ -39,11 +43,11 @@ class Quiz:
         shown = {event.name for event in story.events}
         self._unseen_things = [name for name in story.footage.things if name not in shown]
         self._unseen_words = [word for word in story.footage.words if word not in shown]
-        self._turns = {kind: itertools.count(self._rng.randrange(4)) for kind in KINDS}
+        self._turns = {kind: itertools.count(self._rng.randrange(4)) for kind in SEEDED_KINDS}
 
     def probes(self) -> list[Probe]:
         kinds = (self._now, self._what_and_word, self._read, self._order, self._when, self._never)
-        return [probe for kind in kinds for probe in kind()]
+        return [probe for kind in (*kinds, self._ever, self._chat) for probe in kind()]
 
     def _choice(
         self, kind: str, question: str, right: str, wrong: list[str], *events: Event, at: int | None = None
@@ -95,6 +99,21 @@ class Quiz:
         for name, event in zip(self._unseen_things, self._things, strict=True):
             question = f"Did {name} appear in the video? Answer yes or no."
             yield Probe("never", question, "", "no", (event,), self._end)
+
+    def _ever(self) -> Iterator[Probe]:
+        for event in self._things:
+            question = f"Did {event.name} appear in the video? Answer yes or no."
+            yield Probe("ever", question, "", "yes", (event,), self._end)
+
+    def _chat(self) -> Iterator[Probe]:
+        """One conversation. The same question comes while an event shows, and a second after it."""
+        for event in self._story.events:
+            last = event.frames[-1]
+            question = f"Can you see {f'a {event.colour} card' if event.colour else event.name} now?"
+            yield Probe("chat", question, "", "yes", (event,), last)
+            if event.colour:
+                yield Probe("chat", "What word is on the card now?", "", event.name, (event,), last)
+            yield Probe("chat", question, "", "no", (event,), last + 1)
 
 
 def _called(event: Event) -> str:

@@ -10,20 +10,19 @@ from typing import Any
 
 from rich.console import Console
 
-from longwatch.engine import Engine, InputError
-from longwatch.engine._base import POLICIES, EngineConfig, check_choice, check_count, names_module
-from longwatch.engine._policies import find_policy
+from longwatch.engine import InputError
+from longwatch.engine._base import EngineConfig, check_choice, check_count
 from longwatch.replay._bench.recall.material import FOOTAGE
+from longwatch.replay._bench.recall.methods import CONTROLS, JOURNAL, check_methods, engine_for
 from longwatch.replay._bench.recall.plot import recall_plot
 from longwatch.replay._bench.recall.quiz import Quiz
-from longwatch.replay._bench.recall.story import BACKGROUNDS, MIN_FRAMES, Story
+from longwatch.replay._bench.recall.story import BACKGROUNDS, Story, check_length
 from longwatch.replay._bench.recall.summary import method_summary, recall_table, watch_summary
-from longwatch.replay._bench.recall.trial import CONTROLS, Outcome, Trial, WatchOutcome
+from longwatch.replay._bench.recall.trial import Outcome, Trial, WatchOutcome
 from longwatch.replay._datasets import refusing_to
 from longwatch.replay._run import progress
 
-METHODS = ("blind", "resend", "window", "hermes", "episodic", "oracle")
-MAX_FRAMES = 100_000
+METHODS = ("blind", "resend", "window", "hermes", "episodic", JOURNAL, "oracle")
 
 
 @dataclass
@@ -37,21 +36,18 @@ class RecallOptions:
     seeds: list[int]
     watches: bool
     policy: InitVar[str | None]
+    has_journal: InitVar[bool] = True
 
-    def __post_init__(self, policy: str | None) -> None:
+    def __post_init__(self, policy: str | None, has_journal: bool) -> None:
+        defaults = [method for method in METHODS if has_journal or method != JOURNAL]
         self.backgrounds = list(dict.fromkeys(self.backgrounds or BACKGROUNDS))
-        self.methods = list(dict.fromkeys([*(self.methods or METHODS), *([policy] if policy else [])]))
+        self.methods = list(dict.fromkeys([*(self.methods or defaults), *([policy] if policy else [])]))
         self.seeds = list(dict.fromkeys(self.seeds or [0]))
         check_choice("footage", self.footage, tuple(FOOTAGE))
         for background in self.backgrounds:
             check_choice("background", background, BACKGROUNDS)
-        for method in self.methods:
-            if names_module(method):
-                find_policy(method)  # or a fault in it would show only when its turn came
-            else:
-                check_choice("method", method, (*CONTROLS, *POLICIES, "module:Class"))
-        if not MIN_FRAMES <= self.frames <= MAX_FRAMES:
-            raise InputError(f"--frames must be from {MIN_FRAMES} to {MAX_FRAMES}, not {self.frames}")
+        check_methods(self.methods, CONTROLS)
+        check_length(self.frames)
         for seed in self.seeds:
             check_count("--seed", seed, least=0)
 
@@ -83,7 +79,7 @@ def _measure(config: EngineConfig, options: RecallOptions, cache: Path | None) -
         folder = cache or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         with refusing_to(f"use {folder} as the cache"):
             folder.mkdir(parents=True, exist_ok=True)
-        engine = stack.enter_context(Engine(**dataclasses.asdict(config)))
+        engine = stack.enter_context(engine_for(config, options.methods))
         advance = stack.enter_context(progress("questions", total))
         for story in stories:
             trial = Trial(engine, story, folder, advance)
@@ -92,7 +88,8 @@ def _measure(config: EngineConfig, options: RecallOptions, cache: Path | None) -
                 if method in CONTROLS:
                     outcomes += trial.run_control(method)
                 else:
-                    outcomes += trial.run_policy(method, options.watches and not trial.watch_outcomes)
+                    with_watches = options.watches and method != JOURNAL and not trial.watch_outcomes
+                    outcomes += trial.run_policy(method, with_watches)
             watch_outcomes += trial.watch_outcomes
     return {
         "format": "longwatch-recall",

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from longwatch.engine._base import Frame, Pixels
+from longwatch.engine._base import Frame, InputError, Pixels
 from longwatch.replay._bench.recall.material import HEIGHT, WIDTH, FootageSet, pictures
 
 BACKGROUNDS = ("fixed", "moving", "cuts")
@@ -16,7 +16,7 @@ EVENT_FRAMES = 2
 THING_SHARES = (1.0, 0.25, 0.1)  # of the picture's area
 CARD_SHARES = (0.4, 0.2, 0.1)
 CARD_COLOURS = {"red": (235, 70, 60), "yellow": (250, 225, 60), "blue": (90, 160, 250)}
-MIN_FRAMES = 48
+MIN_FRAMES, MAX_FRAMES = 48, 100_000
 NOISE_LEVELS = 2.0  # standard deviation, out of 255
 
 
@@ -60,9 +60,12 @@ class Story:
         for event in self.events:
             if index in event.frames:
                 self._show(event, index - event.start, picture)
-        light = 1 + 0.08 * math.sin(index / 37 + self._phases[3])
+        light = self._light(index)
         noise = np.random.default_rng([self.seed, index]).standard_normal(picture.shape, np.float32)
         return np.asarray(np.clip(picture * np.float32(light) + noise * NOISE_LEVELS, 0, 255), np.uint8)
+
+    def _light(self, index: int) -> float:
+        return 1 + 0.08 * math.sin(index / 37 + self._phases[3])
 
     def _backdrop(self, index: int) -> Pixels:
         across, down, breath = (
@@ -90,6 +93,11 @@ class Story:
         picture[top : top + height, left : left + width] = cv2.resize(
             source, (width, height), interpolation=cv2.INTER_AREA
         )
+
+
+def check_length(frames: int) -> None:
+    if not MIN_FRAMES <= frames <= MAX_FRAMES:
+        raise InputError(f"--frames must be from {MIN_FRAMES} to {MAX_FRAMES}, not {frames}")
 
 
 def _looped(name: str, index: int) -> Pixels:

@@ -7,6 +7,7 @@ from typing import Any
 
 from rich.table import Table
 
+from longwatch.replay._bench.recall.methods import median
 from longwatch.replay._bench.recall.quiz import KINDS, PAST_KINDS
 from longwatch.replay._bench.recall.trial import Outcome, WatchOutcome
 from longwatch.replay._scoring import wilson
@@ -52,6 +53,8 @@ def method_summary(method: str, outcomes: Sequence[Outcome], frames: int) -> dic
         ],
         "event_held": rate(each.is_event_held for each in past),
         "event_in_evidence": rate(each.is_event_cited for each in past),
+        "median_ttft": median(each.ttft for each in outcomes),
+        "median_memory_ttft": median(each.memory_ttft for each in outcomes),
     }
 
 
@@ -85,4 +88,10 @@ def recall_table(report: dict[str, Any]) -> Table:
         rows[key.replace("_", " ")] = [method[key] for method in methods.values()]
     for label, rates in rows.items():
         result.add_row(label, *(f"{each['right']}/{each['asked']}" for each in rates))
+    for label, key in (("median TTFT, s", "median_ttft"), ("from KV memory", "median_memory_ttft")):
+        result.add_row(label, *(seconds_cell(method[key]) for method in methods.values()))
     return result
+
+
+def seconds_cell(seconds: float | None) -> str:
+    return "" if seconds is None else f"{seconds:.2f}"

@@ -1,6 +1,8 @@
 """One story shown to one kind of memory, and its questions asked."""
 
+import functools
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,14 +11,15 @@ from typing import Any
 import numpy as np
 
 from longwatch.engine import Alert, Engine, Stream
-from longwatch.engine._base import Frame
+from longwatch.engine._base import Exchange, Frame
 from longwatch.replay._bench.recall.feature_cache import cache_features
 from longwatch.replay._bench.recall.material import HEIGHT, WIDTH
+from longwatch.replay._bench.recall.methods import JOURNAL, stream_for
 from longwatch.replay._bench.recall.quiz import Probe, Quiz
 from longwatch.replay._bench.recall.story import Story
 
 RESEND_FRAMES = 4
-CONTROLS = ("blind", "resend", "oracle")  # these keep no memory, and are shown a few frames afresh
+COMPARE_EVERY = 5  # of the journal's questions, one in so many is also timed on the KV memory
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,11 @@ class Outcome:
     answer: str
     is_right: bool
     age: int  # seconds from the oldest event asked about to the question
-    is_event_held: bool  # some layer has a token of each such event
+    is_event_held: bool  # some layer has a token of each such event, or the journal a keyframe
     is_event_cited: bool  # one of them is among the answer's evidence
+    scope: str = "memory"
+    ttft: float | None = None
+    memory_ttft: float | None = None  # of the same question with scope "memory"
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,7 @@ class Trial:
     def __init__(self, engine: Engine, story: Story, cache: Path, on_question: Callable[[], None]) -> None:
         self._engine, self._story, self._cache, self._on_question = engine, story, cache, on_question
         self._probes = Quiz(story).probes()
+        self._chats: defaultdict[str, list[Exchange]] = defaultdict(list)  # by method
         self.watch_outcomes: list[WatchOutcome] = []
 
     def run_policy(self, policy: str, with_watches: bool) -> Iterator[Outcome]:
@@ -52,13 +59,15 @@ class Trial:
         watched = {
             f"{event.name} appears": event for event in story.events if with_watches and not event.colour
         }
-        with self._engine.open_stream(policy=policy) as stream:
-            cache_features(stream, self._cache)
+        with stream_for(self._engine, policy) as stream:
+            if policy != JOURNAL:  # which encodes a new scene afresh
+                cache_features(stream, self._cache)
             for condition in watched:
                 stream.add_watch(condition)
             for frame, probes in self._grouped(lambda probe: probe.asked_after):
                 stream.add_frames(story.frames(range(shown, frame + 1)))
-                stream.close_segment()  # every policy then holds at most the budget
+                if policy != JOURNAL and any(probe.kind != "chat" for probe in probes):
+                    stream.close_segment()  # every policy then holds at most the budget
                 shown = frame + 1
                 alerts += stream.take_alerts()
                 yield from (self._ask(policy, stream, probe) for probe in probes)
@@ -69,22 +78,31 @@ class Trial:
         def frames_for(probe: Probe) -> list[int]:
             if control == "resend":
                 return list(range(max(0, probe.asked_after + 1 - RESEND_FRAMES), probe.asked_after + 1))
+            if control == "oracle" and probe.kind == "chat":
+                return [probe.asked_after]
             return [frame for event in probe.events for frame in event.frames] if control == "oracle" else []
 
         for indices, probes in self._grouped(frames_for):
             frames: Iterable[Frame] = self._story.frames(indices)
-            with self._engine.open_stream(policy="none", encoding="full", focus_present=False) as stream:
+            with stream_for(self._engine, control) as stream:
                 cache_features(stream, self._cache)
                 stream.add_frames(frames if indices else [(np.full((HEIGHT, WIDTH, 3), 128, np.uint8), 0.0)])
                 yield from (self._ask(control, stream, probe) for probe in probes)
 
-    def _grouped(self, key: Callable[[Probe], Any]) -> Iterable[tuple[Any, Iterable[Probe]]]:
-        return itertools.groupby(sorted(self._probes, key=key), key)
+    def _grouped(self, key: Callable[[Probe], Any]) -> Iterable[tuple[Any, list[Probe]]]:
+        return ((at, list(own)) for at, own in itertools.groupby(sorted(self._probes, key=key), key))
 
     def _ask(self, method: str, stream: Stream, probe: Probe) -> Outcome:
-        answer = stream.ask(probe.text, probe.max_tokens, prefill=probe.prefill, remember=False)
+        history = self._chats[method] if probe.kind == "chat" else []
+        ask = functools.partial(
+            stream.ask, probe.text, history=[*history], prefill=probe.prefill, remember=False
+        )
+        answer = ask(probe.max_tokens)
+        history.append((probe.text, answer.text))
+        is_compared = method == JOURNAL and self._probes.index(probe) % COMPARE_EVERY == 0
         self._on_question()
         held, cited = {moment.time for moment in stream.timeline()}, {each.time for each in answer.evidence}
+        held |= {keyframe.start for keyframe in stream._journal.keyframes}
         return Outcome(
             method=method,
             background=self._story.background,
@@ -96,6 +114,9 @@ class Trial:
             age=probe.asked_after - probe.events[0].frames[-1],
             is_event_held=all(held.intersection(event.frames) for event in probe.events),
             is_event_cited=any(cited.intersection(event.frames) for event in probe.events),
+            scope=answer.scope,
+            ttft=answer.ttft,
+            memory_ttft=ask(1, scope="memory").ttft if is_compared else None,
         )
 
     def _judge_watch(self, condition: str, frames: range, alerts: list[Alert]) -> WatchOutcome:
