@@ -6,13 +6,14 @@ from longwatch.engine._journal import Keyframe, Search
 from longwatch.engine._wording import PERSON
 
 STALE_SECONDS = 60.0  # an answer about the present says so if its frame is older
-LEAST_ODDS = -1.0  # for a detail, such as a cap, that the asker has seen and the check doubts
 
 
 def now(reply: Reply) -> Steps[None]:
     newest, query = reply.journal.keyframes[-1], reply.query
     is_absent = yield from _lacks_subject(reply, newest)
-    is_sought = is_absent and not query.is_presence and query.is_about_a_known_thing
+    is_sought = (
+        is_absent and not query.is_presence and query.is_about_a_known_thing and "i" not in query.words
+    )
     if is_sought and (visits := (yield from reply.search(query.subjects[0]).visits(only="last"))):
         reply.draft.scope = "past"
         yield from reply.look(visits[0].best, lead="Not in view now. ")
@@ -33,19 +34,13 @@ def at(reply: Reply) -> Steps[None]:
 
 
 def detail(reply: Reply) -> Steps[None]:
-    subject, check = reply.query.subjects[0], reply.looker.check
-    is_any_visit = subject.ordinal is None and subject.near is None
-    if visits := (
-        yield from (reply.search(subject).visits(limit=1) if is_any_visit else reply.visits(subject))
-    ):
-        yield from reply.look(visits[0].best)
-        return
-    likeliest = yield from reply.search(subject).likeliest()
-    is_near = is_any_visit and subject.extra and (yield from check(likeliest, subject.thing)) > LEAST_ODDS
-    if is_near and (yield from check(likeliest, subject.noun)) > 0:
-        yield from reply.look(likeliest)
-    else:
+    subject = reply.query.subjects[0]
+    if not (visits := (yield from reply.visits(subject, limit=1))):
         reply.not_seen(subject)
+    elif reply.query.asks_only_who and subject.noun == PERSON.noun and not reply.has_form:
+        yield from reply.captions([(visits[0].start, visits[0].best)], "visits", of_people=True)
+    else:
+        yield from reply.look(visits[0].best)
 
 
 def best_match(reply: Reply) -> Steps[None]:
@@ -61,9 +56,10 @@ def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
     subject = query.subjects[0]
     if not (query.is_presence or query.is_about_a_known_thing or query.is_count or query.asks_only_who):
         return False
-    return (
-        yield from reply.looker.check(keyframe, subject.thing if query.is_presence else subject.noun)
-    ) <= 0
+    if "i" in query.words and (yield from reply.looker.check(keyframe, "a hand")) > 0:
+        return False
+    thing = subject.thing if query.is_presence else subject.noun
+    return (yield from reply.looker.check(keyframe, thing)) <= 0
 
 
 def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: str) -> Steps[None]:
@@ -74,5 +70,7 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
     elif query.asks_only_who and query.subjects == (PERSON,) and not reply.has_form:
         portrait = yield from reply.looker.portrait(keyframe)
         reply.write(portrait if query.kind == "now" else f"{when.capitalize()}: {portrait}")
+    elif query.asks_for_a_caption and not reply.has_form:
+        reply.write((yield from reply.looker.caption(keyframe)))
     else:
         yield from reply.look(keyframe, is_dated=False)

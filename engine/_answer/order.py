@@ -1,5 +1,7 @@
 """Answers about several things or events: which of them came, and in what order."""
 
+from dataclasses import replace
+
 from longwatch.engine._answer.reply import Entry, Reply
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import Search, happenings_between
@@ -13,11 +15,8 @@ def compare(reply: Reply) -> Steps[None]:
         yield from _tell(reply, entries[-1:] if query.is_later else entries[:1])
         return
     for subject in query.subjects:
-        if subject.ordinal is None and subject.near is None:
-            is_latest = query.is_later and not query.is_yes_no
-            visits = yield from reply.search(subject).visits(only="last" if is_latest else "first")
-        else:
-            visits = yield from reply.visits(subject)
+        place = -(query.is_later and not query.is_yes_no) if subject.ordinal is None else subject.ordinal
+        visits = yield from reply.visits(replace(subject, ordinal=place))
         if not visits:
             reply.not_seen(subject)
             return

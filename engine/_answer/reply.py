@@ -1,5 +1,6 @@
 """What all answers from the journal are made with: searches, looks, evidence and the words written."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 
@@ -12,6 +13,7 @@ from longwatch.engine._wording import Clock, Query, Sentence, Subject
 
 MAX_LISTED = 8  # visits or events in one answer
 MAX_SENTENCES = 2  # a small model that goes on starts to invent
+DOUBTED_ODDS = -1.0
 
 Entry = tuple[float, Keyframe]  # when something began, and a frame that shows it
 
@@ -45,16 +47,15 @@ class Reply:
             self._searches[subject.thing] = Search(self.looker, subject.thing, self.keyframes)
         return self._searches[subject.thing]
 
-    def visits(self, subject: Subject) -> Steps[list[Visit]]:
+    def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
         """Those that the question means, which become the evidence."""
-        search, place = self.search(subject), subject.ordinal
-        if subject.near is not None:
-            visits = yield from search.around(subject.near)
-        elif place in (0, -1):
-            visits = yield from search.visits(only="first" if place == 0 else "last")
-        else:
-            visits = yield from search.visits()
-            visits = visits if place is None else visits[place : place + 1]
+        visits = yield from _meant(self.search(subject), subject, limit)
+        if not visits and subject.extra and self.query.kind != "ever":
+            # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
+            lenient = Search(self.looker, subject.thing, self.keyframes, least_odds=DOUBTED_ODDS)
+            for visit in (yield from _meant(lenient, subject, limit)):
+                if (yield from self.looker.check(visit.best, subject.noun)) > 0:
+                    visits.append(visit)
         self.cite([visit.best for visit in visits])
         return visits
 
@@ -119,3 +120,14 @@ class Reply:
     def refuse_forms(self) -> None:
         if self.has_form:
             raise NotServedError
+
+
+def _meant(search: Search, subject: Subject, limit: float) -> Steps[list[Visit]]:
+    place = subject.ordinal
+    if subject.near is not None:
+        return (yield from search.around(subject.near))
+    if place is None:
+        return (yield from search.visits(limit))
+    if place in (0, -1):
+        return (yield from search.visits(only="first" if place == 0 else "last"))
+    return (yield from search.visits())[place : place + 1]

@@ -16,6 +16,8 @@ from longwatch.engine._journal.looking import Looker
 # Unlike frames in a row that fail the check before the rest are given up; twice as many before a first find.
 PATIENCE = 3
 CLEAR_NO = -1.5  # log-odds; such a failure counts twice
+CLEAR_YES = 0.5  # a weaker yes vouches for only a few twins, and sets no bar for the index's scores
+WEAK_YES_TWINS = 2
 TWIN = 0.97  # cosine; frames this alike share a verdict
 SCORE_MARGIN = 0.005  # index scores this near are not told apart
 BLINK_SECONDS = 2.5  # a visit goes on through a shorter absence
@@ -36,7 +38,10 @@ class Visit(NamedTuple):
 class Search:
     """For one thing among some keyframes. Later calls go on from what earlier ones found."""
 
-    def __init__(self, looker: Looker, thing: str, keyframes: Sequence[Keyframe]) -> None:
+    def __init__(
+        self, looker: Looker, thing: str, keyframes: Sequence[Keyframe], least_odds: float = 0
+    ) -> None:
+        self._least_odds = least_odds
         self._looker, self._thing, self._keyframes = looker, thing, keyframes
         self._vectors = torch.stack([each.vector for each in keyframes]) if keyframes else torch.empty(0)
         self._scores: list[float] = []
@@ -97,38 +102,40 @@ class Search:
         odds = yield from self._look(at)
         if odds > 0:
             self._is_open[at] = False
-            first, last = (yield from self._spread(at, -1)), (yield from self._spread(at, 1))
+            first, last = (yield from self._spread(at, odds, -1)), (yield from self._spread(at, odds, 1))
             # At its ends a thing is half in view.
             best = self._keyframes[max(range(first + 1, last) or [at], key=self._scores.__getitem__)]
             self._found.append(Visit(self._keyframes[first].start, self._keyframes[last].end, best, odds))
         return odds
 
-    def _spread(self, at: int, direction: int) -> Steps[int]:
+    def _spread(self, at: int, odds: float, direction: int) -> Steps[int]:
         """How far the visit reaches. Only a frame whose score lies between a yes and a no needs a look."""
-        certain = at  # twins of twins could drift to an empty room
+        checked = at  # twins are of this one, since twins of twins could drift to an empty room
         while 0 <= (next_at := at + direction) < len(self._keyframes) and self._is_open[next_at]:
             before, after = (self._keyframes[each] for each in sorted((at, next_at)))
-            score = self._scores[next_at]
             if after.start - before.end > self._longest_pause and not after.follows_thinning:
                 break
+            score, checked_score = self._scores[next_at], self._scores[checked]
             is_sure = score >= self._lowest_yes - SCORE_MARGIN and score > self._highest_no
-            is_twin = float(self._vectors[certain] @ self._vectors[next_at]) >= TWIN
-            if not is_sure and not (is_twin and score >= self._scores[certain] - 2 * SCORE_MARGIN):
-                is_hopeless = score < min(
-                    self._highest_no + SCORE_MARGIN, self._lowest_yes - 4 * SCORE_MARGIN
-                )
-                if is_hopeless or self.is_cut_short or (yield from self._look(next_at)) <= 0:
+            is_twin = float(self._vectors[checked] @ self._vectors[next_at]) >= TWIN
+            is_twin &= score >= checked_score - 2 * SCORE_MARGIN
+            if not is_sure and not (
+                is_twin and (odds > CLEAR_YES or abs(next_at - checked) <= WEAK_YES_TWINS)
+            ):
+                is_hopeless = score < min(self._highest_no + SCORE_MARGIN, checked_score - 4 * SCORE_MARGIN)
+                if is_hopeless or self.is_cut_short or (odds := (yield from self._look(next_at))) <= 0:
                     break
-                certain = next_at
+                checked = next_at
             self._is_open[at := next_at] = False
         return at
 
     def _look(self, at: int) -> Steps[float]:
-        odds, score = (yield from self._looker.check(self._keyframes[at], self._thing)), self._scores[at]
+        odds = (yield from self._looker.check(self._keyframes[at], self._thing)) - self._least_odds
+        score = self._scores[at]
         self._looks += 1
-        if odds > 0:
+        if odds > CLEAR_YES:
             self._lowest_yes = min(self._lowest_yes, score)
-        else:
+        elif odds <= 0:
             self._highest_no = max(self._highest_no, score)
             # A twin may differ in just the small thing that is sought, but then it scores higher.
             is_no_better = torch.tensor(self._scores) <= score + SCORE_MARGIN

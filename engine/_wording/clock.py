@@ -43,14 +43,15 @@ _POINT = rf"(?:{_AGO}|{_CLOCK}|(?:the )?(?:{_STAMP}|{_LENGTH}){_INTO}?|second \d
 _LOOSE_POINT = rf"(?:{_POINT}|\d{{1,4}}\b)"
 _DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for )?(?P<part>{_any_of(DAY_PARTS)})\b")
 _OVER = r"(?:(?:in|over|during|for|of|within|from) )?"
+_IN_AN_EDGE = r"in(?= the (?:start|beginning|\w+ frame))"
 _PHRASES = {
     "between": rf"(?:between|from) (?P<a>{_LOOSE_POINT}) ?(?:and|to|until|till|-) ?(?P<b>{_LOOSE_POINT})",
     "last": rf"{_OVER}(?:the |this |(?=\w+ \d))(?:last|past) (?P<a>{_LENGTH}|{_UNIT})",
     "first": rf"{_OVER}the first (?P<a>{_LENGTH}|{_UNIT})",
     "since": rf"(?:since|after|from) (?:about |around )?(?P<a>{_LOOSE_POINT})",
     "until": rf"(?:before|until|till|up to|by) (?:about |around )?(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
-    "at": rf"(?:(?:at|around|about|near|in(?= the (?:start|beginning|\w+ frame))) )+(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
-    "bare": rf"(?P<a>{_AGO}|{_STAMP}(?: ?[ap]m)?|{_CLOCK}|{_LENGTH}{_INTO})",
+    "at": rf"(?:(?:at|around|about|near|{_IN_AN_EDGE}) )+(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
+    "bare": rf"(?P<a>{_AGO}|{_STAMP}(?: ?[ap]m)?|(?!lunch){_CLOCK}|{_LENGTH}{_INTO})",
     "just": r"just now|a (?:moment|second|bit|little while) ago|moments ago",
 }
 

@@ -31,9 +31,9 @@ _RECAP = re.compile(
 # Beside those words a recap may name a place or a time of day, and no other thing.
 _SETTING = re.compile(
     r"^(i|we)\b[^,]*,|\b(in|at|on|around|from|outside|during) (the|my|our|this) \w+( \w+)?"
-    r"|\b(the|this|my) (whole |main |key )?(video|clip|footage|recording|day|night|morning|afternoon|evening)\b"
+    r"|\b(the|this|my) (whole )?(video|clip|footage|recording|day|night|morning|afternoon|evening)\b"
 )
-_NARROWING = w.BEYOND_A_PICTURE | w.word_set("he him she her they them before after when next who which now")
+_NARROWING = w.BEYOND_A_PICTURE | w.word_set("he him she her they before after when next who which now")
 _MANNER = re.compile(rf"how ({'|'.join(w.AUXILIARIES)}|to|come)\b")
 _ORDERS = w.word_set("describe read identify name list count look tell")
 
@@ -42,6 +42,8 @@ def classify(sentence: Sentence, text: str, when: When | None) -> Query:
     """`text` is the sentence without the words that meant `when`."""
     query = Query("open", when=when or When(), text=text, is_reworded=when is not None)
     words = query.words
+    if when and set(words) <= {"tell", "me", "about"}:  # a time alone
+        return replace(query, kind="at" if when.is_point else "recap", text="what was happening")
     if not words or (sentence.options and sentence.has_context and "now" not in words):
         return query
     if _is_recap(text) and not query.when.is_point:
@@ -124,7 +126,9 @@ def _present(query: Query, sentence: Sentence) -> Query:
         return replace(claimed, kind="ever" if claimed.is_presence else "detail")
     is_fragment = words[0] not in w.QUESTION_WORDS | w.AUXILIARIES | _ORDERS | {"if", "whether"}
     if is_fragment:  # "Anyone home?", "Van outside?". Words that we don't know may be another language's.
-        is_english = words[0].startswith("any") or (w.PREPOSITIONS | w.FILLERS).intersection(words[1:])
+        is_english = words[0].startswith("any") or (w.PREPOSITIONS | w.FILLERS | w.STATES).intersection(
+            words[1:]
+        )
         return claimed if claimed.is_presence and is_english else query
     is_seen = (w.BE | w.SEEING | w.SHOWING | {"have", "show"}).intersection(words)
     return claimed if is_seen or words[0] in _ORDERS or len(words) <= 3 else query

@@ -45,6 +45,7 @@ def order(query: Query, sentence: Sentence) -> Query | None:
     if "or" in words:
         at = words.index("or")
         start = max((each + 1 for each in range(at) if words[each] in (",", "came", "here")), default=0)
+        words = [words[1] if word == "one" and words[0] == "which" else word for word in words]
         return _comparing(query, [read_clause(words[start:at]), read_clause(words[at + 1 :])])
     return _first_or_last(query, words, mark[0], sentence) if words[:1] in _ASKING else None
 
@@ -82,7 +83,11 @@ def _linked(query: Query, before: list[str], after: list[str], sentence: Sentenc
         is_about_coming = first.is_coming or first.is_leaving or {"here", "there"}.intersection(before)
         return _comparing(query, [first, second]) if is_about_coming else query
     is_anything = first.subject is None or first.subject.noun == PERSON.noun
-    is_shown = first.is_presence or (w.SHOWING | {"show"}).intersection(before)
+    is_shown = (
+        first.is_presence
+        or w.PREPOSITIONS.intersection(before[2:3])
+        or (w.SHOWING | {"show"}).intersection(before)
+    )
     if sentence.options or not (second.is_presence and is_anything and is_shown):
         return query
     return replace(query, kind="neighbour", subjects=(second.subject or EARLIER_THING,))

@@ -6,6 +6,8 @@ _VIDEO = r"(the|this) (whole |entire )?(video( clip)?|clip|footage|recording|str
 NAMES_THE_VIDEO = re.compile(rf"\b(in|of|from|on|during|throughout) {_VIDEO}\b")
 _ASKS = r"(?:what|which|who|when|where|how)\b"
 _AUXILIARY = r"(?:is|are|was|were|did|do|does|has|have)"
+_EMBEDDED = rf"(?:{_ASKS}|if\b|whether\b)"
+_CHATTY = r"\b(?:i|you|me|idea|check|look|know|question)\b"
 _SEE = r"(?:see|seen|saw|notice|noticed|spot|spotted|catch|caught|record|recorded|picked up|captured)"
 
 _SPELLINGS = (
@@ -24,9 +26,10 @@ _COURTESIES = (
     (r"\b(pls|plz|please|kindly|for me|thanks|thank you|by the way|by any chance|happen to|exactly)\b", ""),
     (rf"(?:,? (?:right|then)|, {_AUXILIARY} (?:you|he|she|it|they|there))\?", "?"),
     # "Would you be able to say when ...", "I can't remember if ...".
-    (rf"^(?!{_ASKS}|{_AUXILIARY} (?!you))(?=[^?]*?\b(?:i|you|me|idea|check|look|know)\b.* (?:{_ASKS}|if|whether))"
-     rf"(?:(?!{_ASKS}|\d| the ).)*? (?=(?:{_ASKS}|if\b|whether\b))", ""),
-    (r"^\W*(?:(?:and|so|but|also|ok(?:ay)?|hey|hi|hello|well|then|sorry|(?:quick )?question|just)\b\W*)+", ""),
+    (rf"^(?!{_ASKS}|{_AUXILIARY} (?!you))(?=[^?]*?{_CHATTY}.* {_EMBEDDED})"
+     rf"(?:(?!{_ASKS}|\d| the ).)*? (?={_EMBEDDED})", ""),
+    (r"^\W*(?:(?:and|so|but|also|ok(?:ay)?|hey|hi|hello|well|then|sorry|question|just)\b\W*)+", ""),
+    (rf"^i(?:'m| am)? [^,?]*, (?={_AUXILIARY} )", ""),
     (r"^now\b,? (?=tell|describe|show|give|summar|the last)|^(?:what|how) about\b", ""),
     (r"^(?:can|could|would|will) you(?: mind| be able to)?\b(?! (?:see|spot|hear)\b)", ""),
     (r"^(?:can|could|may) (?:i|we) (?:have|get)\b|^i(?:'d like| would like| want| need)\b", ""),
@@ -47,7 +50,7 @@ _PARAPHRASES = (
     (r"^(?:(?:what (?:is|was) )?the )?(?:time|arrival)(?: time)? of\b|^how (?:early|late)\b", "when was"),
     (r"^where(?= (?:does|did) .* (?:appear|show up))", "when"),
     (r"^(?:total )?time spent by\b|^(?:the )?length of\b", "how long was"),
-    (rf"^{_AUXILIARY} ([\w' ]+) (?:stay|here|there)(?: for)? long\b", r"how long did \1 stay"),
+    (rf"^{_AUXILIARY} ([\w' ]+) (?:stay|here|there|for) long\b", r"how long was \1 there"),
     (r"^count (?=how)|^(?:what (?:is|was) )(?=the (?:total )?(?:number|count) of)", ""),
     (r"^add up\b", "count"),
     (r"^how (?:was|were) ([\w' ]+) dressed\b", r"what was \1 wearing"),
@@ -55,6 +58,7 @@ _PARAPHRASES = (
     (r"^(colou?r|make|breed) of\b", r"what was the \1 of"),
     (r"\bwhat sequence\b", "what order"),
     (r"\b(?:ahead of|prior to)\b", "before"),
+    (r"\bbefore(?=\W*$)", "earlier"),
     (r"\b(?:that|the) same\b", "that"),
     # The subject, or the thing that it came after, may be put first.
     (rf"^((?:after|before) [\w' -]+), ({_ASKS}[^?]*)", r"\2 \1"),

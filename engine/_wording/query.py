@@ -46,7 +46,13 @@ class Query:
     @property
     def prompt(self) -> str | None:
         """What to ask of one picture, if not the sentence as it was typed."""
-        return self.text.capitalize().rstrip("?.") + "?" if self.is_reworded else None
+        text = re.sub(rf"\bthe ({'|'.join(w.ORDINALS)}) ", "the ", self.text)  # which visit is settled by now
+        is_placed = text != self.text and self.subjects and self.subjects[0].ordinal is not None
+        return (
+            (text if is_placed else self.text).capitalize().rstrip("?.") + "?"
+            if self.is_reworded or is_placed
+            else None
+        )
 
     @property
     def is_count(self) -> bool:
@@ -58,12 +64,17 @@ class Query:
 
     @property
     def asks_only_who(self) -> bool:
-        return self.words[:1] == ["who"] and not w.SHOWING.intersection(self.words)
+        is_who = self.words[:1] == ["who"] and not (w.SHOWING | {"with"}).intersection(self.words)
+        return is_who or bool(re.search(r"\b(wo)?man or (a )?(wo)?man|(fe)?male or (fe)?male", self.text))
+
+    @property
+    def asks_for_a_caption(self) -> bool:
+        return bool(re.fullmatch(r"what (is|was) (happening|going on)( here| there| now)*\W*", self.text))
 
     @property
     def is_about_a_known_thing(self) -> bool:
         """The man is taken for granted in "what is the man wearing?", but not the floor in "on the floor"."""
         noun = self.subjects[0].noun.split()[-1] if self.subjects else ""
         named = rf"(?<!\bon)(?<!\bin)(?<!\bat)(?<!\bof) (the|my|that) ([\w-]+ ){{0,2}}{re.escape(noun)}"
-        is_named = re.search(rf"\b(he|she|his|her|they|their)\b|{named}", self.text)
+        is_named = re.search(rf"\b(he|she|his|her|they|their|am i)\b|{named}", self.text)
         return bool(noun and is_named) and noun not in w.SURROUNDINGS

@@ -53,7 +53,10 @@ def read_subject(words: Sequence[str]) -> tuple[Subject | None, list[str]]:
         return Subject(w.PRONOUNS[words[0]], is_pronoun=True), words[1:]
     start = int(words[0] in w.DEFINITE | w.INDEFINITE)
     ordinal = w.ORDINALS.get(words[start]) if start < len(words) - 1 else None
-    start += ordinal is not None or (start < len(words) - 1 and words[start] in w.AMOUNTS)
+    is_several = start < len(words) - 1 and words[start] in w.AMOUNTS
+    if is_several and words[0] not in w.DEFINITE:  # the check can't count
+        return None, words
+    start += ordinal is not None or is_several
     stop = start
     while stop < len(words) and not _ends_name(words, stop, start):
         stop += 1

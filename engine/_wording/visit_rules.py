@@ -15,8 +15,8 @@ _DURATION = re.compile(
     r"|(what )?(length|amount) of time|(what (is|was) )?(the )?duration( of)?|total time)\b"
 )
 _TIMES = re.compile(
-    r"\b((on )?how many (separate |different |distinct )?(times|occasions|trips|visits|appearances)( (from|by))?"
-    r"|how (often|frequently)|(the )?(number|count) of times|(count|tally)( up)? the( number of)? times)\b"
+    r"\b((on )?how many (separate |different |distinct )?(times|occasions|trips|visits|appearances)"
+    r"( from| by)?|how (often|frequently)|(the )?(number|count) of times|(count|tally)( up)? the( number of)? times)\b"
 )
 _THINGS = re.compile(
     r"\b(how many(?! \w+ ago)|(the |total )*(number|count) of|^(count|tally)( up)?|^total)\b"
@@ -64,11 +64,13 @@ def count(query: Query, _: Sentence) -> Query | None:
         return about_visits(query, "count", clause)
     if not _THINGS.search(text) or not (is_past(query.words) or query.when != When() or "visits" in text):
         return None  # "How many chairs are there?" is one look
-    idle_words = r"\b(have|did) (we|i|you) (had|have|get|seen?)\b|\b(we|you) have (had|seen)\b|\bthat\b|(?<=\w) visits\b"
+    idle_words = r"\b((have|did) (we|i|you)|(we|you) have) (had|have|get|seen?)\b|\bthat\b|(?<=\w) visits\b"
     clause = read_clause(words := words_of(re.sub(idle_words, " ", _THINGS.sub("", text))))
     is_over_time = clause.is_coming or clause.is_leaving or query.when != When()
-    is_over_time |= bool({"visitors", "ever", "far", "total"}.intersection(words))
-    if {"was", "were"}.intersection(words) and not is_over_time:  # and so is "How many were there?"
+    is_over_time |= clause.subject == PERSON or bool({"ever", "far", "total"}.intersection(words))
+    if {"was", "were"}.intersection(
+        words
+    ) and not is_over_time:  # and so is "How many were there?", but for people
         return about_visits(query, "detail", clause)
     return about_visits(query, "count", clause)
 

@@ -24,7 +24,7 @@ PLAIN_NOUNS = {
     **dict.fromkeys(("kid", "kids", "children"), "child"),
     **{"mice": "mouse", "geese": "goose"},
 }
-AMOUNTS = word_set("two three four five several multiple many other")
+AMOUNTS = word_set("two three four five several multiple more")
 PAIRS = word_set("glasses sunglasses jeans trousers pants shorts scissors headphones stairs news clothes")
 PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 ORDINALS = {
