@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import get_args
 
 import prometheus_client as prometheus
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from longwatch.engine._base import EngineStats
+from longwatch.engine import Answer
+from longwatch.engine._base import EngineStats, Scope
 from longwatch.server._backends import WorkerCounts
 
 STATES = ("connecting", "live", "stalled", "idle")
 DROP_REASONS = ("busy", "loading", "too_large", "error")
 OUTCOMES = ("answered", "cancelled", "refused", "failed")
+SEARCH_KINDS = ("question", "sightings", "events")
 SNAPSHOT_OUTCOMES = ("saved", "failed", "restored", "set_aside")
 
 # OpenTelemetry's GenAI edges, extended to run from 1 ms to a minute.
@@ -38,6 +41,8 @@ class Readings:
     stream_states: list[str] = field(default_factory=list)
     kv_bytes: int = 0
     kv_usage_ratio: float = 0
+    journal_bytes: int = 0
+    journal_seconds: float = 0
 
 
 class Metrics(Collector):
@@ -52,6 +57,12 @@ class Metrics(Collector):
             "An answer's mean time for each token after the first.",
             TPOT_EDGES,
         )
+        self.search = self._histogram(
+            "search_seconds",
+            "From a request's arrival to its search's result.",
+            TTFT_EDGES,
+            kind=SEARCH_KINDS,
+        )
         self.frame_lag = self._histogram(
             "frame_lag_seconds", "From a frame's arrival to its being in memory.", TTFT_EDGES
         )
@@ -63,6 +74,7 @@ class Metrics(Collector):
             "frames_dropped", "Frames that were due but never reached memory.", reason=DROP_REASONS
         )
         self.questions = self._counter("questions", "Questions, by how they ended.", outcome=OUTCOMES)
+        self.answers = self._counter("answers", "Questions answered, by scope.", scope=get_args(Scope))
         self.alerts = self._counter("alerts", "Alerts that watches have raised.")
         self.source_failures = self._counter("source_failures", "Failures to open or read a --source.")
         self.snapshots = self._counter(
@@ -71,14 +83,26 @@ class Metrics(Collector):
         self._registry.register(self)
         prometheus.ProcessCollector(registry=self._registry)
 
-    def _histogram(self, name: str, meaning: str, edges: tuple[float, ...]) -> prometheus.Histogram:
-        return prometheus.Histogram(f"longwatch_{name}", meaning, buckets=edges, registry=self._registry)
+    def count_answer(self, answer: Answer, ttft: float) -> None:
+        """`ttft` is the server's, with all the waiting."""
+        self.answers.labels(answer.scope).inc()
+        if answer.scope == "past":
+            self.search.labels("question").observe(ttft)
+        if answer.tpot is not None:
+            self.tpot.observe(answer.tpot)
+
+    def _histogram(
+        self, name: str, meaning: str, edges: tuple[float, ...], **labels: tuple[str, ...]
+    ) -> prometheus.Histogram:
+        histogram = prometheus.Histogram(
+            f"longwatch_{name}", meaning, list(labels), buckets=edges, registry=self._registry
+        )
+        _start_at_zero(histogram, labels)
+        return histogram
 
     def _counter(self, name: str, meaning: str, **labels: tuple[str, ...]) -> prometheus.Counter:
         counter = prometheus.Counter(f"longwatch_{name}", meaning, list(labels), registry=self._registry)
-        for values in labels.values():
-            for value in values:
-                counter.labels(value)  # a series that starts at zero shows its first increase
+        _start_at_zero(counter, labels)
         return counter
 
     def render(self, readings: Readings) -> bytes:
@@ -91,6 +115,8 @@ class Metrics(Collector):
             ("ready", "1 when /readyz passes.", readings.is_ready),
             ("kv_cache_bytes", "KV memory of all streams.", readings.kv_bytes),
             ("kv_cache_usage_ratio", "The fullest stream's tokens over its budget.", readings.kv_usage_ratio),
+            ("journal_bytes", "The journals of all streams.", readings.journal_bytes),
+            ("journal_reach_seconds", "The longest journal, first frame to last.", readings.journal_seconds),
             ("questions_waiting", "Questions queued or being answered.", engine.questions_waiting),
             ("worker_step_seconds", "How long the worker's current step has run.", engine.busy_step_seconds),
         ):
@@ -122,3 +148,12 @@ class Metrics(Collector):
             for gpu in engine.gpus:
                 memory.add_metric([gpu.device], getattr(gpu, f"{kind}_bytes"))
             yield memory
+
+
+def _start_at_zero(
+    metric: prometheus.Counter | prometheus.Histogram, labels: dict[str, tuple[str, ...]]
+) -> None:
+    """Such a series shows its first increase."""
+    for values in labels.values():
+        for value in values:
+            metric.labels(value)

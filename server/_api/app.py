@@ -9,6 +9,7 @@ from longwatch.engine import LongwatchError
 from longwatch.server._api.access import AccessGuard
 from longwatch.server._api.body_limit import BodyLimit
 from longwatch.server._api.chat import chat_routes
+from longwatch.server._api.journal import journal_routes
 from longwatch.server._api.memory import memory_routes
 from longwatch.server._api.streams import health_routes, stream_routes
 from longwatch.server._api.watches import watch_routes
@@ -22,7 +23,7 @@ def create_api(hub: Hub, options: ServerOptions) -> FastAPI:
     app = FastAPI(openapi_url=None)  # its documentation pages load scripts from outside
     for kind in (LongwatchError, MemoryError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _refuse)
-    for routes in (health_routes, stream_routes, memory_routes, watch_routes, chat_routes):
+    for routes in (health_routes, stream_routes, memory_routes, journal_routes, watch_routes, chat_routes):
         app.include_router(routes(hub))
     app.include_router(whip_routes(hub, options.host, options.reachability))
     return app

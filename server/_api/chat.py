@@ -1,6 +1,5 @@
 """Questions in OpenAI's format. The `model` is a stream's name."""
 
-import asyncio
 import dataclasses
 import logging
 import secrets
@@ -8,16 +7,17 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator
 
 from fastapi import APIRouter, Request, Response
-from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
 from longwatch.engine import Answer, LongwatchError
 from longwatch.server._api.chat_request import ChatRequest
 from longwatch.server._api.events import EventResponse, event
+from longwatch.server._api.leaving import unless_left
+from longwatch.server._backends import Part, Progress
 from longwatch.server._base import RefusalError
 from longwatch.server._streams import Hub, ServedStream
 
-Parts = AsyncGenerator[str | Answer, None]
+Parts = AsyncGenerator[Part, None]
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ def chat_routes(hub: Hub) -> APIRouter:
         if chat.stream:
             wants_usage = bool(chat.stream_options and chat.stream_options.include_usage)
             return EventResponse(parts, _events(parts, head, stream, wants_usage))
-        answer = await _answer_unless_left(parts, request)
+        answer = await unless_left(_whole_answer(parts), request)
         choice = _choice(answer.finish_reason, message={"role": "assistant", "content": answer.text})
         details = {"usage": _usage(answer), "longwatch": _extras(answer, stream)}
         return JSONResponse({**head, "object": "chat.completion", "choices": [choice], **details})
@@ -60,20 +60,8 @@ def chat_routes(hub: Hub) -> APIRouter:
     return router
 
 
-async def _answer_unless_left(parts: Parts, request: Request) -> Answer:
-    async def read() -> Answer:
-        return [part async for part in parts if isinstance(part, Answer)][-1]
-
-    # The body has been read, so the only message still to come is the client's disconnection.
-    answer, departure = asyncio.create_task(read()), asyncio.ensure_future(request.receive())
-    try:
-        await asyncio.wait([answer, departure], return_when=asyncio.FIRST_COMPLETED)
-        if not answer.done():
-            raise ClientDisconnect
-        return answer.result()
-    finally:
-        answer.cancel()
-        departure.cancel()
+async def _whole_answer(parts: Parts) -> Answer:
+    return [part async for part in parts if isinstance(part, Answer)][-1]
 
 
 async def _events(
@@ -87,10 +75,12 @@ async def _events(
         async for part in parts:
             if isinstance(part, str):
                 yield chunk(_choice(None, delta={"content": part}))
-                continue
-            yield chunk(_choice(part.finish_reason, delta={}), longwatch=_extras(part, stream))
-            if wants_usage:
-                yield chunk(usage=_usage(part))
+            elif isinstance(part, Progress):
+                yield chunk(_choice(None, delta={}), longwatch={"looks": part.looks})
+            else:
+                yield chunk(_choice(part.finish_reason, delta={}), longwatch=_extras(part, stream))
+                if wants_usage:
+                    yield chunk(usage=_usage(part))
     except Exception as error:
         if not isinstance(error, LongwatchError):
             logger.exception("an answer failed")
@@ -108,8 +98,12 @@ def _usage(answer: Answer) -> dict[str, int]:
 
 
 def _extras(answer: Answer, stream: ServedStream) -> dict[str, object]:
-    evidence = [
-        {**dataclasses.asdict(each), "thumbnail": stream.thumbnail_path(each.moment_id)}
-        for each in answer.evidence
-    ]
-    return {"seen_until": answer.seen_until, "ttft": answer.ttft, "tpot": answer.tpot, "evidence": evidence}
+    return {
+        "seen_until": answer.seen_until,
+        "ttft": answer.ttft,
+        "tpot": answer.tpot,
+        "scope": answer.scope,
+        "evidence": [
+            dataclasses.asdict(each) | stream.image_paths(each.moment_id) for each in answer.evidence
+        ],
+    }

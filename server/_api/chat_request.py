@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from longwatch.engine import InputError
-from longwatch.engine._base import Exchange
+from longwatch.engine._base import SCOPES, Exchange, check_choice
 from longwatch.server._api.json_body import JsonBody
 from longwatch.server._backends import Question
 
@@ -32,6 +32,14 @@ class _StreamOptions(JsonBody):
     include_usage: bool | None = None
 
 
+class _Scoping(JsonBody):
+    model_config = ConfigDict(extra="forbid")  # a misspelt bound would quietly widen the search
+
+    scope: str | None = None
+    since: float | None = None
+    until: float | None = None
+
+
 class ChatRequest(JsonBody):
     """Fields not named here, such as `temperature`, are ignored: clients send them unasked."""
 
@@ -41,6 +49,7 @@ class ChatRequest(JsonBody):
     stream_options: _StreamOptions | None = None
     max_tokens: int | None = Field(None, ge=1)
     max_completion_tokens: int | None = Field(None, ge=1)
+    longwatch: _Scoping | None = None
     # Ignoring one of these would give a reply that the client can't use.
     n: int | None = None
     stop: str | list[str] | None = None
@@ -64,7 +73,10 @@ class ChatRequest(JsonBody):
         if not unanswered[-1].strip():
             raise InputError("The question is empty.")
         max_tokens = self.max_completion_tokens or self.max_tokens or Question.max_tokens
-        return Question("\n".join(instructions + unanswered), tuple(history), max_tokens)
+        scoping = (self.longwatch or _Scoping()).model_dump(exclude_none=True)
+        question = Question("\n".join(instructions + unanswered), tuple(history), max_tokens, **scoping)
+        check_choice("scope", question.scope, SCOPES)
+        return question
 
     def _refuse_unsupported(self) -> None:
         asked_for = {

@@ -23,10 +23,11 @@ def memory_routes(hub: Hub) -> APIRouter:
 
     @router.get("/thumbnails/{file_name}")
     async def thumbnail(name: str, file_name: str) -> Response:
-        jpeg = await hub.find(name).thumbnail(file_name)
-        if jpeg is None:
-            raise RefusalError(404, "thumbnail_not_found", "The memory holds no such picture now.")
-        return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})
+        return _image(await hub.find(name).thumbnail(file_name), "thumbnail_not_found")
+
+    @router.get("/pictures/{file_name}")
+    async def picture(name: str, file_name: str) -> Response:
+        return _image(await hub.find(name).picture(file_name), "picture_not_found")
 
     @router.post("/forget")
     async def forget(name: str) -> dict[str, object]:
@@ -35,6 +36,12 @@ def memory_routes(hub: Hub) -> APIRouter:
         return stream.status()
 
     return router
+
+
+def _image(jpeg: bytes | None, missing_code: str) -> Response:
+    if jpeg is None:
+        raise RefusalError(404, missing_code, "The memory holds no such picture now.")
+    return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})
 
 
 def _listing(stream: ServedStream, moments: list[Moment]) -> Response:

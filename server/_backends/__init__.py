@@ -5,8 +5,11 @@ from longwatch.server._backends.base import (
     EngineStream,
     MemoryStatus,
     ModelInfo,
+    Part,
+    Progress,
     Question,
     ReadSnapshot,
+    Search,
     WorkerCounts,
 )
 from longwatch.server._backends.choice import open_backend

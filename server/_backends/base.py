@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from longwatch.engine import Alert, Answer
-from longwatch.engine._base import EngineStats, Exchange, Frame, Result
+from longwatch.engine._base import EngineStats, Exchange, Frame, JournalStats, Result
 
 if TYPE_CHECKING:
     from longwatch.engine import Stream
 
 Fetch = Callable[[], Frame | None]
+Search = Callable[["Stream", Callable[[], None]], Result]  # given the `on_look` to pass on
 ReadSnapshot = Callable[[Path], Awaitable["EngineStream"]]  # SnapshotError and OSError are about the file
 
 
@@ -35,7 +36,8 @@ class MemoryStatus:
     budget: int = 1
     needs_last_exchange: bool = False  # so an answer changes what there is to save
     latest_time: float = 0  # no frame may be earlier
-    note: dict[str, Any] = field(default_factory=dict)  # as it was last saved
+    note: dict[str, Any] = field(default_factory=dict)  # at first, the snapshot's
+    journal: JournalStats = field(default_factory=JournalStats)
     kept_options: dict[str, object] = field(default_factory=dict)  # a restored stream's, where they differ
 
 
@@ -52,6 +54,17 @@ class Question:
     history: tuple[Exchange, ...] = ()
     max_tokens: int = 128
     arrived_at: float = field(default_factory=time.monotonic)
+    scope: str = "auto"
+    since: float | None = None
+    until: float | None = None
+
+
+@dataclass(frozen=True)
+class Progress:
+    looks: int  # frames that an answer's search has looked at so far
+
+
+Part = str | Progress | Answer
 
 
 class EngineStream(Protocol):
@@ -67,11 +80,17 @@ class EngineStream(Protocol):
 
     async def forget(self) -> None: ...
 
+    async def annotate(self, note: dict[str, Any]) -> None:
+        """Add to the stream's note, which the engine reads. It holds wherever the stream moves."""
+
     async def call(self, function: Callable[["Stream"], Result]) -> Result:
         """Any other method. `function` may be sent to another machine, so it can hold only plain data."""
 
-    def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
-        """Yield "" once the question is accepted, then pieces of text, then the answer. Closing cancels."""
+    async def search(self, function: Search[Result]) -> Result:
+        """Like `call`, for a method that looks at frames. Cancelling ends it at its next look."""
+
+    def ask(self, question: Question) -> AsyncGenerator[Part, None]:
+        """Yield "" once the question is accepted, then progress, text and the answer. Closing cancels."""
 
     async def save(self, path: Path, note: dict[str, Any]) -> None:
         """Replace `path`, on the server's own machine, atomically. Questions go on meanwhile."""

@@ -1,29 +1,35 @@
 """The engine in this process. Each call that can block runs on a thread."""
 
 import asyncio
+import contextlib
 import dataclasses
 import secrets
 import threading
 from collections.abc import AsyncGenerator, Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from longwatch.engine import Alert, Answer
+from longwatch.engine import Alert
 from longwatch.engine._base import MEMORY_OPTIONS, EngineConfig, EngineStats, Result
 from longwatch.server._backends.base import (
     EngineStream,
     Fetch,
     MemoryStatus,
     ModelInfo,
+    Part,
+    Progress,
     Question,
     Restore,
+    Search,
     WorkerCounts,
 )
 from longwatch.server._base import limits
 
 if TYPE_CHECKING:
     from longwatch.engine import AnswerStream, Engine, Stream
+
+PROGRESS_SECONDS = 1
 
 
 class LocalBackend:
@@ -93,22 +99,57 @@ class LocalStream:
         await self.call(lambda stream: stream.forget())
         self.status = self._read_status()
 
+    async def annotate(self, note: dict[str, Any]) -> None:
+        self._stream.note.update(note)
+
     async def call(self, function: Callable[["Stream"], Result]) -> Result:
         return await asyncio.wrap_future(self._threads.submit(function, self._stream))
 
-    async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
+    async def search(self, function: Search[Result]) -> Result:
+        is_over = threading.Event()
+
+        def on_look() -> None:
+            if is_over.is_set():
+                raise CancelledError
+
+        try:
+            return await self.call(lambda stream: function(stream, on_look))
+        finally:
+            is_over.set()
+
+    async def ask(self, question: Question) -> AsyncGenerator[Part, None]:
         submission = self._threads.submit(
-            self._stream.ask_stream, question.text, question.max_tokens, history=question.history
+            self._stream.ask_stream,
+            question.text,
+            question.max_tokens,
+            history=question.history,
+            scope=question.scope,
+            since=question.since,
+            until=question.until,
         )
         try:
             answer = await asyncio.wrap_future(submission)
             yield ""
-            pieces = iter(answer)
-            while piece := await self.call(lambda _: next(pieces, "")):
-                yield piece
+            async with contextlib.aclosing(self._follow(answer)) as parts:
+                async for part in parts:
+                    yield part
             yield answer.result()
         finally:
             submission.add_done_callback(_cancel_answer)  # the client may leave while it is being submitted
+
+    async def _follow(self, answer: "AnswerStream") -> AsyncGenerator[str | Progress, None]:
+        pieces, looks = iter(answer), 0
+        while True:
+            coming = asyncio.create_task(self.call(lambda _: next(pieces, "")))
+            try:
+                while not (await asyncio.wait([coming], timeout=PROGRESS_SECONDS))[0]:
+                    if answer.looks > looks:
+                        yield Progress(looks := answer.looks)
+            finally:
+                coming.cancel()
+            if not (piece := coming.result()):
+                return
+            yield piece
 
     async def save(self, path: Path | BinaryIO, note: dict[str, Any]) -> None:
         self._stream.note.update(note)
@@ -129,6 +170,7 @@ class LocalStream:
             needs_last_exchange=stream.policy.needs_last_exchange,
             latest_time=stream.latest_time,
             note=dict(stream.note),
+            journal=stream.journal,
             kept_options=self._kept_options,
         )
 

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from longwatch.engine import Alert, Answer, ClosedError
+from longwatch.engine import Alert, CapacityError, ClosedError
 from longwatch.engine._base import EngineConfig, Frame
-from longwatch.server._backends.base import MemoryStatus, Question
+from longwatch.server._backends.base import MemoryStatus, Part, Question, Search
 from longwatch.server._backends.local import LocalBackend, LocalStream
 
 Bytes = NDArray[np.uint8]  # Ray moves arrays without the copies that it makes of `bytes`
+HANDOVER_SECONDS = 10  # the model's thread, and so every stream of this worker, waits for a frame meanwhile
 
 
 class EngineActor(LocalBackend):
@@ -26,9 +27,13 @@ class EngineActor(LocalBackend):
         self._streams: dict[int, LocalStream] = {}  # by the server's number for each
         self._begun: dict[int, tuple[Future[Frame | None], asyncio.Task[list[Alert] | None]]] = {}
 
-    async def take_stream(self, number: int, snapshot: Bytes | None) -> MemoryStatus:
+    async def take_stream(self, number: int, snapshot: Bytes | None, note: dict[str, Any]) -> MemoryStatus:
         self._streams[number] = await self.open(None if snapshot is None else io.BytesIO(snapshot.data))
+        await self.annotate(number, note)
         return self._streams[number].status
+
+    async def annotate(self, number: int, note: dict[str, Any]) -> None:
+        await self._stream(number).annotate(note)
 
     async def begin_frame(self, number: int) -> None:
         """Returns once the engine waits for the frame. One sent ahead would age behind other streams'."""
@@ -37,7 +42,10 @@ class EngineActor(LocalBackend):
 
         def fetch() -> Frame | None:
             is_wanted.get_loop().call_soon_threadsafe(is_wanted.set_result, True)
-            return frame.result()
+            try:
+                return frame.result(HANDOVER_SECONDS)
+            except TimeoutError:
+                raise CapacityError(f"the frame did not reach its worker in {HANDOVER_SECONDS} s") from None
 
         self._begun[number] = frame, (adding := asyncio.create_task(self._stream(number).add_newest(fetch)))
         await asyncio.wait([is_wanted, adding], return_when=asyncio.FIRST_COMPLETED)
@@ -59,7 +67,11 @@ class EngineActor(LocalBackend):
     async def call(self, number: int, function: Any) -> Any:
         return await self._stream(number).call(function)
 
-    async def ask(self, number: int, question: Question) -> AsyncGenerator[str | Answer, None]:
+    async def search(self, number: int, function: Search[Any]) -> AsyncGenerator[Any, None]:
+        """Yields its one result, so that the server can cancel it as it does an answer."""
+        yield await self._stream(number).search(function)
+
+    async def ask(self, number: int, question: Question) -> AsyncGenerator[Part, None]:
         async with contextlib.aclosing(self._stream(number).ask(question)) as parts:
             async for part in parts:
                 yield part

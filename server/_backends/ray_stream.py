@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from longwatch.engine import Alert, Answer, CapacityError, ClosedError
+from longwatch.engine import Alert, CapacityError, ClosedError
 from longwatch.engine._base import Result, write_atomically
-from longwatch.server._backends.base import Fetch, MemoryStatus, Question, Restore
+from longwatch.server._backends.base import Fetch, MemoryStatus, Part, Progress, Question, Restore, Search
 from longwatch.server._backends.ray_worker import Worker
 from longwatch.server._base import WorkerLostError
 
@@ -33,6 +33,7 @@ class RayStream:
         self._ready_workers = ready_workers
         self._number = next(_numbers)
         self._worker: Worker | None = None
+        self._note: dict[str, Any] = {}  # which a move takes along, even with no snapshot
         self._has_forgotten = False  # since the last save, whose frames a move must not bring back
         self._moving = asyncio.Lock()  # saves take it too, so that a move reads the newest snapshot
 
@@ -53,11 +54,22 @@ class RayStream:
         self.status = await self._retrying(lambda worker: worker.send("forget", self._number))
         self._has_forgotten = True
 
+    async def annotate(self, note: dict[str, Any]) -> None:
+        self._note |= note
+        with contextlib.suppress(WorkerLostError):
+            await (await self.live_worker()).send("annotate", self._number, note)
+
     async def call(self, function: Callable[["Stream"], Result]) -> Result:
         result: Result = await self._retrying(lambda worker: worker.send("call", self._number, function))
         return result
 
-    async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
+    async def search(self, function: Search[Result]) -> Result:
+        async def follow(worker: Worker) -> list[Result]:
+            return [result async for result in worker.follow("search", self._number, function)]
+
+        return (await self._retrying(follow))[0]
+
+    async def ask(self, question: Question) -> AsyncGenerator[Part, None]:
         """An answer whose worker dies before its first word starts again on another."""
         is_accepted = has_words = False
         for is_last_try in (False, True):
@@ -65,7 +77,9 @@ class RayStream:
                 worker = await self.live_worker()
                 async with contextlib.aclosing(worker.follow("ask", self._number, question)) as parts:
                     async for part in parts:
-                        if part or not is_accepted:
+                        if isinstance(part, Progress):
+                            yield part
+                        elif part or not is_accepted:
                             is_accepted, has_words = True, bool(part)
                             yield part
                 return
@@ -113,7 +127,7 @@ class RayStream:
         for worker in (workers := self._ready_workers()):
             worker.num_streams += 1  # at once, so that streams that come together are spread
             try:
-                status = await worker.send("take_stream", self._number, snapshot)
+                status = await worker.send("take_stream", self._number, snapshot, self._note)
                 self.status = await worker.send("forget", self._number) if self._has_forgotten else status
                 break
             except Exception as error:

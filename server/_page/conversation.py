@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 
 from longwatch.engine import Answer, LongwatchError, NoFramesError
 from longwatch.engine._base import Exchange
-from longwatch.server._backends import Question
+from longwatch.server._backends import MemoryStatus, Progress, Question
 from longwatch.server._base import RefusalError, limits
 from longwatch.server._streams import Hub, ServedStream
 
 SHOWN_TURNS = 30
-# Small models copy their earlier answers and stop looking at the video, so follow-ups get little history.
-REMEMBERED_TURNS = 2
+# Without a journal, small models copy their earlier answers and stop looking, so they get little history.
+TURNS_WITHOUT_JOURNAL = 2
 FIRST_FRAME_SECONDS = 20
 REFRESH_SECONDS = 0.15
 
@@ -105,11 +105,14 @@ class Conversation:
             hub.require_model()
             await _wait_for_video(hub, turn.stream, FIRST_FRAME_SECONDS if is_sending else 0)
             stream = await hub.use(turn.stream)
-            question = Question(text, self._history(turn.question, stream.memory.key), arrived_at=arrived_at)
+            question = Question(text, self._history(turn.question, stream.memory), arrived_at=arrived_at)
             async with contextlib.aclosing(hub.ask(turn.stream, question)) as parts:
                 async for part in parts:
                     if isinstance(part, Answer):
                         turn.finish(part, stream)
+                    elif isinstance(part, Progress):
+                        if turn.is_open:
+                            turn.note = f"Looking through frames: {part.looks}"
                     elif part and turn.is_open:
                         turn.text, turn.note = turn.text + part, ""
         except Exception as error:
@@ -118,13 +121,16 @@ class Conversation:
             turn.note = str(RefusalError.of(error))
         turn.is_open = False
 
-    def _history(self, asked: str, memory_key: str) -> tuple[Exchange, ...]:
+    def _history(self, asked: str, memory: MemoryStatus) -> tuple[Exchange, ...]:
         """Earlier turns about the same memory. A question that is asked again gets a fresh look."""
         earlier = [
             (turn.question, turn.answer.text)
             for turn in self.turns
-            if turn.answer is not None and turn.memory_key == memory_key
-        ][-REMEMBERED_TURNS:]
+            if turn.answer is not None and turn.memory_key == memory.key
+        ]
+        if memory.journal.is_on:  # a follow-up's subject may lie several turns back
+            return tuple(each for each in earlier if each[0].casefold() != asked.casefold())
+        earlier = earlier[-TURNS_WITHOUT_JOURNAL:]
         is_repeat = any(question.casefold() == asked.casefold() for question, _ in earlier)
         return () if is_repeat else tuple(earlier)
 

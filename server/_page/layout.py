@@ -20,9 +20,9 @@ from longwatch.server._streams import Hub
 
 EXAMPLES = (
     "What is happening right now?",
-    "What did you see earlier?",
-    "What text can you read?",
-    "Describe the scene in one sentence.",
+    "What happened so far?",
+    "Did anyone come by?",
+    "When did someone last appear?",
 )
 PLACEHOLDER = "<strong>Ask about the video</strong><br>About what is in view now, or what happened earlier."
 # The script in the browser knows the stream, so it fills in the first two inputs of each question.

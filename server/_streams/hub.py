@@ -9,7 +9,8 @@ from collections.abc import AsyncGenerator
 from typing import Any
 
 from longwatch.engine import Answer, InputError, Watch
-from longwatch.server._backends import Backend, ModelInfo, Question
+from longwatch.engine._base import Result, checked_period
+from longwatch.server._backends import Backend, ModelInfo, Part, Progress, Question, Search
 from longwatch.server._base import Places, RefusalError, StoppingError, check_stream_name, limits
 from longwatch.server._metrics import Metrics, Readings
 from longwatch.server._streams.snapshot import Snapshot
@@ -169,22 +170,20 @@ class Hub:
                 await self.delete(name)
             raise
 
-    async def ask(self, name: str, question: Question) -> AsyncGenerator[str | Answer, None]:
+    async def ask(self, name: str, question: Question) -> AsyncGenerator[Part, None]:
         """As `EngineStream.ask`: refusals come before the first item, which is ""."""
-        outcome, has_first_token = "cancelled", False
+        outcome, ttft = "cancelled", None
         try:
             question = _checked(question)
             self.require_model()
             with self._questions.take():
                 async with contextlib.aclosing((await self.use(name)).ask(question)) as parts:
                     async for part in parts:
-                        if part and not has_first_token:
-                            has_first_token = True
-                            self.metrics.ttft.observe(time.monotonic() - question.arrived_at)
+                        if ttft is None and part and not isinstance(part, Progress):
+                            self.metrics.ttft.observe(ttft := time.monotonic() - question.arrived_at)
                         if isinstance(part, Answer):
                             outcome = "answered"
-                            if part.tpot is not None:
-                                self.metrics.tpot.observe(part.tpot)
+                            self.metrics.count_answer(part, ttft or 0)
                         yield part
         except Exception as error:
             outcome = (
@@ -193,6 +192,15 @@ class Hub:
             raise
         finally:
             self.metrics.questions.labels(outcome).inc()
+
+    async def search(self, name: str, kind: str, function: Search[Result]) -> tuple[ServedStream, Result]:
+        """It takes a question's place. `kind` labels its time in the metrics."""
+        arrived_at = time.monotonic()
+        self.require_model()
+        with self._questions.take():
+            result = await (stream := await self.use(name)).search(function)
+        self.metrics.search.labels(kind).observe(time.monotonic() - arrived_at)
+        return stream, result
 
     async def readings(self) -> Readings:
         states = [stream.inbox.state for stream in self.streams.values()]
@@ -207,6 +215,8 @@ class Hub:
             stream_states=states,
             kv_bytes=sum(memory.kv_bytes for memory in memories),
             kv_usage_ratio=max((memory.memory_tokens / memory.budget for memory in memories), default=0),
+            journal_bytes=sum(memory.journal.num_bytes for memory in memories),
+            journal_seconds=max((memory.journal.seconds for memory in memories), default=0),
         )
 
     async def expire_if_idle(self, stream: ServedStream) -> None:
@@ -237,4 +247,5 @@ def _checked(question: Question) -> Question:
     if len(question.text) > (limit := limits.MAX_QUESTION_CHARACTERS):
         message = f"The question has {len(question.text):,} characters; the limit is {limit:,}."
         raise RefusalError(413, "too_large", message)
+    checked_period(question.since, question.until)
     return dataclasses.replace(question, history=question.history[-limits.MAX_HISTORY_TURNS :])

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import enum
 import re
 import time
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 from longwatch.engine import Answer, ClosedError, NoFramesError, Watch
 from longwatch.engine._base import Frame, Result
 from longwatch.server._alerts import AlertLog
-from longwatch.server._backends import Backend, EngineStream, MemoryStatus, ModelInfo, Question
+from longwatch.server._backends import Backend, EngineStream, MemoryStatus, ModelInfo, Part, Question, Search
 from longwatch.server._base import StoppingError
 from longwatch.server._metrics import Metrics
 from longwatch.server._sources import Inbox, Picture
@@ -79,6 +80,7 @@ class ServedStream:
             "memory_tokens": self.memory.memory_tokens,
             "seen_until": self.memory.seen_until,
             "started_at": self.clock.started_at,
+            "journal": dataclasses.asdict(self.memory.journal),
         }
 
     async def post(self, picture: Picture) -> bool:
@@ -107,7 +109,7 @@ class ServedStream:
         frame = self.inbox.take()
         return None if frame is None else Frame(frame.picture.rgb(), self.clock.at(frame.arrived_at))
 
-    async def ask(self, question: Question) -> AsyncGenerator[str | Answer, None]:
+    async def ask(self, question: Question) -> AsyncGenerator[Part, None]:
         with self.in_use():
             while self.memory.seen_until is None and (frames := self.inbox.frames_on_their_way()):
                 if await asyncio.shield(frames[0].fate) is not False:  # or a newer one has taken its place
@@ -122,6 +124,10 @@ class ServedStream:
                         if self.memory.needs_last_exchange:
                             self._note_change()
                     yield part
+
+    async def search(self, function: Search[Result]) -> Result:
+        with self.in_use():
+            return await (await self.open()).search(function)
 
     async def read(self, function: Callable[["Stream"], Result], otherwise: Result) -> Result:
         """`EngineStream.call` for a method that changes nothing; `otherwise` while no engine holds it."""
@@ -141,11 +147,21 @@ class ServedStream:
     def thumbnail_path(self, moment_id: int) -> str:
         return f"/v1/streams/{self.name}/thumbnails/{self.memory.key}-{moment_id}.jpg"
 
+    def image_paths(self, moment_id: int) -> dict[str, str]:
+        picture = f"/v1/streams/{self.name}/pictures/{self.memory.key}-{moment_id}.jpg"
+        return {"thumbnail": self.thumbnail_path(moment_id), "picture": picture}
+
     async def thumbnail(self, file_name: str) -> bytes | None:
+        return await self._jpeg(file_name, lambda stream, moment_id: stream.thumbnail(moment_id))
+
+    async def picture(self, file_name: str) -> bytes | None:
+        return await self._jpeg(file_name, lambda stream, moment_id: stream.picture(moment_id))
+
+    async def _jpeg(self, file_name: str, get: Callable[["Stream", int], bytes | None]) -> bytes | None:
         if not (match := re.fullmatch(r"(\w+)-([0-9]{1,18})\.jpg", file_name)):
             return None
         moment_id = int(match[2])
-        jpeg = await self.read(lambda stream: stream.thumbnail(moment_id), None)
+        jpeg = await self.read(lambda stream: get(stream, moment_id), None)
         return jpeg if match[1] == self.memory.key else None
 
     async def forget(self) -> None:
@@ -178,6 +194,7 @@ class ServedStream:
                 if self.phase is Phase.SAVED:
                     self._carry_on_from(self._engine_stream.status)
                 self.phase = Phase.OPEN
+                await self._engine_stream.annotate({"started_at": self.clock.started_at})  # for "at 3 pm"
             return self._engine_stream
 
     def _carry_on_from(self, saved: MemoryStatus) -> None:

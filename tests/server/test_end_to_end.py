@@ -1,10 +1,12 @@
 """`longwatch serve` as a process, with the real engine."""
 
+import io
 import signal
 import subprocess
 
 import openai
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from support.browser import add_watch, ask, chromium, expect_picture, open_page, tab
@@ -17,7 +19,7 @@ pytestmark = pytest.mark.slow
 @pytest.mark.real_model
 def test_the_page_reads_remembers_and_watches_a_webcam_and_prometheus_sees_it(default_model, tmp_path):
     with (
-        serve_command(default_model, token="open-sesame") as server,
+        serve_command(default_model, "--journal-mb", 64, token="open-sesame") as server,
         prometheus(server.url, tmp_path, token="open-sesame") as query,
         chromium(tmp_path, card("TIGER")) as browser,
         tab(browser) as page,
@@ -49,6 +51,16 @@ def test_the_page_reads_remembers_and_watches_a_webcam_and_prometheus_sees_it(de
             assert query(f"longwatch_{name}_sum")[0] > 0
         assert query("longwatch_kv_cache_bytes")[0] > 0
         eventually(lambda: query("longwatch_alerts_total") == [1])
+
+        for question, verdict in (("Did a dog come by?", "No"), ("Did you see a word?", "Yes")):
+            reply = ask(page, question)
+            expect(reply.locator(".lw-facts")).to_be_visible()
+            assert reply.inner_text().strip().startswith(verdict)
+        expect_picture(reply.locator("img").first, 160)
+        assert server.metric("answers_total", scope="past") == 2
+        [sighting] = server.listed(stream["name"], "sightings", q="a word")
+        assert Image.open(io.BytesIO(server.get(sighting["picture"]).content)).width > 160
+        eventually(lambda: query("longwatch_journal_bytes")[0] > 0)
 
 
 def test_the_openai_client_against_a_users_policy_and_a_clean_exit(tiny_model, tmp_path):

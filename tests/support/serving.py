@@ -23,9 +23,9 @@ from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
 from longwatch.engine import Alert, Answer, ClosedError, Evidence, InputError, Moment, Watch
-from longwatch.engine._base import EngineStats
+from longwatch.engine._base import EngineStats, JournalStats
 from longwatch.server import _serve
-from longwatch.server._backends import MemoryStatus, ModelInfo, WorkerCounts
+from longwatch.server._backends import MemoryStatus, ModelInfo, Progress, WorkerCounts
 from longwatch.server._options import ServerOptions
 from support.needs import _missing, need_program
 
@@ -112,8 +112,8 @@ class Client(httpx.Client):
     def watch(self, stream, condition="a dog appears", **fields):
         return self.post(f"/v1/streams/{stream}/watches", json={"condition": condition, **fields})
 
-    def listed(self, stream, what):
-        return self.get(f"/v1/streams/{stream}/{what}").raise_for_status().json()["data"]
+    def listed(self, stream, what, **query):
+        return self.get(f"/v1/streams/{stream}/{what}", params=query).raise_for_status().json()["data"]
 
     @contextlib.contextmanager
     def alerts(self, stream, **headers):
@@ -185,6 +185,7 @@ class ScriptedBackend:
         self.frames, self.questions, self.closed = {}, [], []  # frames: by handle, then (rgb, time)
         self.num_answering = self.num_ingesting = self.busy_step_seconds = 0
         self.gpus = ()
+        self.looks, self.journal = (), JournalStats()  # the progress before each answer's text
         self.cited = ()  # the moments that each answer draws on; a moment's id is its frame's index
         self.probability = 0.1  # each frame fires every watch whose threshold is below this
         self.frame_error = self.answer_error = None
@@ -214,6 +215,10 @@ class ScriptedBackend:
         self.num_answering += 1
         try:
             yield ""
+            for looks in self.looks:
+                yield Progress(looks)
+            if self.looks:
+                await _wait(self.may_finish)
             yield self.pieces[0]
             await _wait(self.may_finish)
             if handle in self.closed:
@@ -259,7 +264,9 @@ class ScriptedStream:
             raise backend.frame_error
         self._frames.append(frame)
         (rgb, time), count = frame, len(self._frames)
-        self.status = MemoryStatus(count, min(10 * count, 1000), 4096, time, self.status.key, 1000)
+        self.status = MemoryStatus(
+            count, min(10 * count, 1000), 4096, time, self.status.key, 1000, journal=backend.journal
+        )
         fired = [each for each in self._watches.values() if each.threshold < backend.probability]
         return [
             Alert(each.id, each.condition, time, backend.probability, encoded(rgb, "JPEG")) for each in fired
@@ -268,6 +275,9 @@ class ScriptedStream:
     async def forget(self):
         self._num_forgotten = len(self._frames)
         self.status = MemoryStatus(len(self._frames), key=secrets.token_hex(4))
+
+    async def annotate(self, note):
+        pass
 
     async def call(self, function):
         return function(self)

@@ -35,7 +35,23 @@ def test_a_whole_answer(server, client):
     assert (choice.message.content, choice.finish_reason, reply.model) == ("A grey card.", "stop", "door")
     assert (reply.usage.prompt_tokens, reply.usage.completion_tokens, reply.usage.total_tokens) == (7, 3, 10)
     seen_until = server.status("door")["seen_until"]
-    assert reply.longwatch == {"seen_until": seen_until, "ttft": 0.3, "tpot": 0.02, "evidence": []}
+    times = {"seen_until": seen_until, "ttft": 0.3, "tpot": 0.02}
+    assert reply.longwatch == {**times, "scope": "memory", "evidence": []}
+
+
+def test_progress_is_neither_text_nor_a_first_token(server, client):
+    server.backend.looks, count = (3, 9), server.metric("time_to_first_token_seconds_count")
+    server.backend.may_finish.clear()
+    chunks = ask(client, stream=True)
+    _, *progress = (next(chunks) for _ in range(3))
+    assert [(each.choices[0].delta.to_dict(), each.longwatch) for each in progress] == [
+        ({}, {"looks": 3}),
+        ({}, {"looks": 9}),
+    ]
+    assert server.metric("time_to_first_token_seconds_count") == count
+    server.backend.may_finish.set()
+    assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == "A grey card."
+    assert ask(client).choices[0].message.content == "A grey card."
 
 
 def test_text_arrives_before_the_answer_ends(server, client):
@@ -79,6 +95,12 @@ def test_messages_become_a_question_and_a_bounded_history(server, client):
         ({"max_tokens": 0}, 400, "max_tokens"),
         ({"stream": "no"}, 400, "stream"),
         ({"model": None}, 400, "model"),
+        ({"longwatch": {"scope": "later"}}, 400, "choose from auto, now, past, memory"),
+        ({"longwatch": {"since": "noon"}}, 400, "longwatch.since"),
+        ({"longwatch": {"until": True}}, 400, "longwatch.until"),
+        ({"longwatch": {"since": 9, "until": 2}}, 400, "is after until"),
+        ({"longwatch": {"from": 9}}, 400, "longwatch.from"),
+        ({"longwatch": "past"}, 400, "longwatch"),
         ({"n": 2}, 400, "n above 1"),
         ({"stop": ["."]}, 400, "stop"),
     ],

@@ -18,7 +18,7 @@ from support.serving import threaded_server
 
 
 def local_server(model):
-    config = EngineConfig(model=str(model), budget=1024)  # tiny models have few positions
+    config = EngineConfig(model=str(model), budget=1024, journal_mb=0)  # tiny models have few positions
     return threaded_server(LocalBackend(config, max_streams=2), max_streams=2)
 
 

@@ -127,3 +127,31 @@ def test_stopping_saves_the_streams_and_frees_the_cluster(server, cluster):
     assert server.process.wait(60) == 0, server.log()
     assert server.saved("door")["frames_ingested"] == frames
     eventually(lambda: not cluster.workers("EngineActor"))
+
+
+def test_the_journal_is_searched_and_knows_the_time_of_day_after_a_move(
+    cluster, tiny_model, tiny_index, tmp_path
+):
+    """A user's policy is the one way to run a line, which names the tiny index, in a worker."""
+    naming = f"import longwatch.engine._journal.index as index\nindex.INDEX_MODEL = {str(tiny_index)!r}\n"
+    (tmp_path / "with_index.py").write_text(OWN_POLICY + naming)
+    options = ("--ray", cluster.address, "--ray-workers", 1, "--budget", 200, "--journal-mb", 8)
+    with serve_command(tiny_model, *options, "--policy", "with_index:Newest", cwd=tmp_path) as server:
+
+        def check():
+            assert server.post_frame("door", noise(0, 640, 480)).json()["journal"]["keyframes"] == 1
+            reply = server.ask("door", "Did a dog come by since 3 pm?")
+            assert reply.json()["longwatch"]["scope"] == "past" and "no time of day" not in reply.text
+            [cited] = server.ask("door", max_tokens=2, longwatch={"scope": "now"}).json()["longwatch"][
+                "evidence"
+            ]
+            assert len(server.get(cited["picture"]).content) > len(server.get(cited["thumbnail"]).content)
+            assert server.listed("door", "sightings", q="a dog", since=1e6) == []
+            assert isinstance(server.listed("door", "events"), list)
+            assert server.get("/v1/streams/door/sightings", params={"q": "x" * 201}).status_code == 400
+
+        check()
+        [worker] = cluster.workers("EngineActor")
+        worker.kill()
+        eventually(lambda: server.log().count("stream door is on") == 2, 300)
+        check()

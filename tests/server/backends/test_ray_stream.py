@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from longwatch.engine import Answer, CapacityError
-from longwatch.server._backends import MemoryStatus, Question
+from longwatch.server._backends import MemoryStatus, Progress, Question
 from longwatch.server._base import WorkerLostError
 from longwatch.server._metrics import Metrics
 from longwatch.server._streams import StateDir
@@ -24,6 +24,8 @@ class Worker:
     async def send(self, method, number, *arguments):
         if self._is_full:
             raise CapacityError("no room")
+        if method in ("take_stream", "annotate"):
+            self.note = dict(arguments[-1])
         if method == "export":
             return b"saved"
         if method == "end_frame":
@@ -57,6 +59,17 @@ def test_a_move_does_not_bring_back_what_was_forgotten(tmp_path, is_saved_since,
     asyncio.run(run())
 
 
+def test_a_move_takes_the_note_along():
+    async def run():
+        stream = stream_on(first := Worker(), second := Worker())
+        await stream.annotate({"started_at": 5})
+        first.is_lost = True
+        await stream.live_worker()
+        assert first.note == second.note == {"started_at": 5}
+
+    asyncio.run(run())
+
+
 def test_an_answer_starts_again_only_before_its_first_word():
     async def parts(given):
         return [
@@ -64,6 +77,7 @@ def test_an_answer_starts_again_only_before_its_first_word():
         ]
 
     assert asyncio.run(parts([""])) == ["", "Yes", ANSWER]
+    assert asyncio.run(parts(["", Progress(4)])) == ["", Progress(4), "Yes", ANSWER]
     with pytest.raises(WorkerLostError):
         asyncio.run(parts(["", "Y"]))
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from longwatch.engine._base import JournalStats
 from support.browser import add_watch, ask, chromium, expect_picture, open_page, tab
 from support.cards import noise
 from support.clips import frame_number, numbered_clip, numbered_frame
@@ -137,6 +138,32 @@ def test_the_chat_streams_stops_follows_up_and_keeps_text_as_text(server, browse
         expect(ask(page, markup)).to_have_text("Well,")
         assert backend.questions[-1].history == ()
     eventually(lambda: backend.num_answering == 0)  # closing the tab cancelled the last answer
+
+
+def test_a_search_shows_progress_stops_and_gives_a_list_that_follow_ups_get_plain(server, browser):
+    backend = server.backend
+    backend.journal, backend.cited = JournalStats(is_on=True), (0,)
+    backend.pieces = ["Two things:", "\n- 0:07:", " A <b>van</b>.", "\n- 0:31:", " A dog."]
+    listed = "".join(backend.pieces)
+    server.post_frame("desk", noise(0, 50))
+    with tab(browser) as page:
+        open_page(page, f"{server.url}/?stream=desk")
+        backend.looks = (4, 12)
+        backend.may_finish.clear()
+        reply = ask(page, "Did a cat come by?")
+        expect(reply).to_have_text("Looking through frames: 12")
+        page.locator("#lw-question .stop-button").click()
+        expect(reply).to_have_text("Stopped.")
+        eventually(lambda: backend.num_answering == 0)
+
+        backend.may_finish.set()
+        for question in ("What happened?", "When?", "For how long?", "How often?", "Who?", "When?"):
+            reply = ask(page, question)
+            expect(reply.locator(".lw-facts")).to_be_visible()
+        assert reply.locator(".lw-text").inner_text() == listed  # as laid out, line by line
+        expect_picture(reply.locator("img"), 50)
+        earlier = ["What happened?", "For how long?", "How often?", "Who?"]
+        assert backend.questions[-1].history == tuple((question, listed) for question in earlier)
 
 
 def test_files_play_in_the_browser_or_else_on_the_server(server, browser, tmp_path):

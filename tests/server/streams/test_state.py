@@ -25,7 +25,7 @@ OF_ANOTHER_MODEL = Path(__file__).parents[2] / "engine/version-1.snapshot"
 
 
 def state_server(model, folder, policy=EngineConfig.policy, **options):
-    backend = LocalBackend(EngineConfig(model=model, budget=200, policy=policy), max_streams=8)
+    backend = LocalBackend(EngineConfig(model=model, budget=200, policy=policy, journal_mb=0), max_streams=8)
     return threaded_server(backend, state_dir=folder, **options)
 
 
@@ -127,7 +127,7 @@ def test_a_file_from_python_is_served_unless_it_needs_a_users_policy(
     (tmp_path / "served_policy.py").write_text(OWN_POLICY)
     monkeypatch.syspath_prepend(tmp_path)
     (folder := tmp_path / "state").mkdir()
-    with Engine(tiny_model, budget=200) as engine:
+    with Engine(tiny_model, budget=200, journal_mb=0) as engine:
         for name, policy in (("plain", "hermes"), ("own", "served_policy:Newest")):
             stream = engine.open_stream(policy=policy)
             stream.add_frame(noise(0), time=5000)
