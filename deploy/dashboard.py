@@ -117,6 +117,31 @@ def memory() -> list[timeseries.Panel]:
     ]
 
 
+def journal() -> list[timeseries.Panel]:
+    panels = [
+        graph("Journal size", "bytes", "Of all streams.", {"journals": "sum(longwatch_journal_bytes)"}),
+        graph(
+            "Journal reach",
+            "s",
+            "From its first frame to its last.",
+            {"longest journal": "max(longwatch_journal_reach_seconds)"},
+        ),
+        graph(
+            "Answers a minute",
+            "short",
+            "From the newest frame (now), the journal (past) or the KV memory.",
+            split("scope", f"60 * {rate('longwatch_answers_total')}"),
+        ),
+        graph(
+            "Search time",
+            "s",
+            "Of questions about the past, sightings and events.",
+            percentiles("search_seconds"),
+        ),
+    ]
+    return [panel.span(6).height(6) for panel in panels]
+
+
 def load() -> list[timeseries.Panel]:
     stages = rate('longwatch_stage_seconds_total{stage!="attention"}')  # attention is a part of prefill
     return [
@@ -145,7 +170,8 @@ def build() -> dashboard.Dashboard:
         .tooltip(DashboardCursorSync.CROSSHAIR)
     )
     ids = count(1)
-    for title, panels in {"Answers": answers(), "Video": video(), "Memory": memory(), "Load": load()}.items():
+    rows = {"Answers": answers(), "Video": video(), "Memory": memory(), "Journal": journal(), "Load": load()}
+    for title, panels in rows.items():
         board.with_row(dashboard.Row(title).id(next(ids)))
         for panel in panels:
             board.with_panel(panel.id(next(ids)))

@@ -107,6 +107,7 @@ def main() -> int:
     options, record = parse_options(), Record()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the children are ended
     engine = [f"--model={options.model}", f"--budget={options.budget}", f"--max-streams={options.publishers}"]
+    engine.append("--journal-mb=4")  # full by the end of warm-up, or its growth would pass for a leak
     with (
         tempfile.TemporaryDirectory(prefix="longwatch-soak-") as folder,
         serving(Path(folder), engine) as server,
