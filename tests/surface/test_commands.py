@@ -44,7 +44,7 @@ def test_a_released_command_requires_nothing_new(released):
 
 
 @pytest.fixture
-def run(released, tiny_model, tmp_path, monkeypatch, capsys):
+def run(released, tiny_model, tiny_index, tmp_path, monkeypatch, capsys):
     """Runs a command in a folder like the one in which `released/results.jsonl` was written."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "model").symlink_to(tiny_model)

@@ -51,7 +51,7 @@ def test_names_and_signatures_stay(assert_kept):
     assert_kept("python", facts)
 
 
-def test_an_engines_attributes_stay(assert_kept, tiny_model):
+def test_an_engines_attributes_stay(assert_kept, tiny_model, tiny_index):
     with longwatch.engine.Engine(tiny_model, device="cpu", fps=2) as engine:
         assert (engine.fps, engine.device, engine.config.model) == (2, "cpu", tiny_model)
         stats = engine.stats()

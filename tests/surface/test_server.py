@@ -116,6 +116,7 @@ def served(tiny_model, fields, pytestconfig, tmp_path_factory):
     shutil.copy(version_1, state / "old.snapshot")
 
     options = ["--model", model, "--state-dir", state, "--port", "0", "--device", "cpu", "--budget", "64"]
+    options += ["--journal-mb", "0"]  # which loads no index
     with subprocess.Popen([*LONGWATCH, "serve", *options], stdout=subprocess.PIPE, text=True) as server:
         try:
             url = re.fullmatch(r"Longwatch is at (\S+)\n", server.stdout.readline())[1]
@@ -156,12 +157,12 @@ def test_a_snapshot_of_version_1_is_served(served):
     assert [(watch["condition"], watch["alerts"]) for watch in watches["data"]] == [("a card is shown", 1)]
 
 
-def test_snapshots_are_written_with_the_fields_of_version_1(served, fields, assert_kept):
+def test_snapshots_of_version_2_have_all_the_fields_of_version_1(served, fields, assert_kept):
     data = served.snapshot.read_bytes()
     assert zlib.crc32(data[:-4]) == int.from_bytes(data[-4:], "little")
     table = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
     metadata = table.pop("__metadata__")
-    assert (metadata["format"], metadata["version"]) == ("longwatch-snapshot", "1")
+    assert (metadata["format"], metadata["version"]) == ("longwatch-snapshot", "2")
     facts = list(fields("stream", json.loads(metadata["stream"])))
     for name, entry in table.items():
         facts.append(f"tensor {re.sub('[0-9]+$', 'ID', name)}: {entry['dtype']}, {len(entry['shape'])} axes")
