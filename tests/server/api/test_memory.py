@@ -24,7 +24,8 @@ def test_the_timeline_and_both_kinds_of_reply_point_at_the_same_pictures(server)
     assert server.get(path).content == encoded(noise(1), "JPEG")
 
     server.backend.cited = (1,)
-    evidence = [{"moment_id": 1, "time": times[1], "weight": 0.25, "thumbnail": path}]
+    picture = path.replace("/thumbnails/", "/pictures/")
+    evidence = [{"moment_id": 1, "time": times[1], "weight": 0.25, "thumbnail": path, "picture": picture}]
     assert server.ask("door").json()["longwatch"]["evidence"] == evidence
     *_, ending, _done = server.ask("door", stream=True).text.strip().split("\n\n")
     assert json.loads(ending.removeprefix("data:"))["longwatch"]["evidence"] == evidence
