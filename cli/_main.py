@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from longwatch.cli._ask import ask
+from longwatch.cli._ask import ask, find
 from longwatch.cli._bench import bench
 from longwatch.cli._publish import publish
 from longwatch.cli._replay import replay
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command()(ask)
+app.command()(find)
 app.command()(publish)
 app.command()(replay)
 app.command()(score)

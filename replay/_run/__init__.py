@@ -1,6 +1,6 @@
 """Videos played to an engine or a server, and questions asked as their times pass."""
 
-from longwatch.replay._run.one_video import ask_video
+from longwatch.replay._run.one_video import Footage, ask_video, find_in_video
 from longwatch.replay._run.process_memory import own_bytes
 from longwatch.replay._run.progress_bar import progress
 from longwatch.replay._run.replay import Choice, Place, Replay

@@ -17,7 +17,9 @@ _LOG_SECONDS = 30
 
 
 @contextlib.contextmanager
-def progress(unit: str, total: int | None, done: int = 0) -> Iterator[Callable[[], None]]:
+def progress(
+    unit: str, total: int | None, done: int = 0, log_seconds: float = _LOG_SECONDS
+) -> Iterator[Callable[[], None]]:
     """Gives a function to call after each unit of work."""
     console = Console(stderr=True)
     bar = Progress(
@@ -43,7 +45,7 @@ def progress(unit: str, total: int | None, done: int = 0) -> Iterator[Callable[[
         nonlocal count, logged_at
         count, now = count + 1, time.monotonic()
         bar.advance(task)
-        if bar.disable and now - logged_at > _LOG_SECONDS:
+        if bar.disable and now - logged_at > log_seconds:
             logged_at = now
             if total is None:
                 logger.info("%d %s", count, unit)

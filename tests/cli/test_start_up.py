@@ -21,7 +21,18 @@ def imported_by(*commands, folder=None):
 
 
 def test_help_waits_for_no_large_library():
-    names = ["", "serve", "ask", "publish", "replay", "score", "report", "bench recall", "bench speed"]
+    names = [
+        "",
+        "serve",
+        "ask",
+        "find",
+        "publish",
+        "replay",
+        "score",
+        "report",
+        "bench recall",
+        "bench speed",
+    ]
     large = {"aiortc", "av", "cv2", "fastapi", "httpx", "jinja2", "ray", "torch"}
     assert not imported_by(*(f"{name} --help" for name in names)) & large
 
