@@ -1,5 +1,6 @@
 """Longwatch beside stock transformers and the `resend` baseline."""
 
+import contextlib
 import dataclasses
 import logging
 from collections.abc import Callable
@@ -38,16 +39,22 @@ def shape(sizes: dict[str, int]) -> tuple[int, int, int]:
 
 
 def _time_ours(engine: Engine, video: Path, load_stock: LoadModel | None) -> dict[str, Any]:
-    with engine.open_stream() as stream:
+    with engine.open_stream() as stream, contextlib.ExitStack() as stack:
         ours = Ours(engine, stream, video)
         sizes = ours.sizes()
         turns: list[Turn] = [("longwatch", ours.fixed_camera), ("longwatch", ours.all_changing)]
+        if stream.journal.is_on:
+            plain = Ours(engine, stack.enter_context(engine.open_stream(journal_mb=0)), video)
+            turns.insert(1, ("journal_off", plain.fixed_camera))
+            turns.append(("journal_off", plain.all_changing))
         if load_stock:
             logger.info("Timing stock transformers in turns with it")
             # On the engine's thread, since a second OpenMP pool would slow both.
             stock = engine._call(lambda: Stock(load_stock(), *shape(sizes)))
-            turns.insert(1, ("stock", lambda: engine._call(stock.ingest)))
+            turns.insert(len(turns) // 2, ("stock", lambda: engine._call(stock.ingest)))
             turns.append(("stock", lambda: engine._call(stock.answers)))
         figures: dict[str, Any] = medians([*turns, ("longwatch", ours.answers)])
     figures["longwatch"] |= sizes
+    if off := figures.get("journal_off"):
+        figures["journal_adds"] = {row: figures["longwatch"][row] / off[row] - 1 for row in off}  # a share
     return figures

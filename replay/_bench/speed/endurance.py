@@ -28,7 +28,7 @@ def measure_endurance(engine: Engine, video: Path) -> dict[str, Any]:
                 timed_ingest(stream, footage, 1)
                 advance()
         stream.close_segment()
-        stream.ask(QUESTION, 1, remember=False)
+        stream.ask(QUESTION, 1, remember=False, scope="memory")
         return own_bytes(psutil.Process())
 
     with engine.open_stream() as old:
@@ -42,7 +42,7 @@ def measure_endurance(engine: Engine, video: Path) -> dict[str, Any]:
             young.close_segment()
             old.close_segment()
             ttfts = [
-                [stream.ask(QUESTION, 1, remember=False).ttft for stream in (young, old)]
+                [stream.ask(QUESTION, 1, remember=False, scope="memory").ttft for stream in (young, old)]
                 for _ in range(TIMED_QUESTIONS)
             ]
             return {

@@ -55,7 +55,7 @@ class Ours:
         """The process's memory is read after each kind of work, so ask before another model is loaded."""
         stream = self._stream
         self.all_changing()
-        answer = stream.ask(QUESTION, ANSWER_TOKENS, remember=False)
+        answer = stream.ask(QUESTION, ANSWER_TOKENS, remember=False, scope="memory")
         sizes = {
             "memory_tokens": stream.memory_tokens,
             "question_tokens": answer.prompt_tokens,
@@ -77,7 +77,9 @@ class Ours:
 
     def answers(self) -> Figures:
         self._stream.close_segment()
-        answers = [self._stream.ask(QUESTION, ANSWER_TOKENS, remember=False) for _ in range(REPEATS)]
+        answers = [
+            self._stream.ask(QUESTION, ANSWER_TOKENS, remember=False, scope="memory") for _ in range(REPEATS)
+        ]
         return {
             "ttft": statistics.median(answer.ttft for answer in answers),
             "tpot": median([answer.tpot for answer in answers]),
@@ -94,11 +96,11 @@ def measure_resend(engine: Engine, video: Path) -> dict[str, Any]:
     frames = list(itertools.islice(looped(video, engine.fps), RESEND_FRAMES))
     ttfts, answers = [], []
     for _ in range(REPEATS):
-        with engine.open_stream(policy="none", encoding="full") as stream:
+        with engine.open_stream(policy="none", encoding="full", journal_mb=0) as stream:
             started = time.perf_counter()
             stream.add_frames((rgb, index) for index, rgb in enumerate(frames))
             encoding = time.perf_counter() - started
-            answers.append(stream.ask(QUESTION, ANSWER_TOKENS))
+            answers.append(stream.ask(QUESTION, ANSWER_TOKENS, scope="memory"))
             ttfts.append(encoding + answers[-1].ttft)
     return {"ttft": statistics.median(ttfts), "tpot": median([answer.tpot for answer in answers])}
 
@@ -123,7 +125,7 @@ def _ttft_while_ingesting(stream: Stream, source: Iterator[Pixels]) -> float:
         ingesting = pool.submit(keep_ingesting)
         try:
             for _ in range(BUSY_QUESTIONS):
-                ttfts.append(stream.ask(QUESTION, 1, remember=False).ttft)
+                ttfts.append(stream.ask(QUESTION, 1, remember=False, scope="memory").ttft)
                 time.sleep(ttfts[-1] * rng.uniform(1, 3))  # so that questions land on every kind of step
         finally:
             done.set()

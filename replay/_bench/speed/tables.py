@@ -29,6 +29,12 @@ def speed_tables(report: dict[str, Any]) -> Iterator[Table | str]:
     )
     if "longwatch" in report:
         yield _engine(report)
+    if "journal_adds" in report:
+        table = Table("Milliseconds", "Journal on", "Journal off", "It adds", box=None)
+        for key, share in report["journal_adds"].items():
+            times = (_milliseconds(report[name][key]) for name in ("longwatch", "journal_off"))
+            table.add_row(ROWS[key], *times, f"{share:+.0%}")
+        yield table
     if "endurance" in report:
         yield _endurance(report["endurance"])
     if "attention" in report:

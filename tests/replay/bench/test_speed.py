@@ -9,7 +9,7 @@ import torch
 from rich.console import Console
 
 from longwatch.cli._main import main
-from longwatch.engine import ClosedError, Engine, InputError
+from longwatch.engine import ClosedError, Engine, InputError, Stream
 from longwatch.engine._model.device import Placement
 from longwatch.replay._bench.recall.material import FOLDER
 from longwatch.replay._bench.speed import (
@@ -63,6 +63,29 @@ def test_the_command_reports_every_part(tiny_model, monkeypatch, capsys):
     assert {*report["stock"], *report["floor"], *report["resend"]} < set(ROWS) < set(report["longwatch"])
     assert [row["tokens"] for row in report["attention"]] == [200, 400]
     assert "Ingest, fixed camera" in printed(report)
+
+
+@pytest.mark.slow
+def test_ingest_is_timed_with_and_without_the_journal_and_answers_without(
+    tiny_model, tiny_index, monkeypatch, capsys
+):
+    ask, segment, scopes, turns = Stream.ask, ours.Ours._segment, set(), []
+
+    def spy_on_ask(stream, question, *arguments, **options):
+        if question == ours.QUESTION:
+            scopes.add(options.get("scope"))
+        return ask(stream, question, *arguments, **options)
+
+    def spy_on_segment(self, source):
+        turns.append(self._stream.journal.is_on)
+        return segment(self, source)
+
+    monkeypatch.setattr(Stream, "ask", spy_on_ask)
+    monkeypatch.setattr(ours.Ours, "_segment", spy_on_segment)
+    report = bench(capsys, "--model", tiny_model, "--only", "engine", "--journal-mb", "8")
+    assert (scopes, turns[-4:]) == ({"memory"}, [True, False] * 2)
+    assert list(report["journal_adds"]) == ["ingest_fixed_camera", "ingest_all_changing"]
+    assert "Journal off" in printed(report)
 
 
 def test_rivals_alternate_and_get_the_median_of_their_rounds(monkeypatch):
