@@ -51,7 +51,13 @@ def replay(
 ) -> None:
     """Run a benchmark, or resume it, and score it."""
     from longwatch.replay._run import Choice, Place, Replay
-    from longwatch.replay._scoring import Judge, checked_limits, print_score, score_files
+    from longwatch.replay._scoring import (
+        Judge,
+        began_without_journal,
+        checked_limits,
+        print_score,
+        score_files,
+    )
 
     # Everything that can be refused is refused before the hours of work.
     limits, judge = checked_limits(time_limits), Judge(judge_url, judge_model, judge_cache)
@@ -59,7 +65,10 @@ def replay(
         flag = next(iter(refused)).replace("_", "-")
         raise InputError(f"--{flag} can't go with --live, where the server samples frames and runs the model")
     place = Place(live, token, ray, ray_workers)
-    config, protocol = configure(benchmark, preset, given(context, ENGINE_FIELDS), max_frames, resend)
+    options = given(context, ENGINE_FIELDS)
+    if out is not None and began_without_journal(out):
+        options.setdefault("journal_mb", 0)
+    config, protocol = configure(benchmark, preset, options, max_frames, resend)
     choice = Choice(subtitles, context_seconds, preset, sorted(tasks or ()), limit)
     planned = Replay(benchmark, annotations, videos, choice, shard, protocol)
     if dry_run:

@@ -30,8 +30,10 @@ def configure(
     """`options` are the engine options that the user gave. They win over the preset's."""
     settings = _preset_options(preset, benchmark)
     if resend is not None:
-        settings |= {"policy": "none", "encoding": "full", "focus_present": False}
+        settings |= {"policy": "none", "encoding": "full", "focus_present": False, "journal_mb": 0}
     config = EngineConfig(**settings | options)
+    if resend is not None and config.journal_mb:
+        raise InputError("--resend keeps no memory, so it can't go with a journal: leave out --journal-mb")
     if resend is not None and "policy" in options:
         from longwatch.engine._policies import find_policy  # loads torch, which a dry run seldom needs
 
@@ -52,6 +54,7 @@ def _preset_options(preset: str | None, benchmark: str) -> dict[str, Any]:
                 "precision": "exact",
                 "reindex": "eager" if benchmark in OFFLINE_BENCHMARKS else "lazy",
                 "repetition_penalty": 1.1,
+                "journal_mb": 0,
                 "focus_present": False,
             }
         case "pevlm-paper":
@@ -61,6 +64,7 @@ def _preset_options(preset: str | None, benchmark: str) -> dict[str, Any]:
                 "precision": "exact",
                 "block_tokens": 4096,
                 "ape_temperature": 1.0,
+                "journal_mb": 0,
                 "focus_present": False,
             }
     raise InputError(f"unknown preset {preset!r}: choose from {', '.join(PRESETS)}")

@@ -95,6 +95,7 @@ class LiveViewer:
             completion = reply.raise_for_status().json()
         return {
             "reply": completion["choices"][0]["message"]["content"],
+            "scope": completion["longwatch"].get("scope"),  # an older server gives none
             "ttft": completion["longwatch"]["ttft"],
             "tpot": completion["longwatch"]["tpot"],
             "answer_seconds": time.perf_counter() - asked_at,

@@ -35,6 +35,9 @@ def engine_player(config: EngineConfig, protocol: Protocol) -> Iterator[Player]:
         options = dataclasses.asdict(config) | dataclasses.asdict(protocol) | {"fps": engine.fps}
         # Shards of one run may each use another GPU.
         options["device"] = engine.device.partition(":")[0]
+        with engine.open_stream() as stream:
+            if not stream.journal.is_on:  # also where its index is missing
+                options["journal_mb"] = 0
         environment = {"hardware": _hardware(engine.device)} | {name: version(name) for name in _LIBRARIES}
 
         def play(playbacks: Iterable[Playback], replies: Mapping[str, str]) -> Results:

@@ -89,6 +89,7 @@ class _EngineViewer:
         answer_seconds, stages = time.perf_counter() - asked_at, stream.stage_seconds
         return {
             "reply": answer.text,
+            "scope": answer.scope,
             "ttft": answer.ttft,
             "tpot": answer.tpot,
             "answer_seconds": answer_seconds,

@@ -4,7 +4,7 @@ from longwatch.replay._scoring.accuracy import wilson
 from longwatch.replay._scoring.charts import line_chart
 from longwatch.replay._scoring.judge import Judge
 from longwatch.replay._scoring.report import write_report
-from longwatch.replay._scoring.results import Header, Result, ResultsFile
+from longwatch.replay._scoring.results import Header, Result, ResultsFile, began_without_journal
 from longwatch.replay._scoring.score import score_files
 from longwatch.replay._scoring.summary import print_score
 from longwatch.replay._scoring.timing import checked_limits

@@ -3,6 +3,7 @@
 Lines are only ever appended. A question that failed is asked again on resuming, and its later line counts.
 """
 
+import contextlib
 import fcntl
 import hashlib
 import json
@@ -102,6 +103,7 @@ class Result(BaseModel):
 
     reply: str | None = None  # what the model wrote after the prefill; None if it could not be asked
     error: str | None = None  # why it could not
+    scope: str | None = None  # what answered: now, past or memory
     fired_at: float | None = None  # the poll at which a proactive question fired
 
     ttft: float | None = Field(None, ge=0)
@@ -209,6 +211,18 @@ class ResultsFile:
         self._file.close()
 
 
+def began_without_journal(folder: Path) -> bool:
+    """Whether the run in `folder`, if there is one, or any shard of it, ran with the journal off."""
+    for path in folder.glob("results*.jsonl"):
+        with (
+            contextlib.suppress(OSError, InputError),
+            path.open("rb") as file,
+        ):  # `ResultsFile` tells of these
+            if _parse(path, file.readline())[0].config.get("journal_mb") == 0:
+                return True
+    return False
+
+
 def read_run(files: Sequence[Path]) -> Run:
     """Shards are joined; files of different runs are refused."""
     headers: list[Header] = []
@@ -260,7 +274,10 @@ def _parse(path: Path, stored: bytes) -> tuple[Header, dict[str, Result]]:
             if result.id in results and results[result.id].reply is not None:
                 raise InputError(f"{path}, line {number}: question {result.id} is answered twice")
             results[result.id] = result
-    return _parse_line(Header, path, 1, first.removeprefix(b"\xef\xbb\xbf")), results
+    header = _parse_line(Header, path, 1, first.removeprefix(b"\xef\xbb\xbf"))
+    if "model" in header.config:  # an engine of our own, which had no journal unless the header names one
+        header.config.setdefault("journal_mb", 0)
+    return header, results
 
 
 def _parse_line(shape: type[_Line], path: Path, number: int, line: bytes) -> _Line:

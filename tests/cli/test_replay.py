@@ -1,5 +1,6 @@
 """`longwatch replay` from end to end, on each publisher's layout."""
 
+import json
 import subprocess
 
 import numpy as np
@@ -35,6 +36,15 @@ def replay(longwatch, tiny_model, tmp_path):
         return longwatch("replay", name, *places, "--model", model, "--json", *options)
 
     return run
+
+
+@pytest.fixture
+def dog_questions(longwatch, tiny_index, tmp_path, monkeypatch):
+    """Two that the journal can serve, for a command with its default options."""
+    monkeypatch.delenv("LONGWATCH_JOURNAL_MB")
+    numbered_clip(tmp_path / "clip.mp4", seconds=3)
+    rows = [{"video": "clip.mp4", "time": time, "question": "Did a dog come by?"} for time in (1, 2)]
+    return write_csv(tmp_path / "questions.csv", rows), tmp_path
 
 
 def results_in(folder):
@@ -87,6 +97,38 @@ def test_methods(replay, tmp_path, options, seen, recorded):
     assert [(each.frames_seen, each.seen_until) for each in run.results] == [seen]
     assert recorded.items() <= run.header.config.items()
     assert run.results[0].memory_tokens <= run.header.config["budget"]
+
+
+@pytest.mark.parametrize(
+    ("options", "journal_mb", "scope"),
+    [
+        ([], 256, "past"),
+        (["--preset", "hermes-paper"], 0, "memory"),
+        (["--preset", "pevlm-paper"], 0, "memory"),
+        (["--resend", 2], 0, "memory"),
+    ],
+)
+def test_results_say_whether_the_journal_was_on(replay, dog_questions, tmp_path, options, journal_mb, scope):
+    replay("custom", dog_questions, *options).json()
+    run = run_in(tmp_path / "run")
+    assert (run.header.config["journal_mb"], {each.scope for each in run.results}) == (journal_mb, {scope})
+
+
+def test_a_journal_with_no_index_is_recorded_as_off(replay, dog_questions, tmp_path, monkeypatch):
+    monkeypatch.setattr("longwatch.engine._journal.index.INDEX_MODEL", str(tmp_path))
+    replay("custom", dog_questions).json()
+    assert run_in(tmp_path / "run").header.config["journal_mb"] == 0
+
+
+def test_a_run_from_before_the_journal_resumes_without_it(replay, dog_questions, tmp_path):
+    replay("custom", dog_questions, "--journal-mb", 0).json()
+    path = tmp_path / "run" / "results.jsonl"
+    header, first, _ = map(json.loads, path.read_text().splitlines())
+    del header["config"]["journal_mb"], first["scope"]
+    path.write_text(f"{json.dumps(header)}\n{json.dumps(first)}\n")
+    assert "journal_mb was 0 and is now 8" in replay("custom", dog_questions, "--journal-mb", 8).refusal()
+    replay("custom", dog_questions).json()
+    assert [each.scope for each in results_in(tmp_path / "run")] == [None, "memory"]
 
 
 def test_bad_videos_are_counted_and_tried_again(replay, tmp_path, caplog):
@@ -158,6 +200,7 @@ def test_shards_add_up_to_the_whole_run(longwatch, replay, tmp_path):
         (["--preset", "best"], "unknown preset"),
         (["--max-frames", 0], "--max-frames"),
         (["--resend", -1], "--resend"),
+        (["--resend", 1, "--journal-mb", 8], "can't go with a journal"),
         (["--encoding", "ape", "--videos", ".", "--out", "run"], "only with policy 'none'"),
         (["--time-limit", 0], "--time-limit"),
         (["--live", "http://127.0.0.1", "--block-tokens", 64], "--block-tokens can't go with --live"),
