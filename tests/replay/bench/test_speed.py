@@ -98,7 +98,7 @@ def test_rivals_alternate_and_get_the_median_of_their_rounds(monkeypatch):
 @pytest.mark.slow
 @torch.no_grad()
 def test_out_of_turns_the_stock_model_loads_only_once_ours_is_gone(tiny_model, monkeypatch):
-    engine = Engine(tiny_model, budget=200, device="cpu")
+    engine = Engine(tiny_model, budget=200, device="cpu", journal_mb=0)
     monkeypatch.setattr(comparison, "Engine", lambda **_: engine)
 
     def load():
@@ -165,7 +165,7 @@ def test_memory_is_read_without_mapped_files_after_the_busy_phase(tiny_model, mo
     busy_phases = []
     monkeypatch.setattr(ours, "_ttft_while_ingesting", lambda *_: busy_phases.append(1))
     monkeypatch.setattr(ours, "own_bytes", lambda _: 1000 * len(busy_phases))
-    with Engine(tiny_model, budget=200) as engine, engine.open_stream() as stream:
+    with Engine(tiny_model, budget=200, journal_mb=0) as engine, engine.open_stream() as stream:
         assert ours.Ours(engine, stream, FOLDER / "campus.mp4").sizes()["process_bytes"] == 1000
 
 

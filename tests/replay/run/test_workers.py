@@ -153,7 +153,9 @@ def test_what_kills_every_worker_is_given_up(cluster):
             return None
 
     def pool(model):
-        return _Pool(lambda: WorkerPlan(1, 0, 0).start(Frail), 1, EngineConfig(model), Protocol())
+        return _Pool(
+            lambda: WorkerPlan(1, 0, 0).start(Frail), 1, EngineConfig(model, journal_mb=0), Protocol()
+        )
 
     playbacks = [Playback(Video(name), (Question(name, "", "open", "", ""),)) for name in ("deadly", "good")]
     with connect(cluster.address):
