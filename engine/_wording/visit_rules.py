@@ -16,7 +16,8 @@ _DURATION = re.compile(
 )
 _TIMES = re.compile(
     r"\b((on )?how many (separate |different |distinct )?(times|occasions|trips|visits|appearances)"
-    r"( from| by)?|how (often|frequently)|(the )?(number|count) of times|(count|tally)( up)? the( number of)? times)\b"
+    r"( from| by)?|how (often|frequently)|(the )?(number|count) of times"
+    r"|(count|tally)( up)? the( number of)? times)\b"
 )
 _THINGS = re.compile(
     r"\b(how many(?! \w+ ago)|(the |total )*(number|count) of|^(count|tally)( up)?|^total)\b"
