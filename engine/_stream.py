@@ -64,7 +64,7 @@ class Stream:
         self._lock = threading.Lock()  # no job may slip in behind `close`
         watches, journal = Watches(state), Journal(state, index)
         self._parts: _Parts | None = _Parts(state, Ingest(state, watches, journal), watches, journal)
-        self._captioning: Future[None] | None = None
+        self._is_captioning = False
         self._run(self._ingest.open() if saved is None else self._load_state_dict(saved))
 
     @property
@@ -222,8 +222,8 @@ class Stream:
         looker, period = self._looker(on_look), checked_period(since, until)
 
         def steps() -> Steps[list[Sighting]]:
-            visits = yield from Search(looker, as_thing(text), looker.journal.between(*period)).visits()
-            return [visit.sighting for visit in visits]
+            visits = yield from Search(looker, as_thing(text), *period).visits()
+            return [visit.within(*period).sighting for visit in visits]
 
         return self._search(steps())
 
@@ -343,10 +343,16 @@ class Stream:
 
     def _run_frames(self, steps: Steps[Result]) -> Result:
         result = self._run(steps, starts_early=self._state.model.backbone.shared_eye is not None)
-        if self._journal.can_answer and (self._captioning is None or self._captioning.done()):
-            captioning = self._state.stopwatch.steps("caption", caption_ahead(self._journal))
-            self._captioning = self._submit(Job(self, captioning, is_idle=True))
+        if self._journal.can_answer and not self._is_captioning:
+            self._is_captioning = True
+            captioning = self._submit(
+                Job(self, self._on_journal("caption", caption_ahead(self._journal)), is_idle=True)
+            )
+            captioning.add_done_callback(lambda _: setattr(self, "_is_captioning", False))
         return result
+
+    def _on_journal(self, stage: str, steps: Steps[Result]) -> Steps[Result]:
+        return self._state.stopwatch.steps(stage, self._journal.unless_forgotten(steps))
 
     def _looker(self, on_look: Callable[[], object]) -> Looker:
         if self._journal.index is None:
@@ -354,7 +360,7 @@ class Stream:
         return Looker(self._journal, on_look)
 
     def _search(self, steps: Steps[Result]) -> Result:
-        future = self._submit(Job(self, self._state.stopwatch.steps("answer", steps), is_question=True))
+        future = self._submit(Job(self, self._on_journal("answer", steps), is_question=True))
         try:
             result: Result = future.result()
             return result

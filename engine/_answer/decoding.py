@@ -49,7 +49,7 @@ def _decode(state: StreamState, question: Question, draft: AnswerDraft) -> Steps
     focus = state.present if _is_focused(state, question) else None
     draft.prompt_tokens, draft.scope = (
         len(tokens),
-        "now" if focus and question.scope != "memory" else "memory",
+        "now" if focus and question.scope == "now" else "memory",
     )
     own_tokens = _own_tokens(backbone, question)
     reading = _reading(state, len(tokens) + max_tokens, own_tokens, is_present=focus is not None)

@@ -30,7 +30,13 @@ def at(reply: Reply) -> Steps[None]:
         return
     is_absent = yield from _lacks_subject(reply, keyframe)
     seen_at = min(max(time, keyframe.start), keyframe.end)
-    yield from _read(reply, keyframe, seen_at, is_absent, f"at {reply.clock.say(time)}")
+    yield from _read(
+        reply,
+        keyframe,
+        seen_at,
+        is_absent,
+        f"at {reply.clock.say(time if abs(time - seen_at) <= 1 else seen_at)}",
+    )
 
 
 def detail(reply: Reply) -> Steps[None]:
@@ -45,7 +51,7 @@ def detail(reply: Reply) -> Steps[None]:
 
 def best_match(reply: Reply) -> Steps[None]:
     """For an open question that its caller has sent to the past: its own words pick the frame."""
-    yield from reply.look((yield from Search(reply.looker, reply.query.text, reply.keyframes).likeliest()))
+    yield from reply.look((yield from Search(reply.looker, reply.query.text, *reply.query.when).likeliest()))
 
 
 def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:

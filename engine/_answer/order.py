@@ -1,5 +1,6 @@
 """Answers about several things or events: which of them came, and in what order."""
 
+import math
 from dataclasses import replace
 
 from longwatch.engine._answer.reply import Entry, Reply
@@ -30,7 +31,7 @@ def compare(reply: Reply) -> Steps[None]:
         reply.choose(lambda option: ranked[0][0].bare.lower() not in option.lower())
     else:
         order = reply.say.order([each[:2] for each in ranked], query.is_later, query.is_leaving)
-        reply.write(("Yes. " if is_so else "No. ") * query.is_yes_no + order)
+        reply.write(("Yes. " if is_so else "No. ") * query.is_yes_no + order + reply.blind_spots())
 
 
 def neighbour(reply: Reply) -> Steps[None]:
@@ -40,14 +41,19 @@ def neighbour(reply: Reply) -> Steps[None]:
         reply.not_seen(query.subjects[0])
         return
     start, end = visits[0].start, visits[0].end
-    beyond = [each for each in reply.keyframes if (each.start > end if query.is_later else each.end < start)]
+    since, until = query.when
+    beyond = (
+        (math.nextafter(end, math.inf), until)
+        if query.is_later
+        else (since, math.nextafter(start, -math.inf))
+    )
     if query.is_about_people:
-        found = yield from Search(reply.looker, PERSON.thing, beyond).visits(
+        found = yield from Search(reply.looker, PERSON.thing, *beyond).visits(
             only="first" if query.is_later else "last"
         )
-        entries = [(each.start, each.best) for each in found]
+        entries = [(max(each.start, beyond[0] if query.is_later else 0), each.best) for each in found]
     else:
-        entries = [entry for entry in (yield from _events(reply)) if entry[1] in beyond]
+        entries = [entry for entry in (yield from _events(reply)) if beyond[0] <= entry[1].start <= beyond[1]]
     if entries:
         yield from reply.captions(entries[:1] if query.is_later else entries[-1:], "", query.is_about_people)
     else:

@@ -44,7 +44,7 @@ class Reply:
 
     def search(self, subject: Subject) -> Search:
         if subject.thing not in self._searches:
-            self._searches[subject.thing] = Search(self.looker, subject.thing, self.keyframes)
+            self._searches[subject.thing] = Search(self.looker, subject.thing, *self.query.when)
         return self._searches[subject.thing]
 
     def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
@@ -52,7 +52,7 @@ class Reply:
         visits = yield from _meant(self.search(subject), subject, limit)
         if not visits and subject.extra and self.query.kind != "ever":
             # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
-            lenient = Search(self.looker, subject.thing, self.keyframes, least_odds=DOUBTED_ODDS)
+            lenient = Search(self.looker, subject.thing, *self.query.when, least_odds=DOUBTED_ODDS)
             for visit in (yield from _meant(lenient, subject, limit)):
                 if (yield from self.looker.check(visit.best, subject.noun)) > 0:
                     visits.append(visit)

@@ -37,7 +37,7 @@ def answer(journal: Journal, question: Question, draft: AnswerDraft) -> Steps[Fi
     state = journal.state
     _, _, draft.seen_until = check_question(state, question)
     try:
-        yield from _from_journal(journal, question, draft)
+        yield from journal.unless_forgotten(_from_journal(journal, question, draft))
         reason: FinishReason = "length" if draft.is_cut_short else "stop"
     except NotServedError:
         reason = yield from answer_from_memory(state, question, draft)

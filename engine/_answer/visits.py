@@ -1,68 +1,73 @@
 """Answers that are worked out from one thing's visits: whether, when, how long and how often."""
 
+import math
+
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import GAP_SECONDS
+from longwatch.engine._journal import GAP_SECONDS, Visit
 from longwatch.engine._wording import PERSON, option_number
 
 
 def ever(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
-    subject, say = reply.query.subjects[0], reply.say
-    search = reply.search(subject)
-    is_plain = not reply.query.is_leaving and subject.near is None and not subject.ordinal
-    if not (visits := (yield from (search.visits(limit=1) if is_plain else reply.visits(subject)))):
-        reply.not_seen(subject, lead="No. ")
-        return
-    if reply.query.is_leaving:
-        reply.write(f"{'No' if say.is_ongoing(visits[0]) else 'Yes'}. {say.departures(visits)}")
-        return
-    reply.write("Yes,")  # the times can take many more looks
-    if is_plain and not reply.draft.is_full:
-        visits = yield from search.visits(limit=MAX_LISTED + 1)
-    reply.cite([visit.best for visit in visits])
-    reply.write(f" {say.stays(visits[-MAX_LISTED:])}{', among other times' * (len(visits) > MAX_LISTED)}.")
+    query, say = reply.query, reply.say
+    subject = query.subjects[0]
+    is_any_visit = not (query.is_leaving or (query.is_coming and query.when.since > reply.clock.first))
+    visits = yield from reply.visits(subject, limit=1 if is_any_visit else math.inf)
+    if not (counted := _counted(reply, visits)):
+        _none_of(reply, visits, "No. ")
+    elif query.is_leaving:
+        reply.write(f"Yes. {say.departures(counted)}")
+    else:
+        reply.write("Yes,")  # the times can take many more looks
+        if is_any_visit and not reply.draft.is_full:
+            counted = yield from reply.visits(subject, limit=MAX_LISTED + 1)
+        reply.write(
+            f" {say.stays(counted[-MAX_LISTED:])}{', among other times' * (len(counted) > MAX_LISTED)}."
+        )
 
 
 def when(reply: Reply) -> Steps[None]:
-    subject, is_leaving = reply.query.subjects[0], reply.query.is_leaving
-    if not (visits := (yield from reply.visits(subject))):
-        reply.not_seen(subject)
+    is_leaving = reply.query.is_leaving
+    visits = yield from reply.visits(reply.query.subjects[0])
+    if not (counted := _counted(reply, visits)):
+        _none_of(reply, visits, "")
     elif reply.has_form:
-        times = [visit.end if is_leaving else visit.start for visit in visits]
+        times = [visit.end if is_leaving else visit.start for visit in counted]
         reply.choose(
             lambda option: min(abs(time - reply.clock.time_in(option)) for time in times), GAP_SECONDS
         )
     else:
-        reply.write(reply.say.departures(visits) if is_leaving else reply.say.arrivals(visits))
+        reply.write(
+            (reply.say.departures(visits) if is_leaving else reply.say.arrivals(counted))
+            + reply.blind_spots()
+        )
 
 
 def duration(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
-    subject, (since, until) = reply.query.subjects[0], reply.query.when
-    if visits := (yield from reply.visits(subject)):
-        within = [
-            visit._replace(start=max(visit.start, since), end=min(visit.end, until)) for visit in visits
-        ]
-        reply.write(reply.say.lengths(within))
+    if visits := (yield from reply.visits(reply.query.subjects[0])):
+        reply.write(
+            reply.say.lengths([visit.within(*reply.query.when) for visit in visits]) + reply.blind_spots()
+        )
     else:
-        reply.not_seen(subject)
+        _none_of(reply, visits, "")
 
 
 def count(reply: Reply) -> Steps[None]:
-    subject, is_leaving = reply.query.subjects[0], reply.query.is_leaving
-    search = reply.search(subject)
-    visits = yield from search.visits()
-    counted = [visit for visit in visits if not (is_leaving and reply.say.is_ongoing(visit))]
+    query = reply.query
+    search = reply.search(query.subjects[0])
+    counted = _counted(reply, visits := (yield from search.visits()))
     reply.cite([visit.best for visit in visits])
     if reply.has_form:
         reply.choose(lambda option: abs(option_number(option) - len(counted)))
     elif counted:
-        reply.write(reply.say.count(counted, is_leaving, search.is_cut_short) + reply.blind_spots())
-    elif visits:
-        reply.write(f"Never. {reply.say.departures(visits)}")
+        verdict = ("Yes. " if len(counted) > 1 else "No. ") * query.is_yes_no  # "Did he come back?"
+        reply.write(
+            verdict + reply.say.count(counted, query.is_leaving, search.is_cut_short) + reply.blind_spots()
+        )
     else:
-        reply.not_seen(subject, lead="None. ")
+        _none_of(reply, visits, "No. " if query.is_yes_no else "None. ")
 
 
 def describe(reply: Reply) -> Steps[None]:
@@ -84,3 +89,20 @@ def unsure(reply: Reply) -> Steps[None]:
         )
     else:
         reply.not_seen(subject)
+
+
+def _counted(reply: Reply, visits: list[Visit]) -> list[Visit]:
+    """A thing that was there all along neither came nor left in the period."""
+    since, until = reply.query.when
+    if reply.query.is_leaving:
+        return [visit for visit in visits if visit.end <= until and not reply.say.is_ongoing(visit)]
+    return [visit for visit in visits if visit.start >= since or not reply.query.is_coming]
+
+
+def _none_of(reply: Reply, visits: list[Visit], lead: str) -> None:
+    if not visits:
+        reply.not_seen(reply.query.subjects[0], lead)
+    elif reply.query.is_leaving and reply.say.is_ongoing(visits[-1]):
+        reply.write(lead + reply.say.departures(visits))
+    else:
+        reply.write(f"{lead}I saw {reply.query.subjects[0].definite} {reply.say.stays(visits)}.")

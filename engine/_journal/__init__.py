@@ -2,7 +2,7 @@
 
 from longwatch.engine._journal.events import caption_ahead, events, happenings_between
 from longwatch.engine._journal.index import Index, load_index
-from longwatch.engine._journal.journal import GAP_SECONDS, Gap, Glimpse, Journal, decoded
-from longwatch.engine._journal.keyframe import Keyframe
+from longwatch.engine._journal.journal import Gap, Glimpse, Journal, decoded
+from longwatch.engine._journal.keyframe import GAP_SECONDS, Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.search import Search, Visit

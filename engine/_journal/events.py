@@ -1,6 +1,7 @@
 """What happened, with no thing to search for: the stretches in which the view was not its usual self."""
 
 import collections
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,15 +10,14 @@ import torch
 from torch import Tensor
 
 from longwatch.engine._base import Event, Steps
-from longwatch.engine._journal.journal import GAP_SECONDS, Journal
-from longwatch.engine._journal.keyframe import Keyframe
+from longwatch.engine._journal.journal import Journal
+from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker
 
 SAME_VIEW, OTHER_VIEW = 0.94, 0.88  # cosines; between the two, a view has been neither kept nor left
 OTHER_EVENT = 0.85  # between two steady views with no usual one between them
 STEADY_SECONDS = 1.0
 NEIGHBOURHOOD_SECONDS = 900.0  # the usual view changes with the light, so it is judged within this
-STILL_KEYFRAMES_PER_SECOND = 0.25
 MAX_VIEWS = 512  # that a keyframe is compared with
 IDLE_KEYFRAMES = 300  # the newest, among which captions are made ahead of need
 
@@ -45,11 +45,13 @@ class _Run(NamedTuple):
 
 
 def happenings(keyframes: Sequence[Keyframe]) -> Steps[list[Happening]]:
-    runs = yield from _runs(keyframes)
+    pause = longest_pause(keyframes)
+    runs = yield from _runs(keyframes, pause)
+    usual_view = functools.cache(lambda period: _usual_view(runs, period * NEIGHBOURHOOD_SECONDS / 3))
     groups: list[list[_Run]] = [[]]
     for run in runs:
-        is_usual = _is_usual(run, runs)
-        if is_usual or _starts_another(groups[-1], run):
+        is_usual = run.view == usual_view(round(3 * run.middle.start / NEIGHBOURHOOD_SECONDS))
+        if is_usual or _starts_another(groups[-1], run, pause):
             groups.append([])
         if not is_usual:
             groups[-1].append(run)
@@ -82,7 +84,7 @@ def caption_ahead(journal: Journal) -> Steps[None]:
             yield from looker.caption(happening.shown_by)
 
 
-def _runs(keyframes: Sequence[Keyframe]) -> Steps[list[_Run]]:
+def _runs(keyframes: Sequence[Keyframe], pause: float) -> Steps[list[_Run]]:
     runs: list[_Run] = []
     if not keyframes:
         return runs
@@ -95,7 +97,7 @@ def _runs(keyframes: Sequence[Keyframe]) -> Steps[list[_Run]]:
             name = next(numbers)
             row = name % MAX_VIEWS
             views[row], names[row], likeness[row], is_left[row] = keyframe.vector, name, 1, False
-        if runs and runs[-1].view == names[row] and keyframe.start - keyframes[at - 1].end <= GAP_SECONDS:
+        if runs and runs[-1].view == names[row] and keyframe.start - keyframes[at - 1].end <= pause:
             runs[-1].keyframes.append(keyframe)
         else:
             runs.append(_Run(names[row], [keyframe], bool(is_left[row])))
@@ -105,30 +107,27 @@ def _runs(keyframes: Sequence[Keyframe]) -> Steps[list[_Run]]:
     return runs
 
 
-def _is_usual(run: _Run, runs: list[_Run]) -> bool:
-    """Its view is the one that keeps coming back, or else the one that fills most of the time."""
-    since, until = (
-        run.keyframes[0].start - NEIGHBOURHOOD_SECONDS,
-        run.keyframes[-1].end + NEIGHBOURHOOD_SECONDS,
-    )
+def _usual_view(runs: list[_Run], time: float) -> int | None:
+    """Around this time, the view that keeps coming back."""
+    since, until = time - NEIGHBOURHOOD_SECONDS, time + NEIGHBOURHOOD_SECONDS
+    nearby = [run for run in runs if run.keyframes[-1].end >= since and run.keyframes[0].start <= until]
     returns: collections.Counter[int] = collections.Counter()
     seconds: collections.defaultdict[int, float] = collections.defaultdict(float)
-    for other in runs:
-        if other.keyframes[-1].end >= since and other.keyframes[0].start <= until:
-            returns[other.view] += other.is_return
-            seconds[other.view] += other.seconds + 1
-    if len(seconds) == 1:  # one view all along is an event if things move in it
-        return len(run.keyframes) <= 1 + STILL_KEYFRAMES_PER_SECOND * run.seconds
+    for run in nearby:
+        returns[run.view] += run.is_return
+        seconds[run.view] += run.seconds + 1
     if any(returns.values()):
-        return run.view == max(seconds, key=lambda view: (returns[view], seconds[view]))
-    first = next(iter(seconds))  # nothing has come back yet, so only an opening view can be the usual one
-    return run.view == first and run.seconds >= STEADY_SECONDS and len(run.keyframes) <= 1 + run.seconds / 2
+        return max(seconds, key=lambda view: (returns[view], seconds[view]))
+    # Nothing has come back yet, so only the opening view can be usual, and only if little moves in it.
+    opening = nearby[0]
+    is_still = len(opening.keyframes) <= 1 + opening.seconds * (1 / 4 if len(seconds) == 1 else 1 / 2)
+    return opening.view if is_still and (len(seconds) == 1 or opening.seconds >= STEADY_SECONDS) else None
 
 
-def _starts_another(group: list[_Run], run: _Run) -> bool:
+def _starts_another(group: list[_Run], run: _Run, pause: float) -> bool:
     if not group:
         return False
-    if run.keyframes[0].start - group[-1].keyframes[-1].end > GAP_SECONDS:
+    if run.keyframes[0].start - group[-1].keyframes[-1].end > pause:
         return True
     main = _longest(group)
     is_steady = min(main.seconds, run.seconds) >= STEADY_SECONDS

@@ -1,6 +1,7 @@
 """One stream's keyframes: which frames become one, and which stood for a given time."""
 
 import bisect
+import contextlib
 import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,18 +12,18 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from longwatch.engine._backbones import Features
-from longwatch.engine._base import Frame, JournalStats, Pixels, Steps
+from longwatch.engine._base import Frame, JournalStats, NoFramesError, Pixels, Result, Steps
 from longwatch.engine._journal.index import Index
-from longwatch.engine._journal.keyframe import PICTURE_EDGE, Keyframe, Packed
+from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe, Packed, longest_pause
 from longwatch.engine._journal.thinning import thinned
 from longwatch.engine._memory import StreamState, make_jpeg
 from longwatch.engine._snapshots import Snapshot, StateDict
 
-GAP_SECONDS = 10.0  # without a frame for longer than this, the camera counts as off
 SKETCH_EDGE, CELLS = 256, 32  # frames are compared at this size, in this many cells along an edge
 CHANGE_LEVELS = 10.0  # root mean square difference of a cell, out of 255
 MAX_GAIN = 1.25  # a camera's exposure may move this much without anything having changed
 SAME_SCENE = 0.93  # cosine of two index vectors
+NEAR_SECONDS = 2.0  # a frame may stand for a time this far outside of what was watched
 KEYFRAMES_PER_STEP = 64  # when restoring
 
 Sketch = NDArray[np.float32]
@@ -50,7 +51,7 @@ class Journal:
         self.index = index
         self.keyframes: list[Keyframe] = []  # oldest first; appended to or replaced, never changed otherwise
         self.num_bytes = 0
-        self.times_forgotten = 0
+        self._times_forgotten = 0
         self.verdicts: dict[tuple[int, str], float] = {}  # what the check has said, by keyframe and thing
         self._sketch: Sketch | None = None  # of the newest keyframe
         self._scene: Tensor | None = None  # the vector of the frame that began this scene
@@ -128,8 +129,8 @@ class Journal:
     def at(self, time: float) -> Keyframe | None:
         """None if the journal has nothing from about then."""
         nearest = min(self.keyframes, key=lambda each: each.distance(time))
-        is_thinned = any(gap.is_thinned for gap in self.gaps(time, time))
-        return nearest if nearest.distance(time) <= (1 if is_thinned else GAP_SECONDS / 2) else None
+        is_watched = self.keyframes[0].start <= time <= self.keyframes[-1].end and not self.gaps(time, time)
+        return nearest if is_watched or nearest.distance(time) <= NEAR_SECONDS else None
 
     def gaps(self, since: float, until: float) -> list[Gap]:
         """The stretches in this period that no keyframe stands for."""
@@ -141,13 +142,27 @@ class Journal:
             for end, each in zip(ends, self.keyframes, strict=False)
         ]
         gaps.append(Gap(ends[-1], until, False))
-        real = (gap for gap in gaps if gap.is_thinned or gap.end - gap.start > GAP_SECONDS)
+        pause = longest_pause(self.keyframes)
+        real = (gap for gap in gaps if gap.is_thinned or gap.end - gap.start > pause)
         return [gap for gap in real if gap.end > since and gap.start < until]
+
+    def unless_forgotten(self, steps: Steps[Result]) -> Steps[Result]:
+        """The same work, which ends if the stream is forgotten between two of its steps."""
+        times_forgotten = self._times_forgotten
+        with contextlib.closing(steps):
+            while times_forgotten == self._times_forgotten:
+                try:
+                    condition = next(steps)
+                except StopIteration as stop:
+                    result: Result = stop.value
+                    return result
+                yield condition
+        raise NoFramesError("the stream was forgotten while it was being searched")
 
     def forget(self) -> None:
         self.keyframes, self.verdicts, self.num_bytes = [], {}, 0
         self._sketch = self._scene = None
-        self.times_forgotten += 1
+        self._times_forgotten += 1
 
     def state_dict(self) -> StateDict:
         saved = [keyframe.state_dict() for keyframe in self.keyframes]

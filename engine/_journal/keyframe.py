@@ -1,5 +1,8 @@
 """A frame that the journal keeps, which stands for the frames after it until something changes."""
 
+import itertools
+import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -9,6 +12,7 @@ from torch import Tensor
 from longwatch.engine._backbones import Features
 from longwatch.engine._snapshots import Snapshot, StateDict
 
+GAP_SECONDS = 10.0  # without a frame for longer than this, the camera counts as off
 PICTURE_EDGE = 768  # pixels; no less than a vision encoder reads
 OVERHEAD_BYTES = 2048  # Python's own, and a caption
 PLAIN_FIELDS = ("id", "start", "end", "caption", "follows_thinning")
@@ -75,3 +79,14 @@ class Keyframe:
         return cls(
             **fields, vector=saved[f"{name}.vector"], picture=saved.read(f"{name}.picture"), features=features
         )
+
+
+def longest_pause(keyframes: Sequence[Keyframe]) -> float:
+    """Between two frames, with the camera still counted as on. It may send only one a minute."""
+    pauses = [
+        after.start - before.end
+        for before, after in itertools.pairwise(keyframes)
+        if not after.follows_thinning
+    ]
+    is_sparse = len(pauses) > 2 and sum(each.start == each.end for each in keyframes) > len(keyframes) / 2
+    return max(GAP_SECONDS, 3 * statistics.median(pauses)) if is_sparse else GAP_SECONDS

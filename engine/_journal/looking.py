@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from torch import Tensor
 
-from longwatch.engine._base import FinishReason, NoFramesError, Steps
+from longwatch.engine._base import FinishReason, Steps
 from longwatch.engine._journal.journal import Journal
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._reading import Reading, generate
@@ -28,7 +28,6 @@ class Looker:
         self.journal = journal
         self._state, self._backbone = journal.state, journal.state.model.backbone
         self._on_look = on_look
-        self._times_forgotten = journal.times_forgotten
 
     def vector(self, thing: str) -> Steps[Tensor]:
         assert self.journal.index is not None
@@ -93,7 +92,5 @@ class Looker:
         tokens = self._backbone.alone(features, question, prefill)
         reading = Reading(self._state, len(tokens) + room, "nothing")
         logits = yield from reading.read_gently(tokens)
-        if self.journal.times_forgotten != self._times_forgotten:
-            raise NoFramesError("the stream was forgotten while it was being searched")
         self._on_look()
         return reading, logits

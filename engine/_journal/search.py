@@ -1,16 +1,13 @@
 """Finding a thing's visits. The index says where to look, the check decides, and few frames need a look."""
 
-import itertools
 import math
-import statistics
-from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import torch
+from torch import Tensor
 
 from longwatch.engine._base import Sighting, Steps
-from longwatch.engine._journal.journal import GAP_SECONDS
-from longwatch.engine._journal.keyframe import Keyframe
+from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker
 
 # Unlike frames in a row that fail the check before the rest are given up; twice as many before a first find.
@@ -30,28 +27,30 @@ class Visit(NamedTuple):
     best: Keyframe
     odds: float  # the check's, on the frame that it was found by
 
+    def within(self, since: float, until: float) -> "Visit":
+        return self._replace(start=max(self.start, since), end=min(self.end, until))
+
     @property
     def sighting(self) -> Sighting:
         return Sighting(self.start, self.end, 1 / (1 + math.exp(-self.odds)), self.best.id)
 
 
 class Search:
-    """For one thing among some keyframes. Later calls go on from what earlier ones found."""
+    """For one thing's visits that touch a period, each from end to end. Later calls go on from what earlier ones found."""
 
-    def __init__(
-        self, looker: Looker, thing: str, keyframes: Sequence[Keyframe], least_odds: float = 0
-    ) -> None:
-        self._least_odds = least_odds
-        self._looker, self._thing, self._keyframes = looker, thing, keyframes
+    def __init__(self, looker: Looker, thing: str, since: float, until: float, least_odds: float = 0) -> None:
+        self._looker, self._thing, self._least_odds = looker, thing, least_odds
+        self._keyframes = keyframes = list(looker.journal.keyframes)
         self._vectors = torch.stack([each.vector for each in keyframes]) if keyframes else torch.empty(0)
         self._scores: list[float] = []
         self._is_open = torch.ones(len(keyframes), dtype=torch.bool)  # neither in a visit nor ruled out
+        self._is_sought = torch.tensor(
+            [each.end >= since and each.start <= until for each in keyframes], dtype=torch.bool
+        )
         self._found: list[Visit] = []
         self._lowest_yes, self._highest_no = math.inf, -math.inf  # index scores of the frames looked at
         self._looks = 0
-        # A source that sends a frame a minute is not off between them.
-        pauses = [after.start - before.end for before, after in itertools.pairwise(keyframes)]
-        self._longest_pause = max(GAP_SECONDS, 3 * statistics.median(pauses) if len(pauses) > 2 else 0)
+        self._longest_pause = longest_pause(keyframes)
 
     @property
     def is_cut_short(self) -> bool:
@@ -70,11 +69,10 @@ class Search:
             if only and self._found:
                 edge = self._joined()[0].start if only == "first" else self._joined()[-1].end
                 starts = torch.tensor([each.start for each in self._keyframes], dtype=torch.float64)
-                self._is_open &= starts < edge if only == "first" else starts > edge
-            if not self._is_open.any():
+                self._is_sought &= starts < edge if only == "first" else starts > edge
+            if not (candidates := self._is_open & self._is_sought).any():
                 break
-            scores = torch.tensor((yield from self._rank())).masked_fill(~self._is_open, -math.inf)
-            odds = yield from self._try(int(scores.argmax()))
+            odds = yield from self._try((yield from self._likeliest_of(candidates)))
             misses = 0 if odds > 0 else misses + 1 + (odds < CLEAR_NO)
         joined = self._joined()
         return joined if only is None else joined[:1] if only == "first" else joined[-1:]
@@ -91,7 +89,10 @@ class Search:
 
     def likeliest(self) -> Steps[Keyframe]:
         """By the index alone."""
-        return self._keyframes[int(torch.tensor((yield from self._rank())).argmax())]
+        return self._keyframes[(yield from self._likeliest_of(self._is_sought))]
+
+    def _likeliest_of(self, candidates: Tensor) -> Steps[int]:
+        return int(torch.tensor((yield from self._rank())).masked_fill(~candidates, -math.inf).argmax())
 
     def _rank(self) -> Steps[list[float]]:
         if not self._scores:
@@ -104,7 +105,8 @@ class Search:
             self._is_open[at] = False
             first, last = (yield from self._spread(at, odds, -1)), (yield from self._spread(at, odds, 1))
             # At its ends a thing is half in view.
-            best = self._keyframes[max(range(first + 1, last) or [at], key=self._scores.__getitem__)]
+            inner = [each for each in range(first + 1, last) if self._is_sought[each]]
+            best = self._keyframes[max(inner or [at], key=self._scores.__getitem__)]
             self._found.append(Visit(self._keyframes[first].start, self._keyframes[last].end, best, odds))
         return odds
 
@@ -113,7 +115,7 @@ class Search:
         checked = at  # twins are of this one, since twins of twins could drift to an empty room
         while 0 <= (next_at := at + direction) < len(self._keyframes) and self._is_open[next_at]:
             before, after = (self._keyframes[each] for each in sorted((at, next_at)))
-            if after.start - before.end > self._longest_pause and not after.follows_thinning:
+            if after.start - before.end > self._longest_pause:
                 break
             score, checked_score = self._scores[next_at], self._scores[checked]
             is_sure = score >= self._lowest_yes - SCORE_MARGIN and score > self._highest_no

@@ -78,6 +78,7 @@ def _says_only_presence(said: list[str], rest: list[str]) -> bool:
     if said == rest and len(said) > 2 and said[-3] in _MOVING and said[-2] in w.DEFINITE | w.INDEFINITE:
         said = said[:-2]  # "enter the room", but not "leave the cooker on"
     says_more = any(word in w.SHOWING or word.endswith("ly") for word in rest if word not in _PLAIN)
+    says_more |= rest[len(said) :][:1] in (["away"], ["out"]) and not _MOVING.intersection(said)
     says_more |= rest[1:2] in (["a"], ["an"]) and rest[0] in ("on", "in", "with")  # "was it on a lead"
     return set(said) <= _PLAIN and not says_more
 

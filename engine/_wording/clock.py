@@ -22,6 +22,7 @@ DAY_PARTS = {  # hours from today's midnight
     "yesterday": (-24, 0),
     "this week": (-7 * 24, 24),
 }
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 NAMED_HOURS = {"noon": 12, "midday": 12, "lunch": 12, "lunchtime": 12, "midnight": 0}
 JUST_NOW_SECONDS = 30
 
@@ -41,7 +42,8 @@ _INTO = r"(?: mark\b| in(?:to)? the \w+| in\b(?! \w))"
 _EDGE = r"the (?:very )?(?:start|beginning|outset|end|first frame|last frame)\b(?: of the \w+)?"
 _POINT = rf"(?:{_AGO}|{_CLOCK}|(?:the )?(?:{_STAMP}|{_LENGTH}){_INTO}?|second \d+|{_EDGE})"
 _LOOSE_POINT = rf"(?:{_POINT}|\d{{1,4}}\b)"
-_DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for )?(?P<part>{_any_of(DAY_PARTS)})\b")
+_DAYS = _any_of([*DAY_PARTS, *WEEKDAYS])
+_DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for |on |last )?(?P<part>{_DAYS})\b")
 _OVER = r"(?:(?:in|over|during|for|of|within|from) )?"
 _IN_AN_EDGE = r"in(?= the (?:start|beginning|\w+ frame))"
 _PHRASES = {
@@ -186,6 +188,9 @@ class Clock:
         return max((time for time in times if time <= self.now), default=min(times))
 
     def _day_part(self, name: str) -> When:
+        if name in WEEKDAYS:
+            hours = -24 * ((self._wall(self.now).weekday() - WEEKDAYS.index(name)) % 7)
+            return When(self._hours_from_midnight(hours), self._hours_from_midnight(hours + 24))
         return When() if self.started_at is None else When(*map(self._hours_from_midnight, DAY_PARTS[name]))
 
     def _hours_from_midnight(self, hours: float) -> float:

@@ -43,7 +43,13 @@ def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken
             raise
         return OPEN
     words = [word for word in words_of(text) if word not in (",", "then")]
-    if previous.kind != "open" and (repeated := _repeated(previous, words, when)):
+    # A word alone may be "great" or "thanks".
+    is_linked = re.match(r"\W*(and|or|any|an?|the|my|(what|how) about)\b", sentence.original.lower())
+    if (
+        previous.kind != "open"
+        and (is_linked or words in ([], ["now"]))
+        and (repeated := _repeated(previous, words, when))
+    ):
         return repeated
     query = classify(sentence, text, when)
     if query.kind == "now" and _is_about_the_last_find(previous, words):
@@ -51,12 +57,15 @@ def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken
     if query.kind == "compare" and not query.subjects:
         latest_two = list({each.thing: replace(each, near=None) for each in spoken_of}.values())[:2]
         return replace(query, subjects=tuple(latest_two) if len(latest_two) == 2 else ())
+    if query.kind == "count":  # all of his visits, where "he" was one person's
+        spoken_of = [replace(each, near=None, ordinal=None) for each in spoken_of]
     subjects = tuple(
         _explained(each, [*query.subjects[:at], *spoken_of]) for at, each in enumerate(query.subjects)
     )
     if any(not each.noun for each in subjects):
         return replace(query, subjects=(), is_presence=False) if query.kind in ("now", "at") else OPEN
     is_follow_up = any(each.is_pronoun for each in query.subjects) and not when and not previous.when.is_point
+    is_follow_up &= not {"first", "last", "ever"}.intersection(words)
     if subjects and not query.subjects[0].noun:
         text = re.sub(r"\bit\b", subjects[0].called_it, text)
         query = replace(query, is_reworded=True)
@@ -108,10 +117,14 @@ def _explained(subject: Subject, spoken_of: list[Subject]) -> Subject:
         return replace(subject, noun=subject.noun.removesuffix("one") + spoken_of[0].noun.split()[-1])
     if not subject.is_pronoun:
         return subject
+    is_human = False  # once a person has been passed over, "she" is no cat
     for earlier in spoken_of:
         noun = earlier.noun.split()[-1]
         is_other_sex = {subject.noun, f"a {noun}"} == {"a man", "a woman"}
-        if subject.noun in ("a man", "a woman") and (is_other_sex or noun in w.THINGS):
+        if subject.noun in ("a man", "a woman") and (
+            is_other_sex or noun in w.THINGS or (is_human and noun not in ("man", "woman", "person"))
+        ):
+            is_human |= is_other_sex
             continue
         is_vague = earlier.thing == "a person" and earlier.near is None and earlier.ordinal is None
         found = subject if is_vague and subject.noun else earlier

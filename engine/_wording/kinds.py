@@ -8,10 +8,10 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._wording.clause import first_thing, is_past, read_clause
 from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.order_rules import order, which
-from longwatch.engine._wording.query import Query
+from longwatch.engine._wording.query import Kind, Query
 from longwatch.engine._wording.sentence import Sentence, words_of
 from longwatch.engine._wording.subjects import PERSON
-from longwatch.engine._wording.visit_rules import count, duration, when_seen
+from longwatch.engine._wording.visit_rules import about_visits, count, duration, when_seen
 
 MAX_PLAIN_WORDS = 12  # a longer question is about the present only if it says so
 
@@ -83,9 +83,14 @@ def _past(query: Query, sentence: Sentence) -> Query:
         return query if sentence.options else replace(query, kind="describe", subjects=(PERSON,))
     is_open_ended = words[0] in w.QUESTION_WORDS | _ORDERS
     if not is_open_ended and clause.is_presence and clause.subject:
-        return replace(
-            query, kind="ever", subjects=(clause.subject,), is_leaving=clause.is_leaving, is_yes_no=True
+        if clause.is_negated:  # neither a yes nor a no would be clear
+            return replace(query, kind="when", subjects=(clause.subject,))
+        kind: Kind = (
+            "count"
+            if re.search(r"\b(c[oa]me back|been back|again|twice|return(ed)?)\b", query.text)
+            else "ever"
         )
+        return about_visits(replace(query, is_yes_no=True), kind, clause)
     subject = first_thing(words)
     is_known = words[1:2] and words[1] in w.DEFINITE | w.PRONOUNS.keys() | {"i"}
     if subject is None or not (is_open_ended or is_known) or not _is_in_a_picture(words, subject.noun):

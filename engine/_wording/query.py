@@ -37,6 +37,7 @@ class Query:
     is_presence: bool = False  # the check alone answers it
     is_yes_no: bool = False
     is_leaving: bool = False
+    is_coming: bool = False
     is_later: bool = False  # an order is asked from its end: "last", "after"
 
     @property

@@ -100,7 +100,8 @@ def _ends_name(words: Sequence[str], at: int, start: int) -> bool:
         return True
     is_last = at == len(words) - 1 or words[at + 1] in _ENDS_A_NAME | w.FILLERS
     return at > start and (
-        word in ("i", "you", "we", "visit") or (is_last and (w.is_participle(word) or word in w.STATES))
+        word in ("i", "you", "we", "visit", "not", "never")
+        or (is_last and (w.is_participle(word) or word in w.STATES))
     )
 
 

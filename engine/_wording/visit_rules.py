@@ -35,8 +35,9 @@ def about_visits(query: Query, kind: Kind, clause: Clause) -> Query:
         return replace(query, kind="unsure", subjects=(clause.subject,))
     if not clause.is_presence or clause.is_negated:
         return query
+    subjects = (clause.subject or EARLIER_THING,)
     return replace(
-        query, kind=kind, subjects=(clause.subject or EARLIER_THING,), is_leaving=clause.is_leaving
+        query, kind=kind, subjects=subjects, is_leaving=clause.is_leaving, is_coming=clause.is_coming
     )
 
 

@@ -49,7 +49,7 @@ LINKS = word_set(
 # Adverbs that add nothing to what is looked for.
 FILLERS = word_set(
     "there here ever still yet already just again also even really actually exactly roughly currently now "
-    "today first last all altogether total far once twice earlier later recently more most not never please "
+    "today first last all altogether total far once twice earlier later recently more most please "
     "right visible present anywhere somewhere home upstairs downstairs nearby"
 )
 COMING = word_set(

@@ -71,8 +71,8 @@ def ask_video(
         history: list[Exchange] = []
         for question in questions:
             ask = functools.partial(stream.ask_stream, question, max_tokens, remember=False, scope=scope)
-            answer = _awaited(pieces := ask(history=history))
-            if history and _is_from_kv_memory(answer, pieces.looks):
+            answer = _awaited(ask(history=history))
+            if history and answer.scope == "memory":
                 answer = _awaited(ask())
             if stream.journal.is_on and stream.journal.keyframes and scope != "memory":
                 history.append((question, answer.text))
@@ -131,12 +131,6 @@ def _awaited(pieces: "AnswerStream") -> Answer:
                 shown += 1
                 advance()
         return answering.result()
-
-
-def _is_from_kv_memory(answer: Answer, looks: int) -> bool:
-    """Both memories answer about the present, but from the journal the model writes only after a look."""
-    is_the_models = answer.tpot is not None or answer.output_tokens <= 1
-    return answer.scope == "memory" or (answer.scope == "now" and not looks and is_the_models)
 
 
 def _counted(frames: Iterable[Frame], advance: Callable[[], None]) -> Iterator[Frame]:

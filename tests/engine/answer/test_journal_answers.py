@@ -55,6 +55,18 @@ def chat(stream, *questions):
         (["Did a dog come by?", "What about a van?"], "Yes, from 1:04 to 1:06."),
         (["Has a man been here since 0:50?"], "No. I saw no man since 0:50."),
         (["Did the cat leave?"], "No. Still in view at 1:15, the newest frame."),
+        (["Did the man leave before 0:30?"], "No. I saw the man from 0:23 to 0:44."),
+        (["Did anyone arrive between 0:30 and 0:40?"], "No. I saw the person from 0:23 to 0:44."),
+        (["Did the man come back?"], "No. Once, at 0:23."),
+        (["Who was there at 0:10?", "Did she come back?"], "Yes. 2 times: at 0:07 and 0:51."),
+        (["Was nobody there?"], "At 0:07, 0:23 and 0:51."),
+        (
+            ["When was the van not there?"],
+            "I can't time that from single pictures. I saw the van from 1:04 to 1:06.",
+        ),
+        (["Did a cat come?", "Did a man come?", "When did she leave?"], "Last in view at 0:19 and 1:00."),
+        (["Was a man there in the last 10 seconds?", "When did he first arrive?"], "At 0:23."),
+        (["Was anyone there 78 seconds ago?"], "I can't say: my pictures begin at 0:00."),
         (["When did she first appear?"], "At 0:07."),
         (["When was a woman last seen?"], "Last in view at 1:00."),
         (["When did the second person arrive?", "And when did he leave?"], "Last in view at 0:44."),
@@ -117,7 +129,7 @@ def test_the_present_ignores_the_chat_and_arguments_win_over_words(room):
     history = [("What do you see?", "A dog. " * 20)] * 3
     alone, after = room.ask("What do you see?", 5), room.ask("What do you see?", 5, history=history)
     assert (after.text, after.scope, after.evidence[0].time) == (alone.text, "now", 75)
-    assert room.ask("Is anyone there?", since=20, until=30).text == "Yes, from 0:23 to 0:30."
+    assert room.ask("Is anyone there?", since=20, until=30).text == "Yes, from 0:23 to 0:44."
     assert room.ask("Did a man come?", scope="now").text == "No, I see no man now."
     assert 64 <= room.ask("Why is it there?", 2, since=64, until=66).evidence[0].time <= 66
     assert room.ask("Did a van come?", 1).finish_reason == "length"
@@ -135,6 +147,19 @@ def test_no_is_told_from_not_looking(staged):
     stream = watched(staged, {"a dog": [(3, 4)]}, [*range(10), *range(100, 110)])
     assert chat(stream, "Did a cat come?") == "No. I saw no cat. I got no pictures between 0:09 and 1:40."
     assert chat(stream, "Was a cat there at 0:50?") == "I can't say. I got no pictures between 0:09 and 1:40."
+
+
+def test_a_source_that_sends_seldom_is_not_off(staged):
+    stream = watched(staged, {"a dog": [(120, 240)]}, range(0, 420, 30))
+    assert chat(stream, "What happened?") == "At 2:00: A dog."
+    assert chat(stream, "Was a dog there at 2:10?") == "Yes, I saw a dog at 2:00."
+
+
+def test_a_remark_is_not_searched_for(room):
+    history = [("Did a van come?", "Yes.")]
+    assert {room.ask(each, 2, history=history).scope for each in ("great", "wrong", "¿Qué ves?")} == {
+        "memory"
+    }
 
 
 def test_a_live_stream_speaks_in_times_of_day(staged):
@@ -157,7 +182,9 @@ def test_every_visit_is_found_with_few_looks(staged, seed):
     looks.clear()
     assert [(each.start, each.end) for each in stream.find("Dogs")] == visits
     assert len(looks) <= 2 * len(visits) + 4
-    assert [each.start for each in stream.find("a dog", since=64)] == [a for a, b in visits if b >= 64]
+    assert [each.start for each in stream.find("a dog", since=68)] == [
+        max(a, 68) for a, b in visits if b >= 68
+    ]
     assert stream.find("a cat") == []
 
 

@@ -9,9 +9,11 @@ import torch
 import transformers
 
 from longwatch.engine import InputError, NoFramesError
+from longwatch.engine._answer import AnswerDraft, answer
 from longwatch.engine._base import finish
-from longwatch.engine._journal import Keyframe, Looker
+from longwatch.engine._journal import Keyframe
 from longwatch.engine._journal.thinning import thinned
+from longwatch.engine._reading import Question
 from support.cards import noise
 from support.families import save_family
 from support.inside import assert_same_memory, feed, held
@@ -129,11 +131,12 @@ def test_a_time_that_was_thinned_out_is_not_guessed_at(journaling):
 @torch.inference_mode()
 def test_forgetting_ends_a_search(journaling):
     stream = feed(journaling.open_stream(), 0, 2)
-    checking = Looker(stream._journal).check(stream._journal.keyframes[0], "a dog")
-    next(checking)
+    answering = answer(stream._journal, Question("What do you see?", 4, (), "", True), AnswerDraft(0, 4))
+    next(answering)
     stream.forget()
     with pytest.raises(NoFramesError, match="forgotten"):
-        finish(checking)
+        finish(answering)
+    assert stream._state.last_exchange is None
 
 
 def test_a_stream_saved_without_a_journal_says_that_it_has_no_pictures_from_then(journaling):

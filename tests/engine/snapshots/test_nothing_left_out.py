@@ -16,7 +16,7 @@ NOT_SAVED = {
     "Journal.index",
     # About work under way in this process.
     *("Stream._lock", "Watches._lock", "StreamState.gate", "StreamState.stopwatch", "Watches._alerts"),
-    *("Stream._captioning", "Journal.times_forgotten"),
+    *("Stream._is_captioning", "Journal._times_forgotten"),
     # Shortcuts for the next frame, which is encoded whole without them. A lone frame is in memory, doubled.
     *("Ingest.eye", "Ingest._lone", "StreamState.newest_features", "Trigger.checked"),
     *("Journal._sketch", "Journal._scene", "Journal.verdicts"),

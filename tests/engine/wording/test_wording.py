@@ -84,6 +84,8 @@ def test_what_is_left_to_the_kv_memory(question):
         (LIVE, "at 14:30", at(14, 30), at(14, 30)),
         (LIVE, "at 3:15", at(15, 15), at(15, 15)),
         (LIVE, "at 3 this morning", at(3), at(3)),
+        (LIVE, "on tuesday", at(-24), at(0)),
+        (LIVE, "at half past two", at(14, 30), at(14, 30)),
         (LIVE, "at noon", at(12), at(12)),
         (LIVE, "at five o'clock", at(5), at(5)),
         (LIVE, "between 2 and 5 pm", at(14), at(17)),
