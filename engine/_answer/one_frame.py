@@ -1,6 +1,6 @@
 """Answers that one frame holds: the newest, the one of a given time, or the one that shows a thing best."""
 
-from longwatch.engine._answer.reply import Reply
+from longwatch.engine._answer.reply import DOUBTED_ODDS, Reply
 from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import Keyframe, Search
 from longwatch.engine._wording import PERSON
@@ -64,14 +64,20 @@ def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
         return False
     if "i" in query.words and (yield from reply.looker.check(keyframe, "a hand")) > 0:
         return False
-    thing = subject.thing if query.is_presence else subject.noun
-    return (yield from reply.looker.check(keyframe, thing)) <= 0
+    if query.is_presence or subject.noun == PERSON.noun:
+        return (
+            yield from reply.looker.check(keyframe, subject.thing if query.is_presence else subject.noun)
+        ) <= 0
+    return (yield from reply.looker.check(keyframe, subject.noun)) <= DOUBTED_ODDS
 
 
 def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: str) -> Steps[None]:
     query = reply.query
     reply.draft.evidence = (Evidence(keyframe.id, time, 1.0),)
-    if is_absent or (query.is_presence and not reply.has_form):
+    if is_absent and "i" in query.words and not query.is_presence:  # a thing may be held up from out of view
+        caption = yield from reply.looker.caption(keyframe)
+        reply.write(f"I see nobody, only {caption[0].lower()}{caption[1:]}")
+    elif is_absent or (query.is_presence and not reply.has_form):
         reply.write(reply.say.presence(query.subjects[0], not is_absent, when, query.is_yes_no))
     elif query.asks_only_who and query.subjects == (PERSON,) and not reply.has_form:
         portrait = yield from reply.looker.portrait(keyframe)

@@ -13,7 +13,7 @@ from longwatch.engine._wording import Clock, Query, Sentence, Subject
 
 MAX_LISTED = 8  # visits or events in one answer
 MAX_SENTENCES = 2  # a small model that goes on starts to invent
-DOUBTED_ODDS = -1.0
+DOUBTED_ODDS = -1.0  # the check's bar for what a question takes for granted
 
 Entry = tuple[float, Keyframe]  # when something began, and a frame that shows it
 
@@ -50,11 +50,11 @@ class Reply:
     def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
         """Those that the question means, which become the evidence."""
         visits = yield from _meant(self.search(subject), subject, limit)
-        if not visits and subject.extra and self.query.kind != "ever":
+        if not visits and self.query.kind != "ever" and (subject.extra or self.query.kind == "detail"):
             # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
             lenient = Search(self.looker, subject.thing, *self.query.when, least_odds=DOUBTED_ODDS)
             for visit in (yield from _meant(lenient, subject, limit)):
-                if (yield from self.looker.check(visit.best, subject.noun)) > 0:
+                if not subject.extra or (yield from self.looker.check(visit.best, subject.noun)) > 0:
                     visits.append(visit)
         self.cite([visit.best for visit in visits])
         return visits

@@ -36,7 +36,7 @@ class Visit(NamedTuple):
 
 
 class Search:
-    """For one thing's visits that touch a period, each from end to end. Later calls go on from what earlier ones found."""
+    """For a thing's visits that touch a period, each whole. Later calls go on from earlier ones."""
 
     def __init__(self, looker: Looker, thing: str, since: float, until: float, least_odds: float = 0) -> None:
         self._looker, self._thing, self._least_odds = looker, thing, least_odds
