@@ -1,8 +1,8 @@
 """Answers that one frame holds: the newest, the one of a given time, or the one that shows a thing best."""
 
-from longwatch.engine._answer.reply import DOUBTED_ODDS, Reply
+from longwatch.engine._answer.reply import Reply
 from longwatch.engine._base import Evidence, Steps
-from longwatch.engine._journal import Keyframe, Search
+from longwatch.engine._journal import DOUBTED_ODDS, Keyframe, Search
 from longwatch.engine._wording import PERSON
 
 STALE_SECONDS = 60.0  # an answer about the present says so if its frame is older

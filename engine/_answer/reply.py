@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.phrases import Phrases
 from longwatch.engine._base import Evidence, Steps
-from longwatch.engine._journal import Journal, Keyframe, Looker, Search, Visit
+from longwatch.engine._journal import DESCRIBED_PERSON, DOUBTED_ODDS, Journal, Keyframe, Looker, Search, Visit
 from longwatch.engine._reading import MAX_EVIDENCE, Question
 from longwatch.engine._wording import Clock, Query, Sentence, Subject
 
 MAX_LISTED = 8  # visits or events in one answer
 MAX_SENTENCES = 2  # a small model that goes on starts to invent
-DOUBTED_ODDS = -1.0  # the check's bar for what a question takes for granted
+BE_BRIEF = "\nGive a very brief answer."  # or the model may say that it can't tell
 
 Entry = tuple[float, Keyframe]  # when something began, and a frame that shows it
 
@@ -40,22 +40,23 @@ class Reply:
         self.say = Phrases(clock, journal.keyframes[-1].end)
         self._question = question
         self._prompt = question.text.replace(sentence.original, query.prompt or sentence.original)
-        self._searches: dict[str, Search] = {}
+        if not self.has_form and (query.is_yes_no or query.is_count):
+            self._prompt += BE_BRIEF
+        self._searches: dict[tuple[Subject, float], Search] = {}
 
-    def search(self, subject: Subject) -> Search:
-        if subject.thing not in self._searches:
-            self._searches[subject.thing] = Search(self.looker, subject.thing, *self.query.when)
-        return self._searches[subject.thing]
+    def search(self, subject: Subject, least_odds: float = 0) -> Search:
+        """A later call for the same subject goes on with the same search."""
+        if (key := (subject, least_odds)) not in self._searches:
+            self._searches[key] = Search(self.looker, subject.thing, *self.query.when, least_odds)
+        return self._searches[key]
 
     def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
         """Those that the question means, which become the evidence."""
-        visits = yield from _meant(self.search(subject), subject, limit)
-        if not visits and self.query.kind != "ever" and (subject.extra or self.query.kind == "detail"):
-            # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
-            lenient = Search(self.looker, subject.thing, *self.query.when, least_odds=DOUBTED_ODDS)
-            for visit in (yield from _meant(lenient, subject, limit)):
-                if not subject.extra or (yield from self.looker.check(visit.best, subject.noun)) > 0:
-                    visits.append(visit)
+        # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
+        is_granted = self.query.kind != "ever" and DESCRIBED_PERSON.match(subject.thing)
+        visits = yield from _meant(self.search(subject, DOUBTED_ODDS if is_granted else 0), subject, limit)
+        if not visits and not is_granted and self.query.kind == "detail":
+            visits = yield from _meant(self.search(subject, DOUBTED_ODDS), subject, limit)
         self.cite([visit.best for visit in visits])
         return visits
 

@@ -5,4 +5,4 @@ from longwatch.engine._journal.index import Index, load_index
 from longwatch.engine._journal.journal import Gap, Glimpse, Journal, decoded
 from longwatch.engine._journal.keyframe import GAP_SECONDS, Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.search import Search, Visit
+from longwatch.engine._journal.search import DESCRIBED_PERSON, DOUBTED_ODDS, Search, Visit

@@ -70,8 +70,9 @@ class Looker:
         scores = []
         for noun in PEOPLE:
             scores.append((float((yield from self.vector(noun)) @ keyframe.vector), noun))
-        (best, noun), (second, _), _ = sorted(scores, reverse=True)
-        noun = noun if best - second >= PEOPLE_MARGIN else "a person"
+        (best, noun), (second, rival), _ = sorted(scores, reverse=True)
+        if best - second < PEOPLE_MARGIN and (yield from self.check(keyframe, rival)) > 0:
+            noun = "a person"
         return f"{noun.capitalize()} wearing {(yield from self._phrase(keyframe, *CLOTHES))}."
 
     def _phrase(self, keyframe: Keyframe, request: str, beginning: str) -> Steps[str]:

@@ -1,6 +1,8 @@
 """Finding a thing's visits. The index says where to look, the check decides, and few frames need a look."""
 
 import math
+import re
+import statistics
 from typing import Literal, NamedTuple
 
 import torch
@@ -19,6 +21,10 @@ TWIN = 0.97  # cosine; frames this alike share a verdict
 SCORE_MARGIN = 0.005  # index scores this near are not told apart
 BLINK_SECONDS = 2.5  # a visit goes on through a shorter absence
 MAX_LOOKS = 600
+DOUBTED_ODDS = -1.0  # the check's bar for what a question takes for granted
+# The check is unsure of what people wear, where the index tells them apart if a visit's scores are pooled.
+DESCRIBED_PERSON = re.compile(r"(?=(\S+ ){2}).*\b(man|woman|person|child|boy|girl)\b")
+OTHER_PERSON = 0.015  # a visit whose scores are this far below those of the best is someone else's
 
 
 class Visit(NamedTuple):
@@ -47,6 +53,7 @@ class Search:
         self._is_sought = torch.tensor(
             [each.end >= since and each.start <= until for each in keyframes], dtype=torch.bool
         )
+        self._is_described = bool(DESCRIBED_PERSON.match(thing))
         self._found: list[Visit] = []
         self._lowest_yes, self._highest_no = math.inf, -math.inf  # index scores of the frames looked at
         self._looks = 0
@@ -92,7 +99,15 @@ class Search:
         return self._keyframes[(yield from self._likeliest_of(self._is_sought))]
 
     def _likeliest_of(self, candidates: Tensor) -> Steps[int]:
-        return int(torch.tensor((yield from self._rank())).masked_fill(~candidates, -math.inf).argmax())
+        scores = torch.tensor((yield from self._rank()))
+        scores = (scores + 2 * self._steady_scores()) / 3 if self._is_described else scores
+        return int(scores.masked_fill(~candidates, -math.inf).argmax())
+
+    def _steady_scores(self) -> Tensor:
+        """The median of each three neighbours, since someone half in view can look like anyone."""
+        return (
+            torch.tensor([self._scores[0], *self._scores, self._scores[-1]]).unfold(0, 3, 1).median(1).values
+        )
 
     def _rank(self) -> Steps[list[float]]:
         if not self._scores:
@@ -100,18 +115,23 @@ class Search:
         return self._scores
 
     def _try(self, at: int) -> Steps[float]:
-        odds = yield from self._look(at)
+        odds = yield from self._look(at, self._least_odds)
         if odds > 0:
             self._is_open[at] = False
             first, last = (yield from self._spread(at, odds, -1)), (yield from self._spread(at, odds, 1))
             # At its ends a thing is half in view.
             inner = [each for each in range(first + 1, last) if self._is_sought[each]]
             best = self._keyframes[max(inner or [at], key=self._scores.__getitem__)]
+            if self._is_described:
+                self._is_sought &= (
+                    self._steady_scores() >= statistics.median(self._scores[first : last + 1]) - OTHER_PERSON
+                )
             self._found.append(Visit(self._keyframes[first].start, self._keyframes[last].end, best, odds))
         return odds
 
     def _spread(self, at: int, odds: float, direction: int) -> Steps[int]:
         """How far the visit reaches. Only a frame whose score lies between a yes and a no needs a look."""
+        least_odds = DOUBTED_ODDS if self._is_described else self._least_odds
         checked = at  # twins are of this one, since twins of twins could drift to an empty room
         while 0 <= (next_at := at + direction) < len(self._keyframes) and self._is_open[next_at]:
             before, after = (self._keyframes[each] for each in sorted((at, next_at)))
@@ -125,14 +145,18 @@ class Search:
                 is_twin and (odds > CLEAR_YES or abs(next_at - checked) <= WEAK_YES_TWINS)
             ):
                 is_hopeless = score < min(self._highest_no + SCORE_MARGIN, checked_score - 4 * SCORE_MARGIN)
-                if is_hopeless or self.is_cut_short or (odds := (yield from self._look(next_at))) <= 0:
+                if (
+                    is_hopeless
+                    or self.is_cut_short
+                    or (odds := (yield from self._look(next_at, least_odds))) <= 0
+                ):
                     break
                 checked = next_at
             self._is_open[at := next_at] = False
         return at
 
-    def _look(self, at: int) -> Steps[float]:
-        odds = (yield from self._looker.check(self._keyframes[at], self._thing)) - self._least_odds
+    def _look(self, at: int, least_odds: float) -> Steps[float]:
+        odds = (yield from self._looker.check(self._keyframes[at], self._thing)) - least_odds
         score = self._scores[at]
         self._looks += 1
         if odds > CLEAR_YES:
@@ -153,4 +177,5 @@ class Search:
                 joined[-1] = clearer._replace(start=joined[-1].start, end=visit.end)
             else:
                 joined.append(visit)
-        return joined
+        stays = [each for each in joined if each.end - each.start > BLINK_SECONDS]
+        return stays if self._is_described and stays else joined  # a glimpse is likelier of someone else

@@ -18,6 +18,8 @@ _OPENING = (
     "first",
     "last",
 }
+_HAVING = w.word_set("wear wore carry carried bring brought hold held")
+_IRREGULAR_PAST = w.word_set("came went left saw seen drove rode ran flew sat stood brought wore held")
 _SORT_OF = re.compile(r"(?:what|which) (?:kind|type|sort|breed|species|make|model) of (.*)")
 
 
@@ -36,8 +38,14 @@ def read_clause(words: Sequence[str]) -> Clause:
     subject, rest = read_subject(body[3:] if body[1:3] == ["sign", "of"] else body)
     if subject is None:
         return Clause(None, is_presence=set(body) <= _PLAIN | w.PREPOSITIONS)
-    if subject == PERSON and rest[:1] in (["wear"], ["carry"], ["bring"], ["hold"]):
+    if subject == PERSON and rest and rest[0] in _HAVING:
         return read_clause(["anyone", "with", *rest[1:]])
+    if "with" in rest and not subject.extra and not subject.is_pronoun:  # "did anyone come in with a dog"
+        owner, after = read_subject(["anyone", *rest[rest.index("with") :]])
+        subject, rest = (
+            replace(subject, extra=owner.extra if owner else ""),
+            rest[: rest.index("with")] + after,
+        )
     said = list(itertools.takewhile(lambda word: word not in w.PREPOSITIONS, rest))
     particle = rest[len(said)] if len(rest) > len(said) else ""
     is_moving = bool(_MOVING.intersection(said))
@@ -75,10 +83,14 @@ def _lacks_a_predicate(opening: list[str], body: list[str], rest: list[str]) -> 
 
 def _says_only_presence(said: list[str], rest: list[str]) -> bool:
     """`said` runs from the subject to the first preposition, and `rest` to the end."""
-    if said == rest and len(said) > 2 and said[-3] in _MOVING and said[-2] in w.DEFINITE | w.INDEFINITE:
+    is_whole, said = said == rest, [word for word in said if word not in w.FILLERS | {"so"}]
+    if is_whole and len(said) > 2 and said[-3] in _MOVING and said[-2] in w.DEFINITE | w.INDEFINITE:
         said = said[:-2]  # "enter the room", but not "leave the cooker on"
     says_more = any(word in w.SHOWING or word.endswith("ly") for word in rest if word not in _PLAIN)
-    says_more |= rest[len(said) :][:1] in (["away"], ["out"]) and not _MOVING.intersection(said)
+    says_more |= next((word for word in rest if word in w.PREPOSITIONS), "") in (
+        "away",
+        "out",
+    ) and not _MOVING.intersection(said)
     says_more |= rest[1:2] in (["a"], ["an"]) and rest[0] in ("on", "in", "with")  # "was it on a lead"
     return set(said) <= _PLAIN and not says_more
 
@@ -88,7 +100,7 @@ def is_past(words: Sequence[str]) -> bool:
     if "now" in known and not known & {"was", "were", "did"}:
         return False
     verbs = known & w.VERBS
-    done = {verb for verb in verbs if verb.endswith("ed") or verb in ("came", "went", "left", "saw", "seen")}
+    done = {verb for verb in verbs if verb.endswith("ed") or verb in _IRREGULAR_PAST}
     is_done = (done or (words[0].startswith("any") and verbs & w.COMING)) and not known & (w.BE - w.PAST)
     is_appearing = known & {"appear", "appears"} and "to" not in known
     marks = w.word_set("was were did had been ever yet far earlier")
@@ -97,7 +109,7 @@ def is_past(words: Sequence[str]) -> bool:
 
 def first_thing(words: Sequence[str]) -> Subject | None:
     """What to find before a detail can be read: the first thing named that is known already."""
-    if sort_of := _SORT_OF.match(" ".join(words)):
+    if (sort_of := _SORT_OF.match(" ".join(words))) and not {"he", "she", "they"}.intersection(words):
         return read_subject(sort_of[1].split())[0]
     found = []
     for at, word in enumerate(words):

@@ -31,6 +31,7 @@ _RECAP = re.compile(
 # Beside those words a recap may name a place or a time of day, and no other thing.
 _SETTING = re.compile(
     r"^(i|we)\b[^,]*,|\b(in|at|on|around|from|outside|during) (the|my|our|this) \w+( \w+)?"
+    r"|\bof the (\w+ )?(cam|camera|feed)\b|\bthat (has )?happened"
     r"|\b(the|this|my) (whole )?(video|clip|footage|recording|day|night|morning|afternoon|evening)\b"
 )
 _NARROWING = w.BEYOND_A_PICTURE | w.word_set("he him she her they before after when next who which now")
@@ -142,7 +143,7 @@ def _present(query: Query, sentence: Sentence) -> Query:
 def _of_one_frame(query: Query) -> Query:
     words = query.words
     clause = read_clause(words[2:] if query.is_count else words)
-    if words[0] == "who" and clause.subject is None:
+    if words[0] == "who" and (clause.subject is None or not clause.subject.noun):
         return replace(query, subjects=(PERSON,))
     is_open_ended = words[0] in w.QUESTION_WORDS | _ORDERS or "or" in words
     if (

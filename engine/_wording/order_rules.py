@@ -33,7 +33,11 @@ def order(query: Query, sentence: Sentence) -> Query | None:
             if sentence.options
             else about_visits(query, "describe", replace(clause, subject=clause.subject or PERSON))
         )
-    if not (mark := _MARK.search(text)) or "now" in query.words:
+    if (
+        not (mark := _MARK.search(text))
+        or "now" in query.words
+        or (query.asks_only_who and query.words[0] in w.BE)
+    ):
         return None
     query = replace(query, is_later=not mark["early"], is_leaving=bool({"leave", "left"} & set(query.words)))
     if link := _LINK.search(text):

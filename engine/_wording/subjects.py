@@ -1,5 +1,6 @@
 """The thing that a question is about, as words that can be looked for in a picture."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -34,7 +35,7 @@ class Subject:
     @property
     def called_it(self) -> str:
         """After "a man with a hat", "it" is the hat."""
-        return f"the {self.extra.partition(' a ')[2]}" if " a " in self.extra else self.definite
+        return f"the {owned[1]}" if (owned := re.search(r" an? (.*)", self.extra)) else self.definite
 
 
 PERSON = Subject("a person")
@@ -150,7 +151,7 @@ def _read_extra(words: list[str]) -> tuple[str, list[str]]:
             is_clothing or is_part or link in ("with", "wearing", "carrying", "holding", "riding", "pushing")
         )
     ):
-        article = ["a"] * (start == 2 and not name[-1].endswith("s"))
+        article = ["an" if name[0][0] in "aeiou" else "a"] * (start == 2 and not name[-1].endswith("s"))
         return " ".join([link, *article, *name]), words[stop:]
     return "", words
 

@@ -24,7 +24,7 @@ _THINGS = re.compile(
 )
 _WHEN = re.compile(
     r"^(since )?when\b( (is|was) the (?=first|last))?|\bhow (long|many \w+) ago\b|\bwhen\W*$"
-    r"|\b(at )?(what|which) (times?|points?|moments?|seconds?|timestamps?)\b(?! (is|of)\b)"
+    r"|\b(at |from |since )?(what|which) (times?|points?|moments?|seconds?|timestamps?)\b(?! (is|of)\b)"
     r"|^(find )?the (time ?stamps?|moment|times?)( (for|of|when|that))?\b|^(the )?(?=(first|last) time)"
 )
 

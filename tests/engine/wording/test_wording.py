@@ -34,6 +34,10 @@ def at(hour, minute=0):
         ("What was the man with the cap wearing?", "detail", ["a man with a cap"]),
         ("What was the number plate of the red car?", "detail", ["a red car"]),
         ("Was the man at the door wearing glasses?", "detail", ["a man"]),
+        ("Was the very first visitor a woman or a man?", "detail", ["a person"]),
+        ("Did anyone come through with an umbrella?", "ever", ["a person with an umbrella"]),
+        ("How many people have visited the table altogether?", "count", ["a person"]),
+        ("I can't remember whether a taxi stopped, did it?", "ever", ["a taxi"]),
         ("Where did I put the phone?", "detail", ["a phone"]),
     ],
 )
