@@ -143,6 +143,16 @@ def test_waiting_frames_of_several_streams_are_encoded_together(make_pair, monke
         assert_same_memory(held(stream), held(alone), 1e-3)
 
 
+@pytest.mark.parametrize("family", ["smolvlm", "qwen3"])
+def test_the_journal_answers_alike_on_the_fast_paths(make_pair, family, tiny_model, tiny_index, tmp_path):
+    model = tiny_model if family == "smolvlm" else save_family(family, tmp_path)
+    fast, plain = (feed(engine.open_stream(), 0, 4) for engine in make_pair(model=model, journal_mb=8))
+    for question in ("What do you see?", "What did you see at 0:01?"):
+        answer = fast.ask(question, 8)
+        assert answer.scope != "memory" and said(answer) == said(plain.ask(question, 8))
+    assert fast._state.model.static_passes.largest.reader is not None
+
+
 def test_a_refused_frame_leaves_no_ticket(make_pair):
     fast, _ = make_pair()
     stream = feed(fast.open_stream(), 5, 6)
