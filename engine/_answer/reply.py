@@ -44,6 +44,10 @@ class Reply:
             self._prompt += BE_BRIEF
         self._searches: dict[tuple[Subject, float], Search] = {}
 
+    @property
+    def is_cut_short(self) -> bool:
+        return any(search.is_cut_short for search in self._searches.values())
+
     def search(self, subject: Subject, least_odds: float = 0) -> Search:
         """A later call for the same subject goes on with the same search."""
         if (key := (subject, least_odds)) not in self._searches:

@@ -1,6 +1,7 @@
 """Answers that are worked out from one thing's visits: whether, when, how long and how often."""
 
 import math
+from dataclasses import replace
 
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps
@@ -56,15 +57,15 @@ def duration(reply: Reply) -> Steps[None]:
 
 def count(reply: Reply) -> Steps[None]:
     query = reply.query
-    search = reply.search(query.subjects[0])
-    counted = _counted(reply, visits := (yield from search.visits()))
-    reply.cite([visit.best for visit in visits])
+    counted = _counted(
+        reply, visits := (yield from reply.visits(replace(query.subjects[0], ordinal=None, near=None)))
+    )
     if reply.has_form:
         reply.choose(lambda option: abs(option_number(option) - len(counted)))
     elif counted:
         verdict = ("Yes. " if len(counted) > 1 else "No. ") * query.is_yes_no  # "Did he come back?"
         reply.write(
-            verdict + reply.say.count(counted, query.is_leaving, search.is_cut_short) + reply.blind_spots()
+            verdict + reply.say.count(counted, query.is_leaving, reply.is_cut_short) + reply.blind_spots()
         )
     else:
         _none_of(reply, visits, "No. " if query.is_yes_no else "None. ")

@@ -24,6 +24,7 @@ MAX_LOOKS = 600
 DOUBTED_ODDS = -1.0  # the check's bar for what a question takes for granted
 # The check is unsure of what people wear, where the index tells them apart if a visit's scores are pooled.
 DESCRIBED_PERSON = re.compile(r"(?=(\S+ ){2}).*\b(man|woman|person|child|boy|girl)\b")
+WORSE_MATCH = 1.0  # log-odds
 OTHER_PERSON = 0.015  # a visit whose scores are this far below those of the best is someone else's
 
 
@@ -115,9 +116,11 @@ class Search:
         return self._scores
 
     def _try(self, at: int) -> Steps[float]:
-        odds = yield from self._look(at, self._least_odds)
+        odds = yield from self._look(at)
         if odds > 0:
             self._is_open[at] = False
+            if self._is_described and not self._found:  # the rest are judged against this best match
+                self._least_odds = min(0, max(DOUBTED_ODDS, odds + self._least_odds - WORSE_MATCH))
             first, last = (yield from self._spread(at, odds, -1)), (yield from self._spread(at, odds, 1))
             # At its ends a thing is half in view.
             inner = [each for each in range(first + 1, last) if self._is_sought[each]]
@@ -131,7 +134,6 @@ class Search:
 
     def _spread(self, at: int, odds: float, direction: int) -> Steps[int]:
         """How far the visit reaches. Only a frame whose score lies between a yes and a no needs a look."""
-        least_odds = DOUBTED_ODDS if self._is_described else self._least_odds
         checked = at  # twins are of this one, since twins of twins could drift to an empty room
         while 0 <= (next_at := at + direction) < len(self._keyframes) and self._is_open[next_at]:
             before, after = (self._keyframes[each] for each in sorted((at, next_at)))
@@ -145,18 +147,14 @@ class Search:
                 is_twin and (odds > CLEAR_YES or abs(next_at - checked) <= WEAK_YES_TWINS)
             ):
                 is_hopeless = score < min(self._highest_no + SCORE_MARGIN, checked_score - 4 * SCORE_MARGIN)
-                if (
-                    is_hopeless
-                    or self.is_cut_short
-                    or (odds := (yield from self._look(next_at, least_odds))) <= 0
-                ):
+                if is_hopeless or self.is_cut_short or (odds := (yield from self._look(next_at))) <= 0:
                     break
                 checked = next_at
             self._is_open[at := next_at] = False
         return at
 
-    def _look(self, at: int, least_odds: float) -> Steps[float]:
-        odds = (yield from self._looker.check(self._keyframes[at], self._thing)) - least_odds
+    def _look(self, at: int) -> Steps[float]:
+        odds = (yield from self._looker.check(self._keyframes[at], self._thing)) - self._least_odds
         score = self._scores[at]
         self._looks += 1
         if odds > CLEAR_YES:

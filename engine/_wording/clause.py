@@ -109,7 +109,7 @@ def is_past(words: Sequence[str]) -> bool:
 
 def first_thing(words: Sequence[str]) -> Subject | None:
     """What to find before a detail can be read: the first thing named that is known already."""
-    if (sort_of := _SORT_OF.match(" ".join(words))) and not {"he", "she", "they"}.intersection(words):
+    if (sort_of := _SORT_OF.match(" ".join(words))) and "did" not in words:
         return read_subject(sort_of[1].split())[0]
     found = []
     for at, word in enumerate(words):

@@ -83,7 +83,7 @@ def _past(query: Query, sentence: Sentence) -> Query:
     if words[0] == "who" and clause.subject is None and is_anyone and "with" not in words:
         return query if sentence.options else replace(query, kind="describe", subjects=(PERSON,))
     is_open_ended = words[0] in w.QUESTION_WORDS | _ORDERS
-    if not is_open_ended and clause.is_presence and clause.subject:
+    if not is_open_ended and clause.is_presence and clause.subject and not query.asks_only_who:
         if clause.is_negated:  # neither a yes nor a no would be clear
             return replace(query, kind="when", subjects=(clause.subject,))
         kind: Kind = (

@@ -50,6 +50,8 @@ _PARAPHRASES = (
     (r"^(how many [\w ]+) (?:can|do) you see\b", r"\1 are there"),
     (r"\b(?:the two|both|the pair) of them\b", "they"),
     (r"\bthe (?:very (?=first|last))", "the "),
+    (r"(?<=[a-z])(?<!was)(?<!is) dressed(?: all)? in\b", " in"),
+    (r"\bwho came and went\b|\bthe activity\b", "events"),
     (r"\bthe most recent\b", "the last"),
     (r"\b(?:in all|in total|altogether)\b", "so far"),
     (r"^(?:(?:did|have) (?:we|i) (?:get|have|had)|you did see|no(?= \w+s\b))\b", "were there"),

@@ -38,6 +38,10 @@ def at(hour, minute=0):
         ("Did anyone come through with an umbrella?", "ever", ["a person with an umbrella"]),
         ("How many people have visited the table altogether?", "count", ["a person"]),
         ("I can't remember whether a taxi stopped, did it?", "ever", ["a taxi"]),
+        ("When did the woman dressed in black arrive?", "when", ["a woman in black"]),
+        ("Was the last person to come in a man or a woman?", "detail", ["a person"]),
+        ("What kind of shoes did the man in the hat have on?", "detail", ["a man"]),
+        ("Can you sum up the activity in the shop?", "recap", []),
         ("Where did I put the phone?", "detail", ["a phone"]),
     ],
 )
