@@ -104,5 +104,9 @@ def test_a_long_search_shows_progress_and_ctrl_c_ends_it(run, clip, monkeypatch,
     monkeypatch.setattr(
         one_video, "_search_progress", functools.partial(one_video._search_progress, log_seconds=0)
     )
-    finished = run(command, clip, "-q", text)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
+    try:
+        finished = run(command, clip, "-q", text)
+    finally:
+        signal.signal(signal.SIGINT, handler)
     assert (finished.status, finished.stdout, ran_out) == (130, "", [])

@@ -39,7 +39,7 @@ def oracle(folder):
 
 @pytest.fixture(scope="module")
 def family_engine(folder):
-    with Engine(folder, budget=300, precision="exact", device="cpu") as engine:
+    with Engine(folder, budget=300, precision="exact", device="cpu", journal_mb=0) as engine:
         yield engine
 
 
