@@ -12,9 +12,22 @@ os.environ["LONGWATCH_JOURNAL_MB"] = "0"  # commands load no index, unless a tes
 
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
+    """Read from disk once for each set-up: its tokenizer takes longer to load than most tests to run."""
+    from longwatch.engine import _engine
     from support.tiny import save_smolvlm
 
-    return save_smolvlm(tmp_path_factory.mktemp("tiny-model"))
+    own, load, loaded = save_smolvlm(tmp_path_factory.mktemp("tiny-model")), _engine.load_model, {}
+
+    def load_once(folder, family, setup):
+        if str(folder) != own or setup.placement.static_passes:  # whose buffers are one engine's
+            return load(folder, family, setup)
+        if setup not in loaded:
+            loaded[setup] = load(folder, family, setup)
+        return loaded[setup]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_engine, "load_model", load_once)
+        yield own
 
 
 @pytest.fixture(scope="session")

@@ -22,27 +22,6 @@ class Finished(NamedTuple):
         return line
 
 
-@pytest.fixture(scope="session")
-def _loaded():
-    return {}
-
-
-@pytest.fixture
-def tiny_model(tiny_model, _loaded, monkeypatch):
-    """Read from disk once for each set-up: its tokenizer takes longer to load than most commands to run."""
-    from longwatch.engine import _engine
-
-    load = _engine.load_model
-
-    def load_once(*arguments):
-        if (key := repr(arguments)) not in _loaded:
-            _loaded[key] = load(*arguments)
-        return _loaded[key]
-
-    monkeypatch.setattr(_engine, "load_model", load_once)
-    return tiny_model
-
-
 @pytest.fixture
 def longwatch(capsys, monkeypatch):
     """Runs the command in this process, whatever options the developer's own environment sets."""
