@@ -62,12 +62,14 @@ def neighbour(reply: Reply) -> Steps[None]:
 
 
 def which(reply: Reply) -> Steps[None]:
-    """The option whose likeliest frame the check believes most."""
-    verdicts = []
+    """One of the options did appear, and the index ranks them better than the check, which likes them all."""
+    matches = []
     for letter, subject in zip(reply.options, reply.query.subjects, strict=True):
         keyframe = yield from reply.search(subject).likeliest()
-        verdicts.append(((yield from reply.looker.check(keyframe, subject.thing)), letter, keyframe))
-    _, letter, keyframe = max(verdicts, key=lambda each: each[0])
+        matches.append(
+            (float((yield from reply.looker.vector(subject.thing)) @ keyframe.vector), letter, keyframe)
+        )
+    _, letter, keyframe = max(matches, key=lambda each: each[0])
     reply.cite([keyframe])
     reply.draft.write(letter)
 
