@@ -91,9 +91,7 @@ def deployed_prometheus(url, folder):
 def test_every_panel_and_alert_has_data_from_a_real_server(tiny_model, tiny_index, tmp_path, monkeypatch):
     queries = [(panel["title"], target["expr"]) for panel in panels() for target in panel["targets"]]
     of_gpu = [expression for title, expression in queries if title == "GPU memory"]
-    backend = LocalBackend(
-        EngineConfig(model=str(tiny_model), budget=1024, device="cpu", journal_mb=0), max_streams=1
-    )
+    backend = LocalBackend(EngineConfig(model=str(tiny_model), budget=1024, device="cpu"), max_streams=1)
     with threaded_server(backend, token=TOKEN) as server, deployed_prometheus(server.url, tmp_path) as query:
         eventually(lambda: query("longwatch_ready") == [1])  # a rate needs a sample from before the work
         server.post_frame("door", noise(0)).raise_for_status()
