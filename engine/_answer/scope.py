@@ -25,11 +25,11 @@ from longwatch.engine._wording import (
 )
 
 ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {  # by the question's kind
-    **{"now": now, "at": at, "detail": detail, "open": best_match},
-    **{"ever": ever, "when": when, "duration": duration, "count": count, "describe": describe},
-    "unsure": unsure,
-    **{"compare": compare, "neighbour": neighbour, "which": which, "recap": recap},
-}
+    "now": now, "at": at, "detail": detail, "open": best_match,
+    "ever": ever, "when": when, "duration": duration, "count": count, "describe": describe, "unsure": unsure,
+    "compare": compare, "neighbour": neighbour, "which": which, "recap": recap,
+}  # fmt: skip
+UNIX_TIME = 1e9  # a stream's seconds that are this high can only be Unix time
 NO_WALL_CLOCK = "I can't say: this video has no time of day. Give a time in it, such as 0:48."
 
 
@@ -94,11 +94,7 @@ def _scoped(query: Query, question: Question) -> Query:
 
 
 def _clock(journal: Journal) -> Clock:
-    first, last, started_at = (
-        journal.keyframes[0].start,
-        journal.keyframes[-1].end,
-        journal.state.note.get("started_at"),
-    )
-    if not isinstance(started_at, int | float):
-        return Clock(first, last)
+    first, last = journal.keyframes[0].start, journal.keyframes[-1].end
+    if not isinstance(started_at := journal.state.note.get("started_at"), int | float):
+        return Clock(first, last, 0 if first > UNIX_TIME else None)
     return Clock(first, max(last, time.time() - started_at), started_at)

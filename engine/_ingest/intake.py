@@ -109,9 +109,7 @@ class Ingest:
             tokens = self._backbone.wrap(features, [frame.time for frame in group])
             batch.add(Unit(tokens, group[-1].time, group, features, same, glimpses))
             end = batch.cursors[-1]
-            is_awaited = (
-                same is not None or self._watches or glimpses
-            )  # the next frame is compared with this one
+            is_awaited = same is not None or self._watches or glimpses  # the next frame builds on this one
             if is_awaited or fills_sink(state, end) or state.plan.is_segment_full(end):
                 batch = yield from self._enter(batch)
         yield from self._enter(batch)

@@ -173,6 +173,12 @@ def test_a_live_stream_speaks_in_times_of_day(staged):
     assert "The last picture is from" in chat(stream, "Is there a dog?")
 
 
+def test_frames_in_unix_time_are_told_as_times_of_day(staged):
+    noon = int(datetime.datetime(2026, 6, 9, 12).timestamp())
+    stream = watched(staged, {"a dog": [(noon + 2, noon + 3)]}, range(noon, noon + 6))
+    assert chat(stream, "When did the dog come?") == "At 12:00:02 pm."
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_every_visit_is_found_with_few_looks(staged, seed):
     rng, visits = random.Random(seed), []
