@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import longwatch.engine._wording.words as w
 
@@ -68,6 +68,10 @@ def read_subject(words: Sequence[str]) -> tuple[Subject | None, list[str]]:
         return Subject("", ordinal=ordinal, is_pronoun=True), words[stop:]
     if not _names_a_thing(name, has_article=start > 0):
         return None, words
+    if words[stop : stop + 2] == ["with", "the"] and words[stop + 2 : stop + 3] in (["word"], ["words"]):
+        # The model reads writing well, but may not agree on what to call the thing that it is on.
+        written, rest = read_subject(words[stop + 1 :])
+        return written and replace(written, ordinal=ordinal), rest
     extra, rest = _read_extra(words[stop:])
     return Subject(_noun(name, has_article=start > 0), extra, ordinal), rest
 

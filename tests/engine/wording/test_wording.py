@@ -42,6 +42,7 @@ def at(hour, minute=0):
         ("Was the last person to come in a man or a woman?", "detail", ["a person"]),
         ("What kind of shoes did the man in the hat have on?", "detail", ["a man"]),
         ("Can you sum up the activity in the shop?", "recap", []),
+        ("Did you see a sign with the word exit?", "ever", ["the word EXIT"]),
         ("Where did I put the phone?", "detail", ["a phone"]),
     ],
 )
