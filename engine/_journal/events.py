@@ -50,7 +50,10 @@ def happenings(keyframes: Sequence[Keyframe]) -> Steps[list[Happening]]:
     usual_view = functools.cache(lambda period: _usual_view(runs, period * NEIGHBOURHOOD_SECONDS / 3))
     groups: list[list[_Run]] = [[]]
     for run in runs:
-        is_usual = run.view == usual_view(round(3 * run.middle.start / NEIGHBOURHOOD_SECONDS))
+        usual = usual_view(round(3 * run.middle.start / NEIGHBOURHOOD_SECONDS))
+        # Compression and light can split one view in two, so its mean decides and not its number.
+        least = OTHER_VIEW if run is runs[0] else SAME_VIEW  # a connection's first frames are blurred
+        is_usual = usual is not None and float(run.middle.vector @ usual) >= least
         if is_usual or _starts_another(groups[-1], run, pause):
             groups.append([])
         if not is_usual:
@@ -107,8 +110,8 @@ def _runs(keyframes: Sequence[Keyframe], pause: float) -> Steps[list[_Run]]:
     return runs
 
 
-def _usual_view(runs: list[_Run], time: float) -> int | None:
-    """Around this time, the view that keeps coming back."""
+def _usual_view(runs: list[_Run], time: float) -> Tensor | None:
+    """The mean vector of the view that keeps coming back around this time."""
     since, until = time - NEIGHBOURHOOD_SECONDS, time + NEIGHBOURHOOD_SECONDS
     nearby = [run for run in runs if run.keyframes[-1].end >= since and run.keyframes[0].start <= until]
     returns: collections.Counter[int] = collections.Counter()
@@ -117,11 +120,17 @@ def _usual_view(runs: list[_Run], time: float) -> int | None:
         returns[run.view] += run.is_return
         seconds[run.view] += run.seconds + 1
     if any(returns.values()):
-        return max(seconds, key=lambda view: (returns[view], seconds[view]))
+        usual = max(seconds, key=lambda view: (returns[view], seconds[view]))
+        return _mean([run for run in nearby if run.view == usual])
     # Nothing has come back yet, so only the opening view can be usual, and only if little moves in it.
     opening = nearby[0]
     is_still = len(opening.keyframes) <= 1 + opening.seconds * (1 / 4 if len(seconds) == 1 else 1 / 2)
-    return opening.view if is_still and (len(seconds) == 1 or opening.seconds >= STEADY_SECONDS) else None
+    return _mean([opening]) if is_still and (len(seconds) == 1 or opening.seconds >= STEADY_SECONDS) else None
+
+
+def _mean(runs: list[_Run]) -> Tensor:
+    total = torch.stack([keyframe.vector for run in runs for keyframe in run.keyframes]).sum(0)
+    return total / float(total.norm())
 
 
 def _starts_another(group: list[_Run], run: _Run, pause: float) -> bool:

@@ -97,6 +97,8 @@ def _names_a_thing(name: list[str], has_article: bool) -> bool:
 
 def _ends_name(words: Sequence[str], at: int, start: int) -> bool:
     word = words[at]
+    if at == start + 1 and words[start] == "word" and word not in _ENDS_A_NAME:  # "the word exit"
+        return False
     if (
         at == start > 0 and words[at - 1] not in w.PREPOSITIONS | w.VERBS
     ):  # after an article, "back" is a name
