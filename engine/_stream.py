@@ -10,6 +10,9 @@ from typing import Any, BinaryIO, NamedTuple, Self
 
 from longwatch.engine._answer import AnswerDraft, AnswerStream, answer, check_question
 from longwatch.engine._base import (
+    DEFAULT_COOLDOWN,
+    DEFAULT_DEBOUNCE,
+    DEFAULT_THRESHOLD,
     SEGMENT_FRAMES,
     Alert,
     Answer,
@@ -26,6 +29,7 @@ from longwatch.engine._base import (
     Steps,
     Watch,
     checked_period,
+    checked_watch,
     write_atomically,
 )
 from longwatch.engine._ingest import Ingest, checked_frame, checked_time
@@ -129,17 +133,18 @@ class Stream:
         while batch := list(itertools.islice(checked, size)):
             self._run_frames(self._ingest.add_frames(batch))
 
-    def add_newest(self, fetch: Callable[[], tuple[Pixels, float] | None]) -> bool:
-        """For live video: wait for the model, then take the (rgb, time) that `fetch` returns, if any.
+    def add_newest(self, fetch: Callable[[], Sequence[tuple[Pixels, float]]]) -> bool:
+        """For live video: wait for the model, then take the (rgb, time) frames that `fetch` returns, if any.
 
-        So no frame ages in a queue. `fetch` runs on the model's thread: it must be quick, and must not
+        The last enters both memories. Any before it, which came while the model was busy, are for the
+        journal and the watches alone. `fetch` runs on the model's thread: it must be quick, and must not
         wait for the engine.
         """
 
         def steps(ingest: Ingest) -> Steps[bool]:
-            if (frame := fetch()) is not None:
-                yield from ingest.add_frames([checked_frame(*frame)])
-            return frame is not None
+            if frames := [checked_frame(*frame) for frame in fetch()]:
+                yield from ingest.add_frames(frames[-1:], skipped=frames[:-1])
+            return bool(frames)
 
         return self._run_frames(steps(self._ingest))
 
@@ -258,10 +263,19 @@ class Stream:
         self._run(self._ingest.forget())
 
     def add_watch(
-        self, condition: str, *, threshold: float = 0.6, debounce: int = 1, cooldown: float = 10.0
+        self,
+        condition: str,
+        *,
+        threshold: float = DEFAULT_THRESHOLD,
+        debounce: int = DEFAULT_DEBOUNCE,
+        cooldown: float = DEFAULT_COOLDOWN,
+        zone: Sequence[float] | None = None,
     ) -> Watch:
-        """Check a condition, such as "a dog appears", on every new frame. See `take_alerts`."""
-        return self._watches.add(condition, threshold, debounce, cooldown)
+        """Check a condition, such as "a dog appears", on every new frame. See `take_alerts`.
+
+        `zone` is the left, top, right and bottom of the part to look at, from 0 to 1.
+        """
+        return self._watches.add(checked_watch(condition, threshold, debounce, cooldown, zone))
 
     def remove_watch(self, watch_id: int) -> bool:
         """False if there is no such watch."""

@@ -44,4 +44,12 @@ from longwatch.engine._base.types import (
     Scope,
     Sighting,
     Watch,
+    Zone,
+)
+from longwatch.engine._base.watch_settings import (
+    DEFAULT_COOLDOWN,
+    DEFAULT_DEBOUNCE,
+    DEFAULT_THRESHOLD,
+    MAX_WATCHES,
+    checked_watch,
 )

@@ -67,7 +67,7 @@ class EngineConfig:
             check_count("block_tokens", self.block_tokens)
         if self.fps is not None:
             _check_positive("fps", self.fps)
-        if not _is_number(self.journal_mb) or not (self.journal_mb == 0 or self.journal_mb >= 1):
+        if not is_number(self.journal_mb) or not (self.journal_mb == 0 or self.journal_mb >= 1):
             raise InputError(f"journal_mb must be 0, or a number of at least 1, not {self.journal_mb!r}")
         for name in ("ape_temperature", "ape_scale", "repetition_penalty"):
             _check_positive(name, getattr(self, name))
@@ -84,7 +84,7 @@ def check_count(name: str, value: object, least: int = 1) -> None:
 
 def checked_period(since: float | None, until: float | None) -> tuple[float, float]:
     for name, value in (("since", since), ("until", until)):
-        if value is not None and not _is_number(value):
+        if value is not None and not is_number(value):
             raise InputError(f"{name} must be a number of seconds, not {value!r}")
     start, end = -math.inf if since is None else float(since), math.inf if until is None else float(until)
     if start > end:
@@ -92,7 +92,7 @@ def checked_period(since: float | None, until: float | None) -> tuple[float, flo
     return start, end
 
 
-def _is_number(value: object) -> bool:
+def is_number(value: object) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 

@@ -10,6 +10,7 @@ Pixels = NDArray[np.uint8]  # (height, width, 3), RGB
 Exchange = tuple[str, str]  # a question and its answer
 FinishReason = Literal["stop", "length", "cancelled"]
 Scope = Literal["now", "past", "memory"]
+Zone = tuple[float, float, float, float]  # left, top, right and bottom, from 0 to 1
 
 
 class Frame(NamedTuple):
@@ -47,6 +48,10 @@ class Watch:
     cooldown: float  # seconds of the stream from one alert to the next
     probability: float | None = None  # of "yes", at the last check
     alerts: int = 0
+    zone: Zone | None = None  # the part of the picture that it looks at
+    is_on: bool = False  # it has fired, and the condition has held since
+    meaning: str = ""  # what is looked for, in a few words
+    caveat: str = ""  # what of the condition a single frame can't show
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ class Alert:
     time: float
     probability: float
     thumbnail: bytes  # JPEG
+    picture: bytes = b""  # a larger JPEG, of the whole frame
+    description: str = ""  # one line
 
 
 @dataclass(frozen=True)

@@ -44,8 +44,8 @@ class Ingest:
         self._memory.clear()
         yield from self._settle()
 
-    def add_frames(self, frames: Sequence[Frame]) -> Steps[None]:
-        self._check_order([frame.time for frame in frames])
+    def add_frames(self, frames: Sequence[Frame], skipped: Sequence[Frame] = ()) -> Steps[None]:
+        self._check_order([frame.time for frame in (*skipped, *frames)])
         shared = self._backbone.shared_eye
         tickets = shared.expect([frame.rgb for frame in frames]) if shared else []
         try:

@@ -31,7 +31,7 @@ class Trigger:
         if fires:
             self.is_armed, self.last_alert_time = False, time
         known = probability if math.isfinite(probability) else None  # half precision can overflow
-        self.watch = replace(watch, probability=known, alerts=watch.alerts + fires)
+        self.watch = replace(watch, probability=known, alerts=watch.alerts + fires, is_on=not self.is_armed)
         return fires
 
     def state_dict(self) -> StateDict:
@@ -40,4 +40,5 @@ class Trigger:
     @classmethod
     def from_state_dict(cls, saved: StateDict) -> Self:
         watch = Watch(**{name: value for name, value in saved.items() if name not in SAVED_FIELDS})
+        watch = replace(watch, zone=watch.zone and tuple(watch.zone))  # type: ignore[arg-type]
         return cls(watch, **{name: saved[name] for name in SAVED_FIELDS})

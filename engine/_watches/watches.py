@@ -1,6 +1,5 @@
 """Conditions checked on each new frame, from the model's odds of "yes" against "no"."""
 
-import math
 import re
 import threading
 from collections import deque
@@ -8,15 +7,13 @@ from dataclasses import replace
 
 import torch
 
-from longwatch.engine._base import Alert, CapacityError, Frame, InputError, Steps, Watch, check_count
-from longwatch.engine._memory import StreamState, make_thumbnail
+from longwatch.engine._base import MAX_WATCHES, Alert, CapacityError, Frame, Steps, Watch
+from longwatch.engine._memory import StreamState, make_jpeg, make_thumbnail
 from longwatch.engine._reading import Reading, check_text
 from longwatch.engine._snapshots import Snapshot, StateDict
 from longwatch.engine._watches.trigger import Trigger
 
-MAX_WATCHES = 8  # each costs about as much per frame as a question's first token
 MAX_ALERTS = 64
-MAX_CONDITION_CHARACTERS = 200
 
 _REQUEST = re.compile(
     r"^((can|could|will|would) you )?(please )?(((tell|alert|notify|warn|ping|show) me|let me know|watch) )?"
@@ -45,23 +42,12 @@ class Watches:
     def __len__(self) -> int:
         return len(self._triggers)
 
-    def add(self, condition: str, threshold: float, debounce: int, cooldown: float) -> Watch:
-        check_text("the condition", condition)
-        check_count("debounce", debounce)
-        condition = " ".join(condition.split())
-        room = self._state.plan.position_limit - self._state.plan.last_video_position
-        if len(condition) > MAX_CONDITION_CHARACTERS or len(self._token_ids(condition)) >= room:
-            raise InputError(
-                f"the condition is too long: keep it under {MAX_CONDITION_CHARACTERS} characters"
-            )
-        if not isinstance(threshold, int | float) or not 0 < threshold < 1:
-            raise InputError(f"threshold must be between 0 and 1, not {threshold!r}")
-        if not isinstance(cooldown, int | float) or not 0 <= cooldown < math.inf:
-            raise InputError(f"cooldown must be a number of seconds, not {cooldown!r}")
+    def add(self, watch: Watch) -> Watch:
+        check_text("the condition", watch.condition)
         with self._lock:
             if len(self._triggers) >= MAX_WATCHES:
                 raise CapacityError(f"a stream can have {MAX_WATCHES} watches: remove one first")
-            watch = Watch(self._next_id, condition, threshold, debounce, cooldown)
+            watch = replace(watch, id=self._next_id)
             self._next_id += 1
             self._triggers = self._triggers | {watch.id: Trigger(watch)}
         return watch
@@ -109,7 +95,8 @@ class Watches:
                 probability = yield from state.stopwatch.steps("watch", self._probability(watch.condition))
                 trigger.checked = present
             if trigger.fires(probability, frame.time) and watch.id in self._triggers:
-                alert = Alert(watch.id, watch.condition, frame.time, probability, make_thumbnail(frame.rgb))
+                pictures = make_thumbnail(frame.rgb), make_jpeg(frame.rgb, 768)
+                alert = Alert(watch.id, watch.condition, frame.time, probability, *pictures, watch.condition)
                 with self._lock:
                     self._alerts.append(alert)
 

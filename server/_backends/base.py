@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from longwatch.engine import Alert, Answer
+from longwatch.engine import Alert, Answer, Watch
 from longwatch.engine._base import EngineStats, Exchange, Frame, JournalStats, Result
 
 if TYPE_CHECKING:
     from longwatch.engine import Stream
 
-Fetch = Callable[[], Frame | None]
+Fetch = Callable[[], list[Frame]]  # the newest frame, after any that the model was too busy for
 Search = Callable[["Stream", Callable[[], None]], Result]  # given the `on_look` to pass on
 ReadSnapshot = Callable[[Path], Awaitable["EngineStream"]]  # SnapshotError and OSError are about the file
 
@@ -38,6 +38,7 @@ class MemoryStatus:
     latest_time: float = 0  # no frame may be earlier
     note: dict[str, Any] = field(default_factory=dict)  # at first, the snapshot's
     journal: JournalStats = field(default_factory=JournalStats)
+    watches: tuple[Watch, ...] = ()
     kept_options: dict[str, object] = field(default_factory=dict)  # a restored stream's, where they differ
 
 
@@ -73,7 +74,7 @@ class EngineStream(Protocol):
     status: MemoryStatus  # as of the last of those
 
     async def add_newest(self, fetch: Fetch) -> list[Alert] | None:
-        """Take in the frame that `fetch` gives, on any thread, when the engine is ready for it.
+        """Take in the frames that `fetch` gives, on any thread, when the engine is ready for it.
 
         Returns its alerts, or None if there was no frame. `fetch` is called again if the frame is lost.
         """

@@ -171,6 +171,7 @@ class LocalStream:
             latest_time=stream.latest_time,
             note=dict(stream.note),
             journal=stream.journal,
+            watches=tuple(stream.watches()),
             kept_options=self._kept_options,
         )
 

@@ -25,7 +25,7 @@ class EngineActor(LocalBackend):
     def __init__(self, config: EngineConfig, max_streams: int) -> None:
         super().__init__(config, max_streams)
         self._streams: dict[int, LocalStream] = {}  # by the server's number for each
-        self._begun: dict[int, tuple[Future[Frame | None], asyncio.Task[list[Alert] | None]]] = {}
+        self._begun: dict[int, tuple[Future[list[Frame]], asyncio.Task[list[Alert] | None]]] = {}
 
     async def take_stream(self, number: int, snapshot: Bytes | None, note: dict[str, Any]) -> MemoryStatus:
         self._streams[number] = await self.open(None if snapshot is None else io.BytesIO(snapshot.data))
@@ -38,9 +38,9 @@ class EngineActor(LocalBackend):
     async def begin_frame(self, number: int) -> None:
         """Returns once the engine waits for the frame. One sent ahead would age behind other streams'."""
         is_wanted = asyncio.get_running_loop().create_future()
-        frame: Future[Frame | None] = Future()
+        frame: Future[list[Frame]] = Future()
 
-        def fetch() -> Frame | None:
+        def fetch() -> list[Frame]:
             is_wanted.get_loop().call_soon_threadsafe(is_wanted.set_result, True)
             try:
                 return frame.result(HANDOVER_SECONDS)
@@ -52,7 +52,7 @@ class EngineActor(LocalBackend):
         if adding.done():
             adding.result()
 
-    async def end_frame(self, number: int, given: Frame | None) -> tuple[list[Alert] | None, MemoryStatus]:
+    async def end_frame(self, number: int, given: list[Frame]) -> tuple[list[Alert] | None, MemoryStatus]:
         stream = self._stream(number)
         if number not in self._begun:
             return None, stream.status
@@ -83,7 +83,7 @@ class EngineActor(LocalBackend):
 
     async def close(self, number: int) -> None:
         if begun := self._begun.pop(number, None):
-            begun[0].set_result(None)
+            begun[0].set_result([])
         await self._streams.pop(number).close()
 
     def _stream(self, number: int) -> LocalStream:

@@ -43,7 +43,7 @@ class RayStream:
                 await worker.send("begin_frame", self._number)
                 alerts, status = await worker.send("end_frame", self._number, await asyncio.to_thread(fetch))
             except Exception:
-                await worker.send("end_frame", self._number, None)  # the engine may still be waiting
+                await worker.send("end_frame", self._number, [])  # the engine may still be waiting
                 raise
             return alerts, status
 

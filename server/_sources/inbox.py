@@ -1,4 +1,4 @@
-"""Where a stream's frames arrive. Only the newest waits, so a slow engine lowers the frame rate."""
+"""Where a stream's frames arrive. The model takes only the newest, and the journal those that it skipped."""
 
 import asyncio
 import logging
@@ -16,6 +16,7 @@ from longwatch.server._sources.pictures import Picture
 
 STALL_SECONDS = 4.0
 RATE_FRAMES = 8  # how many of the latest frames the frame rate is measured over
+MAX_SKIPPED_FRAMES, MAX_SKIPPED_PIXELS = 32, 32 * 1920 * 1080
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class DueFrame:
     picture: Picture
     arrived_at: float
     is_posted: bool
+    skipped: list[tuple[Picture, float]] = field(default_factory=list)  # those it replaced, oldest first
     # True once it is in memory, False if it was dropped, or the error that lost it.
     fate: asyncio.Future[bool | Exception] = field(default_factory=asyncio.Future)
 
@@ -119,6 +121,8 @@ class Inbox:
     def _put(self, frame: DueFrame) -> None:
         with self._lock:
             replaced, self._waiting = self._waiting, frame
+            if replaced is not None and self._model.done():
+                frame.skipped = _thinned([*replaced.skipped, (replaced.picture, replaced.arrived_at)])
         self._arrival.set()
         if replaced is not None:
             replaced.fate.set_result(False)
@@ -206,3 +210,12 @@ class Inbox:
             "frames_per_second": (len(times) - 1) / max(times[-1] - times[0], 1e-3) if has_rate else 0,
             "lag_seconds": self._lag_seconds,
         }
+
+
+def _thinned(frames: list[tuple[Picture, float]]) -> list[tuple[Picture, float]]:
+    """Over its bound, the frame goes whose neighbours are closest, so that a short visit keeps a frame."""
+    while len(frames) > 2 and (
+        len(frames) > MAX_SKIPPED_FRAMES or sum(each.pixel_count for each, _ in frames) > MAX_SKIPPED_PIXELS
+    ):
+        del frames[min(range(1, len(frames) - 1), key=lambda at: frames[at + 1][1] - frames[at - 1][1])]
+    return frames

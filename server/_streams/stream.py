@@ -104,10 +104,12 @@ class ServedStream:
                     self.alerts.extend(alerts)
                     self._metrics.alerts.inc(len(alerts))
 
-    def _fetch(self) -> Frame | None:
+    def _fetch(self) -> list[Frame]:
         """Runs on the engine's thread, when this stream's job starts."""
-        frame = self.inbox.take()
-        return None if frame is None else Frame(frame.picture.rgb(), self.clock.at(frame.arrived_at))
+        if (frame := self.inbox.take()) is None:
+            return []
+        frames = [*(frame.skipped if self.memory.journal.is_on else ()), (frame.picture, frame.arrived_at)]
+        return [Frame(picture.rgb(), self.clock.at(arrived_at)) for picture, arrived_at in frames]
 
     async def ask(self, question: Question) -> AsyncGenerator[Part, None]:
         with self.in_use():

@@ -175,16 +175,16 @@ def test_a_live_frame_is_fetched_when_its_job_starts_and_not_before(engine):
     stream, newest = engine.open_stream(), [(noise(0), 0)]
     with ThreadPoolExecutor(1) as pool:
         release = hold_worker(engine)
-        taking = pool.submit(stream.add_newest, newest.pop)
+        taking = pool.submit(stream.add_newest, newest.copy)
         while len(engine._worker._jobs) < 2:
             time.sleep(0.001)
         newest[:] = [(noise(7), 7)]
         release.set()
         assert taking.result()
     assert_same_memory(held(stream), held(feed(engine.open_stream(), 7, 8)))
-    assert not stream.add_newest(lambda: None)
+    assert not stream.add_newest(list)
     with pytest.raises(InputError, match="numpy array"):
-        stream.add_newest(lambda: ("a frame", 8))
+        stream.add_newest(lambda: [("a frame", 8)])
     assert stream.frames_ingested == 1
 
 
@@ -192,10 +192,10 @@ def test_a_frame_that_waits_for_its_own_stream_s_answer_holds_up_no_other_stream
     stuck, other = feed(engine.open_stream(), 0, 15), engine.open_stream()
     with ThreadPoolExecutor(1) as pool, stuck.ask_stream("What?", max_tokens=2000) as long_answer:
         next(iter(long_answer))
-        evicting = pool.submit(stuck.add_newest, lambda: (noise(15), 15))
+        evicting = pool.submit(stuck.add_newest, lambda: [(noise(15), 15)])
         while stuck.frames_ingested < 16:
             time.sleep(0.001)
-        assert other.add_newest(lambda: (noise(0), 0))
+        assert other.add_newest(lambda: [(noise(0), 0)])
         assert not evicting.done()
 
 

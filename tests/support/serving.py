@@ -253,8 +253,9 @@ class ScriptedStream:
     async def add_newest(self, fetch):
         backend = self._backend
         await _wait(backend.may_fetch)
-        if (frame := await asyncio.to_thread(fetch)) is None:
+        if not (frames := await asyncio.to_thread(fetch)):
             return None
+        *backend.skipped, frame = frames
         backend.num_ingesting += 1
         try:
             await _wait(backend.may_ingest)

@@ -13,7 +13,7 @@ from support.cards import noise
 def test_a_lost_handover_costs_one_frame_and_not_the_worker(tiny_model, monkeypatch):
     async def add(actor, number):
         await asyncio.wait_for(actor.begin_frame(number), 30)
-        _, status = await actor.end_frame(number, Frame(noise(0), 0))
+        _, status = await actor.end_frame(number, [Frame(noise(0), 0)])
         return status.frames_ingested
 
     async def run():
@@ -27,7 +27,7 @@ def test_a_lost_handover_costs_one_frame_and_not_the_worker(tiny_model, monkeypa
                 await actor.begin_frame(0)
                 await asyncio.wait_for(actor.forget(1), 30)  # which needs the model's thread
             with pytest.raises(CapacityError, match="did not reach"):
-                await actor.end_frame(0, Frame(noise(0), 0))
+                await actor.end_frame(0, [Frame(noise(0), 0)])
             assert [await add(actor, number) for number in (0, 1)] == [1, 1]
         finally:
             await actor.close(0)

@@ -89,7 +89,7 @@ def test_a_full_worker_is_passed_over_and_none_waits_for_a_frame_that_failed():
     full, free = Worker(is_full=True), Worker()
     with pytest.raises(MemoryError):
         asyncio.run(stream_on(full, free).add_newest(fetch))
-    assert (full.num_streams, free.num_streams, free.frames) == (0, 1, [None])
+    assert (full.num_streams, free.num_streams, free.frames) == (0, 1, [[]])
 
 
 def test_a_first_save_that_finds_its_worker_dead_leaves_a_snapshot_that_deleting_erases(tmp_path):
