@@ -4,6 +4,7 @@ import functools
 import ipaddress
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,9 +12,19 @@ from urllib.parse import unquote
 from aiortc import RTCIceServer
 from aiortc.rtcicetransport import parse_stun_turn_uri
 
-from longwatch.engine import InputError
+from longwatch.engine import InputError, Watch
 from longwatch.engine._base import check_count
 from longwatch.replay._rtc import Reachability, is_loopback
+
+
+@dataclass(frozen=True)
+class StreamSettings:
+    """A stream that the configuration file declares."""
+
+    source: str | None = field(default=None, repr=False)  # without one, clients send the video
+    fps: float | None = None
+    watches: tuple[Watch, ...] = ()
+    webhooks: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,10 @@ class ServerOptions:
     save_seconds: float = 60
     ray: str | None = None
     ray_workers: int | None = None
+    notify: tuple[str, ...] = field(default=(), repr=False)  # Apprise URLs, for every stream
+    mqtt: str | None = field(default=None, repr=False)
+    webhook_secret: str | None = field(default=None, repr=False)
+    streams: Mapping[str, StreamSettings] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not 0 <= self.port <= 65535:
