@@ -26,6 +26,7 @@ class _WatchBody(JsonBody):
     threshold: float | None = None
     debounce: int | None = None
     cooldown: float | None = None
+    zone: list[float] | None = None
 
 
 def watch_routes(hub: Hub) -> APIRouter:
@@ -44,10 +45,8 @@ def watch_routes(hub: Hub) -> APIRouter:
 
     @router.delete("/watches/{watch_id}")
     async def remove_watch(name: str, watch_id: str) -> dict[str, object]:
-        stream = await hub.use(name)
         number = int(watch_id) if ID.fullmatch(watch_id) else -1
-        # Reading comes first, since a change would open the stream, and the model may still be loading.
-        if not await stream.watches() or not await stream.change(lambda each: each.remove_watch(number)):
+        if not await hub.remove_watch(name, number):
             raise RefusalError(404, "watch_not_found", f"Stream '{name}' has no watch {watch_id[:20]!r}.")
         return {"id": number, "deleted": True}
 

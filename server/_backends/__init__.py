@@ -13,3 +13,4 @@ from longwatch.server._backends.base import (
     WorkerCounts,
 )
 from longwatch.server._backends.choice import open_backend
+from longwatch.server._backends.declared import declare_watches, has_declared_watches

@@ -51,6 +51,7 @@ class Inbox:
         self.source: Source | None = None
         self.newest: Picture | None = None
         self.num_dropped = 0
+        self.fps: float | None = None  # the rate at which a source is sampled; None for the model's
         self._name = name
         self._model = model
         self._metrics = metrics
@@ -89,7 +90,7 @@ class Inbox:
         if source is not self.source:
             return
         if is_due := (now := time.monotonic()) >= self._next_sample_at:
-            interval = 1 / self._model.result().fps if self._model.done() else 1
+            interval = 1 / (self.fps or self._model.result().fps) if self._model.done() else 1
             # Keep to the grid through jitter, but don't make up for a gap with a burst.
             self._next_sample_at = max(self._next_sample_at + interval, now + interval / 2)
         if picture.pixel_count > limits.MAX_PIXELS:

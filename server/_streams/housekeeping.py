@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from longwatch.server._base import LogLimit
 from longwatch.server._streams.hub import Hub
-from longwatch.server._streams.stream import ServedStream
+from longwatch.server._streams.stream import Phase, ServedStream
 
 TICK_SECONDS = 0.5
 
@@ -17,7 +17,8 @@ logger.addFilter(LogLimit())  # a chore that fails is tried again for ever
 
 async def keep_house(hub: Hub) -> None:
     """Runs until cancelled. Each chore has a loop of its own, since any can take seconds."""
-    await asyncio.gather(_measure_lag(hub), _for_each(hub, hub.expire_if_idle), _for_each(hub, _save_if_due))
+    chores = (hub.expire_if_idle, _save_if_due, _keep_declared_watches)
+    await asyncio.gather(_measure_lag(hub), *(_for_each(hub, chore) for chore in chores))
 
 
 async def _measure_lag(hub: Hub) -> None:
@@ -40,3 +41,9 @@ async def _for_each(hub: Hub, chore: Callable[[ServedStream], Awaitable[None]]) 
 async def _save_if_due(stream: ServedStream) -> None:
     if stream.snapshot and stream.snapshot.is_due:
         await stream.save()
+
+
+async def _keep_declared_watches(stream: ServedStream) -> None:
+    """A stream that moves to another worker can leave them behind."""
+    if stream.declared and stream.phase is Phase.OPEN:
+        await stream.open()

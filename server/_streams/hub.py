@@ -5,7 +5,7 @@ import contextlib
 import dataclasses
 import logging
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from typing import Any
 
 from longwatch.engine import Answer, InputError, Watch
@@ -31,6 +31,7 @@ class Hub:
         self.metrics = Metrics()
         self.streams: dict[str, ServedStream] = {}
         self.reserved_names: set[str] = set()  # streams that the operator's own sources feed
+        self._declared: dict[str, tuple[float | None, Sequence[Watch]]] = {}  # each one's rate and watches
         self._spare_names: set[str] = set()  # restored at start-up and not used since, so they give way
         self._backend = backend
         self._max_streams = max_streams
@@ -45,6 +46,12 @@ class Hub:
     def model(self) -> ModelInfo | None:
         return self._model.result() if self._model.done() else None
 
+    def declare(self, name: str, fps: float | None, watches: Sequence[Watch]) -> None:
+        """Before the model loads. The stream keeps its place, its rate and these watches for good."""
+        self._declared[name] = fps, watches
+        stream = self.open(name)
+        stream.inbox.fps, stream.declared = fps, watches
+
     async def take_model(self, model: ModelInfo) -> None:
         """Restores the newest streams that fit. The others come back when they are used."""
         for name in self._state_dir.found if self._state_dir else ():
@@ -56,6 +63,9 @@ class Hub:
                     await self._restore(self.streams[name])
                 except Exception as error:
                     logger.error("stream %s is not restored, and its snapshot stays: %s", name, error)
+        for name in self._declared:
+            if self.streams[name].phase is Phase.NEW:
+                await self.streams[name].open()
         self._model.set_result(model)
         logger.info("%s is ready on %s", model.name, model.device)
 
@@ -65,7 +75,7 @@ class Hub:
                 await stream.open()
         finally:
             is_back = stream.phase is Phase.OPEN and self.is_saved(stream.name)
-            is_wanted = stream.inbox.newest or stream.is_busy
+            is_wanted = stream.inbox.newest or stream.is_busy or stream.name in self._declared
             if not is_back and not is_wanted and self._holds(stream):
                 self._retire(stream)
 
@@ -155,7 +165,11 @@ class Hub:
         closing = self._retire(stream)
         if camera:
             await self.open(name).inbox.attach(camera)  # it carries on, into an empty memory
+        if name in self._declared:
+            self.declare(name, *self._declared[name])
         await asyncio.shield(closing)
+        if name in self._declared and self.model:
+            await self.find(name).open()
 
     async def add_watch(self, name: str, **settings: Any) -> Watch:
         """Creates the stream if need be, so that a watch can see the first frame."""
@@ -169,6 +183,14 @@ class Hub:
             if is_unused and self._holds(stream):
                 await self.delete(name)
             raise
+
+    async def remove_watch(self, name: str, watch_id: int) -> bool:
+        """False if there is no such watch."""
+        stream = await self.use(name)
+        if watch_id in stream.declared_ids:
+            raise RefusalError(409, "declared", "The configuration file sets this watch. Remove it there.")
+        # Reading comes first, since a change would open the stream, and the model may still be loading.
+        return bool(await stream.watches()) and await stream.change(lambda each: each.remove_watch(watch_id))
 
     async def ask(self, name: str, question: Question) -> AsyncGenerator[Part, None]:
         """As `EngineStream.ask`: refusals come before the first item, which is ""."""
@@ -221,7 +243,8 @@ class Hub:
 
     async def expire_if_idle(self, stream: ServedStream) -> None:
         def is_idle() -> bool:
-            return stream.idle_seconds > self._idle_seconds and self._holds(stream)
+            may_expire = self._holds(stream) and stream.name not in self._declared
+            return may_expire and stream.idle_seconds > self._idle_seconds
 
         if is_idle():
             await stream.save()

@@ -4,15 +4,26 @@ import asyncio
 import contextlib
 import dataclasses
 import enum
+import logging
 import re
 import time
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from longwatch.engine import Answer, ClosedError, NoFramesError, Watch
 from longwatch.engine._base import Frame, Result
 from longwatch.server._alerts import AlertLog
-from longwatch.server._backends import Backend, EngineStream, MemoryStatus, ModelInfo, Part, Question, Search
+from longwatch.server._backends import (
+    Backend,
+    EngineStream,
+    MemoryStatus,
+    ModelInfo,
+    Part,
+    Question,
+    Search,
+    declare_watches,
+    has_declared_watches,
+)
 from longwatch.server._base import StoppingError
 from longwatch.server._metrics import Metrics
 from longwatch.server._sources import Inbox, Picture
@@ -21,6 +32,8 @@ from longwatch.server._streams.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from longwatch.engine import Stream
+
+logger = logging.getLogger(__name__)
 
 
 class Phase(enum.Enum):
@@ -51,6 +64,9 @@ class ServedStream:
         self.clock = StreamClock()
         self.snapshot = snapshot
         self.last_answer: Answer | None = None
+        self.declared: Sequence[Watch] = ()  # by the configuration
+        self.declared_ids: set[int] = set()
+        self._declared_key: str | None = None  # of the memory that was last given them
         self._backend = backend
         self._metrics = metrics
         self._engine_stream: EngineStream | None = None
@@ -184,7 +200,9 @@ class ServedStream:
 
     async def open(self) -> EngineStream:
         self._check_open()
-        return self._engine_stream or await asyncio.shield(self._open())
+        if self._engine_stream and self._engine_stream.status.key == self._declared_key:
+            return self._engine_stream
+        return await asyncio.shield(self._open())
 
     async def _open(self) -> EngineStream:
         async with self._keeping:
@@ -197,7 +215,22 @@ class ServedStream:
                     self._carry_on_from(self._engine_stream.status)
                 self.phase = Phase.OPEN
                 await self._engine_stream.annotate({"started_at": self.clock.started_at})  # for "at 3 pm"
+            if self.memory.key != self._declared_key:  # it is new, or has moved to another worker
+                await self._declare(self._engine_stream)
             return self._engine_stream
+
+    async def _declare(self, engine_stream: EngineStream) -> None:
+        key, declared = engine_stream.status.key, self.declared
+        if declared or has_declared_watches(engine_stream.status.note):
+            watches, displaced = await engine_stream.call(lambda each: declare_watches(each, declared))
+            for watch in watches:
+                if watch.caveat and watch.id not in self.declared_ids:
+                    logger.warning("stream %s, watch %r: %s", self.name, watch.condition, watch.caveat)
+            for watch in displaced:
+                logger.warning("stream %s: watch %r gave way to declared ones", self.name, watch.condition)
+            self.declared_ids = {watch.id for watch in watches}
+            self._note_change(is_urgent=True)
+        self._declared_key = key
 
     def _carry_on_from(self, saved: MemoryStatus) -> None:
         """A file that was saved from Python has its own note, or none."""

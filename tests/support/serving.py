@@ -22,8 +22,8 @@ import numpy as np
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
-from longwatch.engine import Alert, Answer, ClosedError, Evidence, InputError, Moment, Watch
-from longwatch.engine._base import EngineStats, JournalStats
+from longwatch.engine import Alert, Answer, ClosedError, Evidence, Moment
+from longwatch.engine._base import EngineStats, JournalStats, checked_watch
 from longwatch.server import _serve
 from longwatch.server._backends import MemoryStatus, ModelInfo, Progress, WorkerCounts
 from longwatch.server._options import ServerOptions
@@ -248,7 +248,7 @@ class ScriptedStream:
         self.status = dataclasses.replace(status, key=secrets.token_hex(4), budget=1000)
         self._backend, self._handle = backend, f"{name}/{next(backend.serials)}"
         self._frames = backend.frames[self._handle] = []
-        self._num_forgotten, self._watches = 0, {}
+        self._num_forgotten, self._watches, self.note = 0, {}, {}
 
     async def add_newest(self, fetch):
         backend = self._backend
@@ -265,17 +265,20 @@ class ScriptedStream:
             raise backend.frame_error
         self._frames.append(frame)
         (rgb, time), count = frame, len(self._frames)
-        self.status = MemoryStatus(
-            count, min(10 * count, 1000), 4096, time, self.status.key, 1000, journal=backend.journal
-        )
-        fired = [each for each in self._watches.values() if each.threshold < backend.probability]
-        return [
-            Alert(each.id, each.condition, time, backend.probability, encoded(rgb, "JPEG")) for each in fired
-        ]
+        for watch in self._watches.values():
+            self._watches[watch.id] = dataclasses.replace(watch, is_on=watch.threshold < backend.probability)
+        status = MemoryStatus(count, min(10 * count, 1000), 4096, time, self.status.key, 1000)
+        self.status = dataclasses.replace(status, journal=backend.journal, watches=tuple(self.watches()))
+        return [self._alert(watch, rgb, time) for watch in self._watches.values() if watch.is_on]
+
+    def _alert(self, watch, rgb, time):
+        pictures = encoded(rgb, "JPEG"), encoded(rgb, "JPEG", quality=95)
+        return Alert(watch.id, watch.condition, time, self._backend.probability, *pictures, "A grey card.")
 
     async def forget(self):
         self._num_forgotten = len(self._frames)
-        self.status = MemoryStatus(len(self._frames), key=secrets.token_hex(4))
+        self._watches = {key: dataclasses.replace(each, is_on=False) for key, each in self._watches.items()}
+        self.status = MemoryStatus(len(self._frames), key=secrets.token_hex(4), watches=tuple(self.watches()))
 
     async def annotate(self, note):
         pass
@@ -304,10 +307,9 @@ class ScriptedStream:
         probability = self._backend.probability
         return [dataclasses.replace(watch, probability=probability) for watch in self._watches.values()]
 
-    def add_watch(self, condition, threshold=0.7):
-        if not condition.strip():
-            raise InputError("the condition is empty")
-        watch = Watch(next(self._backend.serials), condition, threshold, 1, 0)
+    def add_watch(self, condition, threshold=0.7, debounce=1, cooldown=0, zone=None):
+        watch = checked_watch(condition, threshold, debounce, cooldown, zone)
+        watch = dataclasses.replace(watch, id=next(self._backend.serials), condition=condition)
         self._watches[watch.id] = watch
         return watch
 
