@@ -14,7 +14,8 @@ from aiortc.rtcicetransport import parse_stun_turn_uri
 
 from longwatch.engine import InputError, Watch
 from longwatch.engine._base import check_count
-from longwatch.replay._rtc import Reachability, is_loopback
+from longwatch.replay._http import is_loopback
+from longwatch.replay._rtc import Reachability
 
 
 @dataclass(frozen=True)

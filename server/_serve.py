@@ -36,7 +36,8 @@ class Server:
     def __init__(self, backend: Backend, options: ServerOptions) -> None:
         self._backend = backend
         self._options = options
-        self._inputs = parse_sources(options.sources)
+        declared = (f"{name}={each.source}" for name, each in options.streams.items() if each.source)
+        self._inputs = parse_sources((*declared, *options.sources))
         self._certificate, self._key = certificate_files(options)
         folder = options.state_dir
         self._state_dir = None if folder is None else StateDir(folder, options.save_seconds)
@@ -50,6 +51,8 @@ class Server:
 
         hub = Hub(self._backend, self._options.max_streams, self._options.idle_seconds, self._state_dir)
         hub.reserved_names.update(self._inputs)
+        for name, settings in self._options.streams.items():
+            hub.declare(name, settings.fps, settings.watches)
         mount_page(app := create_api(hub, self._options), hub, self._options)
         http = _Http(
             uvicorn.Config(

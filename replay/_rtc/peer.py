@@ -7,7 +7,6 @@ import asyncio
 import contextlib
 import copy
 import errno
-import ipaddress
 import queue
 import socket
 import threading
@@ -17,6 +16,8 @@ from typing import Any
 from aioice import Candidate, ice, mdns, stun, turn
 from aioice.candidate import candidate_foundation, candidate_priority
 from aiortc import RTCConfiguration, RTCDtlsTransport, RTCIceServer, RTCPeerConnection
+
+from longwatch.replay._http import is_loopback
 
 LOOPBACK = "127.0.0.1"
 ICE_SERVER_SECONDS = 4  # OBS waits 8 s for the whole reply
@@ -30,14 +31,6 @@ class Reachability:
     udp_ports: range | None = None
     announced_address: str | None = None  # an IPv4 address that forwards those ports to this machine
     ice_servers: tuple[RTCIceServer, ...] = ()
-
-
-def is_loopback(host: str) -> bool:
-    """Whether `host` names this machine only. No name is looked up."""
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower().rstrip(".") == "localhost"
 
 
 def create_peer(bind_host: str, reachability: Reachability | None = None) -> RTCPeerConnection:

@@ -16,8 +16,8 @@ from aiortc.mediastreams import MediaStreamError
 from av.video.frame import PictureType
 
 from longwatch.engine._base import InputError, LongwatchError
+from longwatch.replay._http import check_url, open_client, raise_for_refusal
 from longwatch.replay._media import Shown, decode_pictures, upright_rgb, video_duration
-from longwatch.replay._rtc.http import check_url, open_client, raise_for_refusal
 from longwatch.replay._rtc.peer import create_peer
 
 CONNECT_SECONDS = 30

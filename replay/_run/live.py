@@ -14,8 +14,9 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from longwatch.engine._base import InputError, LongwatchError
 from longwatch.replay._datasets import Playback
+from longwatch.replay._http import check_url, open_client, raise_for_refusal
 from longwatch.replay._media import TIME_TOLERANCE, Shown, VideoError
-from longwatch.replay._rtc import PacedTrack, Pictures, check_url, open_client, raise_for_refusal, sending
+from longwatch.replay._rtc import PacedTrack, Pictures, sending
 from longwatch.replay._run.frames import pictures
 from longwatch.replay._run.viewers import Outcome, Query
 

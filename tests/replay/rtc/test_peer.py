@@ -6,7 +6,8 @@ import pytest
 from aioice import ice
 from aiortc import RTCSessionDescription, VideoStreamTrack
 
-from longwatch.replay._rtc.peer import create_peer, is_loopback
+from longwatch.replay._http import is_loopback
+from longwatch.replay._rtc.peer import create_peer
 
 
 def offered_addresses(bind_host):

@@ -1,16 +1,24 @@
 """Requests to a server that the user named, with every failure as one line."""
 
 import contextlib
+import ipaddress
 import ssl
 from collections.abc import Iterator
 
 import httpx
 
 from longwatch.engine._base import InputError, LongwatchError
-from longwatch.replay._rtc.peer import is_loopback
 
 _REQUEST_SECONDS = 30
 _MAX_REASON_LENGTH = 200
+
+
+def is_loopback(host: str) -> bool:
+    """Whether `host` names this machine only. No name is looked up."""
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower().rstrip(".") == "localhost"
 
 
 def check_url(url: str) -> httpx.URL:
@@ -43,6 +51,7 @@ def _trusted(address: httpx.URL) -> ssl.SSLContext:
 
 @contextlib.contextmanager
 def raise_for_refusal(address: httpx.URL) -> Iterator[None]:
+    address = address.copy_with(userinfo=b"")  # a proxy's password
     try:
         yield
     except httpx.HTTPStatusError as error:
