@@ -1,5 +1,6 @@
 """What Prometheus scrapes. No label takes a stream's name, since clients choose those."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import get_args
@@ -17,6 +18,8 @@ DROP_REASONS = ("busy", "loading", "too_large", "error")
 OUTCOMES = ("answered", "cancelled", "refused", "failed")
 SEARCH_KINDS = ("question", "sightings", "events")
 SNAPSHOT_OUTCOMES = ("saved", "failed", "restored", "set_aside")
+DESTINATION_KINDS = ("notify", "webhook", "mqtt")
+DELIVERY_OUTCOMES = ("delivered", "failed", "dropped")
 
 # OpenTelemetry's GenAI edges, extended to run from 1 ms to a minute.
 TTFT_EDGES = (
@@ -32,6 +35,13 @@ NO_ENGINE = EngineStats(questions_waiting=0, busy_step_seconds=0, stage_seconds=
 
 
 @dataclass(frozen=True)
+class DestinationState:
+    kind: str
+    num_pending: int
+    is_failing: bool
+
+
+@dataclass(frozen=True)
 class Readings:
     """The server's state at one scrape."""
 
@@ -39,6 +49,7 @@ class Readings:
     engine: EngineStats = NO_ENGINE
     workers: WorkerCounts = field(default_factory=WorkerCounts)
     stream_states: list[str] = field(default_factory=list)
+    destinations: list[DestinationState] = field(default_factory=list)
     kv_bytes: int = 0
     kv_usage_ratio: float = 0
     journal_bytes: int = 0
@@ -76,6 +87,13 @@ class Metrics(Collector):
         self.questions = self._counter("questions", "Questions, by how they ended.", outcome=OUTCOMES)
         self.answers = self._counter("answers", "Questions answered, by scope.", scope=get_args(Scope))
         self.alerts = self._counter("alerts", "Alerts that watches have raised.")
+        self.alert_save_failures = self._counter("alert_save_failures", "Failures to save alerts.")
+        self.deliveries = self._counter(
+            "deliveries",
+            "Alerts delivered or dropped, and tries that failed.",
+            kind=DESTINATION_KINDS,
+            outcome=DELIVERY_OUTCOMES,
+        )
         self.source_failures = self._counter("source_failures", "Failures to open or read a --source.")
         self.snapshots = self._counter(
             "snapshots", "Saves and restores in --state-dir, by how they ended.", outcome=SNAPSHOT_OUTCOMES
@@ -127,6 +145,16 @@ class Metrics(Collector):
             streams.add_metric([state], readings.stream_states.count(state))
         yield streams
 
+        pending = GaugeMetricFamily("longwatch_deliveries_pending", "Alerts yet to go out.", labels=["kind"])
+        failing = GaugeMetricFamily(
+            "longwatch_destinations_failing", "Their last try failed.", labels=["kind"]
+        )
+        for kind in DESTINATION_KINDS:
+            of_kind = [each for each in readings.destinations if each.kind == kind]
+            pending.add_metric([kind], sum(each.num_pending for each in of_kind))
+            failing.add_metric([kind], sum(each.is_failing for each in of_kind))
+        yield from (pending, failing)
+
         workers = GaugeMetricFamily("longwatch_workers", "Engines, by state.", labels=["state"])
         workers.add_metric(["ready"], readings.workers.ready)
         workers.add_metric(["starting"], readings.workers.starting)
@@ -154,6 +182,5 @@ def _start_at_zero(
     metric: prometheus.Counter | prometheus.Histogram, labels: dict[str, tuple[str, ...]]
 ) -> None:
     """Such a series shows its first increase."""
-    for values in labels.values():
-        for value in values:
-            metric.labels(value)
+    for values in itertools.product(*labels.values()) if labels else ():
+        metric.labels(*values)

@@ -11,6 +11,7 @@ import uvicorn
 
 from longwatch.engine import InputError
 from longwatch.engine._base import EngineConfig
+from longwatch.server._alerts import read_destinations
 from longwatch.server._api import certificate_files, create_api, guarded
 from longwatch.server._backends import Backend, open_backend
 from longwatch.server._base import limits
@@ -38,6 +39,7 @@ class Server:
         self._options = options
         declared = (f"{name}={each.source}" for name, each in options.streams.items() if each.source)
         self._inputs = parse_sources((*declared, *options.sources))
+        self._destinations = read_destinations(options)
         self._certificate, self._key = certificate_files(options)
         folder = options.state_dir
         self._state_dir = None if folder is None else StateDir(folder, options.save_seconds)
@@ -49,7 +51,8 @@ class Server:
     async def run(self, stop: asyncio.Event) -> None:
         from longwatch.server._page import mount_page  # Gradio takes seconds to import
 
-        hub = Hub(self._backend, self._options.max_streams, self._options.idle_seconds, self._state_dir)
+        max_streams, idle_seconds = self._options.max_streams, self._options.idle_seconds
+        hub = Hub(self._backend, max_streams, idle_seconds, self._state_dir, self._destinations)
         hub.reserved_names.update(self._inputs)
         for name, settings in self._options.streams.items():
             hub.declare(name, settings.fps, settings.watches)

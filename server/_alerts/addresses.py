@@ -1,13 +1,13 @@
 """Reads the operator's destinations, with no network call. No message repeats one: they hold secrets."""
 
 import base64
-import logging
 import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from longwatch.engine import InputError
+from longwatch.server._alerts.destination import silence_libraries
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
@@ -32,10 +32,20 @@ def check_destination(kind: str, url: str) -> None:
 def read_service(url: str) -> "NotifyBase":
     import apprise  # which takes a third of a second
 
-    logging.getLogger("apprise").propagate = False  # its lines quote tokens
+    silence_libraries()
     if not (match := re.match(r"([a-zA-Z0-9]{1,32})://", url)):
         raise InputError("must be an Apprise URL, such as ntfy://HOST/TOPIC")
-    if (service := apprise.Apprise.instantiate(url)) is not None:
+    asset = apprise.AppriseAsset(
+        app_id="Longwatch",
+        app_desc="Longwatch",
+        image_url_mask="",  # or each message has the phone fetch an icon from GitHub
+        image_url_logo="",
+        image_path_mask=False,
+        http_redirects=False,
+        async_mode=False,  # this and the next keep it on the caller's thread
+        service_timeout=0,
+    )
+    if (service := apprise.Apprise.instantiate(url, asset)) is not None:
         return service
     scheme, known = match[1].lower(), apprise.plugins.N_MGR
     if scheme in ("http", "https"):

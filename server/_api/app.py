@@ -7,6 +7,7 @@ from starlette.types import ASGIApp
 
 from longwatch.engine import LongwatchError
 from longwatch.server._api.access import AccessGuard
+from longwatch.server._api.alerts import alert_routes
 from longwatch.server._api.body_limit import BodyLimit
 from longwatch.server._api.chat import chat_routes
 from longwatch.server._api.journal import journal_routes
@@ -25,6 +26,7 @@ def create_api(hub: Hub, options: ServerOptions) -> FastAPI:
         app.add_exception_handler(kind, _refuse)
     for routes in (health_routes, stream_routes, memory_routes, journal_routes, watch_routes, chat_routes):
         app.include_router(routes(hub))
+    app.include_router(alert_routes(hub))
     app.include_router(whip_routes(hub, options.host, options.reachability))
     return app
 

@@ -31,9 +31,7 @@ def memory_routes(hub: Hub) -> APIRouter:
 
     @router.post("/forget")
     async def forget(name: str) -> dict[str, object]:
-        stream = await hub.use(name)
-        await stream.forget()
-        return stream.status()
+        return (await hub.forget(name)).status()
 
     return router
 

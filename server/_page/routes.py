@@ -37,7 +37,7 @@ def page_routes(hub: Hub, reachability: Reachability) -> APIRouter:
         gpus = (await hub.readings()).engine.gpus
         found = hub.streams.get(stream)
         answer = found.last_answer if found else None
-        alerts = found.alerts.entries if found else None
+        alerts = hub.alerts.log.of(stream) if found else None
         return {
             "model": hub.model and dataclasses.asdict(hub.model),
             "streams": {name: each.inbox.state for name, each in hub.streams.items()},
@@ -56,9 +56,8 @@ def page_routes(hub: Hub, reachability: Reachability) -> APIRouter:
 
     @router.get("/alerts/{name}")
     async def latest_alerts(name: str) -> list[dict[str, object]]:
-        stream = hub.find(name)
-        newest_first = list(reversed(stream.alerts.entries))
-        return [entry.describe(stream.clock.started_at) for entry in newest_first[:SHOWN_ALERTS]]
+        latest = hub.alerts.log.of(hub.find(name).name)[-SHOWN_ALERTS:]
+        return [record.describe() for record in reversed(latest)]
 
     @router.get("/previews/{name}")
     async def preview(name: str) -> Response:

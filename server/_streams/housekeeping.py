@@ -17,7 +17,7 @@ logger.addFilter(LogLimit())  # a chore that fails is tried again for ever
 
 async def keep_house(hub: Hub) -> None:
     """Runs until cancelled. Each chore has a loop of its own, since any can take seconds."""
-    chores = (hub.expire_if_idle, _save_if_due, _keep_declared_watches)
+    chores = (hub.expire_if_idle, _save_if_due, _follow_moves)
     await asyncio.gather(_measure_lag(hub), *(_for_each(hub, chore) for chore in chores))
 
 
@@ -43,7 +43,7 @@ async def _save_if_due(stream: ServedStream) -> None:
         await stream.save()
 
 
-async def _keep_declared_watches(stream: ServedStream) -> None:
-    """A stream that moves to another worker can leave them behind."""
-    if stream.declared and stream.phase is Phase.OPEN:
+async def _follow_moves(stream: ServedStream) -> None:
+    """A stream that moves to another worker can leave its watches behind."""
+    if stream.phase is Phase.OPEN:
         await stream.open()

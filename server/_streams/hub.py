@@ -10,6 +10,7 @@ from typing import Any
 
 from longwatch.engine import Answer, InputError, Watch
 from longwatch.engine._base import Result, checked_period
+from longwatch.server._alerts import Alerts, Destination, StreamView
 from longwatch.server._backends import Backend, ModelInfo, Part, Progress, Question, Search
 from longwatch.server._base import Places, RefusalError, StoppingError, check_stream_name, limits
 from longwatch.server._metrics import Metrics, Readings
@@ -26,9 +27,16 @@ class Hub:
     """Made and used on the event loop."""
 
     def __init__(
-        self, backend: Backend, max_streams: int, idle_seconds: float, state_dir: StateDir | None
+        self,
+        backend: Backend,
+        max_streams: int,
+        idle_seconds: float,
+        state_dir: StateDir | None,
+        destinations: Sequence[Destination] = (),
     ) -> None:
         self.metrics = Metrics()
+        folder = state_dir.alerts_folder if state_dir else None
+        self.alerts = Alerts(folder, destinations, self._views, self.metrics)
         self.streams: dict[str, ServedStream] = {}
         self.reserved_names: set[str] = set()  # streams that the operator's own sources feed
         self._declared: dict[str, tuple[float | None, Sequence[Watch]]] = {}  # each one's rate and watches
@@ -82,17 +90,27 @@ class Hub:
     def is_saved(self, name: str) -> bool:
         return self._state_dir is not None and name in self._state_dir.names
 
+    def _views(self) -> list[StreamView] | None:
+        if self.model is None or self._is_stopping:
+            return None
+        on_disk_alone = self._state_dir.names - self.streams.keys() if self._state_dir else ()
+        return [*(stream.view() for stream in self.streams.values()), *map(StreamView, on_disk_alone)]
+
+    def _has_only_alerts(self, name: str) -> bool:
+        """As a stream has that expired with no snapshot."""
+        return name not in self.streams and not self.is_saved(name) and bool(self.alerts.log.of(name))
+
     def require_model(self) -> None:
-        self._check_running()
+        self.check_running()
         if self.model is None:
             raise RefusalError(503, "loading", "The model is still loading. Try again shortly.")
 
-    def _check_running(self) -> None:
+    def check_running(self) -> None:
         if self._is_stopping:
             raise StoppingError
 
     def find(self, name: str) -> ServedStream:
-        self._check_running()
+        self.check_running()
         if name not in self.streams and self.is_saved(name):
             message = f"Stream '{name}' is saved on disk. It comes back with its next frame or question."
             raise RefusalError(404, "stream_not_found", message)
@@ -129,14 +147,16 @@ class Hub:
         return self.open(name)
 
     def open(self, name: str) -> ServedStream:
-        self._check_running()
+        self.check_running()
         self._spare_names.discard(name)
         if name not in self.streams:
             if name not in self.reserved_names and self._is_full() and self._spare_names:
                 oldest_first = reversed(self.streams.values())
                 self._retire(next(each for each in oldest_first if each.name in self._spare_names))
             snapshot = Snapshot(name, self._state_dir, self.metrics) if self._state_dir else None
-            self.streams[name] = ServedStream(name, self._backend, self._model, self.metrics, snapshot)
+            self.streams[name] = ServedStream(
+                name, self._backend, self._model, self.metrics, snapshot, self.alerts
+            )
         return self.streams[name]
 
     def _holds(self, stream: ServedStream) -> bool:
@@ -147,14 +167,20 @@ class Hub:
         """Its name is free at once. The task closes it."""
         del self.streams[stream.name]
         self._spare_names.discard(stream.name)
-        self._closing.add(closing := asyncio.create_task(stream.close(phase)))
+        stream.phase = phase
+        self.alerts.log.hang_up(stream.name)
+        self._closing.add(closing := asyncio.create_task(stream.close()))
         closing.add_done_callback(self._closing.discard)
         return closing
 
     async def delete(self, name: str) -> None:
-        self._check_running()  # or the stream's last save would bring its snapshot back
-        if name not in self.streams and self._state_dir and self.is_saved(name):
-            await Snapshot(name, self._state_dir, self.metrics).erase()
+        self.check_running()  # or the stream's last save would bring its snapshot back
+        if name not in self.streams and (self.is_saved(name) or self._has_only_alerts(name)):
+            erasing = self.alerts.erase(name)
+            self.alerts.log.hang_up(name)
+            if self._state_dir:
+                await Snapshot(name, self._state_dir, self.metrics).erase()
+            await erasing
             return
         stream = self.find(name)
         await stream.erase()  # before the name is free, or its next stream would be restored from it
@@ -162,14 +188,21 @@ class Hub:
             return
         if camera := stream.inbox.source if name in self.reserved_names else None:
             stream.inbox.detach(camera)
-        closing = self._retire(stream)
+        closing, erasing = self._retire(stream), self.alerts.erase(name)
         if camera:
             await self.open(name).inbox.attach(camera)  # it carries on, into an empty memory
         if name in self._declared:
             self.declare(name, *self._declared[name])
         await asyncio.shield(closing)
+        await erasing
         if name in self._declared and self.model:
             await self.find(name).open()
+
+    async def forget(self, name: str) -> ServedStream:
+        if self._has_only_alerts(name):
+            self.open_for_client(name)
+        await (stream := await self.use(name)).forget()
+        return stream
 
     async def add_watch(self, name: str, **settings: Any) -> Watch:
         """Creates the stream if need be, so that a watch can see the first frame."""
@@ -181,7 +214,7 @@ class Hub:
         except InputError:
             is_unused = is_new and not (await stream.watches() or stream.inbox.source or stream.inbox.newest)
             if is_unused and self._holds(stream):
-                await self.delete(name)
+                await asyncio.shield(self._retire(stream))
             raise
 
     async def remove_watch(self, name: str, watch_id: int) -> bool:
@@ -226,8 +259,9 @@ class Hub:
 
     async def readings(self) -> Readings:
         states = [stream.inbox.state for stream in self.streams.values()]
+        destinations = self.alerts.readings()
         if self.model is None or self._is_stopping:
-            return Readings(stream_states=states)
+            return Readings(stream_states=states, destinations=destinations)
         engine, workers = await self._backend.stats(), self._backend.workers()
         memories = [stream.memory for stream in self.streams.values()]
         return Readings(
@@ -235,6 +269,7 @@ class Hub:
             engine=engine,
             workers=workers,
             stream_states=states,
+            destinations=destinations,
             kv_bytes=sum(memory.kv_bytes for memory in memories),
             kv_usage_ratio=max((memory.memory_tokens / memory.budget for memory in memories), default=0),
             journal_bytes=sum(memory.journal.num_bytes for memory in memories),
@@ -261,6 +296,7 @@ class Hub:
         for stream in list(self.streams.values()):
             self._retire(stream, Phase.STOPPED)
         await asyncio.gather(*self._closing)
+        await self.alerts.close()
         await self._backend.stop()
 
 

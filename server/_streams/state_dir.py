@@ -1,4 +1,4 @@
-"""The folder of `--state-dir`: a snapshot for each stream, and one server at a time."""
+"""The folder of `--state-dir`: a snapshot for each stream, past alerts, and one server at a time."""
 
 import asyncio
 import re
@@ -21,6 +21,7 @@ class StateDir:
         self.save_seconds = save_seconds
         self.one_save = asyncio.Lock()  # a slow disk makes a save copy its stream, so they take turns
         self._folder = folder = folder.expanduser().absolute()
+        self.alerts_folder = folder / "alerts"
         self._lock = FileLock(folder / ".lock", timeout=0, mode=0o600, thread_local=False)
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from longwatch.engine import Answer, ClosedError, NoFramesError, Watch
 from longwatch.engine._base import Frame, Result
-from longwatch.server._alerts import AlertLog
+from longwatch.server._alerts import Alerts, StreamView
 from longwatch.server._backends import (
     Backend,
     EngineStream,
@@ -32,6 +32,8 @@ from longwatch.server._streams.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from longwatch.engine import Stream
+
+WATCHING_SECONDS = 60  # without a frame, after which its watches say nothing of the present
 
 logger = logging.getLogger(__name__)
 
@@ -56,24 +58,26 @@ class ServedStream:
         model: asyncio.Future[ModelInfo],
         metrics: Metrics,
         snapshot: Snapshot | None,
+        alerts: Alerts,
     ) -> None:
         self.name = name
         self.phase = Phase.SAVED if snapshot and snapshot.exists else Phase.NEW
         self.inbox = Inbox(name, model, metrics)
-        self.alerts = AlertLog()
         self.clock = StreamClock()
         self.snapshot = snapshot
         self.last_answer: Answer | None = None
         self.declared: Sequence[Watch] = ()  # by the configuration
         self.declared_ids: set[int] = set()
         self._declared_key: str | None = None  # of the memory that was last given them
+        self._watches: Sequence[Watch] | None = None  # as of their last change; None until it opens
         self._backend = backend
-        self._metrics = metrics
+        self._alerts = alerts
         self._engine_stream: EngineStream | None = None
         self._num_uses = 0
         self._last_used = time.monotonic()
         self._writing = asyncio.Lock()  # for a frame or to forget; first come, first served
         self._keeping = asyncio.Lock()  # to open, save or erase; never held while taking `_writing`
+        self._changing = asyncio.Lock()  # so that `_watches` is the latest
         self._pump = asyncio.create_task(self._carry_frames(model))
 
     @property
@@ -97,7 +101,18 @@ class ServedStream:
             "seen_until": self.memory.seen_until,
             "started_at": self.clock.started_at,
             "journal": dataclasses.asdict(self.memory.journal),
+            "deliveries": self._alerts.status(self.name),
         }
+
+    def view(self) -> StreamView:
+        is_watching = self.inbox.state != "stalled" and self.inbox.silent_seconds < WATCHING_SECONDS
+        if self._watches is None:
+            return StreamView(
+                self.name, is_watching, None if self.declared or self.phase is Phase.SAVED else ()
+            )
+        on = {watch.id for watch in self.memory.watches if watch.is_on}
+        watches = [dataclasses.replace(watch, is_on=watch.id in on) for watch in self._watches]
+        return StreamView(self.name, is_watching, watches)
 
     async def post(self, picture: Picture) -> bool:
         with self.in_use():
@@ -117,8 +132,9 @@ class ServedStream:
                 if alerts is not None:
                     self.touch()
                     self._note_change()
-                    self.alerts.extend(alerts)
-                    self._metrics.alerts.inc(len(alerts))
+                if alerts and self.phase is not Phase.CLOSED:  # or they would outlive a deletion
+                    for alert in alerts:
+                        self._alerts.add(self.name, self.clock.started_at, alert)
 
     def _fetch(self) -> list[Frame]:
         """Runs on the engine's thread, when this stream's job starts."""
@@ -155,9 +171,14 @@ class ServedStream:
     async def change(self, function: Callable[["Stream"], Result]) -> Result:
         """Like `read`, for a method that changes settings. A false result says that it didn't."""
         with self.in_use():
-            if result := await (await self.open()).call(function):
-                self._note_change(is_urgent=True)
-            return result
+            return await self._change(await self.open(), function)
+
+    async def _change(self, engine_stream: EngineStream, function: Callable[["Stream"], Result]) -> Result:
+        async with self._changing:
+            result, self._watches = await engine_stream.call(lambda each: (function(each), each.watches()))
+        if result:
+            self._note_change(is_urgent=True)
+        return result
 
     async def watches(self) -> list[Watch]:
         return await self.read(lambda stream: stream.watches(), [])
@@ -187,16 +208,18 @@ class ServedStream:
         self.inbox.clear()
         with self.in_use():
             async with self._writing:
-                if self.phase is Phase.NEW:
-                    return
-                engine_stream = await self.open()
-                async with self._keeping:
-                    await engine_stream.forget()
-                    self.alerts.entries.clear()
-                    self.last_answer = None
-                    self._note_change()
-                    if self.snapshot and not await self._save():  # which keeps only the watches
-                        await self.snapshot.erase()
+                erasing = self._alerts.erase(self.name)
+                if self.phase is not Phase.NEW:
+                    await self._forget(await self.open())
+                await erasing
+
+    async def _forget(self, engine_stream: EngineStream) -> None:
+        async with self._keeping:
+            await engine_stream.forget()
+            self.last_answer = None
+            self._note_change()
+            if self.snapshot and not await self._save():  # which keeps only the watches
+                await self.snapshot.erase()
 
     async def open(self) -> EngineStream:
         self._check_open()
@@ -222,14 +245,17 @@ class ServedStream:
     async def _declare(self, engine_stream: EngineStream) -> None:
         key, declared = engine_stream.status.key, self.declared
         if declared or has_declared_watches(engine_stream.status.note):
-            watches, displaced = await engine_stream.call(lambda each: declare_watches(each, declared))
+            watches, displaced = await self._change(
+                engine_stream, lambda each: declare_watches(each, declared)
+            )
             for watch in watches:
                 if watch.caveat and watch.id not in self.declared_ids:
                     logger.warning("stream %s, watch %r: %s", self.name, watch.condition, watch.caveat)
             for watch in displaced:
                 logger.warning("stream %s: watch %r gave way to declared ones", self.name, watch.condition)
             self.declared_ids = {watch.id for watch in watches}
-            self._note_change(is_urgent=True)
+        else:
+            self._watches = engine_stream.status.watches
         self._declared_key = key
 
     def _carry_on_from(self, saved: MemoryStatus) -> None:
@@ -261,9 +287,8 @@ class ServedStream:
                     await self.snapshot.erase()
                 self.snapshot = None
 
-    async def close(self, phase: Phase) -> None:
-        self.phase = phase
-        self.alerts.close()
+    async def close(self) -> None:
+        """Once `phase` says why."""
         self.inbox.clear(closed := ClosedError("the stream is closed"))
         if (source := self.inbox.source) is not None:
             await source.stop()

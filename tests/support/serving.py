@@ -122,6 +122,9 @@ class Client(httpx.Client):
             lines = reply.raise_for_status().iter_lines()
             yield (json.loads(line.removeprefix("data:")) for line in lines if line.startswith("data:"))
 
+    def past_alerts(self, **query):
+        return self.get("/v1/alerts", params=query).raise_for_status().json()["data"]
+
     def status(self, stream):
         return self.get(f"/v1/streams/{stream}").json()
 

@@ -90,7 +90,9 @@ def test_a_subscriber_catches_up_on_a_bounded_number_of_alerts(server):
     server.backend.probability = 0.9
     for _ in range(8):
         server.watch("door")
-    times = [server.post_frame("door").json()["seen_until"] for _ in range(limits.MAX_ALERTS_KEPT // 8 + 1)]
+    times = [
+        server.post_frame("door").json()["seen_until"] for _ in range(limits.MAX_ALERTS_REPLAYED // 8 + 1)
+    ]
     assert server.get("/v1/streams/door/alerts", headers={"Last-Event-ID": "x"}).status_code == 400
     with server.alerts("door", **{"Last-Event-ID": "0"}) as from_the_start:
         oldest = next(from_the_start)
@@ -98,7 +100,7 @@ def test_a_subscriber_catches_up_on_a_bounded_number_of_alerts(server):
             server.delete("/v1/streams/door")
             rest = list(resumed)
         assert list(from_the_start) == rest
-    assert (oldest["time"], len(rest)) == (times[1], limits.MAX_ALERTS_KEPT - 1)
+    assert (oldest["time"], len(rest)) == (times[1], limits.MAX_ALERTS_REPLAYED - 1)
 
 
 def test_subscribers_are_bounded_kept_alive_and_let_go(server, monkeypatch):

@@ -74,7 +74,7 @@ def test_streams_outlast_a_disk_that_refuses_and_kill_9(tiny_model, tmp_path, ca
     (folder / "door.snapshot.partial").write_bytes(b"half a save")
 
     with state_server(tiny_model, folder) as server:
-        assert server.names() == {"door"} and files(folder) == {"door.snapshot"}
+        assert server.names() == {"door"} and files(folder) == {"door.snapshot", "alerts"}
         assert server.remembered("door") == before
         sent_at = time.time()
         status = post(server, "door", [6])
