@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -11,6 +12,8 @@ from longwatch.cli._publish import publish
 from longwatch.cli._replay import replay
 from longwatch.cli._score import report, score
 from longwatch.cli._serve import serve
+from longwatch.cli._status import status
+from longwatch.cli._terminal import plain
 from longwatch.engine import InputError, LongwatchError
 
 BAD_INPUT = 2
@@ -21,6 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(serve)
+app.command()(status)
 app.command()(ask)
 app.command()(find)
 app.command()(publish)
@@ -30,14 +34,27 @@ app.command()(report)
 app.add_typer(bench, name="bench")
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"longwatch {version('longwatch')}")
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+]
+
+
 @app.callback()
-def _log_to_stderr() -> None:
+def _log_to_stderr(version: Version = False) -> None:
     logging.basicConfig(format="%(levelname)s: %(message)s")
     logging.getLogger("longwatch").setLevel(logging.INFO)
 
 
 def _refuse(message: str, status: int) -> int:
-    print(f"longwatch: {' '.join(message.split())}", file=sys.stderr)
+    print(f"longwatch: {plain(message)}", file=sys.stderr)
     return status
 
 

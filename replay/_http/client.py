@@ -1,5 +1,6 @@
 """Requests to a server that the user named, with every failure as one line."""
 
+import asyncio
 import contextlib
 import ipaddress
 import ssl
@@ -11,6 +12,7 @@ from longwatch.engine._base import InputError, LongwatchError
 
 _REQUEST_SECONDS = 30
 _MAX_REASON_LENGTH = 200
+_MAX_REPLY_BYTES = 16 * 1024 * 1024
 
 
 def is_loopback(host: str) -> bool:
@@ -47,6 +49,21 @@ def _trusted(address: httpx.URL) -> ssl.SSLContext:
     except OSError as error:
         cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise InputError(f"SSL_CERT_FILE can't be used: {cause}") from None
+
+
+async def get_bounded(client: httpx.AsyncClient, path: str) -> httpx.Response:
+    """A mistaken URL may be a camera's, whose reply never ends."""
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_REQUEST_SECONDS), client.stream("GET", path) as reply:
+            async for chunk in reply.aiter_bytes():
+                body += chunk
+                if len(body) > _MAX_REPLY_BYTES:
+                    raise httpx.ReadError("its reply is too long")
+    except TimeoutError:
+        raise httpx.ReadTimeout(f"no whole reply came in {_REQUEST_SECONDS} s") from None
+    headers = {"Content-Type": reply.headers.get("Content-Type", "")}
+    return httpx.Response(reply.status_code, headers=headers, content=bytes(body), request=reply.request)
 
 
 @contextlib.contextmanager

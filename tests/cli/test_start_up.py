@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 from support.benchmark_files import write_json
+from support.serving import scripted_server
 
 SCRIPT = """
 import sys
@@ -24,6 +25,7 @@ def test_help_waits_for_no_large_library():
     names = [
         "",
         "serve",
+        "status",
         "ask",
         "find",
         "publish",
@@ -43,3 +45,9 @@ def test_scoring_reporting_and_dry_runs_need_neither_torch_nor_ray(tmp_path):
     commands = ["score mvbench theirs.json", "report theirs.json --benchmark mvbench"]
     commands.append("replay custom --annotations questions.csv --resend 4 --dry-run")
     assert not imported_by(*commands, folder=tmp_path) & {"ray", "torch"}
+
+
+def test_status_and_the_version_wait_for_no_large_library():
+    with scripted_server() as server:
+        modules = imported_by(f"status {server.url}", "--version")
+    assert not modules & {"aiortc", "av", "cv2", "fastapi", "mcp", "ray", "torch"}
