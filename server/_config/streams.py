@@ -85,4 +85,4 @@ def checked_destinations(key: str, kind: str, urls: list[Any]) -> tuple[str, ...
         expect(inner, url, str)
         with prefixed(inner):
             check_destination(kind, url)
-    return tuple(dict.fromkeys(urls))
+    return tuple(urls)

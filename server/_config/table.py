@@ -5,6 +5,7 @@ import difflib
 import json
 import re
 import tomllib
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,16 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         cause = str(error).replace("end of document", f"the end of line {len(text.splitlines())}")
-        raise InputError(f"it is not valid TOML (in UTF-8): {cause}") from None
+        raise InputError(f"it is not valid TOML (in UTF-8): {cause}{_culprit(text, cause)}") from None
+
+
+def _culprit(text: str, cause: str) -> str:
+    """Pasted text brings curly quotes and no-break spaces, which look right."""
+    if place := re.search(r"line (\d+), column (\d+)", cause):
+        character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if not character.isascii():
+            return f", where there is a {unicodedata.name(character, 'control character').lower()}"
+    return ""
 
 
 def expect(key: str, value: Any, kind: type) -> Any:

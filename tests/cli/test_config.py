@@ -225,6 +225,8 @@ def test_another_encoding_is_named_as_the_cause(longwatch, file, encoding):
             "port = 1\nmqtt = mqtt://a:s3cret@b",
             "not valid TOML (in UTF-8): Invalid value (at line 2",
         ),
+        ("port =\u00a01", "(at line 1, column 7), where there is a no-break space"),
+        ("token = \u201cs3cret\u201d", "left double quotation mark"),
         ('port = 1\ntoken = "s3cret', "the end of line 2"),
         pytest.param("port = " + "[" * 5000, "not valid TOML", id="deep"),
         pytest.param("#" * 300_000, "over the limit", id="long"),
