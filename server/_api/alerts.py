@@ -24,7 +24,7 @@ def alert_routes(hub: Hub) -> APIRouter:
     @router.get("/alerts")
     async def list_alerts(stream: str = "", before: str = "", limit: str = "") -> dict[str, object]:
         """Past alerts, newest first. For the next page, give the last one's id as `before`."""
-        return _page(log, stream, before, limit)
+        return page_of_alerts(log, stream, before, limit)
 
     @router.get("/alerts/{alert_id}/picture")
     async def alert_picture(alert_id: str) -> Response:
@@ -51,7 +51,7 @@ def alert_routes(hub: Hub) -> APIRouter:
     return router
 
 
-def _page(log: AlertLog, stream: str, before: str, limit: str) -> dict[str, object]:
+def page_of_alerts(log: AlertLog, stream: str, before: str, limit: str) -> dict[str, object]:
     if stream:
         check_stream_name(stream)
     if before and not ID.fullmatch(before):

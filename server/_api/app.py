@@ -12,6 +12,7 @@ from longwatch.server._api.body_limit import BodyLimit
 from longwatch.server._api.chat import chat_routes
 from longwatch.server._api.journal import journal_routes
 from longwatch.server._api.memory import memory_routes
+from longwatch.server._api.openapi import openapi_routes
 from longwatch.server._api.streams import health_routes, stream_routes
 from longwatch.server._api.watches import watch_routes
 from longwatch.server._api.whip import whip_routes
@@ -21,6 +22,8 @@ from longwatch.server._streams import Hub
 
 
 def create_api(hub: Hub, options: ServerOptions) -> FastAPI:
+    from longwatch.server._api.mcp import mcp_routes  # its SDK takes a second, so bad options go first
+
     app = FastAPI(openapi_url=None)  # its documentation pages load scripts from outside
     for kind in (LongwatchError, MemoryError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _refuse)
@@ -28,6 +31,8 @@ def create_api(hub: Hub, options: ServerOptions) -> FastAPI:
         app.include_router(routes(hub))
     app.include_router(alert_routes(hub))
     app.include_router(whip_routes(hub, options.host, options.reachability))
+    app.include_router(mcp_routes(hub))
+    app.include_router(openapi_routes(has_token=options.token is not None))
     return app
 
 

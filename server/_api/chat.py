@@ -52,7 +52,7 @@ def chat_routes(hub: Hub) -> APIRouter:
         if chat.stream:
             wants_usage = bool(chat.stream_options and chat.stream_options.include_usage)
             return EventResponse(parts, _events(parts, head, stream, wants_usage))
-        answer = await unless_left(_whole_answer(parts), request)
+        answer = await unless_left(whole_answer(parts), request)
         choice = _choice(answer.finish_reason, message={"role": "assistant", "content": answer.text})
         details = {"usage": _usage(answer), "longwatch": _extras(answer, stream)}
         return JSONResponse({**head, "object": "chat.completion", "choices": [choice], **details})
@@ -60,7 +60,7 @@ def chat_routes(hub: Hub) -> APIRouter:
     return router
 
 
-async def _whole_answer(parts: Parts) -> Answer:
+async def whole_answer(parts: Parts) -> Answer:
     return [part async for part in parts if isinstance(part, Answer)][-1]
 
 

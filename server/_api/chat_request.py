@@ -35,7 +35,7 @@ class _StreamOptions(JsonBody):
 class _Scoping(JsonBody):
     model_config = ConfigDict(extra="forbid")  # a misspelt bound would quietly widen the search
 
-    scope: str | None = None
+    scope: str | None = Field(default=None, description=f"One of {', '.join(SCOPES)}.")
     since: float | None = None
     until: float | None = None
 
@@ -43,7 +43,7 @@ class _Scoping(JsonBody):
 class ChatRequest(JsonBody):
     """Fields not named here, such as `temperature`, are ignored: clients send them unasked."""
 
-    model: str
+    model: str = Field(description="A stream's name.")
     messages: list[_Message] = Field(min_length=1)
     stream: bool | None = None
     stream_options: _StreamOptions | None = None
@@ -51,10 +51,10 @@ class ChatRequest(JsonBody):
     max_completion_tokens: int | None = Field(None, ge=1)
     longwatch: _Scoping | None = None
     # Ignoring one of these would give a reply that the client can't use.
-    n: int | None = None
-    stop: str | list[str] | None = None
-    tools: list[object] | None = None
-    response_format: dict[str, object] | None = None
+    n: int | None = Field(None, description="Refused unless it is 1.")
+    stop: str | list[str] | None = Field(None, description="Refused.")
+    tools: list[object] | None = Field(None, description="Refused.")
+    response_format: dict[str, object] | None = Field(None, description="Refused unless it is text.")
 
     def question(self) -> Question:
         self._refuse_unsupported()

@@ -15,5 +15,9 @@ class JsonBody(BaseModel):
         try:
             return cls.model_validate_json(body.removeprefix(b"\xef\xbb\xbf"))
         except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(f"{'.'.join(map(str, first['loc']))[:200] or 'body'}: {first['msg']}") from error
+            raise InputError(first_mistake(error)) from error
+
+
+def first_mistake(error: ValidationError) -> str:
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc']))[:200] or 'body'}: {first['msg']}"
