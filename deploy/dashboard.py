@@ -142,6 +142,37 @@ def journal() -> list[timeseries.Panel]:
     return [panel.span(6).height(6) for panel in panels]
 
 
+def alerts() -> list[timeseries.Panel]:
+    deliveries = f"60 * sum by (kind, outcome) ({rate('longwatch_deliveries_total')})"
+    panels = [
+        graph(
+            "Alerts a minute",
+            "short",
+            "Raised by all watches.",
+            {"alerts": f"60 * sum({rate('longwatch_alerts_total')})"},
+        ),
+        graph(
+            "Deliveries a minute",
+            "short",
+            "A try that failed is made again. An alert that is dropped never arrives.",
+            {"{{kind}} {{outcome}}": deliveries},
+        ),
+        graph(
+            "Deliveries pending",
+            "short",
+            "Alerts in the destinations' queues.",
+            split("kind", "longwatch_deliveries_pending"),
+        ),
+        graph(
+            "Destinations failing",
+            "short",
+            "Their last try failed. `longwatch status` gives names and causes.",
+            split("kind", "longwatch_destinations_failing"),
+        ),
+    ]
+    return [panel.span(6).height(6) for panel in panels]
+
+
 def load() -> list[timeseries.Panel]:
     stages = rate('longwatch_stage_seconds_total{stage!="attention"}')  # attention is a part of prefill
     return [
@@ -170,7 +201,14 @@ def build() -> dashboard.Dashboard:
         .tooltip(DashboardCursorSync.CROSSHAIR)
     )
     ids = count(1)
-    rows = {"Answers": answers(), "Video": video(), "Memory": memory(), "Journal": journal(), "Load": load()}
+    rows = {
+        "Answers": answers(),
+        "Video": video(),
+        "Memory": memory(),
+        "Journal": journal(),
+        "Alerts": alerts(),
+        "Load": load(),
+    }
     for title, panels in rows.items():
         board.with_row(dashboard.Row(title).id(next(ids)))
         for panel in panels:

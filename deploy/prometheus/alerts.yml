@@ -27,6 +27,25 @@ groups:
         annotations:
           summary: A stream can't be saved, so a restart would lose what it has seen since. Is the disk full?
 
+      - alert: LongwatchAlertSavesFailing
+        expr: increase(longwatch_alert_save_failures_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Alerts can't be saved, so a restart would lose them. Is the disk full?
+
+      - alert: LongwatchDeliveriesFailing
+        expr: longwatch_destinations_failing > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Alerts don't reach a {{ $labels.kind }} destination. `longwatch status` gives its name and problem.
+
+      - alert: LongwatchDeliveriesDropped
+        expr: increase(longwatch_deliveries_total{outcome="dropped"}[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: An alert for a {{ $labels.kind }} destination was given up. GET /v1/alerts may still list it.
+
       - alert: LongwatchSlowFirstToken
         expr: histogram_quantile(0.95, rate(longwatch_time_to_first_token_seconds_bucket[5m])) > 5
         for: 10m

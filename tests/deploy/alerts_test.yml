@@ -117,3 +117,38 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, device: "cuda:0"}
             exp_annotations: {summary: "Longwatch holds 95% of cuda:0. Lower --budget or --max-streams."}
+
+  - name: a destination that stays dead, but not one that recovers
+    interval: 1m
+    input_series:
+      - {series: 'longwatch_destinations_failing{kind="webhook"}', values: 0 1x7}
+      - {series: 'longwatch_destinations_failing{kind="mqtt"}', values: 0 1 1 0 1 1 1 1}
+    alert_rule_test:
+      - {alertname: LongwatchDeliveriesFailing, eval_time: 5m, exp_alerts: []}
+      - alertname: LongwatchDeliveriesFailing
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical, kind: webhook}
+            exp_annotations:
+              summary: Alerts don't reach a webhook destination. `longwatch status` gives its name and problem.
+
+  - name: an alert that is dropped or unsaved, but not one that is tried again
+    interval: 1m
+    input_series:
+      - {series: 'longwatch_deliveries_total{kind="notify", outcome="dropped"}', values: 0 0 1x20}
+      - {series: 'longwatch_deliveries_total{kind="mqtt", outcome="failed"}', values: 0+1x20}
+      - {series: longwatch_alert_save_failures_total, values: 0 0 1x20}
+    alert_rule_test:
+      - alertname: LongwatchDeliveriesDropped
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: notify, outcome: dropped}
+            exp_annotations:
+              summary: An alert for a notify destination was given up. GET /v1/alerts may still list it.
+      - alertname: LongwatchAlertSavesFailing
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Alerts can't be saved, so a restart would lose them. Is the disk full?"}
+      - {alertname: LongwatchDeliveriesDropped, eval_time: 15m, exp_alerts: []}
+      - {alertname: LongwatchAlertSavesFailing, eval_time: 15m, exp_alerts: []}

@@ -92,13 +92,19 @@ def test_every_panel_and_alert_has_data_from_a_real_server(tiny_model, tiny_inde
     queries = [(panel["title"], target["expr"]) for panel in panels() for target in panel["targets"]]
     of_gpu = [expression for title, expression in queries if title == "GPU memory"]
     backend = LocalBackend(EngineConfig(model=str(tiny_model), budget=1024, device="cpu"), max_streams=1)
-    with threaded_server(backend, token=TOKEN) as server, deployed_prometheus(server.url, tmp_path) as query:
+    dead = (f"json://127.0.0.1:{free_port()}",)
+    with (
+        threaded_server(backend, token=TOKEN, notify=dead) as server,
+        deployed_prometheus(server.url, tmp_path) as query,
+    ):
         eventually(lambda: query("longwatch_ready") == [1])  # a rate needs a sample from before the work
+        server.watch("door", threshold=1e-9).raise_for_status()
         server.post_frame("door", noise(0)).raise_for_status()
         server.post_frame("door", noise(1)).raise_for_status()
         reply = server.ask("door", max_tokens=4, longwatch={"scope": "memory"})
         assert reply.json()["usage"]["completion_tokens"] > 1
         server.listed("door", "sightings", q="a dog")
+        eventually(lambda: server.status("door")["deliveries"][0]["problem"])
         assert [query(expression) for expression in of_gpu] == [[]] * 4
 
         # Only the readings are made up. They pass through the real engine, server and Prometheus.

@@ -26,7 +26,8 @@ from longwatch.engine import Alert, Answer, ClosedError, Evidence, Moment
 from longwatch.engine._base import EngineStats, JournalStats, checked_watch
 from longwatch.server import _serve
 from longwatch.server._backends import MemoryStatus, ModelInfo, Progress, WorkerCounts
-from longwatch.server._options import ServerOptions
+from longwatch.server._options import ServerOptions, StreamSettings
+from support.cards import noise
 from support.needs import _missing, need_program
 
 LONGWATCH = [sys.executable, "-c", "import sys; from longwatch.cli._main import main; sys.exit(main())"]
@@ -411,3 +412,15 @@ def prometheus(url, folder, token=None):
             return [float(each["value"][1]) for each in reply.json()["data"]["result"]]
 
         yield query
+
+
+def door(*conditions, **settings):
+    """The `streams` option, with a stream named door."""
+    return {"door": StreamSettings(watches=tuple(map(checked_watch, conditions)), **settings)}
+
+
+def raise_alerts(server, count=1, stream="door"):
+    """On a scripted server, `count` from each watch, each with a picture of its own."""
+    server.backend.probability = 0.9
+    for _ in range(count):
+        server.post_frame(stream, noise(next(server.backend.serials))).raise_for_status()

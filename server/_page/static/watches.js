@@ -24,12 +24,17 @@ export function showWatches(status) {
   followAlerts(status);
 }
 
-function watchRow(stream, { id, condition, threshold }) {
+function watchRow(stream, { id, condition, threshold, meaning, caveat }) {
   const onclick = () => change(`/v1/streams/${stream}/watches/${id}`, { method: "DELETE" });
   return element(
     "li",
     {},
-    element("span", {}, condition),
+    element(
+      "span",
+      { title: meaning && `Looks for: ${meaning}` },
+      condition,
+      ...(caveat ? [element("em", {}, caveat)] : []),
+    ),
     element("small", { title: `How sure the model was at the last frame. It alerts at ${percent(threshold)}.` }),
     element("button", { onclick, ariaLabel: `Remove watch: ${condition}`, title: "Remove" }, "×"),
   );
@@ -55,8 +60,9 @@ const alertParts = (alert) => [
   element("img", { src: alert.thumbnail, alt: "" }),
   element(
     "div",
-    { title: alert.condition },
+    { title: alert.description || alert.condition },
     element("strong", {}, alert.condition),
+    ...(alert.description && alert.description !== alert.condition ? [element("small", {}, alert.description)] : []),
     element("small", {}, `${clock(alert.unix_time)} · ${percent(alert.probability)}`),
   ),
 ];

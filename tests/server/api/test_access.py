@@ -21,6 +21,7 @@ ROUTES = [
     ),
     *(("GET", f"/page/{path}") for path in ("status", "previews/door", "files/page.js", "alerts/door")),
     *(("GET", f"/v1/streams/door/{path}") for path in ("timeline", "thumbnails/0.jpg", "watches", "alerts")),
+    *(("GET", path) for path in ("/v1/alerts", "/v1/alerts/1/picture")),
     *(("POST", f"/v1/streams/door/{path}") for path in ("forget", "watches")),
     *(("POST", path) for path in ("/whip/door", "/v1/streams/door/frames", "/v1/chat/completions")),
     *(("POST", path) for path in ("/page/uploads/door", "/gradio_api/queue/join")),
