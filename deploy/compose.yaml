@@ -26,6 +26,7 @@ services:
       # Each of these is passed on if it is set.
       LONGWATCH_ALLOW_HOST:
       LONGWATCH_BUDGET:
+      LONGWATCH_CONFIG:
       LONGWATCH_DEVICE:
       LONGWATCH_ENCODING:
       LONGWATCH_FPS:
@@ -40,6 +41,7 @@ services:
       LONGWATCH_PRECISION:
       LONGWATCH_SAVE_SECONDS:
       LONGWATCH_SOURCE:
+      LONGWATCH_WEBHOOK_SECRET:
       HF_TOKEN:
     ports:
       - ${BIND_ADDRESS:-127.0.0.1}:7860:7860

@@ -61,8 +61,11 @@ class Connection:
     def close(self) -> None:
         """A broker drops the will of a client that says goodbye, so that is sent first."""
         self._fail("the connection is closed")
-        self._client.publish(*self._will, retain=True)
-        self._client.disconnect()
+        client = self._client
+        # They make a cycle, which would keep its sockets open until the next collection.
+        client.on_connect = client.on_disconnect = client.on_publish = client.on_message = None
+        client.publish(*self._will, retain=True)
+        client.disconnect()
 
     async def _reply(self, number: int) -> None:
         self._replies[number] = reply = self._loop.create_future()

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import random
-import time
 from collections import Counter
 from collections.abc import Iterable
 
@@ -80,7 +79,7 @@ class Courier:
     async def _deliver(self, record: Record) -> None:
         num_failures = num_refusals = 0
         while record.id in self.queue:
-            if num_refusals >= MAX_REFUSALS or time.time() - record.unix_time > limits.MAX_DELIVERY_SECONDS:
+            if num_refusals >= MAX_REFUSALS or record.age_seconds > limits.MAX_DELIVERY_SECONDS:
                 logger.warning("%s will not get alert %d: it is given up", self.destination.name, record.id)
                 self.drop([record])
             elif error := await self._try(record):

@@ -2,12 +2,13 @@
 
 import base64
 import datetime
+import time
 from dataclasses import dataclass
 
 
 @dataclass(eq=False)
 class Record:
-    id: int  # rises, across streams and restarts
+    id: int  # the clock's milliseconds when it was raised, or more, so that it always rises
     message_id: str  # by which a webhook's receiver knows a repeat, whichever server sent it
     stream: str
     watch_id: int
@@ -23,6 +24,11 @@ class Record:
     @property
     def num_bytes(self) -> int:
         return len(self.thumbnail) + self.picture_bytes
+
+    @property
+    def age_seconds(self) -> float:
+        """Not by `unix_time`, which falls behind the clock while a machine sleeps."""
+        return time.time() - self.id / 1000
 
     @property
     def happened_at(self) -> datetime.datetime:

@@ -129,6 +129,18 @@ def test_stopping_saves_the_streams_and_frees_the_cluster(server, cluster):
     eventually(lambda: not cluster.workers("EngineActor"))
 
 
+def test_declared_watches_come_back_on_a_new_worker(cluster, tiny_model, tmp_path):
+    (config := tmp_path / "longwatch.toml").write_text('[streams.door]\nwatches = ["a dog"]')
+    options = ("--ray", cluster.address, "--ray-workers", 1, "--budget", 200, "--journal-mb", 0)
+    with serve_command(tiny_model, *options, "--config", config) as server:
+        [declared] = server.listed("door", "watches")
+        [worker] = cluster.workers("EngineActor")
+        worker.kill()
+        eventually(lambda: server.log().count("stream door is on") == 2, 300)
+        assert eventually(lambda: server.listed("door", "watches")) == [declared]
+    eventually(lambda: not cluster.workers("EngineActor"))
+
+
 def test_the_journal_is_searched_and_knows_the_time_of_day_after_a_move(
     cluster, tiny_model, tiny_index, tmp_path
 ):

@@ -87,6 +87,7 @@ def test_the_timeline_an_answers_moments_and_a_watch_are_shown_until_forgotten(s
             server.post_frame("desk", noise(width, width))
         expect(page.locator("#lw-alerts strong")).to_have_text(markup)
         expect(page.locator("#lw-toast strong")).to_have_text(markup)
+        expect(page.locator("#lw-alerts small").first).to_have_text("A grey card.")
         expect_picture(page.locator("#lw-alerts img"), 50)
         expect(page.locator("#lw-held")).to_contain_text("3 moments")
         expect_picture(page.locator("#lw-film img").last, 60)
