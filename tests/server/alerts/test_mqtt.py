@@ -157,6 +157,7 @@ def test_a_picture_that_was_forgotten_while_the_broker_was_down_is_erased_later(
             raise_alerts(server)
             eventually(lambda: mqtt_status(server)["delivered"])
         assert b"JFIF" in (tmp_path / "mosquitto.db").read_bytes()
+        eventually(lambda: mqtt_status(server)["problem"])
         server.post("/v1/streams/door/forget").raise_for_status()
         with broker.running(is_persistent=True), broker.listening() as home:
             eventually(
@@ -165,6 +166,7 @@ def test_a_picture_that_was_forgotten_while_the_broker_was_down_is_erased_later(
                 )
             )
             eventually(lambda: "longwatch/door/picture" not in home.retained)
+        assert b"JFIF" not in (tmp_path / "mosquitto.db").read_bytes()
 
 
 def test_a_wrong_password_is_named_as_the_problem(broker):
