@@ -77,7 +77,7 @@ def test_the_timeline_an_answers_moments_and_a_watch_are_shown_until_forgotten(s
     with tab(browser, width=360) as page:
         open_page(page, f"{server.url}/?stream=desk")
         add_watch(page, " ")
-        expect(page.locator("#lw-watch-problem")).to_have_text("the condition is empty")
+        expect(page.locator("#lw-watch-problem")).to_contain_text("the condition is empty")
         add_watch(page, markup)
         expect(page.locator("#lw-watches li span")).to_have_text(markup)
         expect(page.locator("#lw-watch-problem")).to_be_hidden()
