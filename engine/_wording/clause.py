@@ -6,11 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._wording.subjects import PERSON, Subject, read_place, read_subject
+from longwatch.engine._wording.acts import (
+    before_a_preposition,
+    read_act,
+    read_handling,
+    read_pose,
+    read_state,
+)
+from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
 
 _MOVING = w.COMING | w.LEAVING
 _PLAIN = (
-    w.AUXILIARIES | w.FILLERS | _MOVING | w.STAYING | w.STATES | w.word_set(", so to or than seen spotted")
+    w.AUXILIARIES
+    | w.FILLERS
+    | _MOVING
+    | w.STAYING
+    | w.STATES
+    | w.word_set(", so to or than seen spotted")
+    | set(w.ORDINALS)
 )
 _OPENING = (
     w.AUXILIARIES | w.QUESTION_WORDS | w.SEEING | w.FILLERS | w.word_set("you if whether so , of")
@@ -18,8 +31,10 @@ _OPENING = (
     "first",
     "last",
 }
+_PASSING = w.word_set(
+    "by past through in into inside to towards across along over on onto near under behind up down round"
+)
 _HAVING = w.word_set("wear wore carry carried bring brought hold held")
-_IRREGULAR_PAST = w.word_set("came went left saw seen drove rode ran flew sat stood brought wore held")
 _SORT_OF = re.compile(r"(?:what|which) (?:kind|type|sort|breed|species|make|model) of (.*)")
 
 
@@ -30,44 +45,69 @@ class Clause:
     is_leaving: bool = False
     is_coming: bool = False
     is_negated: bool = False  # "was nobody there"
+    act: Subject | None = None  # if it says more: the subject in the act, "a cat eating"
 
 
 def read_clause(words: Sequence[str]) -> Clause:
     opening = list(itertools.takewhile(_OPENING.__contains__, words))
     body = list(words[len(opening) :])
-    subject, rest = read_subject(body[3:] if body[1:3] == ["sign", "of"] else body)
+    subject, rest = _split(opening, body[3:] if body[1:3] == ["sign", "of"] else body)
     if subject is None:
         return Clause(None, is_presence=set(body) <= _PLAIN | w.PREPOSITIONS)
     if subject == PERSON and rest and rest[0] in _HAVING:
-        return read_clause(["anyone", "with", *rest[1:]])
-    if "with" in rest and not subject.extra and not subject.is_pronoun:  # "did anyone come in with a dog"
-        owner, after = read_subject(["anyone", *rest[rest.index("with") :]])
-        subject, rest = (
-            replace(subject, extra=owner.extra if owner else ""),
-            rest[: rest.index("with")] + after,
-        )
-    said = list(itertools.takewhile(lambda word: word not in w.PREPOSITIONS, rest))
+        return read_clause(["anyone", "with", *(rest[2:] if rest[1:2] == ["up"] else rest[1:])])
+    link = next((at for at, word in enumerate(rest) if word in ("with", "without", "wearing", "carrying")), 0)
+    if link and (
+        rest[link].startswith("with") or _MOVING.intersection(rest[:link])
+    ):  # "did anyone come in with a dog"
+        owner, after = read_subject(["anyone", *rest[link:]])
+        subject, rest = subject.having(owner.extra if owner else ""), rest[:link] + after
+    if (rest[:1] == ["or"] and body[0] in w.INDEFINITE) or (rest[:1] == ["and"] and subject.extra):
+        other, after = read_subject(rest[1:])  # "a van or a lorry", "with glasses and a beard"
+        if other and other.noun:
+            subject, rest = subject.having(f"{rest[0]} {other.thing}"), after
+    places = (w.ORDINALS[word] for word in (*rest[:3], *rest[-2:]) if word in w.ORDINALS)
+    subject = replace(subject, ordinal=next(places, subject.ordinal))
+    is_negated = body[0] in ("nobody", "no", "no-one")
+    # What a known thing had or was doing is better read from its best frame than searched for.
+    is_of_one_sight = (w.SHOWING | {"have"}).intersection(rest) or (
+        w.BE & set(opening) and "ever" not in words
+    )
+    is_read = (body[0] in w.DEFINITE or subject.is_pronoun) and is_of_one_sight
+    if not is_read and (handled := read_handling(subject, rest)):
+        return Clause(handled, is_presence=True, is_negated=is_negated)
+    if (state := read_state(subject, rest)) and "empty" not in rest:
+        return Clause(subject.having(state), is_presence=True, is_negated=is_negated)
+    said = before_a_preposition(rest)
     particle = rest[len(said)] if len(rest) > len(said) else ""
     is_moving = bool(_MOVING.intersection(said))
-    passes = particle in ("by", "past", "through", "in", "into", "to", "across")
-    is_leaving = (bool(w.LEAVING.intersection(said)) and not passes) or (
+    is_leaving = (bool(w.LEAVING.intersection(said)) and particle not in _PASSING) or (
         is_moving and particle in ("away", "off", "out")
     )
-    *name, _ = subject.noun.split() or [""]
-    has_spare_word = len(name) > 1 and name[-1] not in w.COLOURS
-    has_swallowed = _lacks_a_predicate(opening, body, rest) and (has_spare_word or "did" in opening)
-    if has_swallowed and has_spare_word:  # a verb or an adjective that we don't know
-        subject = replace(subject, noun=" ".join(name))
-    state = next((word for word in said if word in w.STATES), None)
-    extra = f"that is {state}" if state else "" if is_moving else read_place(rest)
-    places = (w.ORDINALS[word] for word in (*rest[:3], *rest[-2:]) if word in ("first", "last"))
-    subject = replace(
-        subject, extra=f"{subject.extra} {extra}".strip(), ordinal=next(places, subject.ordinal)
-    )
-    is_presence = state != "empty" and not has_swallowed and _says_only_presence(said, rest)
-    return Clause(
-        subject, is_presence, is_leaving, is_moving and not is_leaving, body[0] in ("nobody", "no", "no-one")
-    )
+    is_unread = "did" in opening and not rest and not w.SEEING.intersection(opening)
+    if "empty" in rest or not _says_only_presence(said, rest) or is_unread:
+        act = None if is_read else read_act(subject, rest)
+        return Clause(subject, False, is_leaving, is_moving and not is_leaving, is_negated, act)
+    is_leaving &= not (said[-1:] == ["left"] and (w.BE.intersection(said) or opening[-1:] == ["was"]))
+    subject = subject if is_leaving else subject.having(read_pose(rest))
+    is_presence = body[0] not in ("everyone", "everybody")  # the check finds one, not all
+    return Clause(subject, is_presence, is_leaving, is_moving and not is_leaving, is_negated)
+
+
+def _split(opening: list[str], body: list[str]) -> tuple[Subject | None, list[str]]:
+    """A verb or an adjective that we don't know is first read as the end of the subject's name."""
+    subject, rest = read_subject(body)
+    end = len(body) - len(rest) - 1
+    if subject and body[end].endswith("'s") and read_subject(rest)[0]:  # "the neighbour's cat"
+        return _split(opening, ["the", *rest])
+    if subject and _lacks_a_predicate(opening, body, rest):
+        *name, last = subject.noun.split() or [""]
+        if subject.extra and len(name) > 1 and last not in w.PEOPLE | w.THINGS and last in body:
+            end = body.index(last)  # "did the cat jump on a chair"
+        shorter, left = read_subject(body[:end])
+        if shorter and shorter.noun and not left and body[end - 1] not in w.COLOURS | w.ORDINALS.keys():
+            return shorter, body[end:]
+    return subject, rest
 
 
 def _lacks_a_predicate(opening: list[str], body: list[str], rest: list[str]) -> bool:
@@ -75,16 +115,15 @@ def _lacks_a_predicate(opening: list[str], body: list[str], rest: list[str]) -> 
     if (w.SEEING | {"there"}).intersection(opening):
         return False
     if {"did", "does", "do", "has", "have"}.intersection(opening):
-        return not (w.VERBS | w.BE).intersection(
-            itertools.takewhile(lambda word: word not in w.PREPOSITIONS, rest)
-        )
+        said = [word for word in rest if word not in w.FILLERS]
+        return not said or (said[0] != "back" and said[0] in w.PREPOSITIONS | w.DEFINITE | w.INDEFINITE)
     return bool(opening) and opening[0] in w.BE and body[0] in w.DEFINITE and set(rest) <= {"now", "still"}
 
 
 def _says_only_presence(said: list[str], rest: list[str]) -> bool:
     """`said` runs from the subject to the first preposition, and `rest` to the end."""
     is_whole, said = said == rest, [word for word in said if word not in w.FILLERS | {"so"}]
-    if is_whole and len(said) > 2 and said[-3] in _MOVING and said[-2] in w.DEFINITE | w.INDEFINITE:
+    if is_whole and len(said) > 2 and said[-3] in _MOVING and said[-2] in w.DEFINITE:
         said = said[:-2]  # "enter the room", but not "leave the cooker on"
     says_more = any(word in w.SHOWING or word.endswith("ly") for word in rest if word not in _PLAIN)
     says_more |= next((word for word in rest if word in w.PREPOSITIONS), "") in (
@@ -99,9 +138,14 @@ def is_past(words: Sequence[str]) -> bool:
     known = set(words)
     if "now" in known and not known & {"was", "were", "did"}:
         return False
-    verbs = known & w.VERBS
-    done = {verb for verb in verbs if verb.endswith("ed") or verb in _IRREGULAR_PAST}
-    is_done = (done or (words[0].startswith("any") and verbs & w.COMING)) and not known & (w.BE - w.PAST)
+    verbs = known & w.VERBS | set(words[1:2] if words[0] in ("who", "anyone", "anybody", "someone") else ())
+    done = any(verb.endswith("ed") for verb in verbs) or known & w.IRREGULAR_PAST.keys() - {
+        "left",
+        "broken",
+        "got",
+    }
+    comes = words[0].startswith(("any", "does")) and any(not verb.endswith("ing") for verb in verbs & _MOVING)
+    is_done = (done or comes or words[1:2] in (["left"], ["got"])) and not known & (w.BE - w.PAST)
     is_appearing = known & {"appear", "appears"} and "to" not in known
     marks = w.word_set("was were did had been ever yet far earlier")
     return bool(is_done or is_appearing or known & marks or words[0] in ("has", "have"))
@@ -115,7 +159,9 @@ def first_thing(words: Sequence[str]) -> Subject | None:
     for at, word in enumerate(words):
         if word in w.DEFINITE or word in w.PRONOUNS or word in ("i", "someone", "somebody"):
             subject, _ = read_subject(words[at:])
-            if subject and not subject.extra.startswith("of "):  # "the colour of the van"
+            # "The colour of the van" and "the logo on the van" are read from the van.
+            is_marking = w.MARKINGS.intersection(words[at : at + 3]) and "on" in words[at:]
+            if subject and not subject.extra.startswith("of ") and not is_marking:
                 found.append(
                     (word == "i", -at if "did" in words[1:2] and words[0] == "where" else at, subject)
                 )

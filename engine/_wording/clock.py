@@ -11,7 +11,18 @@ NUMBERS = {
     **{word: count for count, word in enumerate(("zero", "one", "two", "three", "four", "five"))},
     **{word: count for count, word in enumerate(("six", "seven", "eight", "nine", "ten"), 6)},
     **{"eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50},
-    **{"sixty": 60, "ninety": 90, "a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "few": 3},
+    **{
+        "sixty": 60,
+        "ninety": 90,
+        "a": 1,
+        "an": 1,
+        "a couple of": 2,
+        "a couple": 2,
+        "couple of": 2,
+        "couple": 2,
+        "a few": 3,
+        "few": 3,
+    },
     **{"half a": 0.5, "half an": 0.5, "half": 0.5, "a quarter of an": 0.25},
 }
 UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -43,7 +54,7 @@ _EDGE = r"the (?:very )?(?:start|beginning|outset|end|first frame|last frame)\b(
 _POINT = rf"(?:{_AGO}|{_CLOCK}|(?:the )?(?:{_STAMP}|{_LENGTH}){_INTO}?|second \d+|{_EDGE})"
 _LOOSE_POINT = rf"(?:{_POINT}|\d{{1,4}}\b)"
 _DAYS = _any_of([*DAY_PARTS, *WEEKDAYS])
-_DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for |on |last )?(?P<part>{_DAYS})\b")
+_DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for |on (?=\w+day)|last )?(?P<part>{_DAYS})\b")
 _OVER = r"(?:(?:in|over|during|for|of|within|from) )?"
 _IN_AN_EDGE = r"in(?= the (?:start|beginning|\w+ frame))"
 _PHRASES = {

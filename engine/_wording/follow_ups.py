@@ -9,12 +9,14 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._base import Exchange
 from longwatch.engine._wording.clock import Clock, NoWallClockError, When
 from longwatch.engine._wording.kinds import classify
-from longwatch.engine._wording.query import Query
-from longwatch.engine._wording.sentence import Sentence, asking_sentence, words_of
-from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject, read_subject
+from longwatch.engine._wording.plain import plain
+from longwatch.engine._wording.query import Kind, Query
+from longwatch.engine._wording.sentence import MAX_CHARACTERS, Sentence, asking_sentence, words_of
+from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject, plural, read_subject
 
 MAX_TURNS = 8
 OPEN = Query("open")
+_LEAD_IN = re.compile(r"\W*(?:(?:i|im|we|there)\b[^,.?]*? )?((?:an?|my|our|the) [^,.?!]+)(?:[,.;!]| -) ")
 
 
 def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query:
@@ -23,13 +25,20 @@ def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query
     spoken_of: list[Subject] = []
     for asked, answered in history[-MAX_TURNS:]:
         with contextlib.suppress(NoWallClockError):
-            query = _in_context(asking_sentence(asked), clock, previous, spoken_of)
+            query = _in_context(asking_sentence(asked), clock, previous, _introduced(asked) + spoken_of)
             near = clock.now if query.kind == "now" else clock.only_time(answered)
             near = query.when.since if near is None and query.when.is_point else near
             subjects = [PERSON] if query.kind == "neighbour" else query.subjects
             previous = query
             spoken_of = [*(replace(each, near=near) for each in subjects), *spoken_of]
-    return _in_context(asking_sentence(message), clock, previous, spoken_of)
+    return _in_context(asking_sentence(message), clock, previous, _introduced(message) + spoken_of)
+
+
+def _introduced(message: str) -> list[Subject]:
+    """The thing named on the way to the question: "I've lost my wallet, have you seen it?"."""
+    lead_in = _LEAD_IN.match(message[:MAX_CHARACTERS].lower())
+    subject, _ = read_subject(words_of(plain(lead_in[1])) if lead_in else [])
+    return [subject] if subject and subject.noun else []
 
 
 def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken_of: list[Subject]) -> Query:
@@ -37,7 +46,7 @@ def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken
     if sentence is None:
         return OPEN
     try:
-        text, when = clock.extract(sentence.text)
+        text, when = _timed(sentence, clock)
     except NoWallClockError:  # unless the question is not ours anyway
         if classify(sentence, *replace(clock, started_at=0).extract(sentence.text)).kind != "open":
             raise
@@ -47,13 +56,38 @@ def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken
     is_linked = re.match(r"\W*(and|or|any|an?|the|my|(what|how) about)\b", sentence.original.lower())
     if (
         previous.kind != "open"
-        and (is_linked or words in ([], ["now"]))
+        and (is_linked or words in ([], ["now"], ["how", "many"]))
         and (repeated := _repeated(previous, words, when))
     ):
         return repeated
-    query = classify(sentence, text, when)
-    if query.kind == "now" and _is_about_the_last_find(previous, words):
-        query = replace(query, kind="detail", subjects=(EARLIER_THING,))
+    query = _in_the_tense_of(previous, classify(sentence, text, when), words)
+    return _with_subjects_explained(query, previous, spoken_of, is_timed=when is not None)
+
+
+def _timed(sentence: Sentence, clock: Clock) -> tuple[str, When | None]:
+    text, when = clock.extract(sentence.text)
+    if when is None and re.match(r"(who |what )?(was|were)\b", text):  # "I woke at 3:00, was anyone there?"
+        _, when = clock.extract(sentence.original.lower().rpartition(",")[0])
+    return text, when
+
+
+def _in_the_tense_of(previous: Query, query: Query, words: list[str]) -> Query:
+    """After an answer about the past, so are "What is it?" and "Anyone in red?"."""
+    if query.kind != "now" or previous.kind in ("now", "open"):
+        return query
+    is_bare = len(words) == 2 or words[-2:] in (["is", "it"], ["is", "that"])
+    if previous.kind != "recap" and is_bare and words[0] in ("what", "which"):
+        return replace(query, kind="detail", subjects=(EARLIER_THING,))
+    if query.is_presence and not (w.AUXILIARIES | {"now", "still"}).intersection(words):
+        kind: Kind = "at" if previous.when.is_point else "ever"
+        return replace(query, kind=kind, is_presence=kind == "at", when=previous.when)
+    return query
+
+
+def _with_subjects_explained(
+    query: Query, previous: Query, spoken_of: list[Subject], is_timed: bool
+) -> Query:
+    text = query.text
     if query.kind == "compare" and not query.subjects:
         latest_two = list({each.thing: replace(each, near=None) for each in spoken_of}.values())[:2]
         return replace(query, subjects=tuple(latest_two) if len(latest_two) == 2 else ())
@@ -62,10 +96,14 @@ def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken
     subjects = tuple(
         _explained(each, [*query.subjects[:at], *spoken_of]) for at, each in enumerate(query.subjects)
     )
+    if query.asks_only_who:  # "Who was it?" needs no earlier question
+        subjects = tuple(each if each.noun else PERSON for each in subjects)
     if any(not each.noun for each in subjects):
         return replace(query, subjects=(), is_presence=False) if query.kind in ("now", "at") else OPEN
-    is_follow_up = any(each.is_pronoun for each in query.subjects) and not when and not previous.when.is_point
-    is_follow_up &= not {"first", "last", "ever"}.intersection(words)
+    is_follow_up = (
+        any(each.is_pronoun for each in query.subjects) and not is_timed and not previous.when.is_point
+    )
+    is_follow_up &= not {"first", "last", "ever"}.intersection(query.words)
     if subjects and not query.subjects[0].noun:
         text = re.sub(r"\bit\b", subjects[0].called_it, text)
         query = replace(query, is_reworded=True)
@@ -82,12 +120,19 @@ def _repeated(previous: Query, words: list[str], when: When | None) -> Query | N
             is_reworded=True,
             is_presence=previous.is_presence or previous.kind == "ever",
         )
+    if words == ["how", "many"] and len(previous.subjects) == 1:
+        text = f"how many {plural(previous.subjects[0].noun)} are there"
+        kind: Kind = previous.kind if previous.kind in ("now", "at") else "count"
+        return Query(kind, previous.subjects, when or previous.when, text, is_reworded=True)
     subject, rest = read_subject(words)
+    if subject and not (subject.noun or rest) and subject.ordinal is not None and previous.subjects:
+        return replace(previous, subjects=(replace(previous.subjects[0], ordinal=subject.ordinal),))
     is_new_thing = (
         subject
         and subject.noun
         and not rest
         and words[0] not in ("anyone", "anybody")
+        and (words[0] != "any" or previous.kind in ("now", "at", "ever", "count"))
         and len(previous.subjects) == 1
     )
     if words and not is_new_thing:
@@ -106,12 +151,6 @@ def _repeated(previous: Query, words: list[str], when: When | None) -> Query | N
     return replace(query, kind=kind, when=when)
 
 
-def _is_about_the_last_find(previous: Query, words: list[str]) -> bool:
-    """Such as "What colour?" and "What is it?", after an answer about the past."""
-    is_bare = len(words) == 2 or words[-2:] in (["is", "it"], ["is", "that"])
-    return previous.kind not in ("now", "open", "recap") and is_bare and words[0] in ("what", "which")
-
-
 def _explained(subject: Subject, spoken_of: list[Subject]) -> Subject:
     if subject.noun.split()[-1:] == ["one"] and spoken_of:  # "the red car or the white one"
         return replace(subject, noun=subject.noun.removesuffix("one") + spoken_of[0].noun.split()[-1])
@@ -128,5 +167,7 @@ def _explained(subject: Subject, spoken_of: list[Subject]) -> Subject:
             continue
         is_vague = earlier.thing == "a person" and earlier.near is None and earlier.ordinal is None
         found = subject if is_vague and subject.noun else earlier
+        if subject.extra:  # "Did she sit down?" may be of any moment of her stay
+            found = replace(found.having(subject.extra), near=None)
         return found if subject.ordinal is None else replace(found, ordinal=subject.ordinal, near=None)
     return subject

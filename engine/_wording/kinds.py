@@ -16,14 +16,19 @@ from longwatch.engine._wording.visit_rules import about_visits, count, duration,
 MAX_PLAIN_WORDS = 12  # a longer question is about the present only if it says so
 
 _RECAP = re.compile(
-    r"""\b(summar\w+ | recap\w* | overview | run-?down | round-?up | highlights? | timeline | digest | gist
-    | tl;?\ ?dr | sum\ up | short\ version | catch\ (me|us)\ up | fill\ (me|us)\ in | update\ me | an\ update
-    | bring\ (me|us)\ up\ to\ (date|speed) | (run|walk|take)\ (me|us)\ through | comings\ and\ goings
-    | what\ (all\ )?(has\ |had\ )?(happened|happens|occurred|went\ on|took\ place|been\ (going\ on|happening))
-    | what\ is\ new | what\ was\ (going\ on|happening) | what\ (did|have)\ (i|we)\ miss(ed)?
+    r"""\b(summar\w+ | recap\w* | overview | run-?down | round-?up | low-?down | highlights? | timeline
+    | digest | gist | tl;?\ ?dr | sum\ up | short\ version | catch\ (me|us)\ up | fill\ (me|us)\ in
+    | (update|brief)\ me | an\ update | bring\ (me|us)\ up\ to\ (date|speed)
+    | what\ (all\ )?(has\ |had\ )?(happened|happens|occurred|went\ (on|down)|took\ place)
+    | what\ is\ new | what\ (was|ha[sd]\ been)\ (going\ on|happening)
+    | (run|walk|take)\ (me|us)\ through | comings\ and\ goings
+    | what\ (did|have)\ (i|we)\ miss(ed)? | (did|have)\ (i|we)\ miss(ed)?\ (anything|much)
     | what\ (did|have|could)\ you\ (see|seen|notice|noticed) | what\ you\ (saw|have\ seen)
-    | ((any|some)thing|stuff|much)(\ \w+)?\ (happen(ed)?|go\ on|going\ on|to\ report)
-    | anything\ (new|interesting|unusual|notable) | any\ (activity|movement|motion|news|updates?)
+    | ((any|some|every)thing|stuff|much)(\ \w+)?\ (happen(ed)?|go\ on|going\ on|to\ (report|worry))
+    | anything\ (new|interesting|unusual|notable|odd|weird|strange|suspicious|important)
+    | anything\ (that\ )?(i|we)\ (should|need\ to)\ (know|see|worry)
+    | (all|everything|was\ it|it\ been)\ (been\ )?quiet | (all|everything)\ (ok(ay)?|fine|alright)
+    | any\ (activity|movement|motion|news|updates?)
     | events | ^(an?\ |the\ )?(\w+\ )?(log|report) | describe\ (the|this)\ (video|clip|footage|recording)
     | how\ (did|was|has)\ (the|my)\ (day|night|morning|shift)(\ go|\ been)?)\b""",
     re.VERBOSE,
@@ -64,7 +69,7 @@ def classify(sentence: Sentence, text: str, when: When | None) -> Query:
 
 
 def _is_recap(text: str) -> bool:
-    rest = words_of(_SETTING.sub("", _RECAP.sub("", text)))
+    rest = words_of(_SETTING.sub("", re.sub(r"(\bthe )?\0", "", _RECAP.sub("\0", text))))
     names_a_thing = any(
         word in w.DEFINITE and after not in ("main", "key") for word, after in itertools.pairwise(rest)
     )
@@ -80,9 +85,25 @@ def _past(query: Query, sentence: Sentence) -> Query:
     words = query.words
     clause = read_clause(words)
     is_anyone = clause.is_presence or set(words[1:3]) <= w.BE | w.PREPOSITIONS | w.COMING | {"has"}
-    if words[0] == "who" and clause.subject is None and is_anyone and "with" not in words:
-        return query if sentence.options else replace(query, kind="describe", subjects=(PERSON,))
+    is_anyone |= (
+        words[1:3] != [] and set(words[2:3]) <= w.DEFINITE | w.PREPOSITIONS and words[1] not in w.AUXILIARIES
+    )
+    if (
+        words[0] == "who"
+        and (clause.subject is None or not clause.is_presence)
+        and is_anyone
+        and "with" not in words
+    ):
+        place = next((w.ORDINALS[word] for word in words if word in w.ORDINALS), None)
+        return (
+            query
+            if sentence.options
+            else replace(query, kind="describe", subjects=(replace(PERSON, ordinal=place),))
+        )
     is_open_ended = words[0] in w.QUESTION_WORDS | _ORDERS
+    is_which = words[0] in ("what", "which") and not w.AUXILIARIES.intersection(words[1:2])
+    if is_which and clause.is_presence and clause.is_coming and clause.subject and not sentence.options:
+        return about_visits(query, "describe", clause)  # "What animals came by?"
     if not is_open_ended and clause.is_presence and clause.subject and not query.asks_only_who:
         if clause.is_negated:  # neither a yes nor a no would be clear
             return replace(query, kind="when", subjects=(clause.subject,))
@@ -92,6 +113,8 @@ def _past(query: Query, sentence: Sentence) -> Query:
             else "ever"
         )
         return about_visits(replace(query, is_yes_no=True), kind, clause)
+    if clause.act and not (is_open_ended or sentence.options or "or" in words):
+        return replace(query, kind="ever", subjects=(clause.act,), is_yes_no=True)
     subject = first_thing(words)
     is_known = words[1:2] and words[1] in w.DEFINITE | w.PRONOUNS.keys() | {"i"}
     if subject is None or not (is_open_ended or is_known) or not _is_in_a_picture(words, subject.noun):
@@ -109,7 +132,9 @@ def _is_in_a_picture(words: list[str], noun: str) -> bool:
     if w.SHOWING.intersection(words) or ("did" in words and "have" in words):
         return True
     if words[0] == "where":
-        return bool((w.BE | {"put", "leave", "park"}).intersection(words))
+        return bool((w.BE | {"put", "leave", "park", "go"}).intersection(words))
+    if words[0] in ("was", "were") and any(word.endswith("ing") for word in words[2:5]):
+        return True  # "Was the man smiling?"
     acts = [
         word
         for before, word in itertools.pairwise(words)
@@ -124,6 +149,8 @@ def _present(query: Query, sentence: Sentence) -> Query:
     claimed = _of_one_frame(replace(query, kind="now"))
     if "now" in words or "still" in words:
         return claimed
+    if claimed.is_presence and (words[0] == "find" or "show me" in sentence.original.lower()):
+        return replace(query, kind="when", subjects=claimed.subjects)
     if sentence.options or len(words) > MAX_PLAIN_WORDS or any(map(w.is_abstract, words)):
         return query
     if sentence.names_the_video or {"video", "clip"}.intersection(words):  # "Is there a dog in the video?"
@@ -135,9 +162,10 @@ def _present(query: Query, sentence: Sentence) -> Query:
         is_english = words[0].startswith("any") or (w.PREPOSITIONS | w.FILLERS | w.STATES).intersection(
             words[1:]
         )
-        return claimed if claimed.is_presence and is_english else query
+        return claimed if (claimed.is_presence and is_english) or words[0] == "anything" else query
     is_seen = (w.BE | w.SEEING | w.SHOWING | {"have", "show"}).intersection(words)
-    return claimed if is_seen or words[0] in _ORDERS or len(words) <= 3 else query
+    is_short = len(words) <= (5 if words[:2] == ["what", "does"] else 3)
+    return claimed if is_seen or words[0] in _ORDERS or query.is_count or is_short else query
 
 
 def _of_one_frame(query: Query) -> Query:
@@ -146,11 +174,8 @@ def _of_one_frame(query: Query) -> Query:
     if words[0] == "who" and (clause.subject is None or not clause.subject.noun):
         return replace(query, subjects=(PERSON,))
     is_open_ended = words[0] in w.QUESTION_WORDS | _ORDERS or "or" in words
-    if (
-        clause.subject
-        and clause.is_presence
-        and not (is_open_ended or clause.is_negated or clause.is_leaving)
-    ):
-        return replace(query, subjects=(clause.subject,), is_presence=True, is_yes_no=True)
-    subject = clause.subject if query.is_count or (query.is_yes_no and clause.subject) else first_thing(words)
+    if clause.subject and clause.is_presence and not (is_open_ended or clause.is_leaving):
+        return replace(query, subjects=(clause.subject,), is_presence=True, is_yes_no=not clause.is_negated)
+    is_the_subject = query.is_count or (clause.subject and (query.is_yes_no or words[1:2] == ["does"]))
+    subject = clause.subject if is_the_subject else first_thing(words)
     return replace(query, subjects=(subject,) if subject else ())

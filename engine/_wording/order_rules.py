@@ -46,6 +46,8 @@ def order(query: Query, sentence: Sentence) -> Query | None:
             return replace(query, kind="neighbour", subjects=(EARLIER_THING,))
         return _linked(query, words_of(text[: link.start()]), words_of(text[link.end() :]), sentence)
     words = words_of(_MARK.sub("", text))
+    if mark[0] in ("earlier", "recently") and not {"or", "which", "most"}.intersection(words):
+        return None  # it only says that the past is meant
     if "or" in words:
         at = words.index("or")
         start = max((each + 1 for each in range(at) if words[each] in (",", "came", "here")), default=0)

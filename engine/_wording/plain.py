@@ -2,34 +2,34 @@
 
 import re
 
+from longwatch.engine._wording.spelling import respelt
+from longwatch.engine._wording.words import COLOURS
+
 _VIDEO = r"(the|this) (whole |entire )?(video( clip)?|clip|footage|recording|stream|feed)"
 NAMES_THE_VIDEO = re.compile(rf"\b(in|of|from|on|during|throughout) {_VIDEO}\b")
 _ASKS = r"(?:what|which|who|when|where|how)\b"
 _AUXILIARY = r"(?:is|are|was|were|did|do|does|has|have)"
 _EMBEDDED = rf"(?:{_ASKS}|if\b|whether\b)"
-_CHATTY = r"\b(?:i|you|me|idea|check|look|know|question)\b"
+_CHATTY = r"\b(?:i|you|me|idea|check(?:ing)?|wondering|look|know|question)\b"
+_OF_THEM = r"(?:of (?:them|those|these) )?"
+_COLOUR = "|".join(sorted(COLOURS))
+_OPENER = (
+    r"(?:and|so|but|also|ok(?:ay)?|hey|hi(?:ya)?|hello|good (?:morning|afternoon|evening)|um+|yo|btw"
+    r"|well|then|sorry|(?:quick )?question|just)"
+)
 _SEE = r"(?:see|seen|saw|notice|noticed|spot|spotted|catch|caught|record|recorded|picked up|captured)"
 
-_SPELLINGS = (
-    (r"\u2019", "'"),
-    (r"\b(what|who|there|it|anyone|anybody|someone)'?s (been|happened|come|gone)\b", r"\1 has \2"),
-    (r"\b(what|where|who|when|how|there)'?s\b", r"\1 is"),
-    (r"\b(what|where|who|when|how)'d\b", r"\1 did"),
-    (r"\bhow long'?s\b", "how long has"),
-    (r"\b(it|he|she|that)'s\b", r"\1 is"),
-    (rf"\b({_AUXILIARY})n'?t\b", r"\1"),
-    (r"'ve\b", " have"),
-    (r"\bu\b", "you"),
-    (r"(\bno\.|#) of\b", "number of"),
-)
 _COURTESIES = (
-    (r"\b(pls|plz|please|kindly|for me|thanks|thank you|by the way|by any chance|happen to|exactly)\b", ""),
+    (r"\b(please|kindly|for me|thanks|thank you|by the way|by any chance|happen to|exactly)\b", ""),
+    (r"\byou happened to\b", "you did"),
     (rf"(?:,? (?:right|then)|, {_AUXILIARY} (?:you|he|she|it|they|there))\?", "?"),
     # "Would you be able to say when ...", "I can't remember if ...".
     (rf"^(?!{_ASKS}|{_AUXILIARY} (?!you))(?=[^?]*?{_CHATTY}.* {_EMBEDDED})"
      rf"(?:(?!{_ASKS}|\d| the ).)*? (?={_EMBEDDED})", ""),
-    (r"^\W*(?:(?:and|so|but|also|ok(?:ay)?|hey|hi|hello|well|then|sorry|question|just)\b\W*)+", ""),
-    (rf"^i(?:'m| am)? [^,?]*, (?={_AUXILIARY} )", ""),
+    (rf"^\W*(?:{_OPENER}\b\W*)+", ""),
+    (rf"^(?:i|we|someone|somebody|there) [^,?]*, (?={_AUXILIARY} |{_ASKS})", ""),
+    (r"^i (?:think|thought|believe|reckon|suspect)(?: that)?\b|, is that (?:true|right|so)\b", ""),
+    (rf"^[^?]*(?:, but|:) (?={_AUXILIARY} |{_ASKS})", ""),
     (r"^now\b,? (?=tell|describe|show|give|summar|the last)|^(?:what|how) about\b", ""),
     (r"^(?:can|could|would|will) you(?: mind| be able to)?\b(?! (?:see|spot|hear)\b)", ""),
     (r"^(?:can|could|may) (?:i|we) (?:have|get)\b|^i(?:'d like| would like| want| need)\b", ""),
@@ -66,6 +66,48 @@ _PARAPHRASES = (
     ),
     (rf"^{_AUXILIARY} ([\w' ]+) (?:stay|here|there|for) long\b", r"how long was \1 there"),
     (r"^count (?=how)|^(?:what (?:is|was) )(?=the (?:total )?(?:number|count) of)", ""),
+    (r"^(?:the )?number of(?! times)|\bhead ?count\b(?: of)?", "how many"),
+    (rf"^how many {_OF_THEM}(are|were) ({_COLOUR})\W*$", r"how many \1 \2 ones"),
+    (rf"^how many {_OF_THEM}are (?!there)([\w-]+(?<!ing)(?: ones)?)\W*$", r"how many \1 are there"),
+    (rf"^how many {_OF_THEM}were (?!there)([\w-]+(?<!ing)(?: ones)?)\W*$", r"how many \1 so far"),
+    (
+        rf"^how many {_OF_THEM}(?:had|wore|carried|were (?:wear|carry|hold)ing) ([\w -]+)",
+        r"how many of them with \1 so far",
+    ),
+    (
+        r"\b(?:more than (?:one|1)|both|multiple|a couple of)\b(?! of| time| min| sec| hour| day| week)",
+        "two",
+    ),
+    # Unless they were together, it is visits that are counted.
+    (
+        r"^(?:did|has|have) (?:two|three|four|five) "
+        r"(\w+ (?:come|been|go|gone|visit|arrive|pass)\b)(?!.*\b(?:together|once|same)\b)",
+        r"how many \1 so far",
+    ),
+    (r"\bat (?:once|the same time|one time)\b|\bsimultaneously\b", "together"),
+    (r"\b(?:have|had) ([\w -]+) with (?:them|him|her)\b", r"come with \1"),
+    (r"^(?:did|has) it (?:been |ever )?(rain|snow)\w*", r"was there \1"),
+    (r"^(?:what )?(colou?r|make|breed|brand)(?=\W*$)", r"what \1 is it"),
+    (r"^(?:i am )?(?:look|search)(?:ing)? for\b", "find"),
+    (
+        r"^(?:(?:was there|did|has) )?any(?:one|body) else(?: come| been| by| in| t?here)*(?=\W*$)",
+        "who came",
+    ),
+    (r"(?<=who) else\b", ""),
+    (r"\b(?:not (?:wearing|carrying|holding)|with no)\b", "without"),
+    (r"\b(?:stick|sticks|stuck) around\b", "stay"),
+    (r"^(do|did|can) we see\b", r"\1 you see"),
+    (r"^was that(?= an? )", "was there"),
+    (r"^how long (?:(?:has|is) it (?:been )?)?since ([\w' -]+)", r"when was \1 last"),
+    (r"^(?:list )?(?:every(?:one|body)|all (?:of )?(?:the )?people) (?:who|that)\b", "who"),
+    (r"^list (?:all )?(?:of )?(?:the |my )?(?:visitors|people|visits|guests|customers)\b", "who came"),
+    (r"\bthe (\w+) (?:who|that) (?:came|arrived|left)(?: in)? (first|second|third|last)\b", r"the \2 \1"),
+    (
+        r"^(?:did|has|was) (?:[\w ]+ deliver(?:ed)? \w+thing|\w+thing (?:been |get )?delivered)",
+        "was there a parcel",
+    ),
+    (r"^(?:the )?(first|second|third|last)(?=\W*$)", r"the \1 one"),
+    (r"\bout of the ordinary\b", "unusual"),
     (r"^add up\b", "count"),
     (r"^how (?:was|were) ([\w' ]+) dressed\b", r"what was \1 wearing"),
     (r"^(?:a )?description of\b", "describe"),
@@ -74,15 +116,22 @@ _PARAPHRASES = (
     (r"\b(?:ahead of|prior to)\b", "before"),
     (r"\bbefore(?=\W*$)", "earlier"),
     (r"\b(?:that|the) same\b", "that"),
+    # The check knows "a woman with dark hair" better than "a dark-haired woman".
+    (
+        r"\b(?!the |an? )(\w+)[- ](hair|shirt|coat|jacket)(?:ed)? "
+        r"(\w*man|guy|lady|person|girl|boy|kid|child|one)\b",
+        r"\3 with a \1 \2",
+    ),
+    (r"\bwith a (\w+ hair)\b", r"with \1"),
     # The subject, or the thing that it came after, may be put first.
     (rf"^((?:after|before) [\w' -]+), ({_ASKS}[^?]*)", r"\2 \1"),
-    (rf"^((?:the|that|my) [\w' -]+), ({_ASKS}[^?]*?)\b(?:it|he|she|they)\b", r"\2\1"),
+    (rf"^((?:the|that|my) [\w' -]+), ((?:{_ASKS}|{_AUXILIARY} )[^?]*?)\b(?:it|he|she|they)\b", r"\2\1"),
     (rf"^((?:the|that|my) [\w' -]+), ({_ASKS}[^?]*?)\b(?:its|his|her|their) ([\w ]+)", r"\2the \3 of \1"),
 )
 
 
 def plain(sentence: str) -> str:
-    text = NAMES_THE_VIDEO.sub("", sentence.lower())
-    for pattern, replacement in (*_SPELLINGS, *_COURTESIES, *_PARAPHRASES):
+    text = NAMES_THE_VIDEO.sub("", respelt(sentence.lower()))
+    for pattern, replacement in (*_COURTESIES, *_PARAPHRASES):
         text = " ".join(re.sub(pattern, replacement, text).split())
     return text

@@ -34,6 +34,8 @@ def asking_sentence(message: str) -> Sentence | None:
     if len(asking[-1]) > MAX_CHARACTERS:
         return None
     last = asking[-1]
+    if not words_of(plain(last)) and (at := sentences.index(last)):  # "Someone came. Can you check?"
+        last = sentences[at - 1][:MAX_CHARACTERS]
     return Sentence(
         plain(last), last, options, sentences.index(last) > 0, bool(NAMES_THE_VIDEO.search(last.lower()))
     )

@@ -8,7 +8,6 @@ import longwatch.engine._wording.words as w
 
 MAX_WORDS = 4  # before and including the noun
 _ENDS_A_NAME = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | {","}
-_SCREEN = frozenset(("screen", "camera", "video", "film", "view", "frame", "site"))
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,9 @@ class Subject:
     def definite(self) -> str:
         return f"the {self.bare}"
 
+    def having(self, extra: str) -> "Subject":
+        return self if extra in self.extra else replace(self, extra=f"{self.extra} {extra}".strip())
+
     @property
     def called_it(self) -> str:
         """After "a man with a hat", "it" is the hat."""
@@ -45,24 +47,40 @@ EARLIER_THING = Subject("", is_pronoun=True)
 def read_subject(words: Sequence[str]) -> tuple[Subject | None, list[str]]:
     """The thing that `words` start with, and the words after it."""
     words = list(words)
-    if words[:1] == ["no"] and words[1:2] == ["one"]:
+    if words[:2] == ["no", "one"]:
         words = ["nobody", *words[2:]]
     if not words:
         return None, words
     is_alone = len(words) == 1 or _ends_name(words, 1, 0) or words[0] not in ("that", "one")
     if words[0] in w.PRONOUNS and is_alone:
-        return Subject(w.PRONOUNS[words[0]], is_pronoun=True), words[1:]
+        extra, rest = _read_extra(words[1:]) if words[1:2] == ["with"] else ("", words[1:])
+        return Subject(w.PRONOUNS[words[0]], extra, is_pronoun=True), rest
+    return _read_several(words) if words[0] in w.AMOUNTS else _read_named(words)
+
+
+def _read_several(words: list[str]) -> tuple[Subject | None, list[str]]:
+    one, rest = _read_named(["the", *words[1:]])
+    if not (one and one.noun) or words[1] in w.PREPOSITIONS:
+        return None, words
+    return replace(one, noun=f"{w.AMOUNTS[words[0]]} {plural(one.noun)}"), rest
+
+
+def _read_named(words: list[str]) -> tuple[Subject | None, list[str]]:
     start = int(words[0] in w.DEFINITE | w.INDEFINITE)
     ordinal = w.ORDINALS.get(words[start]) if start < len(words) - 1 else None
-    is_several = start < len(words) - 1 and words[start] in w.AMOUNTS
-    if is_several and words[0] not in w.DEFINITE:  # the check can't count
-        return None, words
+    is_several = start < len(words) - 1 and words[start] in {*w.AMOUNTS, "several", "more", "other"}
     start += ordinal is not None or is_several
     stop = start
     while stop < len(words) and not _ends_name(words, stop, start):
         stop += 1
         if words[stop - 1].endswith("'s") or (words[stop - 1] in w.ANYONE and stop - 1 == 0):
             break
+    if (
+        stop > start + 1
+        and not w.COLOURS.issuperset(words[start:stop])
+        and words[stop - 1] in w.COLOURS - {"light"}
+    ):
+        stop -= 1  # "was the car red"
     name = [word.removesuffix("'s") for word in words[start:stop]]
     if name in ([], ["one"]) and ordinal is not None:
         return Subject("", ordinal=ordinal, is_pronoun=True), words[stop:]
@@ -73,7 +91,7 @@ def read_subject(words: Sequence[str]) -> tuple[Subject | None, list[str]]:
         written, rest = read_subject(words[stop + 1 :])
         return written and replace(written, ordinal=ordinal), rest
     extra, rest = _read_extra(words[stop:])
-    return Subject(_noun(name, has_article=start > 0), extra, ordinal), rest
+    return Subject(_noun(name), extra, ordinal), rest
 
 
 def as_thing(text: str) -> str:
@@ -88,16 +106,14 @@ def _names_a_thing(name: list[str], has_article: bool) -> bool:
         return False
     # "Before pouring oil", "the pen being used". After an article it describes: "the parked car".
     is_an_act = any(w.is_participle(word) for word in name[has_article : -1 if len(name) > 1 else None])
-    return (
-        not is_an_act
-        and name[0] not in ("video", "camera")
-        and not any(word.endswith("lly") for word in name)
-    )
+    return not is_an_act and name[0] not in w.NO_THING and not any(word.endswith("lly") for word in name)
 
 
 def _ends_name(words: Sequence[str], at: int, start: int) -> bool:
     word = words[at]
     if at == start + 1 and words[start] == "word" and word not in _ENDS_A_NAME:  # "the word exit"
+        return False
+    if at > start and f"{words[at - 1]} {word}" in ("car park", "bus stop"):
         return False
     if (
         at == start > 0 and words[at - 1] not in w.PREPOSITIONS | w.VERBS
@@ -107,23 +123,29 @@ def _ends_name(words: Sequence[str], at: int, start: int) -> bool:
         return True
     is_last = at == len(words) - 1 or words[at + 1] in _ENDS_A_NAME | w.FILLERS
     return at > start and (
-        word in ("i", "you", "we", "visit", "not", "never")
+        word in ("i", "you", "we", "visit", "not", "never", "being")
+        or word in w.IRREGULAR_PAST
         or (is_last and (w.is_participle(word) or word in w.STATES))
     )
 
 
-def _noun(name: list[str], has_article: bool) -> str:
+def _noun(name: list[str]) -> str:
     if (
         name[0] in ("word", "words", "number", "letter", "text") and len(name) > 1
     ):  # these name what is written
         return f"the {name[0]} {' '.join(name[1:]).upper()}"
     *before, last = name
-    if last in w.PAIRS or (
-        not has_article and not before and last in ("smoke", "fire", "snow", "rain", "water")
-    ):
+    if last in w.PAIRS or (not before and last in ("smoke", "snow", "rain", "water")):
         return " ".join(name)
     noun = " ".join([*before, "person" if last in w.ANYONE else w.PLAIN_NOUNS.get(last) or _singular(last)])
     return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+
+
+def plural(noun: str) -> str:
+    """Without its article: "red buses" for "a red bus"."""
+    *before, last = re.sub(r"^(an?|the) ", "", noun).split()
+    regular = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", last)) + "s"
+    return " ".join([*before, last if last in w.PAIRS else w.PLURALS.get(last, regular)])
 
 
 def _singular(noun: str) -> str:
@@ -147,25 +169,18 @@ def _read_extra(words: list[str]) -> tuple[str, list[str]]:
     while stop < len(words) and not _ends_name(words, stop, start):
         stop += 1
     name = words[start:stop]
-    is_clothing = link == "in" and bool(w.COLOURS.intersection(name))
+    is_clothing = link == "in" and bool((w.COLOURS | w.CLOTHES).intersection(name))
     is_clothing |= link in ("in", "on") and words[1] in ("a", "an")  # or a bike
     is_part = link == "of" and name and name[-1] not in w.NO_THING
     if (
         name
         and not w.is_abstract(name[-1])
         and (
-            is_clothing or is_part or link in ("with", "wearing", "carrying", "holding", "riding", "pushing")
+            is_clothing
+            or is_part
+            or link in ("with", "without", "wearing", "carrying", "holding", "riding", "pushing")
         )
     ):
         article = ["an" if name[0][0] in "aeiou" else "a"] * (start == 2 and not name[-1].endswith("s"))
         return " ".join([link, *article, *name]), words[stop:]
     return "", words
-
-
-def read_place(words: Sequence[str]) -> str:
-    """Such as "on the sofa", which one picture can tell from "on the floor"."""
-    for at, word in enumerate(words[:-2]):
-        if word in ("on", "under") and words[at + 1] in w.DEFINITE and words[at + 2] not in _SCREEN:
-            place, _ = read_subject(words[at + 1 :])
-            return f"{word} {place.definite}" if place and place.noun else ""
-    return ""

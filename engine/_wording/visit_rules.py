@@ -50,12 +50,15 @@ def duration(query: Query, _: Sentence) -> Query | None:
         words and words[0] in ("is", "are") and not clause.is_presence
     ):
         return query
+    is_going_on = {"has", "have"}.intersection(words) and "been" in words and not query.is_reworded
+    if is_going_on and clause.subject and not {"far", "total"}.intersection(words):
+        clause = replace(clause, subject=replace(clause.subject, ordinal=-1))
     return about_visits(
         query, "duration", replace(clause, is_presence=clause.is_presence and not clause.is_leaving)
     )
 
 
-def count(query: Query, _: Sentence) -> Query | None:
+def count(query: Query, sentence: Sentence) -> Query | None:
     text = query.text
     if re.search(r"\b(more than once|once or twice)\b", text):
         return about_visits(query, "count", read_clause(query.words))
@@ -63,6 +66,8 @@ def count(query: Query, _: Sentence) -> Query | None:
         clause = read_clause(words_of(re.sub(r"\b(make|made)\b", "come", _TIMES.sub("", text))))
         if clause.subject is None and "visits" in match[0]:
             clause = replace(clause, subject=replace(PERSON, is_pronoun=True))
+        if clause.act and not sentence.options:  # the spells of it, which are given with their times
+            clause = Clause(clause.act, is_presence=True)
         return about_visits(query, "count", clause)
     if not _THINGS.search(text) or not (is_past(query.words) or query.when != When() or "visits" in text):
         return None  # "How many chairs are there?" is one look

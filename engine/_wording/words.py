@@ -24,7 +24,14 @@ PLAIN_NOUNS = {
     **dict.fromkeys(("kid", "kids", "children"), "child"),
     **{"mice": "mouse", "geese": "goose"},
 }
-AMOUNTS = word_set("two three four five several multiple more")
+PEOPLE = word_set("person man woman child boy girl")
+AMOUNTS = {word: word for word in ("two", "three", "four", "five")}
+AMOUNTS |= {str(count): word for count, word in enumerate(tuple(AMOUNTS), 2)}
+PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children"}
+CLOTHES = word_set(
+    "hat cap helmet hood hoodie mask coat jacket vest suit uniform shirt t-shirt top jumper sweater dress "
+    "skirt jeans trousers shorts overalls apron glasses sunglasses boots hi-vis"
+)
 PAIRS = word_set("glasses sunglasses jeans trousers pants shorts scissors headphones stairs news clothes")
 PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 ORDINALS = {
@@ -32,7 +39,9 @@ ORDINALS = {
     **{"1st": 0, "2nd": 1, "3rd": 2, **{f"{place + 1}th": place for place in range(3, len(PLACES))}},
     **{"earliest": 0, "last": -1, "latest": -1, "final": -1},
 }
-COLOURS = word_set("black white grey gray red orange yellow green blue purple pink brown beige dark light")
+COLOURS = word_set(
+    "black white grey gray red orange yellow green blue purple pink brown beige silver dark light"
+)
 
 BE = word_set("is are am was were be been")
 PAST = word_set("was were did had has have been")
@@ -46,18 +55,20 @@ PREPOSITIONS = word_set(
 LINKS = word_set(
     "and or but than that which who if whether before after while during because until as so then"
 )
+HERE = word_set("there here")
 # Adverbs that add nothing to what is looked for.
 FILLERS = word_set(
     "there here ever still yet already just again also even really actually exactly roughly currently now "
     "today first last all altogether total far once twice earlier later recently more most please "
-    "right visible present anywhere somewhere home upstairs downstairs nearby"
+    "right visible present anywhere somewhere home upstairs downstairs nearby together"
 )
 COMING = word_set(
     "come comes came coming arrive arrives arrived arriving appear appears appeared appearing enter enters "
     "entered entering show shows showed shown turn turns turned get gets got visit visits visited visiting "
     "pass passes passed passing walk walks walked drive drives drove driven ride rode run ran fly flew stop "
     "stops stopped drop dropped pull pulled return returns returned approach approached cross crossed "
-    "deliver delivered pop popped step stepped wander wandered"
+    "deliver delivered pop popped step stepped wander wandered driving walking running "
+    "cycle cycled jog jogged sneak snuck"
 )
 LEAVING = word_set(
     "leave leaves left leaving disappear disappears disappeared vanish vanished exit exits exited depart "
@@ -65,7 +76,8 @@ LEAVING = word_set(
 )
 STAYING = word_set(
     "stay stays stayed remain remained wait waited waiting sit sits sat sitting stand stands stood standing "
-    "hang hung linger lingered spend spent stick stuck park parked lie lay lying"
+    "hang hung linger lingered spend spent park parked lie lay lying lain kneel kneeling crouch "
+    "crouching hanging loiter loitered loitering lurk lurking staying"
 )
 SEEING = word_set(
     "see saw seen spot spotted notice noticed catch caught detect detected find found record recorded"
@@ -73,14 +85,26 @@ SEEING = word_set(
 # What one picture shows of a thing, in answer to "what did he ...?" or "what was he ...?".
 SHOWING = word_set(
     "wear wears wore wearing worn carry carries carried carrying hold holds held holding look looks looked "
-    "bring brought riding driving pushing doing written printed dressed say says showing"
+    "bring brought riding driving pushing doing written printed typed displayed dressed say says showing"
 )
 STATES = word_set("open opened closed shut empty full lit")
+STATES_SAID_AS = {"opened": "open", "shut": "closed"}
+SWITCHED = word_set("light lamp tv television screen monitor headlight")  # seen to be on or off
+TAKING = word_set("taking picking grabbing stealing using moving carrying holding pushing walking bringing")
+IRREGULAR_PAST = dict(
+    pair.split(":")
+    for pair in word_set(
+        "came:come went:go left:leave saw:see seen:see drove:drive rode:ride ran:run flew:fly sat:sit "
+        "stood:stand brought:bring wore:wear held:hold took:take taken:take ate:eat eaten:eat fell:fall "
+        "fallen:fall slept:sleep fed:feed stole:steal stolen:steal broke:break broken:break threw:throw "
+        "drank:drink lay:lie lain:lie rang:ring dug:dig made:make gone:go got:get driven:drive"
+    )
+)
 VERBS = COMING | LEAVING | STAYING | SEEING | SHOWING
 # Nouns for the recording, or for no thing that a picture could show.
 NO_THING = word_set(
     "video clip footage recording film movie stream feed camera scene scenes segment frame frames picture "
-    "view shot image story plot theme mood tone atmosphere purpose reason goal meaning moral message "
+    "view shot image story plot theme mood tone atmosphere purpose reason goal meaning moral most "
     "outcome result climax sequence setting action actions activity event events process step task time "
     "times point moment order anything something nothing everything thing things stuff sound noise music "
     "song voice you length log gist"
@@ -89,14 +113,16 @@ NO_THING = word_set(
 BEYOND_A_PICTURE = word_set(
     "why because reason purpose intend intention trying mean meant think opinion should would will might "
     "explain infer imply suggest likely hear heard sound sounds noise loud music song speak speaking spoke "
-    "talking chatting arguing accent worth genre joke motive "
+    "ring bark barked barking talking chatting arguing accent worth genre joke motive "
     "mention mentioned subtitle subtitles narrator story plot theme themes moral character "
     "characters protagonist film movie scenes overall throughout while during whilst fast faster slowly "
     "speed direction change changed changes differ difference compared same"
 )
 WRITTEN_ON = word_set(
-    "sign card label note screen board whiteboard poster paper page banner shirt box text display title"
+    "sign card label note screen board whiteboard poster paper page banner shirt box text display title "
+    "error message popup notification monitor"
 )
+MARKINGS = word_set("plate number logo name writing brand")  # found by finding what they are on
 # "He" and "she" never mean one of these.
 THINGS = word_set("car van truck lorry bus taxi bike bicycle vehicle door gate parcel package box bag light")
 # What fills a picture is never missing from it.
@@ -108,6 +134,7 @@ _ABSTRACT_ENDINGS = ("tion", "sion", "ment", "ness", "ity", "ance", "ence", "shi
 _CONCRETE = word_set(
     "station television lotion junction intersection reception construction motion mansion position "
     "condition expression caption equipment instrument pavement apartment basement ornament monument "
+    "collision explosion "
     "document cement garment moment harness city entrance ambulance appliance distance fence licence ship"
 )
 

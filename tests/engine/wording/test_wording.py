@@ -40,15 +40,63 @@ def at(hour, minute=0):
         ("I can't remember whether a taxi stopped, did it?", "ever", ["a taxi"]),
         ("When did the woman dressed in black arrive?", "when", ["a woman in black"]),
         ("Was the last person to come in a man or a woman?", "detail", ["a person"]),
-        ("What kind of shoes did the man in the hat have on?", "detail", ["a man"]),
+        ("What kind of shoes did the man in the hat have on?", "detail", ["a man in a hat"]),
         ("Can you sum up the activity in the shop?", "recap", []),
         ("Did you see a sign with the word exit?", "ever", ["the word EXIT"]),
         ("Where did I put the phone?", "detail", ["a phone"]),
+        ("wen did the dark haired woman leave", "when", ["a woman with dark hair"]),
+        ("how meny ppl came thru", "count", ["a person"]),
+        ("did somone come w/ a ladder", "ever", ["a person with a ladder"]),
+        ("Was there a trough?", "ever", ["a trough"]),
+        ("Did somebody walk a dog past?", "ever", ["a person with a dog"]),
+        ("Did they have a child with them?", "ever", ["a person with a child"]),
+        ("Was anyone not wearing a helmet?", "ever", ["a person without a helmet"]),
+        ("Did the neighbour's cat jump on the table?", "ever", ["a cat jumping on the table"]),
+        ("Was the man smiling?", "detail", ["a man"]),
+        ("Is anybody standing up?", "now", ["a person standing"]),
+        ("Is anybody standing at the door?", "now", ["a person"]),
+        ("Did anyone walk on the grass?", "ever", ["a person on the grass"]),
+        ("Did anyone open the fridge?", "ever", ["a fridge that is open"]),
+        ("When did the lights go off?", "when", ["a light that is off"]),
+        ("Is the lamp on the desk?", "now", ["a lamp on the desk"]),
+        ("Were there ever 2 people together?", "ever", ["two people"]),
+        ("Did two people come?", "count", ["a person"]),
+        ("Did a van or a bus go by?", "ever", ["a van or a bus"]),
+        ("I'm looking for a woman in black, have you seen her?", "ever", ["a woman in black"]),
+        ("find the man with the red backpack", "when", ["a man with a red backpack"]),
+        ("What animals came by?", "describe", ["an animal"]),
     ],
 )
 def test_kind_and_subject(question, kind, things):
     query = understand(question, [], RECORDING)
     assert (query.kind, [each.thing for each in query.subjects]) == (kind, things)
+
+
+@pytest.mark.parametrize(
+    ("before", "question", "kind", "thing"),
+    [
+        ("How many people came?", "how many of them were women?", "count", "a woman"),
+        ("How many vans passed?", "how many of those were white", "count", "a white van"),
+        ("When did the first bus come?", "and the last", "when", "a bus"),
+        ("Did a bus come?", "how many", "count", "a bus"),
+        ("Is there a bus?", "how many", "now", "a bus"),
+        ("Did a man come?", "any one wearing red?", "ever", "a person wearing red"),
+        ("Is a man there?", "any one wearing red?", "now", "a person wearing red"),
+        ("Did a man in blue come?", "did he sit down", "ever", "a man in blue sitting"),
+    ],
+)
+def test_follow_ups(before, question, kind, thing):
+    query = understand(question, [(before, "Yes.")], RECORDING)
+    assert (query.kind, query.subjects[0].thing) == (kind, thing)
+
+
+@pytest.mark.parametrize(
+    ("question", "ordinal"),
+    [("How long has she been standing there?", -1), ("How long has she been here in total?", None)],
+)
+def test_a_stay_that_goes_on_is_the_last(question, ordinal):
+    (subject,) = understand(question, [], RECORDING).subjects
+    assert (subject.thing, subject.ordinal) == ("a woman", ordinal)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +164,7 @@ def test_no_jumble_of_words_is_an_error():
     text = (
         "who what which when where how many long times did was is the a he it one first last before after "
         "or and , dog man of with at since between 0:48 3 99:99 pm ago minutes half noon come leave any now "
-        "to by in order 's"
+        "to by in order 's two on open without find man's"
     )
     words = text.split()
     kinds = set()

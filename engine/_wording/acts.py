@@ -1,0 +1,117 @@
+"""What a sentence says of its subject, as far as one picture could show it."""
+
+import itertools
+import re
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.subjects import Subject, read_subject
+
+MAX_ACT_WORDS = 5  # more is a story, not a picture
+_PARTICLES = w.word_set("up down off out in over back away around")
+_NO_PLACE = w.word_set("screen camera cam webcam site left right way")
+_POSTURES = w.word_set("standing sitting lying kneeling crouching running")
+_BEFORE_THE_VERB = w.BE | w.FILLERS | w.word_set("to seen")
+# These say nothing of what a picture would show.
+_UNSEEN = w.word_set(
+    "leaving getting having making doing starting beginning finishing ending stopping happening seeming "
+    "needing wanting knowing liking forgetting missing saying telling asking seeing"
+)
+_NO_VERB = w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | w.AUXILIARIES | {"not", "never"}
+_NOT_IN_AN_ACT = (w.LINKS | w.NO_THING | set(w.PRONOUNS) | {","}) - {"camera"}
+_STATE_AFTER = {"opening": "open", "closing": "closed", "shutting": "closed"}
+
+
+def read_state(subject: Subject, rest: list[str]) -> str:
+    """Such as "that is open"."""
+    said = [word for word in rest if word not in w.FILLERS | w.BE]
+    if w.SWITCHED.intersection(subject.noun.split()[-1:]):
+        for word, after in itertools.pairwise([*said, ""]):
+            if word in ("on", "off") and after not in w.DEFINITE | w.INDEFINITE:
+                return f"that is {word}"
+    state = next((word for word in before_a_preposition(said) if word in w.STATES), None)
+    state = "closed" if said == ["close"] else state  # but not "close to"
+    return f"that is {w.STATES_SAID_AS.get(state, state)}" if state else ""
+
+
+def read_pose(rest: list[str]) -> str:
+    """Such as "lying on the sofa", which one picture can tell from "standing on the floor"."""
+    verb, after = _verb(rest)
+    place = _place(rest)
+    # One who "stands there" or "sits at the desk" is only said to be there.
+    is_meant = (
+        place
+        or verb not in ("standing", "sitting", "running")
+        or not (w.PREPOSITIONS | w.HERE).intersection(word for word in after if word not in ("up", "down"))
+    )
+    return f"{verb if verb in _POSTURES and is_meant else ''} {place}".strip()
+
+
+def read_handling(subject: Subject, rest: list[str]) -> Subject | None:
+    """Who pushes, walks or drops off a thing is seen with it; a door that is opened is seen open."""
+    verb, after = _verb(rest)
+    after = list(itertools.dropwhile(_PARTICLES.__contains__, after))
+    thing, more = read_subject(after)
+    if (
+        not (verb and thing and thing.noun)
+        or thing.is_pronoun
+        or after[0] in w.STATES
+        or w.LINKS.intersection(more)
+    ):
+        return None
+    if verb in _STATE_AFTER:
+        return replace(thing, extra=f"that is {_STATE_AFTER[verb]}")
+    state = read_state(thing, [*{"on", "off"}.intersection(rest[1:2]), *more])
+    if state and verb in ("leaving", "turning", "switching", "putting"):
+        return replace(thing, extra=state)
+    is_new = after[0] in w.INDEFINITE or (verb in w.TAKING and after[0] in w.DEFINITE)
+    if not is_new or verb in ("entering", "passing", "crossing", "visiting", "making", "seeing"):
+        return None
+    is_told_apart = subject.extra or subject.is_pronoun or subject.noun.split()[-1] in w.PEOPLE
+    return subject.having(f"with {thing.thing}") if is_told_apart and subject.noun else None
+
+
+def read_act(subject: Subject, rest: list[str]) -> Subject | None:
+    """Such as "a cat eating". A short act may fall between frames, so it can be found but not timed."""
+    verb, after = _verb(rest)
+    if after[:1] == ["and"]:  # "slip and fall"
+        verb, after = _verb(after[1:])
+    after = ["the" if word in w.DEFINITE else word for word in after if word not in w.FILLERS]
+    is_plain = len(after) < MAX_ACT_WORDS and not any(
+        word in _NOT_IN_AN_ACT or w.is_abstract(word) for word in after
+    )
+    return subject.having(" ".join([verb, *after])) if verb and verb not in _UNSEEN and is_plain else None
+
+
+def before_a_preposition(words: list[str]) -> list[str]:
+    return list(itertools.takewhile(lambda word: word not in w.PREPOSITIONS, words))
+
+
+def _verb(rest: list[str]) -> tuple[str, list[str]]:
+    """The first verb in its form with -ing, and the words after it."""
+    verb, *after = list(itertools.dropwhile(_BEFORE_THE_VERB.__contains__, rest)) or [""]
+    is_stated = (
+        not verb.endswith("ing") and verb not in w.VERBS and w.BE.intersection(rest[: -len(after) or None])
+    )
+    if not re.fullmatch(r"[a-z]+([^s]|ss)", verb) or is_stated or verb in _NO_VERB:
+        return "", []
+    return _with_ing(verb), after
+
+
+def _with_ing(verb: str) -> str:
+    verb = w.IRREGULAR_PAST.get(verb, verb)
+    if re.search(r"[aeiouy].*ing$", verb):
+        return verb
+    if re.search(r"[^e]ed$", verb):
+        return re.sub("i?ed$", "ying" if verb.endswith("ied") else "ing", verb)
+    if re.fullmatch(r"[^aeiou]+[aeiou][^aeiouwxy]", verb):
+        return f"{verb}{verb[-1]}ing"
+    return re.sub(r"(?<=[^e])e$", "", re.sub("ie$", "y", verb)) + "ing"
+
+
+def _place(words: list[str]) -> str:
+    for at, word in enumerate(words[:-2]):
+        if word in ("on", "onto", "under") and words[at + 1] in w.DEFINITE and words[at + 2] not in _NO_PLACE:
+            place, _ = read_subject(["the", *words[at + 2 :]])
+            return f"{word.removesuffix('to')} {place.definite}" if place and place.noun else ""
+    return ""
