@@ -4,7 +4,7 @@ PACKAGES := cli engine replay server
 # Most tests use tiny models, for which two processes of one thread beat one of two.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run test test-all lint
+.PHONY: run test test-all lint common-things
 
 run: .venv/installed
 	$(BIN)/longwatch serve $(ARGS)
@@ -24,6 +24,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/mypy deploy/soak.py deploy/dashboard.py
 	PYTHONPATH=build/typing $(BIN)/lint-imports
+
+common-things: .venv/installed
+	$(BIN)/python -c 'from longwatch.engine._journal.index import write_common_things as write; write()'
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Longwatch needs Python 3.11 or later: try make PYTHON=python3.11")'

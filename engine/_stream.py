@@ -66,7 +66,7 @@ class Stream:
         self._engine = engine  # its worker stops when it is collected
         self._worker = worker
         self._lock = threading.Lock()  # no job may slip in behind `close`
-        watches, journal = Watches(state), Journal(state, index)
+        watches = Watches(journal := Journal(state, index))
         self._parts: _Parts | None = _Parts(state, Ingest(state, watches, journal), watches, journal)
         self._is_captioning = False
         self._run(self._ingest.open() if saved is None else self._load_state_dict(saved))

@@ -51,4 +51,6 @@ def _tiny_index_folder(tmp_path_factory):
 def tiny_index(_tiny_index_folder, monkeypatch):
     """Engines made in this test load an index with random weights."""
     monkeypatch.setattr("longwatch.engine._journal.index.INDEX_MODEL", _tiny_index_folder)
+    vectors = _tiny_index_folder / "common-things"
+    monkeypatch.setattr("longwatch.engine._journal.common_things.VECTORS_FILE", vectors)
     return _tiny_index_folder

@@ -2,7 +2,7 @@
 
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._base import Evidence, Steps
-from longwatch.engine._journal import DOUBTED_ODDS, Keyframe, Search
+from longwatch.engine._journal import DOUBTED_ODDS, Keyframe, Search, caption, check, portrait
 from longwatch.engine._wording import PERSON
 
 STALE_SECONDS = 60.0  # an answer about the present says so if its frame is older
@@ -62,27 +62,27 @@ def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
     subject = query.subjects[0]
     if not (query.is_presence or query.is_about_a_known_thing or query.is_count or query.asks_only_who):
         return False
-    if "i" in query.words and (yield from reply.looker.check(keyframe, "a hand")) > 0:
+    if "i" in query.words and (yield from check(reply.looker, keyframe, "a hand")) > 0:
         return False
     if query.is_presence or subject.noun == PERSON.noun:
         return (
-            yield from reply.looker.check(keyframe, subject.thing if query.is_presence else subject.noun)
+            yield from check(reply.looker, keyframe, subject.thing if query.is_presence else subject.noun)
         ) <= 0
-    return (yield from reply.looker.check(keyframe, subject.noun)) <= DOUBTED_ODDS
+    return (yield from check(reply.looker, keyframe, subject.noun)) <= DOUBTED_ODDS
 
 
 def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: str) -> Steps[None]:
     query = reply.query
     reply.draft.evidence = (Evidence(keyframe.id, time, 1.0),)
     if is_absent and "i" in query.words and not query.is_presence:  # a thing may be held up from out of view
-        caption = yield from reply.looker.caption(keyframe)
-        reply.write(f"I see nobody, only {caption[0].lower()}{caption[1:]}")
+        seen = yield from caption(reply.looker, keyframe)
+        reply.write(f"I see nobody, only {seen[0].lower()}{seen[1:]}")
     elif is_absent or (query.is_presence and not reply.has_form):
         reply.write(reply.say.presence(query.subjects[0], not is_absent, when, query.is_yes_no))
     elif query.asks_only_who and query.subjects == (PERSON,) and not reply.has_form:
-        portrait = yield from reply.looker.portrait(keyframe)
-        reply.write(portrait if query.kind == "now" else f"{when.capitalize()}: {portrait}")
+        who = yield from portrait(reply.looker, keyframe)
+        reply.write(who if query.kind == "now" else f"{when.capitalize()}: {who}")
     elif query.asks_for_a_caption and not reply.has_form:
-        reply.write((yield from reply.looker.caption(keyframe)))
+        reply.write((yield from caption(reply.looker, keyframe)))
     else:
         yield from reply.look(keyframe, is_dated=False)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from longwatch.engine._answer.reply import Entry, Reply
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import Search, happenings_between
+from longwatch.engine._journal import Search, caption, happenings_between
 from longwatch.engine._wording import PERSON
 
 
@@ -66,9 +66,7 @@ def which(reply: Reply) -> Steps[None]:
     matches = []
     for letter, subject in zip(reply.options, reply.query.subjects, strict=True):
         keyframe = yield from reply.search(subject).likeliest()
-        matches.append(
-            (float((yield from reply.looker.vector(subject.thing)) @ keyframe.vector), letter, keyframe)
-        )
+        matches.append(((yield from reply.looker.scores([keyframe], subject.thing))[0], letter, keyframe))
     _, letter, keyframe = max(matches, key=lambda each: each[0])
     reply.cite([keyframe])
     reply.draft.write(letter)
@@ -91,6 +89,6 @@ def _tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
         yield from reply.captions(entries, "events")
     else:
         reply.cite(reply.keyframes[-1:])
-        caption = yield from reply.looker.caption(reply.keyframes[-1])
-        reply.write(f"Nothing happened. All along I saw {caption[0].lower()}{caption[1:]}")
+        seen = yield from caption(reply.looker, reply.keyframes[-1])
+        reply.write(f"Nothing happened. All along I saw {seen[0].lower()}{seen[1:]}")
     reply.write(reply.blind_spots().replace(" ", "\n", 1))

@@ -7,7 +7,17 @@ from collections.abc import Callable, Sequence
 from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.phrases import Phrases
 from longwatch.engine._base import Evidence, Steps
-from longwatch.engine._journal import DESCRIBED_PERSON, DOUBTED_ODDS, Journal, Keyframe, Looker, Search, Visit
+from longwatch.engine._journal import (
+    DESCRIBED_PERSON,
+    DOUBTED_ODDS,
+    Journal,
+    Keyframe,
+    Looker,
+    Search,
+    Visit,
+    caption,
+    portrait,
+)
 from longwatch.engine._reading import MAX_EVIDENCE, Question
 from longwatch.engine._wording import Clock, Query, Sentence, Subject
 
@@ -97,8 +107,8 @@ class Reply:
         for time, keyframe in shown:
             self.draft.is_cut_short |= self.draft.is_full
             if not self.draft.is_full:
-                caption = yield from (self.looker.portrait if of_people else self.looker.caption)(keyframe)
-                self.write(f"{lead}{'- ' if len(shown) > 1 else 'At '}{self.clock.say(time)}: {caption}")
+                line = yield from (portrait if of_people else caption)(self.looker, keyframe)
+                self.write(f"{lead}{'- ' if len(shown) > 1 else 'At '}{self.clock.say(time)}: {line}")
                 lead = "\n"
 
     def cite(self, keyframes: Sequence[Keyframe]) -> None:

@@ -91,15 +91,20 @@ class Backbone(ABC):
     def wrap(self, features: Features, times: Sequence[float]) -> Tokens:
         """Add the markers and time stamp that the model was trained with."""
 
-    def alone(self, features: Features, question: str, prefill: str) -> Tokens:
-        """One picture and a question about it, from position 0, with nothing else to distract the model."""
+    def alone(self, features: Features) -> Tokens:
+        """One picture from position 0, with nothing else to distract the model."""
         opening = self.text_tokens(self.text.markup(self.chat.opening))
-        template = self.chat.first_question + self.chat.answer * bool(prefill)
-        dialogue = self.text.markup(template, question=question, answer=prefill)
         picture = self.wrap(features, [0])
         offsets = picture.positions(len(opening), video_start=len(opening)) - len(opening)
         picture = Tokens(picture.embeddings, offsets, int(offsets.max()) + 1, picture.deepstack)
-        return Tokens.join([opening, picture, self.after_video(self.text_tokens(dialogue))])
+        return Tokens.join([opening, picture])
+
+    def about_picture(self, question: str, prefill: str) -> Tokens:
+        """What follows `alone`."""
+        template = self.chat.first_question + self.chat.answer * bool(prefill)
+        return self.after_video(
+            self.text_tokens(self.text.markup(template, question=question, answer=prefill))
+        )
 
     def yes_and_no(self) -> tuple[list[int], list[int]]:
         """The first tokens of the ways to answer each."""

@@ -59,15 +59,16 @@ class SmolVlm(Backbone):
         footer = self.decoder.embed([self.text.special_id("<fake_token_around_image>")])
         return Tokens.in_a_row(torch.cat([header, features.embeddings, footer]), axes=1)
 
-    def alone(self, features: Features, question: str, prefill: str) -> Tokens:
-        opening = self.text.markup("<|im_start|>User:<fake_token_around_image><global-img>")
-        template = (
-            "<fake_token_around_image>" + self.chat.first_question.lstrip() + self.chat.answer * bool(prefill)
+    def alone(self, features: Features) -> Tokens:
+        opening = self.decoder.embed(
+            self.text.markup("<|im_start|>User:<fake_token_around_image><global-img>")
         )
-        closing = self.text.markup(template, question=question, answer=prefill)
-        return Tokens.in_a_row(
-            torch.cat([self.decoder.embed(opening), features.embeddings, self.decoder.embed(closing)]), 1
-        )
+        footer = self.decoder.embed([self.text.special_id("<fake_token_around_image>")])
+        return Tokens.in_a_row(torch.cat([opening, features.embeddings, footer]), axes=1)
+
+    def about_picture(self, question: str, prefill: str) -> Tokens:
+        template = self.chat.first_question.lstrip() + self.chat.answer * bool(prefill)
+        return self.text_tokens(self.text.markup(template, question=question, answer=prefill))
 
     def features(self, states: Tensor) -> Features:
         squares = self._final_norm(states).view(self._side, self.merge, self._side, -1).transpose(1, 2)

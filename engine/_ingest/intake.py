@@ -1,6 +1,7 @@
 """Frames and text through the vision encoder and the decoder, into the open segment."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,10 +11,12 @@ from longwatch.engine._base import Frame, InputError, Steps
 from longwatch.engine._ingest.batch import Batch, Unit
 from longwatch.engine._ingest.prefill import prefill, prefill_changes
 from longwatch.engine._ingest.segments import close_segment, fills_sink
-from longwatch.engine._journal import Journal
+from longwatch.engine._journal import Glimpse, Journal
 from longwatch.engine._memory import NO_ORIGIN, Cursor, Present, Record, StreamState
 from longwatch.engine._model import Projection
 from longwatch.engine._watches import Watches
+
+MAX_SKIPPED_KEYFRAMES = 8  # in one job, or a slow machine would fall ever further behind
 
 
 class _Lone(NamedTuple):
@@ -51,6 +54,7 @@ class Ingest:
         try:
             yield None  # other streams' frames can now join these in the vision encoder
             yield from self._settle()  # finishes an eviction that failed
+            yield from self._note_skipped(skipped)
             yield from self._see([self._lone.frame, *frames] if self._lone else frames)
         finally:
             tickets.clear()  # an error's traceback would keep them
@@ -85,14 +89,30 @@ class Ingest:
                     f"time {time:g} s is before the stream's {earlier:g} s: time can't go backwards"
                 )
 
+    def _glance(self, frames: Sequence[Frame]) -> Steps[list[Glimpse | None]]:
+        glimpses = yield from self._state.stopwatch.steps("index", self._journal.glance(frames))
+        if any(glimpse and glimpse.is_new_scene for glimpse in glimpses):
+            self.eye = self._backbone.open_eye()  # reused patches would go on describing what has left
+        return glimpses
+
+    def _note_skipped(self, frames: Sequence[Frame]) -> Steps[None]:
+        """The first change after a still spell is always taken, and of a busy scene an even share."""
+        stride, next_due = math.ceil(len(frames) / MAX_SKIPPED_KEYFRAMES), 0
+        for at, frame in enumerate(frames if self._journal.index else ()):
+            if at >= next_due or self._journal.stands_for(frame):
+                glimpses = yield from self._glance([frame])
+                self._journal.note([frame], glimpses, None, None)
+                self._state.latest_time = frame.time
+                next_due = at + stride if any(glimpses) else next_due
+                yield from self._watches.check(frame)
+                yield None
+
     def _see(self, frames: Sequence[Frame]) -> Steps[None]:
         state, size, batch = self._state, self._backbone.frames_per_unit, self._new_batch()
         for start in range(0, len(frames), size):
             group = frames[start : start + size]
             unseen = group[bool(self._lone) :]
-            glimpses = yield from state.stopwatch.steps("index", self._journal.glance(unseen))
-            if any(glimpse and glimpse.is_new_scene for glimpse in glimpses):
-                self.eye = self._backbone.open_eye()  # reused patches would go on describing what has left
+            glimpses = yield from self._glance(unseen)
             features = yield from state.stopwatch.steps("vision", self.eye([frame.rgb for frame in group]))
             before = batch.units[-1].features if batch.units else state.newest_features
             if features is before:  # nothing has changed

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from longwatch.engine._base import Event, Steps
+from longwatch.engine._journal.captions import caption
 from longwatch.engine._journal.journal import Journal
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker
@@ -75,7 +76,7 @@ def happenings_between(journal: Journal, since: float, until: float) -> Steps[li
 def events(looker: Looker, since: float, until: float) -> Steps[list[Event]]:
     found = []
     for start, end, keyframe in (yield from happenings_between(looker.journal, since, until)):
-        found.append(Event(start, end, (yield from looker.caption(keyframe)), keyframe.id))
+        found.append(Event(start, end, (yield from caption(looker, keyframe)), keyframe.id))
     return found
 
 
@@ -84,7 +85,7 @@ def caption_ahead(journal: Journal) -> Steps[None]:
     looker, recent = Looker(journal), journal.keyframes[-IDLE_KEYFRAMES:]
     for happening in reversed((yield from happenings(recent))):
         if happening.end < recent[-1].start:
-            yield from looker.caption(happening.shown_by)
+            yield from caption(looker, happening.shown_by)
 
 
 def _runs(keyframes: Sequence[Keyframe], pause: float) -> Steps[list[_Run]]:

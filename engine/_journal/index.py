@@ -4,9 +4,11 @@ from typing import Any
 
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+import longwatch.engine._journal.common_things as common_things
 from longwatch.engine._backbones import (
     PLAIN_STATISTICS,
     Siglip,
@@ -15,11 +17,19 @@ from longwatch.engine._backbones import (
     reading,
     release_checkpoint,
 )
-from longwatch.engine._base import Pixels, Steps
-from longwatch.engine._model import Placement, building_blocks, find_description, find_weights, sent
+from longwatch.engine._base import Pixels, Steps, finish
+from longwatch.engine._model import (
+    Placement,
+    building_blocks,
+    choose_placement,
+    find_description,
+    find_weights,
+    sent,
+)
 
 INDEX_MODEL = "google/siglip-base-patch16-224"
 MAX_KNOWN_TEXTS = 256
+REGIONS_ALONG_EDGE, REGION_EDGE = 6, 2 / 7  # they overlap by half
 
 
 class Index:
@@ -30,7 +40,8 @@ class Index:
         with building_blocks(int8) as blocks:
             self._vision = Siglip(vision, blocks)
             self._text_layers = [SiglipLayer(layer, blocks) for layer in text.encoder.layers]
-        self._pool = own_copy(nn.Sequential(vision.post_layernorm, vision.head))
+        self._final_norm, self._head = own_copy(vision.post_layernorm), own_copy(vision.head)
+        self._is_outside = sent(~_regions(self._vision.side), self._vision.patch_weight.device)
         self._words = own_copy(text.embeddings)
         self._text_head = own_copy(nn.Sequential(text.final_layer_norm, text.head))
         # It was trained on text padded to this length with its end token, and reads the last position.
@@ -39,10 +50,23 @@ class Index:
         tokenizer.enable_padding(length=length, pad_id=tokenizer.encode("").ids[-1])
         self._tokenizer = tokenizer
         self._known_texts: dict[str, Tensor] = {}
+        common = load_file(common_things.VECTORS_FILE)["vectors"].float()
+        self._usual = common.mean(0)
+        self.common = common - self._usual  # as `sought` would give them
 
     def picture(self, rgb: Pixels) -> Steps[Tensor]:
-        states = yield from self._vision.encode_frames([rgb], "bicubic", PLAIN_STATISTICS)
-        return _unit(self._pool(states)[0])
+        """The whole picture's vector, then each region's, in which a small thing isn't drowned out.
+
+        The head that pools a picture's patches pools a part of them as well, at next to no cost.
+        """
+        states = self._final_norm((yield from self._vision.encode_frames([rgb], "bicubic", PLAIN_STATISTICS)))
+        head, probes = self._head, self._head.probe.expand(1, len(self._is_outside), -1)
+        pooled = head.attention(probes, states, states, attn_mask=self._is_outside, need_weights=False)[0][0]
+        return _unit(pooled + head.mlp(head.layernorm(pooled)))
+
+    def sought(self, thing: str) -> Steps[Tensor]:
+        """Its product with a region is the thing's score there, above that of the average thing."""
+        return (yield from self.text(f"a photo of {thing}")) - self._usual
 
     def text(self, text: str) -> Steps[Tensor]:
         if (vector := self._known_texts.get(text)) is None:
@@ -74,5 +98,21 @@ def load_index(placement: Placement) -> Index:
     return index
 
 
-def _unit(vector: Tensor) -> Tensor:
-    return nn.functional.normalize(vector.float(), dim=0).cpu()
+@torch.inference_mode()
+def write_common_things() -> None:
+    index = load_index(choose_placement("cpu", "exact"))
+    vectors = [finish(index.text(f"a photo of {thing}")) for thing in common_things.COMMON_THINGS]
+    save_file({"vectors": torch.stack(vectors).half()}, common_things.VECTORS_FILE)
+
+
+def _regions(side: int) -> Tensor:
+    """Which patches belong to the whole picture and to each region: bool (1 + regions, side * side)."""
+    edge, patches = max(1, round(side * REGION_EDGE)), torch.arange(side)
+    starts = torch.linspace(0, side - edge, REGIONS_ALONG_EDGE).round()[:, None]
+    bands = (patches >= starts) & (patches < starts + edge)
+    squares = (bands[:, None, :, None] & bands[None, :, None, :]).view(-1, side * side)
+    return torch.cat([torch.ones_like(squares[:1]), squares])
+
+
+def _unit(vectors: Tensor) -> Tensor:
+    return nn.functional.normalize(vectors.float(), dim=-1).cpu()

@@ -8,32 +8,27 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from torch import Tensor
 
 from longwatch.engine._backbones import Features
 from longwatch.engine._base import Frame, JournalStats, NoFramesError, Pixels, Result, Steps
+from longwatch.engine._journal.changes import Sketch, differs, sketch_of
 from longwatch.engine._journal.index import Index
-from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe, Packed, longest_pause
+from longwatch.engine._journal.keyframe import GAP_SECONDS, Keyframe, Packed, longest_pause
 from longwatch.engine._journal.thinning import thinned
-from longwatch.engine._memory import StreamState, make_jpeg
+from longwatch.engine._memory import StreamState
 from longwatch.engine._snapshots import Snapshot, StateDict
 
-SKETCH_EDGE, CELLS = 256, 32  # frames are compared at this size, in this many cells along an edge
-CHANGE_LEVELS = 10.0  # root mean square difference of a cell, out of 255
-MAX_GAIN = 1.25  # a camera's exposure may move this much without anything having changed
 SAME_SCENE = 0.93  # cosine of two index vectors
 NEAR_SECONDS = 2.0  # a frame may stand for a time this far outside of what was watched
 KEYFRAMES_PER_STEP = 64  # when restoring
-
-Sketch = NDArray[np.float32]
 
 
 class Glimpse(NamedTuple):
     """A frame that differs from the newest keyframe."""
 
     sketch: Sketch
-    vector: Tensor
+    vectors: Tensor  # the index's
     is_new_scene: bool
 
 
@@ -52,7 +47,6 @@ class Journal:
         self.keyframes: list[Keyframe] = []  # oldest first; appended to or replaced, never changed otherwise
         self.num_bytes = 0
         self._times_forgotten = 0
-        self.verdicts: dict[tuple[int, str], float] = {}  # what the check has said, by keyframe and thing
         self._sketch: Sketch | None = None  # of the newest keyframe
         self._scene: Tensor | None = None  # the vector of the frame that began this scene
 
@@ -70,17 +64,19 @@ class Journal:
         glimpses: list[Glimpse | None] = []
         before, last_time = self._sketch, self.keyframes[-1].end if self.keyframes else 0.0
         for rgb, time in frames if self.index else ():
-            sketch = cv2.resize(rgb, (SKETCH_EDGE, SKETCH_EDGE), interpolation=cv2.INTER_AREA).astype(
-                np.float32
-            )
-            if self.index and (before is None or time - last_time > GAP_SECONDS or _differ(sketch, before)):
-                vector, before = (yield from self.index.picture(rgb)), sketch
-                is_new_scene = self._scene is None or float(vector @ self._scene) < SAME_SCENE
-                glimpses.append(Glimpse(sketch, vector, is_new_scene))
+            sketch = sketch_of(rgb)
+            if self.index and (time - last_time > GAP_SECONDS or differs(sketch, before)):
+                vectors, before = (yield from self.index.picture(rgb)), sketch
+                is_new_scene = self._scene is None or float(vectors[0] @ self._scene) < SAME_SCENE
+                glimpses.append(Glimpse(sketch, vectors, is_new_scene))
             else:
                 glimpses.append(None)
             last_time = time
         return glimpses
+
+    def stands_for(self, frame: Frame) -> bool:
+        """Whether the newest keyframe does."""
+        return not differs(sketch_of(frame.rgb), self._sketch)
 
     def note(
         self,
@@ -101,11 +97,9 @@ class Journal:
             own_id = (
                 moment_id if moment_id is not None and moment_id > newest_id else self.state.moments.take_id()
             )
-            keyframe = Keyframe(own_id, time, time, glimpse.vector, make_jpeg(rgb, PICTURE_EDGE), packed)
-            self._sketch, self._scene = (
-                glimpse.sketch,
-                glimpse.vector if glimpse.is_new_scene else self._scene,
-            )
+            keyframe = Keyframe.of(own_id, rgb, time, glimpse.vectors)
+            keyframe.features, self._sketch = packed, glimpse.sketch
+            self._scene = keyframe.vector if glimpse.is_new_scene else self._scene
             self.keyframes.append(keyframe)
             self._grow(keyframe.num_bytes)
 
@@ -113,9 +107,9 @@ class Journal:
         backbone = self.state.model.backbone
         if (packed := keyframe.features) is None:
             packed = Packed.of((yield from backbone.see_each([decoded(keyframe.picture)]))[0])
-            if keyframe.features is None and self.get(keyframe.id) is keyframe:
-                keyframe.features = packed
-                self._grow(keyframe.feature_bytes)
+            is_growth = keyframe.features is None and self.get(keyframe.id) is keyframe
+            keyframe.features = packed
+            self._grow(keyframe.feature_bytes * is_growth)
         return packed.unpacked(backbone.decoder.device, backbone.decoder.dtype)
 
     def get(self, moment_id: int) -> Keyframe | None:
@@ -160,7 +154,7 @@ class Journal:
         raise NoFramesError("the stream was forgotten while it was being searched")
 
     def forget(self) -> None:
-        self.keyframes, self.verdicts, self.num_bytes = [], {}, 0
+        self.keyframes, self.num_bytes = [], 0
         self._sketch = self._scene = None
         self._times_forgotten += 1
 
@@ -185,9 +179,3 @@ class Journal:
 
 def decoded(jpeg: bytes) -> Pixels:
     return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
-
-
-def _differ(sketch: Sketch, before: Sketch) -> bool:
-    gain = np.clip((before.mean() + 1) / (sketch.mean() + 1), 1 / MAX_GAIN, MAX_GAIN)
-    squares = cv2.resize(np.square(sketch * gain - before), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
-    return bool(squares.mean(2).max() > CHANGE_LEVELS**2)

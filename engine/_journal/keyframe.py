@@ -3,18 +3,20 @@
 import itertools
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
 
 from longwatch.engine._backbones import Features
+from longwatch.engine._base import Pixels
+from longwatch.engine._memory import make_jpeg
 from longwatch.engine._snapshots import Snapshot, StateDict
 
 GAP_SECONDS = 10.0  # without a frame for longer than this, the camera counts as off
 PICTURE_EDGE = 768  # pixels; no less than a vision encoder reads
-OVERHEAD_BYTES = 2048  # Python's own, and a caption
+OVERHEAD_BYTES = 4096  # Python's own, a caption and verdicts
 PLAIN_FIELDS = ("id", "start", "end", "caption", "follows_thinning")
 
 
@@ -42,11 +44,22 @@ class Keyframe:
     id: int  # its moment's, if it entered the KV memory too
     start: float
     end: float  # the last frame that it stood for
-    vector: Tensor  # the index's
+    vector: Tensor  # the index's, of the whole picture
     picture: bytes  # JPEG
+    regions: Tensor = field(default_factory=lambda: torch.empty(0))  # int8; the index's, the whole's included
     features: Packed | None = None
     caption: str | None = None
     follows_thinning: bool = False  # keyframes were dropped between the one before and this
+    verdicts: dict[str, float] = field(default_factory=dict)  # what the check has said, by thing
+
+    @classmethod
+    def of(cls, moment_id: int, rgb: Pixels, time: float, vectors: Tensor) -> Self:
+        """`vectors` are from `Index.picture`."""
+        regions = (vectors * (127 / vectors.abs().amax(1, keepdim=True))).round().to(torch.int8)
+        return cls(moment_id, time, time, vectors[0].clone(), make_jpeg(rgb, PICTURE_EDGE), regions)
+
+    def unpacked_regions(self) -> Tensor:
+        return torch.nn.functional.normalize(self.regions.float(), dim=1)
 
     @property
     def feature_bytes(self) -> int:
@@ -54,7 +67,9 @@ class Keyframe:
 
     @property
     def num_bytes(self) -> int:
-        return OVERHEAD_BYTES + self.vector.nbytes + len(self.picture) + self.feature_bytes
+        return (
+            OVERHEAD_BYTES + self.vector.nbytes + self.regions.nbytes + len(self.picture) + self.feature_bytes
+        )
 
     def distance(self, time: float) -> float:
         """Seconds from `time` to the nearest frame that it stood for."""
@@ -64,6 +79,7 @@ class Keyframe:
         """Its plain fields, and its tensors by name."""
         parts = {
             "vector": self.vector,
+            "regions": self.regions,
             "picture": self.picture,
             **(self.features._asdict() if self.features else {}),
         }
@@ -76,9 +92,8 @@ class Keyframe:
         features = (
             Packed(saved[f"{name}.levels"], saved[f"{name}.steps"]) if f"{name}.levels" in saved else None
         )
-        return cls(
-            **fields, vector=saved[f"{name}.vector"], picture=saved.read(f"{name}.picture"), features=features
-        )
+        vectors = {part: saved[f"{name}.{part}"] for part in ("vector", "regions")}
+        return cls(**fields, **vectors, picture=saved.read(f"{name}.picture"), features=features)
 
 
 def longest_pause(keyframes: Sequence[Keyframe]) -> float:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from longwatch.engine._base import Sighting, Steps
+from longwatch.engine._journal.check import check
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker
 
@@ -24,6 +25,7 @@ MAX_LOOKS = 600
 DOUBTED_ODDS = -1.0  # the check's bar for what a question takes for granted
 # The check is unsure of what people wear, where the index tells them apart if a visit's scores are pooled.
 DESCRIBED_PERSON = re.compile(r"(?=(\S+ ){2}).*\b(man|woman|person|child|boy|girl)\b")
+SORT_OF_PERSON = re.compile(r"(?!a person$).*\b(man|woman|person|child|boy|girl)\b")
 WORSE_MATCH = 1.0  # log-odds
 OTHER_PERSON = 0.015  # a visit whose scores are this far below those of the best is someone else's
 
@@ -112,7 +114,7 @@ class Search:
 
     def _rank(self) -> Steps[list[float]]:
         if not self._scores:
-            self._scores = (self._vectors @ (yield from self._looker.vector(self._thing))).tolist()
+            self._scores = yield from self._looker.scores(self._keyframes, self._thing)
         return self._scores
 
     def _try(self, at: int) -> Steps[float]:
@@ -154,7 +156,7 @@ class Search:
         return at
 
     def _look(self, at: int) -> Steps[float]:
-        odds = (yield from self._looker.check(self._keyframes[at], self._thing)) - self._least_odds
+        odds = (yield from check(self._looker, self._keyframes[at], self._thing)) - self._least_odds
         score = self._scores[at]
         self._looks += 1
         if odds > CLEAR_YES:
@@ -176,4 +178,5 @@ class Search:
             else:
                 joined.append(visit)
         stays = [each for each in joined if each.end - each.start > BLINK_SECONDS]
-        return stays if self._is_described and stays else joined  # a glimpse is likelier of someone else
+        is_picky = SORT_OF_PERSON.match(self._thing)  # then a glimpse is likelier of someone else
+        return stays if is_picky and stays else joined

@@ -68,6 +68,10 @@ class Reading:
             (yield from self._forward(tokens.embeddings, positions, self._attention, tokens.deepstack))
         )
 
+    def rewind(self, first: Tokens) -> None:
+        """Forget all but the tokens that were read first, in a reading that sees no memory."""
+        self._used, self._position, self._name = len(first), first.advance, object()
+
     def _place(self, tokens: Tokens) -> Tensor:
         start, self._position = self._position, self._position + tokens.advance
         return tokens.positions(start)

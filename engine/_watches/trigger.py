@@ -1,15 +1,18 @@
 """When a watch fires."""
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 from longwatch.engine._base import Watch
-from longwatch.engine._memory import Present
+from longwatch.engine._journal import BLINK_SECONDS
 from longwatch.engine._snapshots import StateDict
+from longwatch.engine._watches.screen import Screen
+from longwatch.engine._wording import Condition, read_condition
 
 REARM_SHARE = 0.8  # of the threshold; a probability that hovers around it fires only once
-SAVED_FIELDS = ("streak", "is_armed", "last_alert_time")
+GONE_SECONDS = 1.5  # a thing that is hidden for less has not left
+SAVED_FIELDS = ("streak", "is_armed", "last_alert_time", "last_held_time", "last_seen_time")
 
 
 @dataclass
@@ -20,12 +23,33 @@ class Trigger:
     streak: int = 0
     is_armed: bool = True
     last_alert_time: float | None = None
-    checked: Present | None = None
+    last_held_time: float | None = None  # of the condition
+    last_seen_time: float | None = None  # of the thing
+    condition: Condition = field(init=False)
+    screen: Screen = field(init=False)
 
-    def fires(self, probability: float, time: float) -> bool:
-        watch = self.watch
+    def __post_init__(self) -> None:
+        self.condition = condition = read_condition(self.watch.condition)
+        self.screen = Screen(condition.thing)
+        caveat = condition.caveat(has_zone=self.watch.zone is not None)
+        self.watch = replace(self.watch, meaning=condition.meaning, caveat=caveat, is_on=not self.is_armed)
+
+    @property
+    def bar(self) -> float:
+        """The thing's log-odds at which the condition reaches its threshold."""
+        odds = math.log(self.watch.threshold / (1 - self.watch.threshold))
+        return -odds if self.condition.is_absence else odds
+
+    def fires(self, seen: float, time: float) -> bool:
+        """`seen` is the probability that the thing is in view."""
+        watch, probability = self.watch, self._probability(seen, time)
+        has_lapsed = probability < watch.threshold * REARM_SHARE
+        had_lapsed = watch.probability is not None and watch.probability < watch.threshold * REARM_SHARE
+        pause = math.inf if self.last_held_time is None else time - self.last_held_time
+        # As in a search, a visit goes on through a blink.
+        self.is_armed |= (has_lapsed or had_lapsed) and pause > min(BLINK_SECONDS, watch.cooldown)
+        self.last_held_time = self.last_held_time if has_lapsed else time
         self.streak = self.streak + 1 if probability >= watch.threshold else 0
-        self.is_armed |= probability < watch.threshold * REARM_SHARE
         is_cool = self.last_alert_time is None or time >= self.last_alert_time + watch.cooldown
         fires = self.is_armed and self.streak >= watch.debounce and is_cool
         if fires:
@@ -34,11 +58,20 @@ class Trigger:
         self.watch = replace(watch, probability=known, alerts=watch.alerts + fires, is_on=not self.is_armed)
         return fires
 
+    def _probability(self, seen: float, time: float) -> float:
+        if not self.condition.is_absence:
+            return seen
+        if 1 - seen < self.watch.threshold * REARM_SHARE:
+            self.last_seen_time = time
+        if self.last_seen_time is None:
+            return 0 if self.condition.is_leaving else 1 - seen
+        return 0 if 0 < time - self.last_seen_time < GONE_SECONDS else 1 - seen
+
     def state_dict(self) -> StateDict:
         return asdict(self.watch) | {name: getattr(self, name) for name in SAVED_FIELDS}
 
     @classmethod
     def from_state_dict(cls, saved: StateDict) -> Self:
-        watch = Watch(**{name: value for name, value in saved.items() if name not in SAVED_FIELDS})
-        watch = replace(watch, zone=watch.zone and tuple(watch.zone))  # type: ignore[arg-type]
-        return cls(watch, **{name: saved[name] for name in SAVED_FIELDS})
+        settings = {name: value for name, value in saved.items() if name not in SAVED_FIELDS}
+        watch = Watch(**settings | {"zone": (zone := saved.get("zone")) and tuple(zone)})
+        return cls(watch, **{name: saved[name] for name in SAVED_FIELDS if name in saved})

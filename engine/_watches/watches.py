@@ -1,39 +1,29 @@
-"""Conditions checked on each new frame, from the model's odds of "yes" against "no"."""
+"""A stream's watches, which the journal's check judges on each frame."""
 
-import re
 import threading
 from collections import deque
 from dataclasses import replace
 
 import torch
 
-from longwatch.engine._base import MAX_WATCHES, Alert, CapacityError, Frame, Steps, Watch
-from longwatch.engine._memory import StreamState, make_jpeg, make_thumbnail
-from longwatch.engine._reading import Reading, check_text
+from longwatch.engine._base import MAX_WATCHES, Alert, CapacityError, Frame, Steps, Watch, Zone
+from longwatch.engine._journal import PICTURE_EDGE, Journal, Keyframe, Looker, portrait
+from longwatch.engine._memory import make_jpeg, make_thumbnail
+from longwatch.engine._reading import check_text
 from longwatch.engine._snapshots import Snapshot, StateDict
 from longwatch.engine._watches.trigger import Trigger
+from longwatch.engine._watches.view import WHOLE, View
+from longwatch.engine._wording import PERSON, Condition
 
 MAX_ALERTS = 64
-
-_REQUEST = re.compile(
-    r"^((can|could|will|would) you )?(please )?(((tell|alert|notify|warn|ping|show) me|let me know|watch) )?"
-    r"(when(ever)?|if|once|for|as soon as) ",
-    re.IGNORECASE,
-)
-
-
-def as_question(condition: str) -> str:
-    statement = _REQUEST.sub("", condition)
-    if statement == condition and condition.endswith("?"):
-        return f"{condition} Answer yes or no."
-    return f"Is it true that {statement.rstrip('.!?')} in this picture? Answer yes or no."
 
 
 class Watches:
     """Any thread adds and removes; the worker checks, as a part of ingest, so questions go first."""
 
-    def __init__(self, state: StreamState) -> None:
-        self._state = state
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._views: dict[Zone, View] = {}
         self._lock = threading.Lock()
         self._triggers: dict[int, Trigger] = {}  # replaced, never changed in place
         self._next_id = 1
@@ -47,10 +37,10 @@ class Watches:
         with self._lock:
             if len(self._triggers) >= MAX_WATCHES:
                 raise CapacityError(f"a stream can have {MAX_WATCHES} watches: remove one first")
-            watch = replace(watch, id=self._next_id)
+            trigger = Trigger(replace(watch, id=self._next_id))
             self._next_id += 1
-            self._triggers = self._triggers | {watch.id: Trigger(watch)}
-        return watch
+            self._triggers = self._triggers | {trigger.watch.id: trigger}
+        return trigger.watch
 
     def remove(self, watch_id: int) -> bool:
         with self._lock:
@@ -79,33 +69,44 @@ class Watches:
     def forget(self) -> None:
         with self._lock:
             self._alerts.clear()
+            self._views = {}
             self._triggers = {
                 key: Trigger(replace(trigger.watch, probability=None))
                 for key, trigger in self._triggers.items()
             }
 
     def check(self, frame: Frame) -> Steps[None]:
-        """`frame` is the newest, and is in memory or no different from the one that is."""
-        state, present = self._state, self._state.present
-        if present is None:
-            return
-        for trigger in self._triggers.values():
-            watch, probability = trigger.watch, trigger.watch.probability
-            if probability is None or trigger.checked is not present:
-                probability = yield from state.stopwatch.steps("watch", self._probability(watch.condition))
-                trigger.checked = present
-            if trigger.fires(probability, frame.time) and watch.id in self._triggers:
-                pictures = make_thumbnail(frame.rgb), make_jpeg(frame.rgb, 768)
-                alert = Alert(watch.id, watch.condition, frame.time, probability, *pictures, watch.condition)
+        """The journal has just noted `frame`."""
+        triggers = list(self._triggers.values())
+        zones = {trigger.watch.zone or WHOLE for trigger in triggers}
+        self._views = {zone: self._views.get(zone) or View(zone, self._journal.index) for zone in zones}
+        for zone in zones:
+            own = [trigger for trigger in triggers if (trigger.watch.zone or WHOLE) == zone]
+            yield from self._journal.state.stopwatch.steps("watch", self._check_zone(zone, own, frame))
+
+    def _check_zone(self, zone: Zone, triggers: list[Trigger], frame: Frame) -> Steps[None]:
+        looker = Looker(self._journal)
+        if zone == WHOLE and self._journal.index:
+            keyframe = self._journal.keyframes[-1]
+        else:
+            keyframe = yield from self._views[zone].keyframe_for(frame)
+        for trigger in triggers:
+            odds = yield from trigger.screen.odds(looker, keyframe, trigger.bar)
+            if trigger.fires(float(torch.tensor(odds, dtype=torch.float64).sigmoid()), frame.time):
+                watch = trigger.watch
+                assert watch.probability is not None
+                description = yield from _description(looker, keyframe, trigger.condition)
+                pictures = make_thumbnail(frame.rgb), make_jpeg(frame.rgb, PICTURE_EDGE)
+                alert = Alert(
+                    watch.id, watch.condition, frame.time, watch.probability, *pictures, description
+                )
                 with self._lock:
-                    self._alerts.append(alert)
+                    if watch.id in self._triggers:
+                        self._alerts.append(alert)
 
-    def _token_ids(self, condition: str) -> list[int]:
-        backbone = self._state.model.backbone
-        return backbone.text.markup(backbone.chat.first_question, question=as_question(condition))
 
-    def _probability(self, condition: str) -> Steps[float]:
-        backbone = self._state.model.backbone
-        tokens = backbone.after_video(backbone.text_tokens(self._token_ids(condition)))
-        logits = yield from Reading(self._state, len(tokens), "newest").read_gently(tokens)
-        return float(torch.tensor(backbone.odds_of_yes(logits)).sigmoid())
+def _description(looker: Looker, keyframe: Keyframe, condition: Condition) -> Steps[str]:
+    """The model describes only people, since of other things it adds more that is invented than is new."""
+    if condition.thing == PERSON.thing and not condition.is_absence:
+        return (yield from portrait(looker, keyframe))
+    return f"{condition.meaning[0].upper()}{condition.meaning[1:]}."

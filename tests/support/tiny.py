@@ -2,6 +2,8 @@
 
 import torch
 import transformers
+from safetensors.torch import save_file
+from longwatch.engine._journal.common_things import COMMON_THINGS
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from support.needs import QUICK_MODEL, need_model
@@ -62,4 +64,6 @@ def save_index(folder):
         text_config=shape | {"vocab_size": 3, "max_position_embeddings": 16},
         vision_config=shape | {"image_size": 32, "patch_size": 8},
     )
+    vectors = torch.randn(len(COMMON_THINGS), 32, generator=torch.Generator().manual_seed(0))
+    save_file({"vectors": torch.nn.functional.normalize(vectors)}, folder / "common-things")
     return save_randomized(transformers.SiglipModel(config), folder)

@@ -1,0 +1,25 @@
+"""Whether a frame differs from an earlier one by more than noise and exposure."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from longwatch.engine._base import Pixels
+
+SKETCH_EDGE, CELLS = 256, 32  # frames are compared at this size, in this many cells along an edge
+CHANGE_LEVELS = 10.0  # root mean square difference of a cell, out of 255
+MAX_GAIN = 1.25  # a camera's exposure may move this much without anything having changed
+
+Sketch = NDArray[np.float32]
+
+
+def sketch_of(rgb: Pixels) -> Sketch:
+    return cv2.resize(rgb, (SKETCH_EDGE, SKETCH_EDGE), interpolation=cv2.INTER_AREA).astype(np.float32)
+
+
+def differs(sketch: Sketch, before: Sketch | None) -> bool:
+    if before is None:
+        return True
+    gain = np.clip((before.mean() + 1) / (sketch.mean() + 1), 1 / MAX_GAIN, MAX_GAIN)
+    squares = cv2.resize(np.square(sketch * gain - before), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+    return bool(squares.mean(2).max() > CHANGE_LEVELS**2)

@@ -1,0 +1,74 @@
+"""The one check of whether a thing is in a keyframe. Searches, questions and watches all use it."""
+
+import torch
+
+from longwatch.engine._base import Steps
+from longwatch.engine._journal.common_things import rivals_of
+from longwatch.engine._journal.index import Index
+from longwatch.engine._journal.keyframe import Keyframe
+from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.traits import DIGITS, Trait, amount_question, head_of, traits_of
+
+# The model says yes to related things, and the index misses what is small; together they err least.
+# A logistic fit with SmolVLM2-500M gave these, in log-odds. docs/journal.md has its method.
+SCORE_WEIGHT, LEAST_SCORE = 40.0, 0.02
+RIVAL_WEIGHT, LEAST_RIVAL = 23.0, 0.04
+DOUBT, DOUBT_WITHOUT_INDEX = 3.05, 0.7
+HOPELESS = -1.5  # no trait would save a verdict below this
+COLOUR_RANGE = (-3.0, 0.8)  # the right colour is weak evidence, and the wrong one strong
+HEAD_SLACK = 1.0  # "a man in black" is at most this much likelier than "a man"
+MAX_VERDICTS = 32  # for each keyframe
+
+
+def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
+    """The log-odds that `thing`, such as "a dog" or "a man in a red coat", is in the keyframe."""
+    if (verdict := keyframe.verdicts.get(thing)) is None:
+        verdict = keyframe.verdicts[thing] = yield from _judge(looker, keyframe, thing)
+        if len(keyframe.verdicts) > MAX_VERDICTS:
+            del keyframe.verdicts[next(iter(keyframe.verdicts))]
+    return verdict
+
+
+def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
+    """Up to nine."""
+    logits = yield from looker.next_token(keyframe, *amount_question(plural))
+    return int(logits[[looker.backbone.text.plain(digit)[0] for digit in DIGITS]].argmax())
+
+
+def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
+    head, traits = head_of(thing), traits_of(thing)
+    if traits and traits[0].decides:
+        bound = (yield from check(looker, keyframe, head)) + HEAD_SLACK
+        return bound if bound <= HOPELESS else min(bound, (yield from _odds_of(looker, keyframe, traits[0])))
+    logits = yield from looker.next_token(keyframe, f"Is there {thing} in this image?")
+    verdict = looker.backbone.odds_of_yes(logits)
+    if (index := looker.journal.index) is None:
+        verdict -= DOUBT_WITHOUT_INDEX
+    else:
+        verdict += (yield from _evidence(index, keyframe, thing)) - DOUBT
+    for trait in traits:
+        if verdict > HOPELESS:
+            least, most = COLOUR_RANGE
+            verdict += min(max((yield from _odds_of(looker, keyframe, trait)), least), most / len(traits))
+    if head != thing and verdict > HOPELESS:
+        verdict = min(verdict, (yield from check(looker, keyframe, head)) + HEAD_SLACK)
+    return verdict
+
+
+def _evidence(index: Index, keyframe: Keyframe, thing: str) -> Steps[float]:
+    """From the region that matches best, less what speaks for another thing being there instead."""
+    regions = keyframe.unpacked_regions()
+    score, best = (regions @ (yield from index.sought(thing))).max(0)
+    rival = float((index.common[rivals_of(thing)] @ regions[best]).max())
+    lead = max(0, rival - max(float(score), LEAST_RIVAL))
+    return SCORE_WEIGHT * max(float(score), LEAST_SCORE) - RIVAL_WEIGHT * lead
+
+
+def _odds_of(looker: Looker, keyframe: Keyframe, trait: Trait) -> Steps[float]:
+    """Against the likeliest other answer."""
+    logits = yield from looker.next_token(keyframe, trait.question, trait.beginning)
+    wanted, *others = (
+        torch.logsumexp(logits[sorted({looker.backbone.text.plain(each)[0] for each in answers})].float(), 0)
+        for answers in (trait.wanted, *trait.others)
+    )
+    return float(wanted - max(others))

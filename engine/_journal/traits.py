@@ -1,0 +1,95 @@
+"""The parts of a description that are put to the model as open questions.
+
+Asked "Is there a blue box?" of a yellow one, it agrees. Asked for the box's colour, it is right.
+"""
+
+import re
+from typing import NamedTuple
+
+Answers = tuple[str, ...]  # that mean the same, each as the model would begin it
+
+_COLOURS = {
+    **{name: (name,) for name in ("white", "red", "orange", "yellow", "green", "blue", "purple", "pink")},
+    "black": ("black", "dark"),
+    "grey": ("gray", "grey", "silver"),
+    "brown": ("brown", "tan"),
+    "blond": ("blond", "blonde", "golden"),
+}
+_SHADES = {
+    **{name: (name,) for name in _COLOURS},
+    **dict.fromkeys(("gray", "silver"), ("grey",)),
+    **dict.fromkeys(("blonde", "fair"), ("blond",)),
+    **dict.fromkeys(("beige", "cream"), ("brown", "white")),
+    **dict.fromkeys(("teal", "turquoise"), ("blue", "green")),
+    "navy": ("blue", "black"),
+    "dark": ("black", "brown"),
+}
+_OPPOSITES = (("open", "closed"), ("on", "off"), ("empty", "full"))
+_SAME_STATE = {"opened": "open", "shut": "closed", "lit": "on"}
+_AMOUNTS = ("two", "three", "four", "five")
+DIGITS = tuple("0123456789")
+
+_PERSON = r"(?:person|man|woman|child|boy|girl|worker)\b"
+_SHADE = rf"(?:{'|'.join(_SHADES)})\b"
+_LINK = r"(?:with|without|in|on|under|at|and|that|full|covered)\b"
+_REST = rf"(?:{_LINK}|[a-z]{{2,}}ing\b)"  # after a noun; before one, "shopping" is a part of its name
+_HEAD = re.compile(rf"((?:(?:an?|the|light|{_SHADE}) )*+\S+.*?) {_REST}")
+_COLOURED = re.compile(rf"\b({_SHADE})(?![ -]{_SHADE})((?: (?!{_LINK})[\w-]+(?: (?!{_REST})[\w-]+)*)?)")
+_STATE = re.compile(rf"(?:an? |the )?(.+) that (is|are) ({'|'.join((*sum(_OPPOSITES, ()), *_SAME_STATE))})")
+
+
+class Trait(NamedTuple):
+    question: str
+    beginning: str  # of the answer
+    wanted: Answers
+    others: tuple[Answers, ...]
+    decides: bool = False  # a state or an amount, of which a yes to the whole description says nothing
+
+
+def head_of(thing: str) -> str:
+    """Such as "a cat" for "a cat on the sofa", which an empty sofa must not pass for."""
+    if (words := thing.split()) and words[0] in _AMOUNTS:
+        return "a person" if words[1:2] == ["people"] else " ".join(words[1:])
+    if thing.startswith(("the word", "the number", "the letter", "the text")):
+        return thing
+    head = match[1] if (match := _HEAD.match(thing)) else thing
+    return f"a {person[0]}" if (person := re.search(rf"\b{_PERSON}$", head)) else head
+
+
+def traits_of(thing: str) -> list[Trait]:
+    if state := _STATE.fullmatch(thing):
+        return [_state(*state.groups())]
+    if (words := thing.split()) and words[0] in _AMOUNTS:
+        return [_amount(_AMOUNTS.index(words[0]) + 2, " ".join(words[1:]))]
+    person = re.search(rf"\b{_PERSON}", head_of(thing))
+    traits = []
+    for shade, noun in ((match[1], match[2].strip()) for match in _COLOURED.finditer(thing)):
+        if re.fullmatch(_PERSON, noun):  # of a person, only "blond" names a colour that we look for
+            noun = "hair" if _SHADES[shade] == ("blond",) else ""
+        elif person and not noun:  # "in black"
+            noun = "top"
+        if noun:
+            traits.append(_colour(shade, f"{person[0]}'s {noun}" if person else noun))
+    return traits
+
+
+def _colour(shade: str, noun: str) -> Trait:
+    answers = {name: tuple(f" {word}" for word in words) for name, words in _COLOURS.items()}
+    wanted = sum((answers.pop(name) for name in _SHADES[shade]), ())
+    return Trait(f"What color is the {noun}?", f"The {noun} is", wanted, tuple(answers.values()))
+
+
+def _state(noun: str, verb: str, state: str) -> Trait:
+    state = _SAME_STATE.get(state, state)
+    first, second = next(pair for pair in _OPPOSITES if state in pair)
+    question, other = f"{verb.capitalize()} the {noun} {first} or {second}?", {first, second} - {state}
+    return Trait(question, f"The {noun} {verb}", (f" {state}",), ((f" {other.pop()}",),), decides=True)
+
+
+def amount_question(plural: str) -> tuple[str, str]:
+    """With the beginning of its answer, which a digit follows."""
+    return f"How many {plural} are in this image?", f"The number of {plural} is "
+
+
+def _amount(least: int, plural: str) -> Trait:
+    return Trait(*amount_question(plural), DIGITS[least:], (DIGITS[:least],), decides=True)

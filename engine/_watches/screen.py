@@ -1,0 +1,54 @@
+"""Sparing the model: a keyframe gets a look only if the index suggests that the verdict may have changed."""
+
+import math
+from typing import NamedTuple
+
+from torch import Tensor
+
+from longwatch.engine._base import Steps
+from longwatch.engine._journal import Keyframe, Looker, check
+
+LEAST_SHIFT = 0.0075  # of the index's score, towards the other verdict
+SHIFT_PER_ODDS = 0.005  # a clearer verdict takes a larger shift
+# Cosines to the keyframe last looked at. One that the model has encoded costs a tenth as much to look at.
+SAME_VIEW_IF_ENCODED, SAME_VIEW = 0.96, 0.9
+UNSURE_ODDS = 0.75
+STALE_SECONDS = 10.0
+
+
+class _Look(NamedTuple):
+    vector: Tensor
+    time: float
+    score: float
+    odds: float
+
+
+class Screen:
+    """For one thing in one view."""
+
+    def __init__(self, thing: str) -> None:
+        self._thing = thing
+        self._last: _Look | None = None
+        self._screened: Keyframe | None = None
+
+    def odds(self, looker: Looker, keyframe: Keyframe, bar: float) -> Steps[float]:
+        """The log-odds that the thing is there, which matter only as above or below `bar`."""
+        if self._last is None or keyframe is not self._screened:
+            has_index = looker.journal.index is not None
+            score = (yield from looker.scores([keyframe], self._thing))[0] if has_index else math.nan
+            if self._last is None or not has_index or _may_differ(self._last, keyframe, score, bar):
+                odds = yield from check(looker, keyframe, self._thing)
+                self._last = _Look(keyframe.vector, keyframe.start, score, odds)
+            self._screened = keyframe
+        return self._last.odds
+
+
+def _may_differ(last: _Look, keyframe: Keyframe, score: float, bar: float) -> bool:
+    margin, is_encoded = last.odds - bar, keyframe.features is not None
+    shift = last.score - score if margin > 0 else score - last.score
+    return (
+        shift > max(LEAST_SHIFT, SHIFT_PER_ODDS * abs(margin))
+        or float(keyframe.vector @ last.vector) < (SAME_VIEW_IF_ENCODED if is_encoded else SAME_VIEW)
+        or (is_encoded and abs(margin) < UNSURE_ODDS)
+        or keyframe.start - last.time >= STALE_SECONDS
+    )
