@@ -69,6 +69,13 @@ class Phrases:
             return f"Once, at {times}."
         return f"{'At least ' * is_cut_short}{len(visits)} times: at {times}."
 
+    def individuals(self, visits: Sequence[Visit], numbers: Sequence[int], is_leaving: bool) -> str:
+        """`numbers` are of one frame of each visit, so in a busy one more may have come and gone."""
+        times = self._times([visit.end if is_leaving else visit.start for visit in visits])
+        if max(numbers) == 1:
+            return f"{len(visits)}, at {times}."
+        return f"At least {sum(numbers)}, {'from' if len(visits) == 1 and not is_leaving else 'at'} {times}."
+
     def order(self, ranked: Sequence[tuple[Subject, float]], is_later: bool, is_leaving: bool) -> str:
         (winner, time), *others = ranked
         verb, at = "left" if is_leaving else "came", self._clock.say(time)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import GAP_SECONDS, Visit
+from longwatch.engine._journal import GAP_SECONDS, Visit, number_of
 from longwatch.engine._wording import PERSON, option_number
 
 
@@ -60,8 +60,14 @@ def count(reply: Reply) -> Steps[None]:
     counted = _counted(
         reply, visits := (yield from reply.visits(replace(query.subjects[0], ordinal=None, near=None)))
     )
+    plural = query.counted_things
+    numbers = [1] * len(counted)
+    for at, visit in enumerate(counted if plural and len(counted) <= MAX_LISTED else ()):
+        numbers[at] = max(1, (yield from number_of(reply.looker, visit.best, plural)))
     if reply.has_form:
-        reply.choose(lambda option: abs(option_number(option) - len(counted)))
+        reply.choose(lambda option: abs(option_number(option) - sum(numbers)))
+    elif counted and plural:
+        reply.write(reply.say.individuals(counted, numbers, query.is_leaving) + reply.blind_spots())
     elif counted:
         verdict = ("Yes. " if len(counted) > 1 else "No. ") * query.is_yes_no  # "Did he come back?"
         reply.write(

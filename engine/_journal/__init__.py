@@ -1,11 +1,11 @@
 """A stream's second memory: keyframes that are found by an index, and looked at one at a time."""
 
 from longwatch.engine._journal.captions import caption, portrait
-from longwatch.engine._journal.changes import Sketch, differs, sketch_of
-from longwatch.engine._journal.check import check, number_of
+from longwatch.engine._journal.checking import check, number_of
 from longwatch.engine._journal.events import caption_ahead, events, happenings_between
 from longwatch.engine._journal.index import Index, load_index
-from longwatch.engine._journal.journal import Gap, Glimpse, Journal, decoded
+from longwatch.engine._journal.journal import Gap, Glimpse, Journal
 from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe
 from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, sketch_of
 from longwatch.engine._journal.search import BLINK_SECONDS, DESCRIBED_PERSON, DOUBTED_ODDS, Search, Visit

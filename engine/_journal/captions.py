@@ -3,7 +3,7 @@
 import re
 
 from longwatch.engine._base import Steps
-from longwatch.engine._journal.check import check
+from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 

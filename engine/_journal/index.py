@@ -17,7 +17,7 @@ from longwatch.engine._backbones import (
     reading,
     release_checkpoint,
 )
-from longwatch.engine._base import Pixels, Steps, finish
+from longwatch.engine._base import Pixels, Steps, Zone, finish
 from longwatch.engine._model import (
     Placement,
     building_blocks,
@@ -30,6 +30,7 @@ from longwatch.engine._model import (
 INDEX_MODEL = "google/siglip-base-patch16-224"
 MAX_KNOWN_TEXTS = 256
 REGIONS_ALONG_EDGE, REGION_EDGE = 6, 2 / 7  # they overlap by half
+CLOSE_UP_EDGE = 0.44
 
 
 class Index:
@@ -103,6 +104,13 @@ def write_common_things() -> None:
     index = load_index(choose_placement("cpu", "exact"))
     vectors = [finish(index.text(f"a photo of {thing}")) for thing in common_things.COMMON_THINGS]
     save_file({"vectors": torch.stack(vectors).half()}, common_things.VECTORS_FILE)
+
+
+def surroundings_of(region: int) -> Zone:
+    """A region, counted from 0 after the whole picture, with a margin."""
+    step, margin = (1 - REGION_EDGE) / (REGIONS_ALONG_EDGE - 1), (CLOSE_UP_EDGE - REGION_EDGE) / 2
+    top, left = (min(max(at * step - margin, 0), 1 - CLOSE_UP_EDGE) for at in divmod(region, REGIONS_ALONG_EDGE))
+    return left, top, left + CLOSE_UP_EDGE, top + CLOSE_UP_EDGE
 
 
 def _regions(side: int) -> Tensor:

@@ -6,15 +6,13 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
-import numpy as np
 from torch import Tensor
 
 from longwatch.engine._backbones import Features
-from longwatch.engine._base import Frame, JournalStats, NoFramesError, Pixels, Result, Steps
-from longwatch.engine._journal.changes import Sketch, differs, sketch_of
+from longwatch.engine._base import Frame, JournalStats, NoFramesError, Result, Steps
 from longwatch.engine._journal.index import Index
 from longwatch.engine._journal.keyframe import GAP_SECONDS, Keyframe, Packed, longest_pause
+from longwatch.engine._journal.pictures import Sketch, decoded, differs, sketch_of
 from longwatch.engine._journal.thinning import thinned
 from longwatch.engine._memory import StreamState
 from longwatch.engine._snapshots import Snapshot, StateDict
@@ -175,7 +173,3 @@ class Journal:
         if self.num_bytes > (bound := self.state.config.journal_mb * 1e6):
             self.keyframes = thinned(self.keyframes, bound)
             self.num_bytes = sum(keyframe.num_bytes for keyframe in self.keyframes)
-
-
-def decoded(jpeg: bytes) -> Pixels:
-    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)

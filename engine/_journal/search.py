@@ -1,5 +1,6 @@
 """Finding a thing's visits. The index says where to look, the check decides, and few frames need a look."""
 
+import bisect
 import math
 import re
 import statistics
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor
 
 from longwatch.engine._base import Sighting, Steps
-from longwatch.engine._journal.check import check
+from longwatch.engine._journal.checking import check, number_of
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker
 
@@ -25,7 +26,10 @@ MAX_LOOKS = 600
 DOUBTED_ODDS = -1.0  # the check's bar for what a question takes for granted
 # The check is unsure of what people wear, where the index tells them apart if a visit's scores are pooled.
 DESCRIBED_PERSON = re.compile(r"(?=(\S+ ){2}).*\b(man|woman|person|child|boy|girl)\b")
-SORT_OF_PERSON = re.compile(r"(?!a person$).*\b(man|woman|person|child|boy|girl)\b")
+# By looks, which last as long as the visit. A posture or a place doesn't.
+SORT_OF_PERSON = re.compile(r"(?!a person$).*\b(man|woman|person|child|boy|girl)( (in|with|wearing) .*)?$")
+MAX_LONE_KEYFRAMES = 120  # in a longer stay, one person may have taken another's place
+SAME_PERSON = 0.8  # cosine
 WORSE_MATCH = 1.0  # log-odds
 OTHER_PERSON = 0.015  # a visit whose scores are this far below those of the best is someone else's
 
@@ -57,6 +61,7 @@ class Search:
             [each.end >= since and each.start <= until for each in keyframes], dtype=torch.bool
         )
         self._is_described = bool(DESCRIBED_PERSON.match(thing))
+        self._anyone = Search(looker, "a person", since, until) if SORT_OF_PERSON.match(thing) else None
         self._found: list[Visit] = []
         self._lowest_yes, self._highest_no = math.inf, -math.inf  # index scores of the frames looked at
         self._looks = 0
@@ -90,12 +95,19 @@ class Search:
     def around(self, time: float) -> Steps[list[Visit]]:
         """The visit nearest to this time, if there is any."""
         if self._keyframes:
-            yield from self._rank()
             nearest = min(range(len(self._keyframes)), key=lambda at: self._keyframes[at].distance(time))
-            if (yield from self._try(nearest)) > 0:
-                return self._joined()
+            if visit := (yield from self.covering(nearest)):
+                return [visit]
         visits = yield from self.visits()
         return sorted(visits, key=lambda visit: max(visit.start - time, time - visit.end))[:1]
+
+    def covering(self, at: int) -> Steps[Visit | None]:
+        """The visit that the keyframe in this place is a part of."""
+        yield from self._rank()
+        if self._is_open[at]:
+            yield from self._try(at)
+        start = self._keyframes[at].start
+        return next((visit for visit in self._joined() if visit.start <= start <= visit.end), None)
 
     def likeliest(self) -> Steps[Keyframe]:
         """By the index alone."""
@@ -118,12 +130,21 @@ class Search:
         return self._scores
 
     def _try(self, at: int) -> Steps[float]:
-        odds = yield from self._look(at)
+        if (odds := (yield from self._look(at))) <= 0:
+            return odds
+        stay = yield from self._lone_stay(at)
+        if stay:  # one frame can mislead, as when she has her back to the camera
+            self._is_open[stay.start : stay.stop] = False
+            verdicts = []
+            for probe in _quartiles(stay):
+                verdicts.append((yield from self._look(probe)))
+            odds = statistics.median(verdicts)
         if odds > 0:
             self._is_open[at] = False
             if self._is_described and not self._found:  # the rest are judged against this best match
                 self._least_odds = min(0, max(DOUBTED_ODDS, odds + self._least_odds - WORSE_MATCH))
-            first, last = (yield from self._spread(at, odds, -1)), (yield from self._spread(at, odds, 1))
+            first = stay[0] if stay else (yield from self._spread(at, odds, -1))
+            last = stay[-1] if stay else (yield from self._spread(at, odds, 1))
             # At its ends a thing is half in view.
             inner = [each for each in range(first + 1, last) if self._is_sought[each]]
             best = self._keyframes[max(inner or [at], key=self._scores.__getitem__)]
@@ -133,6 +154,20 @@ class Search:
                 )
             self._found.append(Visit(self._keyframes[first].start, self._keyframes[last].end, best, odds))
         return odds
+
+    def _lone_stay(self, at: int) -> Steps[range]:
+        """If a sort of person is sought, and someone came alone: the keyframes from then until they left."""
+        if self._anyone is None or not (visit := (yield from self._anyone.covering(at))):
+            return range(0)
+        starts = [each.start for each in self._keyframes]
+        stay = range(bisect.bisect_left(starts, visit.start), bisect.bisect_right(starts, visit.end))
+        probes = self._vectors[_quartiles(stay)]
+        if len(stay) > MAX_LONE_KEYFRAMES or (probes @ probes.T).min() < SAME_PERSON:
+            return range(0)
+        for probe in _quartiles(stay):
+            if (yield from number_of(self._looker, self._keyframes[probe], "people")) > 1:
+                return range(0)
+        return stay
 
     def _spread(self, at: int, odds: float, direction: int) -> Steps[int]:
         """How far the visit reaches. Only a frame whose score lies between a yes and a no needs a look."""
@@ -178,5 +213,8 @@ class Search:
             else:
                 joined.append(visit)
         stays = [each for each in joined if each.end - each.start > BLINK_SECONDS]
-        is_picky = SORT_OF_PERSON.match(self._thing)  # then a glimpse is likelier of someone else
-        return stays if is_picky and stays else joined
+        return stays if self._anyone and stays else joined  # a glimpse is likelier of someone else
+
+
+def _quartiles(places: range) -> list[int]:
+    return [places[len(places) * quarter // 4] for quarter in (1, 2, 3)]

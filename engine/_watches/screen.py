@@ -49,6 +49,6 @@ def _may_differ(last: _Look, keyframe: Keyframe, score: float, bar: float) -> bo
     return (
         shift > max(LEAST_SHIFT, SHIFT_PER_ODDS * abs(margin))
         or float(keyframe.vector @ last.vector) < (SAME_VIEW_IF_ENCODED if is_encoded else SAME_VIEW)
-        or (is_encoded and abs(margin) < UNSURE_ODDS)
+        or (is_encoded and abs(margin) < UNSURE_ODDS and shift > 0)
         or keyframe.start - last.time >= STALE_SECONDS
     )

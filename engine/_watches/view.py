@@ -1,12 +1,10 @@
 """What a watch looks at when the journal's keyframes won't do: a zone, or a stream without a journal."""
 
-import math
 
-import numpy as np
 import torch
 
-from longwatch.engine._base import Frame, Pixels, Steps, Zone
-from longwatch.engine._journal import Index, Keyframe, Sketch, differs, sketch_of
+from longwatch.engine._base import Frame, Steps, Zone
+from longwatch.engine._journal import Index, Keyframe, Sketch, cropped, differs, sketch_of
 
 WHOLE: Zone = (0, 0, 1, 1)
 
@@ -25,9 +23,3 @@ class View:
             vectors = (yield from self._index.picture(part)) if self._index else torch.ones(1, 1)
             self._newest = sketch, Keyframe.of(-1, part, frame.time, vectors)
         return self._newest[1]
-
-
-def cropped(rgb: Pixels, zone: Zone) -> Pixels:
-    (height, width, _), (left, top, right, bottom) = rgb.shape, zone
-    rows = slice(int(top * height), math.ceil(bottom * height))
-    return np.ascontiguousarray(rgb[rows, int(left * width) : math.ceil(right * width)])

@@ -64,7 +64,7 @@ _CAVEATS = {
     "speed or movement": r"fast(?:er)?|speed\w*|slow\w*|mph|km/?h|moves?|moved|moving|movement|motion"
     r"|wrong way|stops? \w+ing",
     "how long something lasts": r"(?:seconds|minutes?|mins?|hours?|days)|too long|loiter\w*|linger\w*",
-    "the time of day": r"\d+ ?[ap]m|\d+:\d\d|o'clock|midnight|noon|at night|after dark|\w+days?|weekends?|late",
+    "the time of day": r"\d+ ?[ap]m|\d+:\d\d|o'clock|midnight|noon|at night|after dark|\w+days?|weekends?",
     "who someone is": r"strangers?|unknown|unfamiliar|recogni\w+|same \w+"
     r"|my (?:wife|husband|mum|mom|mother|dad|father|son|daughter|boss|friend|neighbou?r)",
     "how often something happened": r"(?:second|third|\d+\w\w) time|twice|\w+ times|than (?:usual|yesterday)",

@@ -3,9 +3,9 @@
 import torch
 import transformers
 from safetensors.torch import save_file
-from longwatch.engine._journal.common_things import COMMON_THINGS
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
+from longwatch.engine._journal.common_things import COMMON_THINGS
 from support.needs import QUICK_MODEL, need_model
 
 

@@ -1,10 +1,12 @@
-"""Whether a frame differs from an earlier one by more than noise and exposure."""
+"""Decoding, cropping and comparing pictures."""
+
+import math
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from longwatch.engine._base import Pixels
+from longwatch.engine._base import Pixels, Zone
 
 SKETCH_EDGE, CELLS = 256, 32  # frames are compared at this size, in this many cells along an edge
 CHANGE_LEVELS = 10.0  # root mean square difference of a cell, out of 255
@@ -13,11 +15,22 @@ MAX_GAIN = 1.25  # a camera's exposure may move this much without anything havin
 Sketch = NDArray[np.float32]
 
 
+def decoded(jpeg: bytes) -> Pixels:
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
+
+
+def cropped(rgb: Pixels, zone: Zone) -> Pixels:
+    (height, width, _), (left, top, right, bottom) = rgb.shape, zone
+    rows = slice(int(top * height), math.ceil(bottom * height))
+    return np.ascontiguousarray(rgb[rows, int(left * width) : math.ceil(right * width)])
+
+
 def sketch_of(rgb: Pixels) -> Sketch:
     return cv2.resize(rgb, (SKETCH_EDGE, SKETCH_EDGE), interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
 def differs(sketch: Sketch, before: Sketch | None) -> bool:
+    """By more than noise and exposure."""
     if before is None:
         return True
     gain = np.clip((before.mean() + 1) / (sketch.mean() + 1), 1 / MAX_GAIN, MAX_GAIN)

@@ -4,9 +4,10 @@ import torch
 
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.common_things import rivals_of
-from longwatch.engine._journal.index import Index
+from longwatch.engine._journal.index import Index, surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.pictures import cropped, decoded
 from longwatch.engine._journal.traits import DIGITS, Trait, amount_question, head_of, traits_of
 
 # The model says yes to related things, and the index misses what is small; together they err least.
@@ -14,7 +15,8 @@ from longwatch.engine._journal.traits import DIGITS, Trait, amount_question, hea
 SCORE_WEIGHT, LEAST_SCORE = 40.0, 0.02
 RIVAL_WEIGHT, LEAST_RIVAL = 23.0, 0.04
 DOUBT, DOUBT_WITHOUT_INDEX = 3.05, 0.7
-HOPELESS = -1.5  # no trait would save a verdict below this
+HOPELESS, SURE = -1.5, 0.6  # a verdict between these gets a closer look
+LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
 COLOUR_RANGE = (-3.0, 0.8)  # the right colour is weak evidence, and the wrong one strong
 HEAD_SLACK = 1.0  # "a man in black" is at most this much likelier than "a man"
 MAX_VERDICTS = 32  # for each keyframe
@@ -23,7 +25,10 @@ MAX_VERDICTS = 32  # for each keyframe
 def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     """The log-odds that `thing`, such as "a dog" or "a man in a red coat", is in the keyframe."""
     if (verdict := keyframe.verdicts.get(thing)) is None:
-        verdict = keyframe.verdicts[thing] = yield from _judge(looker, keyframe, thing)
+        verdict = yield from _judge(looker, keyframe, thing)
+        if HOPELESS < verdict < SURE and (index := looker.journal.index) and not _is_of_the_whole(thing):
+            verdict = yield from _look_closer(looker, index, keyframe, thing, verdict)
+        keyframe.verdicts[thing] = verdict
         if len(keyframe.verdicts) > MAX_VERDICTS:
             del keyframe.verdicts[next(iter(keyframe.verdicts))]
     return verdict
@@ -35,10 +40,26 @@ def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
     return int(logits[[looker.backbone.text.plain(digit)[0] for digit in DIGITS]].argmax())
 
 
+def _look_closer(looker: Looker, index: Index, keyframe: Keyframe, thing: str, verdict: float) -> Steps[float]:
+    """Most doubts are about something small. Enlarged, it scores higher, and then the model decides."""
+    score, best = (keyframe.unpacked_regions()[1:] @ (yield from index.sought(thing))).max(0)
+    part = cropped(decoded(keyframe.picture), surroundings_of(int(best)))
+    closer = Keyframe.of(-1, part, keyframe.start, (yield from index.picture(part)))
+    gain = (yield from looker.scores([closer], thing))[0] - float(score)
+    if verdict <= 0 and gain <= LEAST_GAIN:
+        return verdict
+    return verdict + CLOSER_WEIGHT * ((yield from _judge(looker, closer, thing)) - verdict)
+
+
+def _is_of_the_whole(thing: str) -> bool:
+    """A part of the picture can't settle it."""
+    return any(trait.decides for trait in traits_of(thing))
+
+
 def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     head, traits = head_of(thing), traits_of(thing)
-    if traits and traits[0].decides:
-        bound = (yield from check(looker, keyframe, head)) + HEAD_SLACK
+    if _is_of_the_whole(thing):
+        bound = (yield from _judge(looker, keyframe, head)) + HEAD_SLACK
         return bound if bound <= HOPELESS else min(bound, (yield from _odds_of(looker, keyframe, traits[0])))
     logits = yield from looker.next_token(keyframe, f"Is there {thing} in this image?")
     verdict = looker.backbone.odds_of_yes(logits)
@@ -51,7 +72,7 @@ def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
             least, most = COLOUR_RANGE
             verdict += min(max((yield from _odds_of(looker, keyframe, trait)), least), most / len(traits))
     if head != thing and verdict > HOPELESS:
-        verdict = min(verdict, (yield from check(looker, keyframe, head)) + HEAD_SLACK)
+        verdict = min(verdict, (yield from _judge(looker, keyframe, head)) + HEAD_SLACK)
     return verdict
 
 
