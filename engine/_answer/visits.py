@@ -1,12 +1,15 @@
 """Answers that are worked out from one thing's visits: whether, when, how long and how often."""
 
 import math
+import re
 from dataclasses import replace
 
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import GAP_SECONDS, Visit, number_of
-from longwatch.engine._wording import PERSON, option_number
+from longwatch.engine._wording import PERSON, Query, option_number
+
+PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children"}
 
 
 def ever(reply: Reply) -> Steps[None]:
@@ -60,10 +63,11 @@ def count(reply: Reply) -> Steps[None]:
     counted = _counted(
         reply, visits := (yield from reply.visits(replace(query.subjects[0], ordinal=None, near=None)))
     )
-    plural = query.counted_things
+    plural = _plural_counted(query)
     numbers = [1] * len(counted)
-    for at, visit in enumerate(counted if plural and len(counted) <= MAX_LISTED else ()):
-        numbers[at] = max(1, (yield from number_of(reply.looker, visit.best, plural)))
+    if plural and len(counted) <= MAX_LISTED:
+        for at, visit in enumerate(counted):
+            numbers[at] = max(1, (yield from number_of(reply.looker, visit.best, plural)))
     if reply.has_form:
         reply.choose(lambda option: abs(option_number(option) - sum(numbers)))
     elif counted and plural:
@@ -96,6 +100,18 @@ def unsure(reply: Reply) -> Steps[None]:
         )
     else:
         reply.not_seen(subject)
+
+
+def _plural_counted(query: Query) -> str | None:
+    """Such as "people" in "How many people came?", who may come together. None if visits are counted."""
+    subject = query.subjects[0]
+    if (
+        query.is_yes_no
+        or subject.extra
+        or re.search(r"\b(times|often|frequently|visits|occasions)\b", query.text)
+    ):
+        return None
+    return PLURALS.get(subject.bare) or subject.bare + ("es" if subject.bare.endswith(("s", "x")) else "s")
 
 
 def _counted(reply: Reply, visits: list[Visit]) -> list[Visit]:

@@ -40,7 +40,9 @@ def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
     return int(logits[[looker.backbone.text.plain(digit)[0] for digit in DIGITS]].argmax())
 
 
-def _look_closer(looker: Looker, index: Index, keyframe: Keyframe, thing: str, verdict: float) -> Steps[float]:
+def _look_closer(
+    looker: Looker, index: Index, keyframe: Keyframe, thing: str, verdict: float
+) -> Steps[float]:
     """Most doubts are about something small. Enlarged, it scores higher, and then the model decides."""
     score, best = (keyframe.unpacked_regions()[1:] @ (yield from index.sought(thing))).max(0)
     part = cropped(decoded(keyframe.picture), surroundings_of(int(best)))

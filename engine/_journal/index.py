@@ -41,7 +41,8 @@ class Index:
         with building_blocks(int8) as blocks:
             self._vision = Siglip(vision, blocks)
             self._text_layers = [SiglipLayer(layer, blocks) for layer in text.encoder.layers]
-        self._final_norm, self._head = own_copy(vision.post_layernorm), own_copy(vision.head)
+        self._final_norm = own_copy(vision.post_layernorm)
+        self._head: Any = own_copy(vision.head)
         self._is_outside = sent(~_regions(self._vision.side), self._vision.patch_weight.device)
         self._words = own_copy(text.embeddings)
         self._text_head = own_copy(nn.Sequential(text.final_layer_norm, text.head))
@@ -109,7 +110,9 @@ def write_common_things() -> None:
 def surroundings_of(region: int) -> Zone:
     """A region, counted from 0 after the whole picture, with a margin."""
     step, margin = (1 - REGION_EDGE) / (REGIONS_ALONG_EDGE - 1), (CLOSE_UP_EDGE - REGION_EDGE) / 2
-    top, left = (min(max(at * step - margin, 0), 1 - CLOSE_UP_EDGE) for at in divmod(region, REGIONS_ALONG_EDGE))
+    top, left = (
+        min(max(at * step - margin, 0), 1 - CLOSE_UP_EDGE) for at in divmod(region, REGIONS_ALONG_EDGE)
+    )
     return left, top, left + CLOSE_UP_EDGE, top + CLOSE_UP_EDGE
 
 

@@ -73,5 +73,6 @@ class Trigger:
     @classmethod
     def from_state_dict(cls, saved: StateDict) -> Self:
         settings = {name: value for name, value in saved.items() if name not in SAVED_FIELDS}
-        watch = Watch(**settings | {"zone": (zone := saved.get("zone")) and tuple(zone)})
+        settings["zone"] = (zone := saved.get("zone")) and tuple(zone)
+        watch = Watch(**settings)
         return cls(watch, **{name: saved[name] for name in SAVED_FIELDS if name in saved})

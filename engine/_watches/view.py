@@ -1,6 +1,5 @@
 """What a watch looks at when the journal's keyframes won't do: a zone, or a stream without a journal."""
 
-
 import torch
 
 from longwatch.engine._base import Frame, Steps, Zone

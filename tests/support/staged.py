@@ -37,27 +37,34 @@ def stage(monkeypatch):
         vector = torch.zeros(WIDTH)
         vector[: len(THINGS)] = 0.7 * torch.tensor(rgb[32, 4 : 8 * len(THINGS) : 8, 0] > 200)
         vector[-1] = 1
-        return vector / vector.norm()
+        return (vector / vector.norm()).expand(2, -1)
 
-    def read(_, text):
+    def sought(_, thing):
         yield None
-        thing = text.removeprefix("a photo of ")
         place = THINGS.index(thing) if thing in THINGS else 8 + zlib.crc32(thing.encode()) % 16
         return 0.1 * torch.eye(WIDTH)[place]
 
-    def check(looker, keyframe, thing):
+    def judge(looker, keyframe, thing):
         looks.append(keyframe.start)
         looker._on_look()
-        return 2.0 if float((yield from looker.vector(thing)) @ keyframe.vector) > 0 else -2.0
+        return 2.0 if (yield from looker.scores([keyframe], thing))[0] > 0 else -2.0
 
-    def caption(_, keyframe):
+    def phrase(_, keyframe, request, beginning):
         yield None
         seen = [thing for thing, value in zip(THINGS, keyframe.vector, strict=False) if value > 0]
-        keyframe.caption = f"{(seen or ['a room'])[-1].capitalize()}."
-        return keyframe.caption
+        return "a coat" if "wearing" in request else (seen or ["a room"])[-1]
+
+    def next_token(looker, keyframe, question, prefill=""):
+        """Only numbers are asked for in this way."""
+        yield None
+        number = max(1, int((keyframe.vector[1:3] > 0).sum())) if "people" in question else 1
+        logits = torch.zeros(100_000)
+        logits[looker.backbone.text.plain(str(number))[0]] = 1
+        return logits
 
     monkeypatch.setattr(Index, "picture", see)
-    monkeypatch.setattr(Index, "text", read)
-    for name, method in (("check", check), ("caption", caption), ("portrait", caption)):
-        monkeypatch.setattr(Looker, name, method)
+    monkeypatch.setattr(Index, "sought", sought)
+    monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
+    monkeypatch.setattr(Looker, "phrase", phrase)
+    monkeypatch.setattr(Looker, "next_token", next_token)
     return looks

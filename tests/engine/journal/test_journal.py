@@ -37,7 +37,7 @@ def test_the_index_agrees_with_transformers(journaling, tiny_index):
     )
     pixels = torch.tensor(rgb).permute(2, 0, 1)[None] / 127.5 - 1
     expected = stock(torch.tensor([[1, 2] + [0] * 14]), pixels)
-    torch.testing.assert_close(finish(index.picture(rgb)), expected.image_embeds[0], atol=1e-4, rtol=0)
+    torch.testing.assert_close(finish(index.picture(rgb))[0], expected.image_embeds[0], atol=1e-4, rtol=0)
     torch.testing.assert_close(finish(index.text("A DOG")), expected.text_embeds[0], atol=1e-4, rtol=0)
 
 

@@ -18,8 +18,8 @@ NOT_SAVED = {
     *("Stream._lock", "Watches._lock", "StreamState.gate", "StreamState.stopwatch", "Watches._alerts"),
     *("Stream._is_captioning", "Journal._times_forgotten"),
     # Shortcuts for the next frame, which is encoded whole without them. A lone frame is in memory, doubled.
-    *("Ingest.eye", "Ingest._lone", "StreamState.newest_features", "Trigger.checked"),
-    *("Journal._sketch", "Journal._scene", "Journal.verdicts"),
+    *("Ingest.eye", "Ingest._lone", "StreamState.newest_features", "Trigger.screen"),
+    *("Journal._sketch", "Journal._scene", "Keyframe.verdicts", "Watches._views"),
 }
 # Saved, but the same in every stream of this model.
 CONSTANT = {"Memory.prompt_tokens", "Present.is_anchored", "Moment.has_thumbnail"}
@@ -65,7 +65,8 @@ def streams(make_engine, monkeypatch, tiny_index):
     fresh, used = engine.open_stream(), engine.open_stream()
     fresh.add_watch("a cat appears")
     used.remove_watch(used.add_watch("a bird appears").id)
-    used.add_watch("a dog appears", threshold=1e-9, debounce=2, cooldown=3)
+    used.add_watch("a dog barks at the gate", threshold=1e-9, debounce=2, cooldown=3, zone=(0, 0, 0.5, 1))
+    used.add_watch("the van at the gate is gone", threshold=1 - 1e-9)
     feed(used, 0, 18).ask("What?", 2)
     used.note["camera"] = "door"
     keyframe = used._journal.keyframes[1]
