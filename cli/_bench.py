@@ -30,7 +30,7 @@ def recall(
     method: Annotated[list[str] | None, typer.Option(help=f"{_METHODS_HELP}. Default: all built in.")] = None,
     footage: Annotated[str, typer.Option(help="report, or tune while you develop a policy.")] = "report",
     watches: Annotated[
-        bool, typer.Option(help="Also measure watches, on the first policy's streams.")
+        bool, typer.Option(help="Also measure watches, on the journal's streams or else the first policy's.")
     ] = True,
     cache: Annotated[Path | None, typer.Option(help="Keep vision features here for later runs.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Write recall against age to this SVG file.")] = None,
@@ -72,6 +72,24 @@ def recall(
             config.journal_mb > 0,
         )
         run_recall(config, options, cache, plot, as_json)
+
+
+@bench.command()
+@engine_options()
+def watches(
+    config: EngineConfig,
+    videos: Annotated[Path, typer.Option(help="The folder of the videos.")],
+    labels: Annotated[Path, typer.Option(help="The watches and their true visits, as JSON Lines.")],
+    hold: Annotated[int, typer.Option(help="Seconds for which each video's last frame is held.")] = 300,
+    model_every: Annotated[
+        int, typer.Option(help="Act as a slow machine, whose model takes one frame in so many.")
+    ] = 1,
+    as_json: Json = False,
+) -> None:
+    """Count the visits that watches catch in real videos, and their false alarms."""
+    from longwatch.replay._bench import run_vigil
+
+    run_vigil(config, videos, labels, hold, model_every, as_json)
 
 
 @bench.command()

@@ -7,9 +7,7 @@ from dataclasses import replace
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import GAP_SECONDS, Visit, number_of
-from longwatch.engine._wording import PERSON, Query, option_number
-
-PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children"}
+from longwatch.engine._wording import PERSON, PLURALS, Query, option_number
 
 
 def ever(reply: Reply) -> Steps[None]:

@@ -38,6 +38,8 @@ class Ingest:
         self._backbone = state.model.backbone
         self._lone: _Lone | None = None
         self.eye = self._backbone.open_eye()
+        # Then a frame that the keyframe stands for differs only by noise and light, and needs no encoding.
+        self._has_seen_keyframe = False
 
     def open(self) -> Steps[None]:
         tokens = self._backbone.text_tokens(self._state.model.opening)
@@ -89,8 +91,13 @@ class Ingest:
                     f"time {time:g} s is before the stream's {earlier:g} s: time can't go backwards"
                 )
 
+    @property
+    def _may_skip_frames(self) -> bool:
+        return self._backbone.placement.reuse_patches and self._backbone.frames_per_unit == 1
+
     def _glance(self, frames: Sequence[Frame]) -> Steps[list[Glimpse | None]]:
         glimpses = yield from self._state.stopwatch.steps("index", self._journal.glance(frames))
+        self._has_seen_keyframe &= not any(glimpses)
         if any(glimpse and glimpse.is_new_scene for glimpse in glimpses):
             self.eye = self._backbone.open_eye()  # reused patches would go on describing what has left
         return glimpses
@@ -113,12 +120,15 @@ class Ingest:
             group = frames[start : start + size]
             unseen = group[bool(self._lone) :]
             glimpses = yield from self._glance(unseen)
-            features = yield from state.stopwatch.steps("vision", self.eye([frame.rgb for frame in group]))
             before = batch.units[-1].features if batch.units else state.newest_features
+            features = before
+            if features is None or not (glimpses and self._has_seen_keyframe):
+                features = yield from state.stopwatch.steps("vision", self.eye([each.rgb for each in group]))
             if features is before:  # nothing has changed
                 batch = yield from self._enter(batch)
                 self._count(group)
                 self._journal.note(group, glimpses, None, features)
+                self._has_seen_keyframe = self._may_skip_frames
                 yield from self._watches.check(group[-1])
                 continue
             # A segment's first frame is always whole, so nothing is handed on for more than a segment.
@@ -149,6 +159,7 @@ class Ingest:
             if (last := batch.units[-1]).frames:
                 moment_id = next(reversed(self._state.moments.records))
                 self._journal.note(last.frames, last.glimpses, moment_id, last.features)
+                self._has_seen_keyframe = self._may_skip_frames
                 yield from self._watches.check(last.frames[-1])
             yield from self._settle()
         return self._new_batch()

@@ -84,22 +84,21 @@ class Journal:
         features: Features | None,
     ) -> None:
         """One moment's frames, with its id if it entered the KV memory. The last were glanced at."""
-        packed = (
-            Packed.of(features) if features and len(frames) == 1 and any(glimpses) else None
-        )  # not a pair's
         for (rgb, time), glimpse in zip(frames[len(frames) - len(glimpses) :], glimpses, strict=True):
             if glimpse is None:
                 self.keyframes[-1].end = time
                 continue
-            newest_id = self.keyframes[-1].id if self.keyframes else -1
-            own_id = (
-                moment_id if moment_id is not None and moment_id > newest_id else self.state.moments.take_id()
-            )
+            is_unused = moment_id is not None and (not self.keyframes or moment_id > self.keyframes[-1].id)
+            own_id = moment_id if moment_id is not None and is_unused else self.state.moments.take_id()
             keyframe = Keyframe.of(own_id, rgb, time, glimpse.vectors)
-            keyframe.features, self._sketch = packed, glimpse.sketch
+            self._sketch = glimpse.sketch
             self._scene = keyframe.vector if glimpse.is_new_scene else self._scene
             self.keyframes.append(keyframe)
             self._grow(keyframe.num_bytes)
+        is_own = glimpses and len(frames) == 1  # not a pair's
+        if features and is_own and (newest := self.keyframes[-1]).features is None:
+            newest.features = Packed.of(features)
+            self._grow(newest.feature_bytes)
 
     def features(self, keyframe: Keyframe) -> Steps[Features]:
         backbone = self.state.model.backbone

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.sentence import words_of
+from longwatch.engine._wording.spelling import respelt
 from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
 
 _REQUEST = re.compile(
@@ -102,7 +103,7 @@ def read_condition(typed: str) -> Condition:
     text = typed.lower()
     for pattern, replacement in _SPELLINGS:
         text = " ".join(re.sub(pattern, replacement, text).split())
-    text = _REQUEST.sub("", text).strip(" ,:") or text
+    text = _REQUEST.sub("", respelt(text)).strip(" ,:") or text
     unseen = [name for name, pattern in _CAVEATS.items() if re.search(rf"\b(?:{pattern})\b", text)]
     text = _OPENING.sub("", text).strip() or text
     if re.search(
@@ -156,8 +157,8 @@ def _with_state(words: list[str]) -> str | None:
 
 def _thing(words: list[str], is_whole: bool) -> tuple[str, str]:
     """Without `is_whole`, what is said of the thing can't be seen, and is left out."""
-    if words[:1] and words[0] in w.AMOUNTS - {"more", "several", "multiple"} and len(words) > 1:
-        return f"{words[0]} {words[1]}", ""
+    if words[:1] and words[0] in w.AMOUNTS and len(words) > 1:
+        return f"{w.AMOUNTS[words[0]]} {words[1]}", ""
     subject, rest = _subject(words)
     if subject is None:
         return " ".join(words), ""

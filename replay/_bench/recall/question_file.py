@@ -28,12 +28,7 @@ def read_questions(path: Path, videos: Path) -> dict[str, list[VideoQuestion]]:
     """By video, in the order of asking."""
     by_video: dict[str, list[VideoQuestion]] = {}
     for record in read_records(path):
-        name, question = record.text("video"), _question(record)
-        if name not in by_video:
-            try:
-                video_duration(videos / name)
-            except VideoError as error:
-                raise record.fault("video", str(error)) from None
+        question, name = _question(record), video_of(record, videos)
         earlier = by_video.setdefault(name, [])
         if question.follows and not earlier:
             raise record.fault("follows", "no question about this video comes before it")
@@ -45,10 +40,22 @@ def read_questions(path: Path, videos: Path) -> dict[str, list[VideoQuestion]]:
     return by_video
 
 
-def _question(record: Record) -> VideoQuestion:
+def video_of(record: Record, videos: Path) -> str:
+    try:
+        video_duration(videos / (name := record.text("video")))
+    except VideoError as error:
+        raise record.fault("video", str(error)) from None
+    return name
+
+
+def check_fields(record: Record, known: tuple[str, ...]) -> None:
     for name in record.fields:
-        if name not in FIELDS:
-            raise record.fault(name, f"is unknown: the fields are {', '.join(FIELDS)}")
+        if name not in known:
+            raise record.fault(name, f"is unknown: the fields are {', '.join(known)}")
+
+
+def _question(record: Record) -> VideoQuestion:
+    check_fields(record, FIELDS)
     checks = {name: _check(record, name) for name in CHECKS if record.has(name)}
     if not checks:
         raise InputError(f"{record.path}, {record.place}: give at least one of {', '.join(CHECKS)}")
@@ -72,9 +79,9 @@ def _check(record: Record, name: str) -> Any:
         case "number":
             return record.whole(name)
         case "times":
-            return tuple(item.number(name) for item in _items(record, name))
+            return tuple(item.number(name) for item in items_of(record, name))
         case "words":
-            return tuple(_words(group, name) for group in _items(record, name))
+            return tuple(_words(group, name) for group in items_of(record, name))
     return _words(record, name)
 
 
@@ -85,10 +92,10 @@ def _flag(record: Record, name: str) -> bool:
 
 
 def _words(record: Record, name: str) -> tuple[str, ...]:
-    return tuple(item.text(name) for item in _items(record, name))
+    return tuple(item.text(name) for item in items_of(record, name))
 
 
-def _items(record: Record, name: str) -> list[Record]:
+def items_of(record: Record, name: str) -> list[Record]:
     """Each as if it were the field's whole value."""
     if not isinstance(items := record.value(name), list) or not items:
         raise record.expected(name, "a list that isn't empty")

@@ -34,7 +34,7 @@ def run_videos(
         engine.warm_up()
         for method in methods:
             for name, asked in by_video.items():
-                frames = _frames(videos / name, engine.fps)
+                frames = frames_of(videos / name, engine.fps)
                 with closing(frames), stream_for(engine, method) as stream:
                     for row in _converse(stream, frames, asked):
                         rows.append({"method": method, "video": name} | row)
@@ -52,7 +52,7 @@ def run_videos(
         Console().print(_table(report))
 
 
-def _frames(video: Path, fps: float) -> Generator[Frame, None, None]:
+def frames_of(video: Path, fps: float) -> Generator[Frame, None, None]:
     """A GIF is taken to hold a frame for each second, at whatever speed it plays."""
     is_gif = video.suffix.lower() == ".gif"
     with closing(read_frames(video, None if is_gif else fps)) as frames:

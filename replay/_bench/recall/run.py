@@ -88,8 +88,8 @@ def _measure(config: EngineConfig, options: RecallOptions, cache: Path | None) -
                 if method in CONTROLS:
                     outcomes += trial.run_control(method)
                 else:
-                    with_watches = options.watches and method != JOURNAL and not trial.watch_outcomes
-                    outcomes += trial.run_policy(method, with_watches)
+                    is_chosen = method == JOURNAL if JOURNAL in options.methods else not trial.watch_outcomes
+                    outcomes += trial.run_policy(method, options.watches and is_chosen)
             watch_outcomes += trial.watch_outcomes
     return {
         "format": "longwatch-recall",

@@ -20,6 +20,7 @@ NOT_SAVED = {
     # Shortcuts for the next frame, which is encoded whole without them. A lone frame is in memory, doubled.
     *("Ingest.eye", "Ingest._lone", "StreamState.newest_features", "Trigger.screen"),
     *("Journal._sketch", "Journal._scene", "Keyframe.verdicts", "Watches._views"),
+    "Ingest._has_seen_keyframe",
 }
 # Saved, but the same in every stream of this model.
 CONSTANT = {"Memory.prompt_tokens", "Present.is_anchored", "Moment.has_thumbnail"}
