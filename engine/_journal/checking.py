@@ -17,7 +17,7 @@ RIVAL_WEIGHT, LEAST_RIVAL = 23.0, 0.04
 DOUBT, DOUBT_WITHOUT_INDEX = 3.05, 0.7
 HOPELESS, SURE = -1.5, 0.6  # a verdict between these gets a closer look
 LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
-COLOUR_RANGE = (-3.0, 0.8)  # the right colour is weak evidence, and the wrong one strong
+COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a wrong one decides
 HEAD_SLACK = 1.0  # "a man in black" is at most this much likelier than "a man"
 MAX_VERDICTS = 32  # for each keyframe
 
@@ -28,16 +28,25 @@ def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
         verdict = yield from _judge(looker, keyframe, thing)
         if HOPELESS < verdict < SURE and (index := looker.journal.index) and not _is_of_the_whole(thing):
             verdict = yield from _look_closer(looker, index, keyframe, thing, verdict)
-        keyframe.verdicts[thing] = verdict
-        if len(keyframe.verdicts) > MAX_VERDICTS:
-            del keyframe.verdicts[next(iter(keyframe.verdicts))]
+        _remember(keyframe, thing, verdict)
     return verdict
 
 
 def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
     """Up to nine."""
-    logits = yield from looker.next_token(keyframe, *amount_question(plural))
-    return int(logits[[looker.backbone.text.plain(digit)[0] for digit in DIGITS]].argmax())
+    question, beginning = amount_question(plural)
+    if question not in keyframe.verdicts:
+        logits = yield from looker.next_token(keyframe, question, beginning)
+        _remember(
+            keyframe, question, int(logits[[looker.backbone.text.plain(each)[0] for each in DIGITS]].argmax())
+        )
+    return int(keyframe.verdicts[question])
+
+
+def _remember(keyframe: Keyframe, asked: str, verdict: float) -> None:
+    keyframe.verdicts[asked] = verdict
+    if len(keyframe.verdicts) > MAX_VERDICTS:
+        del keyframe.verdicts[next(iter(keyframe.verdicts))]
 
 
 def _look_closer(
@@ -71,8 +80,9 @@ def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
         verdict += (yield from _evidence(index, keyframe, thing)) - DOUBT
     for trait in traits:
         if verdict > HOPELESS:
-            least, most = COLOUR_RANGE
-            verdict += min(max((yield from _odds_of(looker, keyframe, trait)), least), most / len(traits))
+            odds = yield from _odds_of(looker, keyframe, trait)
+            credit = min(max(odds, 0), COLOUR_CREDIT / len(traits))
+            verdict = min(verdict + credit, COLOUR_WEIGHT * odds + COLOUR_CREDIT)
     if head != thing and verdict > HOPELESS:
         verdict = min(verdict, (yield from _judge(looker, keyframe, head)) + HEAD_SLACK)
     return verdict
