@@ -50,7 +50,7 @@ def _tiny_index_folder(tmp_path_factory):
 @pytest.fixture
 def tiny_index(_tiny_index_folder, monkeypatch):
     """Engines made in this test load an index with random weights."""
-    monkeypatch.setattr("longwatch.engine._journal.index.INDEX_MODEL", _tiny_index_folder)
-    vectors = _tiny_index_folder / "common-things"
-    monkeypatch.setattr("longwatch.engine._journal.common_things.VECTORS_FILE", vectors)
+    from support.tiny import use_index
+
+    use_index(monkeypatch, _tiny_index_folder)
     return _tiny_index_folder

@@ -1,6 +1,6 @@
 """The one check of whether a thing is in a keyframe. Searches, questions and watches all use it."""
 
-import torch
+import re
 
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.common_things import rivals_of
@@ -8,7 +8,15 @@ from longwatch.engine._journal.index import Index, surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.pictures import cropped, decoded
-from longwatch.engine._journal.traits import DIGITS, Trait, amount_question, head_of, traits_of
+from longwatch.engine._journal.traits import (
+    DIGITS,
+    Answers,
+    Trait,
+    amount_question,
+    belonging_of,
+    head_of,
+    traits_of,
+)
 
 # The model says yes to related things, and the index misses what is small; together they err least.
 # A logistic fit with SmolVLM2-500M gave these, in log-odds. docs/journal.md has its method.
@@ -19,15 +27,14 @@ HOPELESS, SURE = -1.5, 0.6  # a verdict between these gets a closer look
 LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
 COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a wrong one decides
 HEAD_SLACK = 1.0  # "a man in black" is at most this much likelier than "a man"
+BELONGING_SLACK = 0.3
 MAX_VERDICTS = 32  # for each keyframe
 
 
 def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     """The log-odds that `thing`, such as "a dog" or "a man in a red coat", is in the keyframe."""
     if (verdict := keyframe.verdicts.get(thing)) is None:
-        verdict = yield from _judge(looker, keyframe, thing)
-        if HOPELESS < verdict < SURE and (index := looker.journal.index) and not _is_of_the_whole(thing):
-            verdict = yield from _look_closer(looker, index, keyframe, thing, verdict)
+        verdict = yield from _by_parts(looker, keyframe, thing)
         _remember(keyframe, thing, verdict)
     return verdict
 
@@ -47,6 +54,23 @@ def _remember(keyframe: Keyframe, asked: str, verdict: float) -> None:
     keyframe.verdicts[asked] = verdict
     if len(keyframe.verdicts) > MAX_VERDICTS:
         del keyframe.verdicts[next(iter(keyframe.verdicts))]
+
+
+def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
+    """Neither model follows "or" or "without", and both agree to a whole of which they see half."""
+    if either := re.fullmatch(r"(.+?) or (an? .+)", thing):
+        first = yield from check(looker, keyframe, either[1])
+        return max(first, (yield from check(looker, keyframe, either[2])))
+    owner, _, lacked = thing.partition(" without ")
+    if lacked:
+        verdict = yield from check(looker, keyframe, owner)
+        return verdict if verdict <= 0 else min(verdict, -(yield from check(looker, keyframe, lacked)))
+    verdict = yield from _judge(looker, keyframe, thing)
+    if HOPELESS < verdict < SURE and (index := looker.journal.index) and not _is_of_the_whole(thing):
+        verdict = yield from _look_closer(looker, index, keyframe, thing, verdict)
+    if verdict > 0 and (belonging := belonging_of(thing)):
+        return min(verdict, (yield from check(looker, keyframe, belonging)) + BELONGING_SLACK)
+    return verdict
 
 
 def _look_closer(
@@ -100,8 +124,9 @@ def _evidence(index: Index, keyframe: Keyframe, thing: str) -> Steps[float]:
 def _odds_of(looker: Looker, keyframe: Keyframe, trait: Trait) -> Steps[float]:
     """Against the likeliest other answer."""
     logits = yield from looker.next_token(keyframe, trait.question, trait.beginning)
-    wanted, *others = (
-        torch.logsumexp(logits[sorted({looker.backbone.text.plain(each)[0] for each in answers})].float(), 0)
-        for answers in (trait.wanted, *trait.others)
-    )
-    return float(wanted - max(others))
+
+    def likeliest(choices: tuple[Answers, ...]) -> float:
+        starts = (sorted({looker.backbone.text.plain(each)[0] for each in answers}) for answers in choices)
+        return max(float(logits[token_ids].float().logsumexp(0)) for token_ids in starts)
+
+    return likeliest(trait.wanted) - likeliest(trait.others)

@@ -41,7 +41,7 @@ _STATE = re.compile(rf"(?:an? |the )?(.+) that (is|are) ({'|'.join((*sum(_OPPOSI
 class Trait(NamedTuple):
     question: str
     beginning: str  # of the answer
-    wanted: Answers
+    wanted: tuple[Answers, ...]
     others: tuple[Answers, ...]
     decides: bool = False  # a state or an amount, of which a yes to the whole description says nothing
 
@@ -54,6 +54,12 @@ def head_of(thing: str) -> str:
         return thing
     head = match[1] if (match := _HEAD.match(thing)) else thing
     return f"a {person[0]}" if (person := re.search(rf"\b{_PERSON}$", head)) else head
+
+
+def belonging_of(thing: str) -> str | None:
+    """Such as "a ladder" for "a man carrying a ladder", which must be in view too."""
+    match = re.search(r" (?:with|carrying|holding|pushing|riding|wearing) (an? .*)", thing)
+    return match[1] if match and not _COLOURED.search(match[1]) else None
 
 
 def traits_of(thing: str) -> list[Trait]:
@@ -75,7 +81,7 @@ def traits_of(thing: str) -> list[Trait]:
 
 def _colour(shade: str, noun: str) -> Trait:
     answers = {name: tuple(f" {word}" for word in words) for name, words in _COLOURS.items()}
-    wanted = sum((answers.pop(name) for name in _SHADES[shade]), ())
+    wanted = tuple(answers.pop(name) for name in _SHADES[shade])
     return Trait(f"What color is the {noun}?", f"The {noun} is", wanted, tuple(answers.values()))
 
 
@@ -83,7 +89,7 @@ def _state(noun: str, verb: str, state: str) -> Trait:
     state = _SAME_STATE.get(state, state)
     first, second = next(pair for pair in _OPPOSITES if state in pair)
     question, other = f"{verb.capitalize()} the {noun} {first} or {second}?", {first, second} - {state}
-    return Trait(question, f"The {noun} {verb}", (f" {state}",), ((f" {other.pop()}",),), decides=True)
+    return Trait(question, f"The {noun} {verb}", ((f" {state}",),), ((f" {other.pop()}",),), decides=True)
 
 
 def amount_question(plural: str) -> tuple[str, str]:
@@ -92,4 +98,5 @@ def amount_question(plural: str) -> tuple[str, str]:
 
 
 def _amount(least: int, plural: str) -> Trait:
-    return Trait(*amount_question(plural), DIGITS[least:], (DIGITS[:least],), decides=True)
+    answers = tuple((digit,) for digit in DIGITS)
+    return Trait(*amount_question(plural), answers[least:], answers[:least], decides=True)

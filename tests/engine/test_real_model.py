@@ -2,8 +2,11 @@
 
 import cv2
 import pytest
+import torch
 
 from longwatch.engine import Engine
+from longwatch.engine._base import finish
+from longwatch.engine._journal.common_things import COMMON_THINGS
 from longwatch.replay._bench.recall.feature_cache import cache_features
 from longwatch.replay._bench.recall.material import FOOTAGE, pictures
 from longwatch.replay._bench.recall.story import Story
@@ -78,3 +81,33 @@ def test_a_conversation_about_things_that_come_and_go(real_engine):
             history.append((question, stream.ask(question, history=history).text))
             assert all(word in history[-1][1] for word in words), history[-1]
         assert not {"dog", "cat"} & set(stream.ask("What do you see?", history=history).text.split())
+
+
+@pytest.mark.slow
+def test_watches_tell_things_colours_and_zones_apart(real_engine):
+    room, dog = (
+        cv2.resize(pictures("plant.mp4")[0], (512, 384)),
+        cv2.resize(pictures("dog.mp4")[0], (240, 180)),
+    )
+    with real_engine.open_stream() as stream:
+        for condition in ("Tell me when a dog comes", "the dog is gone", "a black dog", "a person"):
+            stream.add_watch(condition)
+        left, _ = (stream.add_watch("a dog", zone=zone) for zone in [(0, 0.4, 0.5, 1), (0.5, 0.4, 1, 1)])
+        for second in range(9):
+            rgb = room.copy()
+            if second in (2, 3):
+                rgb[190:370, 8:248] = dog
+            stream.add_frame(rgb, second)
+        alerts = sorted((alert.watch_id, alert.time) for alert in stream.take_alerts())
+    assert alerts == [(1, 2), (2, 5), (left.id, 2)]
+
+
+@pytest.mark.slow
+def test_the_common_things_vectors_are_the_index_s(real_engine):
+    index = real_engine._index
+    assert len(index.common) == len(COMMON_THINGS), "run make common-things"
+    with torch.inference_mode():
+        for at in range(0, len(COMMON_THINGS), 25):
+            assert (
+                torch.cosine_similarity(finish(index.sought(COMMON_THINGS[at])), index.common[at], 0) > 0.95
+            )

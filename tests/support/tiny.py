@@ -65,5 +65,10 @@ def save_index(folder):
         vision_config=shape | {"image_size": 32, "patch_size": 8},
     )
     vectors = torch.randn(len(COMMON_THINGS), 32, generator=torch.Generator().manual_seed(0))
-    save_file({"vectors": torch.nn.functional.normalize(vectors)}, folder / "common-things")
+    save_file({"vectors": torch.nn.functional.normalize(vectors)}, f"{folder}/common-things")
     return save_randomized(transformers.SiglipModel(config), folder)
+
+
+def use_index(monkeypatch, folder):
+    monkeypatch.setattr("longwatch.engine._journal.index.INDEX_MODEL", folder)
+    monkeypatch.setattr("longwatch.engine._journal.common_things.VECTORS_FILE", f"{folder}/common-things")

@@ -8,7 +8,7 @@ import pytest
 
 from longwatch.engine import Engine, InputError
 from support.staged import frames, stage
-from support.tiny import save_index
+from support.tiny import save_index, use_index
 
 SCRIPT = {"a woman": [(7, 19), (51, 60)], "a man": [(23, 44)], "a van": [(64, 66)], "a cat": [(72, 75)]}
 
@@ -16,9 +16,7 @@ SCRIPT = {"a woman": [(7, 19), (51, 60)], "a man": [(23, 44)], "a van": [(64, 66
 @pytest.fixture(scope="module")
 def staged(tiny_model, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            "longwatch.engine._journal.index.INDEX_MODEL", save_index(tmp_path_factory.mktemp("index"))
-        )
+        use_index(patch, save_index(tmp_path_factory.mktemp("index")))
         looks = stage(patch)
         with Engine(tiny_model, precision="exact", device="cpu", budget=200) as engine:
             yield engine, looks
@@ -48,7 +46,7 @@ def chat(stream, *questions):
         (["Is anyone there?"], "No, I see nobody now."),
         (["Is there a cat?"], "Yes, I see a cat now."),
         (["Was anyone there at 0:48?"], "No, I saw nobody at 0:48."),
-        (["Who was there 45 seconds ago?"], "At 0:30: A man."),
+        (["Who was there 45 seconds ago?"], "At 0:30: A man wearing a coat."),
         (["Was anyone there at 0:48?", "and at 0:30?"], "Yes, I saw someone at 0:30."),
         (["Was anyone there at 9:00?"], "I can't say: my pictures end at 1:15."),
         (["Did a dog come by?"], "No. I saw no dog."),
@@ -76,11 +74,11 @@ def chat(stream, *questions):
             "About 21 seconds in all, over 2 visits: 12 seconds at 0:07 and 9 seconds at 0:51.",
         ),
         (["How many times did someone come?"], "3 times: at 0:07, 0:23 and 0:51."),
-        (["how many people came in the first 30 seconds"], "2 times: at 0:07 and 0:23."),
+        (["how many people came in the first 30 seconds"], "2, at 0:07 and 0:23."),
         (["Which came first, the van or the man?"], "The man came first, at 0:23, and the van at 1:04."),
         (["Did the van come after the cat?"], "No. The cat came later, at 1:12, and the van at 1:04."),
         (["What came after the van?"], "At 1:12: A cat."),
-        (["Who came before the man?"], "At 0:07: A woman."),
+        (["Who came before the man?"], "At 0:07: A woman wearing a coat."),
         (["What colour was the dog?"], "I saw no dog."),
         (["What happened in the last 25 seconds?"], "- 0:51: A woman.\n- 1:04: A van.\n- 1:12: A cat."),
         (["What happened between 0:46 and 0:49?"], "Nothing happened. All along I saw a room."),
@@ -208,3 +206,14 @@ def test_events_are_captioned_in_idle_time_and_a_search_can_be_ended(staged):
         stream.find("a man", on_look=lambda: 1 / 0)
     with stream.ask_stream("How many times did someone come?") as pieces:
         assert pieces.result().text.startswith("2 times") and pieces.looks >= 2
+
+
+def test_people_who_come_together_are_counted(staged):
+    stream = watched(staged, {"a man": [(2, 5), (12, 15)], "a woman": [(2, 5)]}, range(20))
+    assert chat(stream, "How many people came?") == "At least 3, at 0:02 and 0:12."
+    assert chat(stream, "How many times did someone come?") == "2 times: at 0:02 and 0:12."
+
+
+def test_one_misleading_frame_does_not_make_a_lone_visitor_someone_else(staged):
+    stream = watched(staged, {"a person": [(2, 20)], "a woman": [(3, 3)]}, range(24))
+    assert chat(stream, "Did a woman come?") == "No. I saw no woman."

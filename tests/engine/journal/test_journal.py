@@ -164,3 +164,20 @@ def test_with_no_index_it_says_so_once_answers_from_memory_and_loses_nothing(
 def test_a_journal_of_nothing_loads_no_index(make_engine, monkeypatch):
     monkeypatch.setattr("longwatch.engine._engine.load_index", pytest.fail)
     assert not feed(make_engine(journal_mb=0).open_stream(), 0, 1).journal.is_on
+
+
+@pytest.mark.parametrize(("precision", "moments"), [("auto", 1), ("exact", 3)])
+def test_a_change_of_exposure_is_not_encoded_unless_precision_is_exact(
+    make_engine, tiny_index, precision, moments
+):
+    stream = make_engine(journal_mb=8, precision=precision, budget=1000).open_stream()
+    for time, gain in enumerate((1, 0.9, 0.82)):
+        stream.add_frame((noise(0) * gain).astype(np.uint8), time)
+    assert (len(stream.timeline()), stream.frames_ingested) == (moments, 3)
+
+
+def test_the_model_sees_a_scene_that_began_in_a_frame_that_it_skipped(make_engine, tiny_index):
+    stream = feed(make_engine(journal_mb=8, precision="auto", budget=1000).open_stream(), 0, 1)
+    stream.add_newest(lambda: [(noise(1), 1), (noise(1), 2)])
+    assert ([each.time for each in stream.timeline()], stretches(stream)) == ([0, 2], [(0, 0), (1, 2)])
+    assert stream._journal.keyframes[-1].features is not None

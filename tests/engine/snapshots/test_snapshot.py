@@ -294,7 +294,7 @@ def test_a_snapshot_of_version_1_opens(make_engine, tiny_model, tmp_path):
     ]
     assert stream.thumbnail(16).startswith(b"\xff\xd8")
     [watch] = stream.watches()
-    assert watch == Watch(1, "a card is shown", 1e-9, 1, 10, watch.probability, alerts=1)
+    assert watch == Watch(1, "a card is shown", 1e-9, 1, 10, watch.probability, 1, None, True, watch.meaning)
     stored = safetensors.torch.load_file(VERSION_1)
     for actual, name in zip(held(stream), ("keys", "values", "positions", "origins"), strict=True):
         assert torch.equal(actual, stored[name].to(actual))

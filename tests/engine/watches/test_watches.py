@@ -2,7 +2,6 @@ import pytest
 
 from longwatch.engine import CapacityError, InputError, Watch
 from longwatch.engine._watches.trigger import Trigger
-from longwatch.engine._watches.watches import as_question
 from support.cards import noise
 from support.inside import assert_same_memory, feed, held
 
@@ -14,27 +13,15 @@ from support.inside import assert_same_memory, feed, held
         ((1, 0), [0.9, 0.65, 0.75, 0.65, 0.75], [0]),
         ((2, 0), [0.9, 0.1, 0.9, 0.9, 0.9], [3]),
         ((1, 4), [0.9, 0.1, 0.9, 0.1, 0.1, 0.9], [0, 5]),
-        ((1, 4), [0.9, 0.1, 0.9, 0.9, 0.9, 0.9], [0, 4]),
+        ((1, 4), [0.9, 0.1, 0.1, 0.9, 0.9, 0.9], [0, 4]),
+        ((1, 4), [0.9, 0.1, 0.9, 0.9, 0.9, 0.9], [0]),
     ],
-    ids=["once-each-time", "hovering", "debounce", "cooldown", "still-true-after-cooldown"],
+    ids=["once-each-time", "hovering", "debounce", "cooldown", "still-true-after-cooldown", "blink"],
 )
 def test_when_a_watch_fires(settings, probabilities, expected):
     trigger = Trigger(Watch(1, "a dog appears", 0.7, *settings))
     assert [time for time, each in enumerate(probabilities) if trigger.fires(each, time)] == expected
     assert trigger.watch.alerts == len(expected)
-
-
-@pytest.mark.parametrize(
-    "typed",
-    [
-        "Tell me when a dog appears.",
-        "please alert me if a dog appears",
-        "Can you tell me when a dog appears?",
-        "as soon as a dog appears",
-    ],
-)
-def test_the_request_around_a_condition_is_dropped(typed):
-    assert as_question(typed) == as_question("a dog appears")
 
 
 def test_watches_fire_with_a_thumbnail_and_leave_no_trace_in_memory(engine):
@@ -62,6 +49,8 @@ def test_watches_fire_with_a_thumbnail_and_leave_no_trace_in_memory(engine):
         ({"threshold": float("nan")}, "threshold"),
         ({"debounce": 0}, "debounce"),
         ({"cooldown": -1}, "cooldown"),
+        ({"zone": (0, 0, 640, 480)}, "from 0 to 1"),
+        ({"zone": (0.5, 0, 0.2, 1)}, "above its left"),
     ],
 )
 def test_a_bad_watch_is_refused(engine, arguments, cause):

@@ -1,13 +1,16 @@
 """A stream's frames while the engine is busy with others. HTTP can't put these events in order."""
 
 import asyncio
+import dataclasses
 
 import pytest
 
 from longwatch.engine import ClosedError
+from longwatch.engine._base import JournalStats
 from longwatch.server._backends import Question
 from longwatch.server._base import limits
 from longwatch.server._sources import Picture
+from longwatch.server._sources.inbox import MAX_SKIPPED_FRAMES
 from longwatch.server._streams import Hub
 from support.clips import frame_number, numbered_frame
 from support.serving import ScriptedBackend
@@ -68,6 +71,20 @@ def test_a_posted_frame_can_be_replaced_until_its_job_starts():
         backend.may_fetch.set()
         assert await asyncio.gather(*posts) == [False, True]
         assert await numbers_in(backend, 2) == [0, 2]
+
+    while_the_engine_is_busy(scenario)
+
+
+def test_the_journal_gets_the_frames_that_were_replaced_thinned_to_a_bound():
+    async def scenario(hub, backend, door):
+        stream = await door.open()
+        stream.status = dataclasses.replace(stream.status, journal=JournalStats(is_on=True))
+        posts = [await post(door, number) for number in range(1, 101)]
+        backend.may_fetch.set()
+        await asyncio.gather(*posts)
+        numbers = [frame_number(frame.rgb) for frame in backend.skipped]
+        assert (len(numbers), numbers[0], numbers[-1]) == (MAX_SKIPPED_FRAMES, 1, 99)
+        assert numbers == sorted(numbers)
 
     while_the_engine_is_busy(scenario)
 

@@ -1,0 +1,119 @@
+"""How the check weighs the model, the index, traits and a closer look. Their readings are scripted."""
+
+import pytest
+import torch
+
+from longwatch.engine._base import finish
+from longwatch.engine._journal import Keyframe, Looker, check, checking
+from longwatch.engine._journal.common_things import COMMON_THINGS, rivals_of
+from longwatch.engine._journal.traits import head_of, traits_of
+from support.cards import noise
+from support.families import save_family
+from support.inside import feed
+
+
+@pytest.mark.parametrize(
+    ("thing", "head", "questions"),
+    [
+        ("a cat on the sofa", "a cat", []),
+        ("a red shopping bag", "a red shopping bag", ["What color is the shopping bag?"]),
+        ("a man in a light grey shirt", "a man", ["What color is the man's shirt?"]),
+        ("a blonde woman in black", "a woman", [f"What color is the woman's {x}?" for x in ("hair", "top")]),
+        ("a black man", "a man", []),
+        ("an orange", "an orange", []),
+        ("the word RED", "the word RED", []),
+        ("a gate that is shut", "a gate", ["Is the gate open or closed?"]),
+        ("three people", "a person", ["How many people are in this image?"]),
+    ],
+)
+def test_the_parts_of_a_description(thing, head, questions):
+    assert (head_of(thing), [trait.question for trait in traits_of(thing)]) == (head, questions)
+
+
+def test_a_thing_is_no_rival_of_its_own_name_or_group():
+    def rivals(thing):
+        return {COMMON_THINGS[at] for at in rivals_of(thing)}
+
+    assert "a cat" in rivals("a brown dog") and "a dog" not in rivals("a brown dog")
+    assert not {"a cat", "a parrot", "a floor"} & rivals("an animal")
+
+
+def at_once(result):
+    yield None
+    return result
+
+
+@pytest.fixture
+def verdict(journaling, monkeypatch):
+    """Given each thing's odds from afar and up close, and the odds of any trait."""
+    journal = feed(journaling.open_stream(), 0, 1)._journal
+
+    @torch.inference_mode()
+    def verdict(thing, afar, close=None, trait=0, gain=1):
+        def next_token(_, keyframe, question):
+            odds = (afar if keyframe.id >= 0 else close)[question[9:-15]]
+            return at_once(odds)
+
+        def scores(_, keyframes, thing):
+            return at_once([10 * gain])
+
+        monkeypatch.setattr(Looker, "next_token", next_token)
+        monkeypatch.setattr(Looker, "scores", scores)
+        monkeypatch.setattr(journal.state.model.backbone, "odds_of_yes", float)
+        monkeypatch.setattr(checking, "_evidence", lambda *_: at_once(checking.DOUBT))
+        monkeypatch.setattr(checking, "_odds_of", lambda *_: at_once(trait))
+        return finish(check(Looker(journal), journal.keyframes[0], thing))
+
+    return verdict
+
+
+def test_a_wrong_colour_outweighs_a_yes(verdict):
+    assert verdict("a red box", {"a red box": 3}, trait=2) > 3
+    assert verdict("a blue box", {"a blue box": 3}, trait=-2) < -2
+
+
+def test_an_empty_sofa_is_no_cat_on_it(verdict):
+    assert verdict("a cat on the sofa", {"a cat on the sofa": 2, "a cat": -4}) < -2
+
+
+def test_or_without_and_a_belonging_are_worked_out_from_their_parts(verdict):
+    odds = {"a van": -3, "a bus": 2, "a man": 3, "a hat": 4, "a bag": -2, "a man with a bag": 2}
+    assert verdict("a van or a bus", odds) == 2
+    assert verdict("a man without a hat", odds) < 0 < verdict("a man without a bag", odds)
+    assert verdict("a man with a bag", odds) < 0
+
+
+def test_a_state_is_read_and_not_agreed_to(verdict):
+    assert verdict("a door that is open", {"a door": 4}, trait=-1) == -1
+    assert verdict("a gate that is open", {"a gate": -4}, trait=3) < -2
+
+
+def test_a_doubt_is_settled_up_close_unless_the_index_sees_no_more_there(verdict):
+    assert verdict("a fox", {"a fox": -1}, {"a fox": 3}) > 1
+    assert verdict("a dog", {"a dog": 0.3}, {"a dog": -3}, gain=-1) < -1
+    assert verdict("a hen", {"a hen": -1}, gain=-1) == -1
+
+
+@pytest.mark.parametrize("family", ["smolvlm", "llava", "qwen2_5", "qwen3"])
+def test_a_second_question_about_a_keyframe_reads_as_a_first(
+    make_engine, tiny_index, tiny_model, tmp_path, family
+):
+    model = tiny_model if family == "smolvlm" else save_family(family, tmp_path)
+    journal = feed(make_engine(model, budget=1000, journal_mb=8).open_stream(), 0, 2)._journal
+    looker, (first, second) = Looker(journal), journal.keyframes
+    with torch.inference_mode():
+        finish(looker.next_token(first, "Is there a very long question in this image?"))
+        for keyframe in (first, second):
+            fresh = finish(Looker(journal).next_token(keyframe, "Why?", "It"))
+            torch.testing.assert_close(
+                finish(looker.next_token(keyframe, "Why?", "It")), fresh, atol=2e-4, rtol=0
+            )
+
+
+@torch.inference_mode()
+def test_regions_survive_packing(journaling):
+    vectors = finish(journaling._index.picture(noise(0)))
+    assert len(vectors) == 37 and not torch.allclose(vectors[1], vectors[-1])
+    torch.testing.assert_close(
+        Keyframe.of(0, noise(0), 0, vectors).unpacked_regions(), vectors, atol=0.005, rtol=0
+    )

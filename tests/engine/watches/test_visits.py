@@ -1,0 +1,76 @@
+"""Watches on a scripted scene: which frames are looked at, and which give an alert."""
+
+import itertools
+
+import pytest
+
+from support.staged import frames, stage
+
+SCRIPT = {"a man": [(5, 12), (14, 20), (40, 41)], "a van": [(25, 30), (32, 35)]}
+
+
+@pytest.fixture
+def looks(monkeypatch):
+    return stage(monkeypatch)
+
+
+@pytest.fixture
+def stream(make_engine, tiny_index, looks):
+    return make_engine(journal_mb=8, budget=200).open_stream()
+
+
+def alert_times(stream):
+    return [alert.time for alert in stream.take_alerts()]
+
+
+def test_one_alert_a_visit_and_find_lists_the_same(stream):
+    stream.add_watch("Tell me when someone comes in")
+    stream.add_frames(frames(SCRIPT, range(10)))
+    (alert,) = stream.take_alerts()
+    assert (alert.time, alert.description, alert.picture[:2]) == (5, "A man wearing a coat.", b"\xff\xd8")
+    assert stream.watches()[0].is_on
+    stream.add_frames(frames(SCRIPT, range(10, 50)))
+    assert [5, *alert_times(stream)] == [each.start for each in stream.find("a person")] == [5, 40]
+    assert not stream.watches()[0].is_on
+
+
+@pytest.mark.parametrize(("condition", "times"), [("the van is gone", [37]), ("no van", [0, 37])])
+def test_an_absence_outlasts_a_blink_and_only_what_was_there_can_be_gone(stream, condition, times):
+    stream.add_watch(condition)
+    stream.add_frames(frames(SCRIPT, range(45)))
+    assert alert_times(stream) == times
+
+
+def test_eight_watches_look_at_a_still_scene_once(stream, looks):
+    for number in range(8):
+        stream.add_watch(f"a number {number}")
+    stream.add_frames(frames({}, range(30)))
+    assert looks == [0] * 8
+
+
+def test_a_change_that_the_index_finds_irrelevant_gets_few_looks(stream, looks):
+    stream.add_watch("a dog")
+    stream.add_frames(frames({"a man": [(0, 29)]}, range(30)))
+    assert (stream.journal.keyframes, looks) == (30, [0, 10, 20])
+
+
+def test_a_short_visit_among_frames_that_the_model_skips_is_caught_and_journalled(stream):
+    stream.add_watch("a dog")
+    waiting = list(frames({"a dog": [(17, 18)]}, range(32)))
+    assert stream.add_newest(waiting.copy)
+    assert (alert_times(stream), stream.frames_ingested) == ([17], 1)
+    assert [each.start for each in stream.find("a dog")] == [17]
+
+
+def test_of_a_busy_scene_only_a_share_of_the_skipped_frames_is_indexed(stream):
+    stream.add_newest(list(frames({"a man": [(0, 32)]}, range(33))).copy)
+    starts = [each.start for each in stream._journal.keyframes]
+    assert {after - before for before, after in itertools.pairwise(starts)} == {4}
+
+
+def test_a_zone_sees_nothing_outside_it(stream, looks):
+    stream.add_watch("a dog", zone=(0, 0.25, 1, 1))
+    for rgb, time in frames({}, range(30)):
+        rgb[:16] = 50 * (time % 5)
+        stream.add_frame(rgb, time)
+    assert (stream.journal.keyframes, looks) == (30, [0])

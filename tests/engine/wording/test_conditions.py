@@ -1,0 +1,59 @@
+import random
+
+import pytest
+
+from longwatch.engine._wording import read_condition
+
+
+@pytest.mark.parametrize(
+    ("meaning", "typed"),
+    [
+        ("a dog in view", ["a dog", "Dogs!", "Can you tell me when a dog appears?", "watch for a dog"]),
+        ("a person in view", ["Tell me when someone comes in", "Is anybody there?", "somone arrives"]),
+        ("a van in view", ["let me know if a van pulls into the drive", "as soon as the van turns up"]),
+        ("a cat on the sofa in view", ["Is there a cat on the sofa?", "my cat gets on the sofa"]),
+        ("a man with a beard in view", ["when a man with a beard shows up"]),
+        ("a parcel in view", ["someone leaves a parcel"]),
+        ("a person lying on the floor in view", ["someone falls", "if someone is lying on the floor"]),
+        ("two people in view", ["2 people are at the door"]),
+        ("a door that is open", ["Is the door open?", "the door isn't shut", "someone leaves the door open"]),
+        ("lights that are off", ["tell me when the lights go out"]),
+        ("the parcel no longer in view", ["when the parcel is gone", "someone takes the parcel"]),
+        ("the car no longer in view", ["the car leaves", "if my car drives off", "Has the car been stolen?"]),
+        ("nobody in view", ["nobody is at the desk", "no one there", "the room is empty"]),
+        ("no cat in view", ["no cats", "warn me when you can't see the cat", "the cat isn't here"]),
+    ],
+)
+def test_what_a_condition_looks_for(meaning, typed):
+    assert [(read_condition(each).meaning, read_condition(each).unseen) for each in typed] == [
+        (meaning, ())
+    ] * len(typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "thing", "cause"),
+    [
+        ("the dog barks", "a dog", "sounds"),
+        ("a car goes faster than 30 mph", "a car", "speed"),
+        ("someone stays for more than five minutes", "a person", "how long"),
+        ("someone comes after 10 pm", "a person", "time of day"),
+        ("when Sarah gets home", "a person", "who someone is"),
+    ],
+)
+def test_what_no_picture_shows_is_explained(typed, thing, cause):
+    condition = read_condition(typed)
+    assert condition.thing == thing and cause in condition.caveat(has_zone=True)
+
+
+def test_a_place_that_is_not_checked_asks_for_a_zone():
+    condition = read_condition("someone is at the gate")
+    assert '"at the gate"' in condition.caveat(has_zone=False) and not condition.caveat(has_zone=True)
+
+
+def test_any_words_give_a_thing():
+    rng = random.Random(0)
+    text = "tell me when no not the a is gone open someone leaves dog , ? two at on up 's 猫 {x} nobody"
+    words = text.split()
+    for _ in range(3000):
+        typed = " ".join(rng.choices(words, k=rng.randint(1, 6)))
+        assert read_condition(typed).thing.strip(), typed
