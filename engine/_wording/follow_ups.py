@@ -1,6 +1,7 @@
 """A question in its conversation: what "he", "it" and "and at 0:30?" stand for."""
 
 import contextlib
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,10 +29,24 @@ def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query
             query = _in_context(asking_sentence(asked), clock, previous, _introduced(asked) + spoken_of)
             near = clock.now if query.kind == "now" else clock.only_time(answered)
             near = query.when.since if near is None and query.when.is_point else near
-            subjects = [PERSON] if query.kind == "neighbour" else query.subjects
+            subjects = (
+                [PERSON] if query.kind == "neighbour" else [*_answered(query, answered), *query.subjects]
+            )
             previous = query
             spoken_of = [*(replace(each, near=near) for each in subjects), *spoken_of]
     return _in_context(asking_sentence(message), clock, previous, _introduced(message) + spoken_of)
+
+
+def _answered(query: Query, answer: str) -> list[Subject]:
+    """The thing that "What am I holding?" was answered with. Its colour is left for the next look."""
+    if query.kind not in ("now", "at", "detail") or not re.match(
+        r"what (is|am|are|was|were|did|do)\b", query.text
+    ):
+        return []
+    words = [word for word in words_of(answer[:MAX_CHARACTERS].lower()) if word not in w.COLOURS]
+    subject, _ = read_subject(list(itertools.dropwhile(lambda word: word not in ("a", "an"), words)))
+    is_thing = subject and subject.noun and subject.noun.split()[-1] not in w.PEOPLE
+    return [Subject(subject.noun, is_only_an_it=True)] if subject and is_thing else []
 
 
 def _introduced(message: str) -> list[Subject]:
@@ -158,6 +173,8 @@ def _explained(subject: Subject, spoken_of: list[Subject]) -> Subject:
         return subject
     is_human = False  # once a person has been passed over, "she" is no cat
     for earlier in spoken_of:
+        if earlier.is_only_an_it and (subject.noun or subject.ordinal is not None):
+            continue
         noun = earlier.noun.split()[-1]
         is_other_sex = {subject.noun, f"a {noun}"} == {"a man", "a woman"}
         if subject.noun in ("a man", "a woman") and (

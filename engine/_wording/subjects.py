@@ -17,6 +17,7 @@ class Subject:
     ordinal: int | None = None  # which of its visits, from 0; -1 is the last
     near: float | None = None  # or the visit at about this time
     is_pronoun: bool = False
+    is_only_an_it: bool = False  # an answer named it, so "she" is still whom the question was about
 
     @property
     def thing(self) -> str:

@@ -40,7 +40,7 @@ ORDINALS = {
     **{"earliest": 0, "last": -1, "latest": -1, "final": -1},
 }
 COLOURS = word_set(
-    "black white grey gray red orange yellow green blue purple pink brown beige silver dark light"
+    "black white grey gray red orange yellow green blue purple pink brown beige silver teal navy dark light"
 )
 
 BE = word_set("is are am was were be been")

@@ -175,3 +175,14 @@ def test_no_jumble_of_words_is_an_error():
         ]
         kinds.add(understand(asked[1], [(asked[0], "At 0:07.")], LIVE).kind)
     assert len(kinds) > 8
+
+
+@pytest.mark.parametrize(
+    ("question", "thing", "prompt"),
+    [("What colour is it?", "a box", "What colour is the box?"), ("Is she still there?", "a woman", None)],
+)
+def test_it_is_what_the_last_answer_named(question, thing, prompt):
+    query = understand(
+        question, [("What is she holding?", "She is holding a yellow box of pens.")], RECORDING
+    )
+    assert (query.subjects[0].thing, query.prompt) == (thing, prompt)
