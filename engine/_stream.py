@@ -137,8 +137,8 @@ class Stream:
         """For live video: wait for the model, then take the (rgb, time) frames that `fetch` returns, if any.
 
         The last enters both memories. Any before it, which came while the model was busy, are for the
-        journal and the watches alone. `fetch` runs on the model's thread: it must be quick, and must not
-        wait for the engine.
+        journal, if it is on, and its watches. `fetch` runs on the model's thread: it must be quick, and
+        must not wait for the engine.
         """
 
         def steps(ingest: Ingest) -> Steps[bool]:

@@ -1,7 +1,5 @@
 """The one check of whether a thing is in a keyframe. Searches, questions and watches all use it."""
 
-import re
-
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.common_things import rivals_of
 from longwatch.engine._journal.index import Index, surroundings_of
@@ -12,6 +10,7 @@ from longwatch.engine._journal.traits import (
     DIGITS,
     Answers,
     Trait,
+    alternatives_of,
     amount_question,
     belonging_of,
     head_of,
@@ -58,13 +57,13 @@ def _remember(keyframe: Keyframe, asked: str, verdict: float) -> None:
 
 def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     """Neither model follows "or" or "without", and both agree to a whole of which they see half."""
-    if either := re.fullmatch(r"(.+?) or (an? .+)", thing):
-        first = yield from check(looker, keyframe, either[1])
-        return max(first, (yield from check(looker, keyframe, either[2])))
     owner, _, lacked = thing.partition(" without ")
     if lacked:
         verdict = yield from check(looker, keyframe, owner)
         return verdict if verdict <= 0 else min(verdict, -(yield from check(looker, keyframe, lacked)))
+    if either := alternatives_of(thing):
+        first = yield from check(looker, keyframe, either[0])
+        return max(first, (yield from check(looker, keyframe, either[1])))
     verdict = yield from _judge(looker, keyframe, thing)
     if HOPELESS < verdict < SURE and (index := looker.journal.index) and not _is_of_the_whole(thing):
         verdict = yield from _look_closer(looker, index, keyframe, thing, verdict)
@@ -93,7 +92,7 @@ def _is_of_the_whole(thing: str) -> bool:
 
 def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     head, traits = head_of(thing), traits_of(thing)
-    if _is_of_the_whole(thing):
+    if _is_of_the_whole(thing) and head != thing:
         bound = (yield from _judge(looker, keyframe, head)) + HEAD_SLACK
         return bound if bound <= HOPELESS else min(bound, (yield from _odds_of(looker, keyframe, traits[0])))
     logits = yield from looker.next_token(keyframe, f"Is there {thing} in this image?")

@@ -9,7 +9,7 @@ VECTORS_FILE = Path(__file__).with_suffix(".safetensors")
 
 # By the words that name a whole group. A bird is no rival of "an animal".
 _GROUPS = {
-    "person man woman child boy girl people": "person man woman child baby",
+    "person man woman child boy girl people worker driver cyclist courier": "person man woman child baby",
     "animal pet wildlife creature": "dog cat horse sheep cow pig goat deer fox rabbit squirrel mouse raccoon "
     "bear lion tiger elephant monkey zebra giraffe fish snake lizard frog turtle insect spider butterfly",
     "animal pet wildlife creature bird": "bird chicken duck parrot pigeon owl",
@@ -25,6 +25,12 @@ _GROUPS = {
 # These lie behind or around a thing, so they are never its rivals.
 _SURROUNDINGS = "hand face plant tree rock chair table sofa bed shelf door window wall floor fence road room"
 
+_ALSO_CALLED = {
+    "parcel": "box", "package": "box", "puppy": "dog", "kitten": "cat", "hen": "chicken", "bunny": "rabbit",
+    "lorry": "truck", "bike": "bicycle", "cyclist": "bicycle", "motorbike": "motorcycle", "pram": "stroller",
+    "plane": "airplane", "taxi": "car", "tv": "television", "mug": "cup", "cap": "hat", "coat": "jacket",
+}  # fmt: skip
+
 _NAMED = [(noun, {noun, *names.split()}) for names, nouns in _GROUPS.items() for noun in nouns.split()]
 _NOUNS = (*(noun for noun, _ in _NAMED), *_SURROUNDINGS.split())
 COMMON_THINGS = tuple(f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}" for noun in _NOUNS)
@@ -32,5 +38,6 @@ COMMON_THINGS = tuple(f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}" for noun i
 
 def rivals_of(thing: str) -> list[int]:
     """The places in `COMMON_THINGS` of what could be mistaken for it."""
-    words = set(thing.lower().split())
+    words = {form for word in thing.lower().split() for form in (word, word.removesuffix("s"))}
+    words |= {_ALSO_CALLED.get(word, word) for word in words}
     return [at for at, (_, names) in enumerate(_NAMED) if not names & words]

@@ -27,13 +27,15 @@ _SHADES = {
 _OPPOSITES = (("open", "closed"), ("on", "off"), ("empty", "full"))
 _SAME_STATE = {"opened": "open", "shut": "closed", "lit": "on"}
 _AMOUNTS = ("two", "three", "four", "five")
+_WRITTEN = ("the word", "the number", "the letter", "the text")
 DIGITS = tuple("0123456789")
 
 _PERSON = r"(?:person|man|woman|child|boy|girl|worker)\b"
 _SHADE = rf"(?:{'|'.join(_SHADES)})\b"
+_SIZE = "small|little|tiny|big|large|huge|tall|long|short|old|young|new|bright"
 _LINK = r"(?:with|without|in|on|under|at|and|that|full|covered)\b"
 _REST = rf"(?:{_LINK}|[a-z]{{2,}}ing\b)"  # after a noun; before one, "shopping" is a part of its name
-_HEAD = re.compile(rf"((?:(?:an?|the|light|{_SHADE}) )*+\S+.*?) {_REST}")
+_HEAD = re.compile(rf"((?:(?:an?|the|{_SIZE}|light(?= {_SHADE})|{_SHADE}) )*+\S+.*?) {_REST}")
 _COLOURED = re.compile(rf"\b({_SHADE})(?![ -]{_SHADE})((?: (?!{_LINK})[\w-]+(?: (?!{_REST})[\w-]+)*)?)")
 _STATE = re.compile(rf"(?:an? |the )?(.+) that (is|are) ({'|'.join((*sum(_OPPOSITES, ()), *_SAME_STATE))})")
 
@@ -49,11 +51,21 @@ class Trait(NamedTuple):
 def head_of(thing: str) -> str:
     """Such as "a cat" for "a cat on the sofa", which an empty sofa must not pass for."""
     if (words := thing.split()) and words[0] in _AMOUNTS:
-        return "a person" if words[1:2] == ["people"] else " ".join(words[1:])
-    if thing.startswith(("the word", "the number", "the letter", "the text")):
+        return "a person" if words[1:2] == ["people"] else " ".join(words[1:]) or "a thing"
+    if thing.startswith(_WRITTEN):
         return thing
+    if state := _STATE.fullmatch(thing):
+        return thing[: state.end(1)]
     head = match[1] if (match := _HEAD.match(thing)) else thing
     return f"a {person[0]}" if (person := re.search(rf"\b{_PERSON}$", head)) else head
+
+
+def alternatives_of(thing: str) -> tuple[str, str] | None:
+    """Of "a cat or dog", and of "a red or a blue car"."""
+    if not (match := re.fullmatch(r"(an? [\w -]+?) or (?:an? )?(.+)", thing)) or _HEAD.match(match[1]):
+        return None
+    first, second = match[1], f"{'an' if match[2][0] in 'aeiou' else 'a'} {match[2]}"
+    return f"{first} {second.split()[-1]}" if first.split()[-1] in _SHADES else first, second
 
 
 def belonging_of(thing: str) -> str | None:
@@ -63,6 +75,8 @@ def belonging_of(thing: str) -> str | None:
 
 
 def traits_of(thing: str) -> list[Trait]:
+    if thing.startswith(_WRITTEN):
+        return []
     if state := _STATE.fullmatch(thing):
         return [_state(*state.groups())]
     if (words := thing.split()) and words[0] in _AMOUNTS:

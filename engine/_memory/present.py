@@ -1,4 +1,4 @@
-"""The newest frame, kept whole for questions about the present and for watches.
+"""The newest frame, kept whole for questions about the present.
 
 A small model can't tell from time stamps which of fifty frames is "now", and a policy may have thinned it.
 """

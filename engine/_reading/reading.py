@@ -15,7 +15,7 @@ from longwatch.engine._reading.retrieval import Retrieval
 CHUNK_TOKENS = 256  # a long question takes several steps, so that other answers keep flowing
 PAST_WEIGHT = 0.1  # in a question about the present, all of memory weighs this much of the newest frame
 
-View = Literal["memory", "mostly newest", "newest", "nothing"]
+View = Literal["memory", "mostly newest", "nothing"]
 
 
 class Reading:
@@ -124,8 +124,6 @@ def _context(state: StreamState, view: View) -> list[list[Span]]:
     if view == "memory" or present is None:
         return held
     newest = present.with_prompt(memory, state.model.decoder.rotary)
-    if view == "newest":
-        return [[span] for span in newest]
     bias = math.log(PAST_WEIGHT * present.values.shape[2] / memory.cursor.length)
     return [
         [span, *(each._replace(bias=bias) for each in spans)]

@@ -11,6 +11,7 @@ from longwatch.engine._watches.screen import Screen
 from longwatch.engine._wording import Condition, read_condition
 
 REARM_SHARE = 0.8  # of the threshold; a probability that hovers around it fires only once
+SEEN = 0.55  # the probability at which a thing has been there, and so can be gone
 GONE_SECONDS = 1.5  # a thing that is hidden for less has not left
 SAVED_FIELDS = ("streak", "is_armed", "last_alert_time", "last_held_time", "last_seen_time")
 
@@ -35,8 +36,10 @@ class Trigger:
         self.watch = replace(self.watch, meaning=condition.meaning, caveat=caveat, is_on=not self.is_armed)
 
     @property
-    def bar(self) -> float:
-        """The thing's log-odds at which the condition reaches its threshold."""
+    def bar(self) -> float | None:
+        """The thing's log-odds at the threshold. None during a debounce, when each frame needs a look."""
+        if self.is_armed and 0 < self.streak < self.watch.debounce:
+            return None
         odds = math.log(self.watch.threshold / (1 - self.watch.threshold))
         return -odds if self.condition.is_absence else odds
 
@@ -61,7 +64,7 @@ class Trigger:
     def _probability(self, seen: float, time: float) -> float:
         if not self.condition.is_absence:
             return seen
-        if 1 - seen < self.watch.threshold * REARM_SHARE:
+        if seen >= SEEN:
             self.last_seen_time = time
         if self.last_seen_time is None:
             return 0 if self.condition.is_leaving else 1 - seen

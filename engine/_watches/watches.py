@@ -1,5 +1,6 @@
 """A stream's watches, which the journal's check judges on each frame."""
 
+import logging
 import threading
 from collections import deque
 from dataclasses import replace
@@ -16,6 +17,8 @@ from longwatch.engine._watches.view import WHOLE, View
 from longwatch.engine._wording import PERSON, Condition
 
 MAX_ALERTS = 64
+
+logger = logging.getLogger(__name__)
 
 
 class Watches:
@@ -91,7 +94,7 @@ class Watches:
         else:
             keyframe = yield from self._views[zone].keyframe_for(frame)
         for trigger in triggers:
-            odds = yield from trigger.screen.odds(looker, keyframe, trigger.bar)
+            odds = yield from trigger.screen.odds(looker, keyframe, frame.time, trigger.bar)
             if trigger.fires(float(torch.tensor(odds, dtype=torch.float64).sigmoid()), frame.time):
                 watch = trigger.watch
                 assert watch.probability is not None
@@ -108,5 +111,8 @@ class Watches:
 def _description(looker: Looker, keyframe: Keyframe, condition: Condition) -> Steps[str]:
     """The model describes only people, since of other things it adds more that is invented than is new."""
     if condition.thing == PERSON.thing and not condition.is_absence:
-        return (yield from portrait(looker, keyframe))
+        try:
+            return (yield from portrait(looker, keyframe))
+        except Exception:  # the watch has fired, so its alert must go out
+            logger.exception("an alert's picture could not be described")
     return f"{condition.meaning[0].upper()}{condition.meaning[1:]}."

@@ -1,5 +1,9 @@
 """How the check weighs the model, the index, traits and a closer look. Their readings are scripted."""
 
+import math
+import random
+from collections import defaultdict
+
 import pytest
 import torch
 
@@ -7,6 +11,7 @@ from longwatch.engine._base import finish
 from longwatch.engine._journal import Keyframe, Looker, check, checking
 from longwatch.engine._journal.common_things import COMMON_THINGS, rivals_of
 from longwatch.engine._journal.traits import head_of, traits_of
+from longwatch.engine._wording import read_condition
 from support.cards import noise
 from support.families import save_family
 from support.inside import feed
@@ -23,6 +28,8 @@ from support.inside import feed
         ("an orange", "an orange", []),
         ("the word RED", "the word RED", []),
         ("a gate that is shut", "a gate", ["Is the gate open or closed?"]),
+        ("a light that is off", "a light", ["Is the light on or off?"]),
+        ("a small building", "a small building", []),
         ("three people", "a person", ["How many people are in this image?"]),
     ],
 )
@@ -78,7 +85,7 @@ def test_an_empty_sofa_is_no_cat_on_it(verdict):
 
 def test_or_without_and_a_belonging_are_worked_out_from_their_parts(verdict):
     odds = {"a van": -3, "a bus": 2, "a man": 3, "a hat": 4, "a bag": -2, "a man with a bag": 2}
-    assert verdict("a van or a bus", odds) == 2
+    assert verdict("a van or bus", odds) == 2
     assert verdict("a man without a hat", odds) < 0 < verdict("a man without a bag", odds)
     assert verdict("a man with a bag", odds) < 0
 
@@ -117,3 +124,11 @@ def test_regions_survive_packing(journaling):
     torch.testing.assert_close(
         Keyframe.of(0, noise(0), 0, vectors).unpacked_regions(), vectors, atol=0.005, rtol=0
     )
+
+
+def test_the_check_ends_for_any_condition(verdict):
+    rng = random.Random(0)
+    text = "a the light red is off on two people without or with that are door open man standing and no"
+    for _ in range(1500):
+        thing = read_condition(" ".join(rng.choices(text.split(), k=rng.randint(1, 6)))).thing
+        assert math.isfinite(verdict(thing, defaultdict(lambda: 2.0), trait=1)), thing

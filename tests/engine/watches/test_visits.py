@@ -74,3 +74,32 @@ def test_a_zone_sees_nothing_outside_it(stream, looks):
         rgb[:16] = 50 * (time % 5)
         stream.add_frame(rgb, time)
     assert (stream.journal.keyframes, looks) == (30, [0])
+
+
+@pytest.fixture
+def unranked(monkeypatch, looks):
+    """The index sees nothing, and the model sees a dog in the keyframes whose starts are put in this set."""
+    starts = set()
+
+    def judge(looker, keyframe, thing):
+        yield None
+        return 2.0 if keyframe.start in starts else -2.0
+
+    monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
+    return starts
+
+
+def test_what_the_index_overlooks_is_caught_once_the_scene_rests(stream, unranked):
+    unranked.add(5)
+    stream.add_watch("a dog")
+    for rgb, time in frames({}, range(9)):
+        rgb[:8, :8] = 255 * (time >= 5)
+        stream.add_frame(rgb, time)
+    assert alert_times(stream) == [7]
+
+
+def test_one_wrong_yes_does_not_fill_a_debounce(stream, unranked):
+    unranked.add(0)
+    stream.add_watch("a dog", debounce=3)
+    stream.add_frames(frames({"a man": [(0, 8)]}, range(9)))
+    assert alert_times(stream) == []

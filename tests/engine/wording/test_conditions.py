@@ -20,8 +20,28 @@ from longwatch.engine._wording import read_condition
         ("lights that are off", ["tell me when the lights go out"]),
         ("the parcel no longer in view", ["when the parcel is gone", "someone takes the parcel"]),
         ("the car no longer in view", ["the car leaves", "if my car drives off", "Has the car been stolen?"]),
+        ("a parcel in view", ["a parcel was left", "a parcel is dropped off"]),
+        (
+            "a light that is off",
+            ["the light goes out", "the light in the hall is not on", "someone turns the light off"],
+        ),
+        ("a person without a helmet in view", ["someone isn't wearing a helmet", "someone with no helmet"]),
+        ("a person carrying a box in view", ["someone walks in carrying a box"]),
+        ("three people in view", ["more than two people", "3 or more people are here"]),
+        ("two red cars in view", ["at least two red cars"]),
+        ("a kitchen sink that is empty", ["the kitchen sink is empty"]),
+        ("smoke in view", ["smoke comes out of the oven"]),
         ("nobody in view", ["nobody is at the desk", "no one there", "the room is empty"]),
-        ("no cat in view", ["no cats", "warn me when you can't see the cat", "the cat isn't here"]),
+        (
+            "no cat in view",
+            [
+                "no cats",
+                "there aren't any cats",
+                "Say when the lawn is clear of cats",
+                "warn me when you can't see the cat",
+                "the cat isn't here",
+            ],
+        ),
     ],
 )
 def test_what_a_condition_looks_for(meaning, typed):
@@ -37,6 +57,10 @@ def test_what_a_condition_looks_for(meaning, typed):
         ("a car goes faster than 30 mph", "a car", "speed"),
         ("someone stays for more than five minutes", "a person", "how long"),
         ("someone comes after 10 pm", "a person", "time of day"),
+        ("the door is open for more than 5 minutes", "a door that is open", "how long"),
+        ("the baby is not sleeping", "a baby", '"not sleeping"'),
+        ("a person but not a dog", "a person", '"but not a dog"'),
+        ("anything", "anything", "names no thing"),
         ("when Sarah gets home", "a person", "who someone is"),
     ],
 )
