@@ -6,11 +6,13 @@ import time
 from collections.abc import Awaitable, Sequence
 from pathlib import Path
 
-from longwatch.engine import Alert
+from longwatch.engine import Alert, Watch
 from longwatch.server._alerts.courier import Courier
 from longwatch.server._alerts.destination import Destination
 from longwatch.server._alerts.mqtt import Mqtt, Views
+from longwatch.server._alerts.record import Record
 from longwatch.server._alerts.store import AlertStore
+from longwatch.server._alerts.visits import VISITS_KEY, Visits
 from longwatch.server._metrics import DestinationState, Metrics
 
 LAST_DELIVERY_SECONDS = 1  # at shutdown
@@ -28,7 +30,8 @@ class Alerts:
         self.log, self.picture = store.log, store.picture
         self._metrics = metrics
         self._couriers = [Courier(destination, store, metrics) for destination in destinations]
-        for key in store.queues.keys() - {destination.key for destination in destinations}:
+        self._visits = Visits(store)
+        for key in store.queues.keys() - {VISITS_KEY, *(destination.key for destination in destinations)}:
             count = len(store.queues.pop(key))
             logger.warning("%d alerts were owed to a destination that is no longer set", count)
         work = [store.keep_saved()]
@@ -38,11 +41,18 @@ class Alerts:
             work.append(courier.run())
         self._tasks = [asyncio.create_task(each) for each in work]
 
-    def add(self, stream: str, started_at: float, alert: Alert) -> None:
-        record = self.log.add(stream, started_at, alert)
-        for courier in self._serving(stream):
+    def take(self, stream: str, started_at: float, alerts: list[Alert], watches: Sequence[Watch]) -> None:
+        """After each frame, with its alerts and the watches as it left them."""
+        for alert in alerts:
+            if not self._visits.is_repeat(stream, alert):
+                self._add(self.log.add(stream, started_at, alert))
+        self._visits.follow(stream, watches)
+
+    def _add(self, record: Record) -> None:
+        self._visits.begin(record)
+        for courier in self._serving(record.stream):
             courier.put(record)
-        crowded_out = self.log.trim()
+        self._visits.end(crowded_out := self.log.trim())
         for courier in self._couriers:
             courier.drop(crowded_out)
         self._store.note_change()
@@ -50,7 +60,8 @@ class Alerts:
 
     def erase(self, stream: str) -> Awaitable[None]:
         """From memory and the queues at once. Await the result for the disk."""
-        for record in self.log.erase(stream):
+        self._visits.end(erased := self.log.erase(stream))
+        for record in erased:
             for courier in self._couriers:
                 courier.queue.pop(record.id, None)
         self._store.note_change()

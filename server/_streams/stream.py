@@ -132,9 +132,8 @@ class ServedStream:
                 if alerts is not None:
                     self.touch()
                     self._note_change()
-                if alerts and self.phase is not Phase.CLOSED:  # or they would outlive a deletion
-                    for alert in alerts:
-                        self._alerts.add(self.name, self.clock.started_at, alert)
+                    if self.phase is not Phase.CLOSED:  # or they would outlive a deletion
+                        self._alerts.take(self.name, self.clock.started_at, alerts, self.memory.watches)
 
     def _fetch(self) -> list[Frame]:
         """Runs on the engine's thread, when this stream's job starts."""

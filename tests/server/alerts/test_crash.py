@@ -36,13 +36,15 @@ def test_alerts_outlast_kill_9_and_what_was_owed_goes_out(tiny_model, tmp_path):
             server.post_frame("door", noise(0)).raise_for_status()
             [alert] = server.past_alerts()
             picture = server.get(alert["picture"]).content
-            eventually(lambda: hook.received and len(list(tmp_path.glob("state/alerts/*.pending"))) == 2)
+            # The visit, and the two destinations that fail.
+            eventually(lambda: hook.received and len(list(tmp_path.glob("state/alerts/*.pending"))) == 3)
             assert home.retained["longwatch/status"] == b"online" and "s3cret" not in server.log()
             server.process.kill()
         eventually(lambda: home.retained["longwatch/status"] == b"offline")  # the will
 
         hook.status = 200
         with serve_command(tiny_model, *options) as server:
+            server.post_frame("door", noise(1)).raise_for_status()  # the visit goes on
             assert server.past_alerts() == [alert] and server.get(alert["picture"]).content == picture
             assert len(server.listed("door", "watches")) == 1
             assert [each["data"] for each in eventually(hook.accepted)] == [alert]

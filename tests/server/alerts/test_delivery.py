@@ -127,7 +127,8 @@ def test_after_a_restart_each_destination_gets_only_what_it_is_owed(tmp_path, ca
     assert {each.headers["webhook-id"] for each in ill.received} == {
         each.headers["webhook-id"] for each in well.received
     }
-    assert not list(tmp_path.glob("alerts/*.pending")) and "2 alerts were owed" in caplog.text
+    assert [path.suffixes[0] for path in tmp_path.glob("alerts/*.pending")] == [".visit"]
+    assert caplog.text.count("were owed") == 1 and "2 alerts were owed" in caplog.text
 
 
 @pytest.mark.parametrize(("method", "route"), [("DELETE", ""), ("POST", "/forget")])

@@ -15,7 +15,7 @@ from support.serving import ScriptedBackend, door, encoded, eventually, raise_al
 
 
 def files(state):
-    return sorted(path.name for path in state.glob("alerts/*"))
+    return sorted(path.name for path in state.glob("alerts/*") if ".visit." not in path.name)
 
 
 def test_pages_run_from_the_newest_and_each_alert_has_its_picture(server):
@@ -111,6 +111,7 @@ def test_erasing_takes_one_streams_alerts_from_the_disk(tmp_path, method, route,
         assert server.past_alerts() == [erased, kept]
         server.request(method, f"/v1/streams/door{route}").raise_for_status()
         assert files(tmp_path) == [f"{kept['id']}.alert"] and server.past_alerts() == [kept]
+        assert not list(tmp_path.glob(f"alerts/{erased['id']}.*"))
         assert server.get(erased["picture"]).status_code == 404
 
 
