@@ -21,7 +21,8 @@ class Webhook(Destination):
     def __init__(self, number: int, url: str, stream: str, secret: str | None) -> None:
         super().__init__(f"webhook {number} of {stream}", url, stream)
         self._url = url
-        self._may_use_proxy = not is_loopback(str(read_webhook(url).hostname))
+        self._may_use_proxy = not is_loopback(str((parts := read_webhook(url)).hostname))
+        self._is_secure = parts.scheme == "https"
         self._signer = None if secret is None else standardwebhooks.Webhook(read_secret(secret))
 
     async def send(self, record: Record, picture: bytes | None) -> None:
@@ -40,12 +41,12 @@ class Webhook(Destination):
         }
         if self._signer:
             headers["webhook-signature"] = self._signer.sign(record.message_id, now, body)
+        # Left to itself, httpx would ignore SSL_CERT_FILE wherever it ignores the proxy.
+        trusted = httpx.create_ssl_context(trust_env=self._is_secure)
         with (
-            httpx.Client(timeout=TIMEOUT_SECONDS, trust_env=self._may_use_proxy) as client,
-            client.stream(
-                "POST", self._url, content=body, headers=headers
-            ) as reply,  # its body is never read
+            httpx.Client(timeout=TIMEOUT_SECONDS, trust_env=self._may_use_proxy, verify=trusted) as client,
+            client.stream("POST", self._url, content=body, headers=headers) as reply,
         ):
-            if not reply.is_success:
+            if not reply.is_success:  # its body is never read
                 asked = reply.headers.get("retry-after", "")
                 raise DeliveryError.of_status(reply.status_code, float(asked) if asked.isdecimal() else 0)

@@ -8,6 +8,7 @@ import http.server
 import json
 import socket
 import socketserver
+import ssl
 import subprocess
 import threading
 import time
@@ -20,8 +21,11 @@ from support.serving import eventually, free_port, is_listening, running
 
 
 @contextlib.contextmanager
-def _serving(handler):
+def _serving(handler, certificate=None):
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), handler) as server:
+        if certificate:
+            (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(*certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         server.daemon_threads, server.address = True, f"127.0.0.1:{server.server_address[1]}"
         server.received = []
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
@@ -49,9 +53,9 @@ class _Http(http.server.BaseHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def http_receiver(status=200):
+def http_receiver(status=200, certificate=None):
     """Has its `address` and the requests `received`. Set the `status` and `headers` of its replies."""
-    with _serving(_Http) as server:
+    with _serving(_Http, certificate) as server:
         server.status, server.headers = status, {}
         server.accepted = lambda: [json.loads(each.body) for each in server.received if each.status == 200]
         yield server

@@ -13,7 +13,9 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from longwatch.engine import InputError
 from longwatch.server._alerts import check_destination, courier
+from longwatch.server._api import certificate_files
 from longwatch.server._base import limits
+from longwatch.server._options import ServerOptions
 from support.receivers import http_receiver, mail_receiver, silent_receiver
 from support.serving import door, eventually, free_port, raise_alerts, scripted_server
 
@@ -92,6 +94,19 @@ def test_a_redirect_is_a_failure_and_retry_after_is_heeded():
         eventually(lambda: len(hook.received) >= 2)
         assert hook.received[1].at - hook.received[0].at >= 1 and not elsewhere.received
         assert "redirects aren't followed" in first_destination(server)["problem"]
+
+
+def test_a_webhook_on_this_machine_is_trusted_by_ssl_cert_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    certificate = certificate_files(ServerOptions(tls=True))
+    with (
+        http_receiver(certificate=certificate) as hook,
+        scripted_server(streams=door("a dog", webhooks=(f"https://{hook.address}",))) as server,
+    ):
+        raise_alerts(server)
+        assert eventually(lambda: first_destination(server)["problem"]) == "its certificate isn't trusted"
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate[0]))
+        eventually(hook.accepted, 30)
 
 
 def test_an_alert_that_is_refused_does_not_block_the_next():
