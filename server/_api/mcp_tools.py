@@ -137,7 +137,7 @@ class Tools:
         """List the conditions that a stream is watched for. `is_on` says that one holds now, and `alerts`
         counts the times that it has fired.
         """
-        watches = await (await self._hub.use(stream)).watches()
+        watches = await self._hub.watches(stream)
         return {"watches": [dataclasses.asdict(watch) for watch in watches]}
 
     async def add_watch(

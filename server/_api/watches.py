@@ -30,7 +30,7 @@ def watch_routes(hub: Hub) -> APIRouter:
 
     @router.get("/watches")
     async def list_watches(name: str) -> dict[str, object]:
-        watches = await (await hub.use(name)).watches()
+        watches = await hub.watches(name)
         return {"object": "list", "data": [dataclasses.asdict(watch) for watch in watches]}
 
     @router.post("/watches", status_code=201)

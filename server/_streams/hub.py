@@ -184,7 +184,8 @@ class Hub:
             return
         stream = self.find(name)
         await stream.erase()  # before the name is free, or its next stream would be restored from it
-        if not self._holds(stream):
+        if not self._holds(stream):  # it has expired meanwhile, which leaves its alerts
+            await self.alerts.erase(name)
             return
         if camera := stream.inbox.source if name in self.reserved_names else None:
             stream.inbox.detach(camera)
@@ -203,6 +204,11 @@ class Hub:
             self.open_for_client(name)
         await (stream := await self.use(name)).forget()
         return stream
+
+    async def watches(self, name: str) -> list[Watch]:
+        """`longwatch status` lists every stream's, so that is no use that keeps a spare one its place."""
+        is_open = name in self.streams and self.streams[name].phase is Phase.OPEN
+        return await (self.find(name) if is_open else await self.use(name)).watches()
 
     async def add_watch(self, name: str, **settings: Any) -> Watch:
         """Creates the stream if need be, so that a watch can see the first frame."""

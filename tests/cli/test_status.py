@@ -96,3 +96,11 @@ def test_another_kind_of_server(longwatch, status, body, repeats, cause):
 def test_the_version(longwatch, pytestconfig):
     project = tomllib.loads((pytestconfig.rootpath / "pyproject.toml").read_text())["project"]
     assert longwatch("--version") == (0, f"longwatch {project['version']}\n", "")
+
+
+def test_a_restored_stream_that_was_only_listed_still_gives_way(longwatch, tmp_path):
+    with scripted_server(state_dir=tmp_path) as server:
+        server.post_frame("old").raise_for_status()
+    with scripted_server(state_dir=tmp_path, max_streams=1) as server:
+        assert longwatch("status", server.url).stdout.startswith("old: ")
+        assert server.post_frame("new").is_success

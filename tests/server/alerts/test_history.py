@@ -1,5 +1,6 @@
 """Past alerts: listing, their bounds, their files, and erasing. The engine is scripted."""
 
+import asyncio
 import errno
 import json
 import os
@@ -9,6 +10,7 @@ import pytest
 
 from longwatch.server._alerts import folder, store
 from longwatch.server._base import limits
+from longwatch.server._streams import ServedStream
 from support.cards import noise
 from support.receivers import http_receiver
 from support.serving import ScriptedBackend, door, encoded, eventually, raise_alerts, scripted_server
@@ -139,6 +141,22 @@ def test_a_frame_under_way_leaves_no_alert_after_a_deletion(server):
     server.backend.may_ingest.set()
     posting.join()
     assert server.past_alerts() == []
+
+
+def test_a_deletion_that_meets_the_streams_expiry_still_erases_its_alerts(tmp_path, monkeypatch):
+    async def erase_once_expired(stream):
+        stream._last_used = stream.inbox._newest_at = -1e9
+        while stream.phase is not stream.phase.CLOSED:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+        await erase(stream)
+
+    erase = ServedStream.erase
+    monkeypatch.setattr(ServedStream, "erase", erase_once_expired)  # as when it waits for the last save
+    with scripted_server(state_dir=tmp_path) as server:
+        server.watch("door")
+        raise_alerts(server)
+        server.delete("/v1/streams/door").raise_for_status()
+        assert server.past_alerts() == files(tmp_path) == []
 
 
 @pytest.mark.parametrize("fault", ["full", "hanging"])
