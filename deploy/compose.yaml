@@ -26,7 +26,6 @@ services:
       # Each of these is passed on if it is set.
       LONGWATCH_ALLOW_HOST:
       LONGWATCH_BUDGET:
-      LONGWATCH_CONFIG:
       LONGWATCH_DEVICE:
       LONGWATCH_ENCODING:
       LONGWATCH_FPS:
@@ -43,6 +42,7 @@ services:
       LONGWATCH_SOURCE:
       LONGWATCH_WEBHOOK_SECRET:
       HF_TOKEN:
+      TZ:
     ports:
       - ${BIND_ADDRESS:-127.0.0.1}:7860:7860
       - ${BIND_ADDRESS:-127.0.0.1}:${LONGWATCH_UDP_PORTS:-50000-50019}:${LONGWATCH_UDP_PORTS:-50000-50019}/udp

@@ -51,7 +51,7 @@ def test_by_default_only_this_machine_can_connect():
 @pytest.mark.slow
 def test_every_variable_is_an_option_of_serve():
     options = {option.envvar for option in typer.main.get_command(app).commands["serve"].params}
-    assert set(project()["services"]["longwatch"]["environment"]) - options == {"HF_TOKEN"}
+    assert set(project()["services"]["longwatch"]["environment"]) - options == {"HF_TOKEN", "TZ"}
 
 
 @pytest.mark.slow
@@ -88,6 +88,16 @@ def test_the_cuda_file_adds_a_gpu_and_keeps_the_rest():
     assert (device["driver"], device["capabilities"]) == ("nvidia", ["gpu"])
     assert {"LONGWATCH_DEVICE": "cuda", "LONGWATCH_BUDGET": "2048"}.items() <= service["environment"].items()
     assert mounted(service, service["environment"]["LONGWATCH_STATE_DIR"]) == Path("state")
+
+
+@pytest.mark.slow
+def test_the_config_file_is_mounted_read_only_and_stays_out_of_git():
+    service = project("compose.config.yaml")["services"]["longwatch"]
+    path = service["environment"]["LONGWATCH_CONFIG"]
+    assert mounted(service, path) == DEPLOY / "longwatch.toml"
+    assert [each["read_only"] for each in service["volumes"] if each["target"] == path] == [True]
+    assert mounted(service, service["environment"]["LONGWATCH_STATE_DIR"]) == Path("state")
+    assert "longwatch.toml" in (DEPLOY / ".gitignore").read_text().split()
 
 
 def test_the_build_context_holds_all_that_the_package_is_made_from():
