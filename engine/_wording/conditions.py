@@ -16,7 +16,10 @@ _DESERTED = re.compile(
     rf"\b{_PLACE} (?:(?:is|are|gets|becomes|left) )*"
     r"(?:empty|vacant|free|clear|unattended|unoccupied|unmanned|unstaffed|deserted)$"
 )
-_GOES = r"(?:go|goes|went|walks?|walked|drives?|drove|driven|pulls?|pulled|runs?|ran|fl(?:y|ies|ew)|moves?|moved|steps?)"
+_GOES = (
+    r"(?:go|goes|went|walks?|walked|drives?|drove|driven|pulls?|pulled|runs?|ran|fl(?:y|ies|ew)"
+    r"|moves?|moved|steps?)"
+)
 _GONE = re.compile(
     r"(?<!\bthe)(?<!\bmy)(?<!\bor)(?<!\bis)(?<!\bwas)(?<!\bbeen)(?<!\bgets)"
     r" (?:(?:(?:is|are|was|has|have|gets?|goes|been) )*"

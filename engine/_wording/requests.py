@@ -9,8 +9,10 @@ from longwatch.engine._wording.spelling import respelt
 _WHEN = r"(?:when(?:ever)?|if|once|as soon as|in case|(?:any|every|each) ?time|the (?:moment|second|minute))"
 _TELL = r"(?:tell|alert|notify|warn|ping|text|message) (?:me|us)|let (?:me|us) know"
 _REQUEST = re.compile(
-    rf"^.*?\b(?:me|us|know|alerts?|notif\w+|warn\w*|shout|ping|trigger|message|text|tell)\b[^,]{{0,12}}?\b{_WHEN}\b"
-    r"|^.*?\b(?:(?:watch|look|check|out|eye|lookout)(?:ing)? for|detect|(?:me|us|alerts?) (?:about|of|to|on|for))\b"
+    rf"^.*?\b(?:me|us|know|alerts?|notif\w+|warn\w*|shout|ping|trigger|message|text"
+    r"|tell)\b[^,]{{0,12}}?\b{_WHEN}\b"
+    r"|^.*?\b(?:(?:watch|look|check|out|eye|lookout)(?:ing)? for|detect|(?:me|us|alerts?) (?:about"
+    r"|of|to|on|for))\b"
     rf"|^(?:(?:alarm|fire|say|report|flag)(?: it)? )?{_WHEN}\b|^(?:report|flag)(?= )|,? (?:{_TELL})$"
 )
 _OPENING = re.compile(
@@ -41,7 +43,8 @@ _TIMING = {
     r"|midnight|noon"
     r"|\w+ o'clock)|at night|overnight|after dark|(?:on |at )?(?:the )?(?:weekends?|(?:mon|tues|wednes"
     r"|thurs|fri|satur|sun)days?)",
-    "how often something happened": r"(?:for )?(?:a |the )?(?:second|third|\d+\w\w) time|in total|yesterday|twice|\w+ times",
+    "how often something happened": r"(?:for )?(?:a |the )?(?:second|third|\d+\w\w) time|in total"
+    r"|yesterday|twice|\w+ times",
 }
 # After these, only the thing itself can be looked for.
 _UNSEEN_ACTS = {
