@@ -5,7 +5,7 @@ from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import DOUBTED_ODDS, Keyframe, Search, caption, check, portrait
 from longwatch.engine._wording import PERSON
 
-STALE_SECONDS = 60.0  # an answer about the present says so if its frame is older
+STALE_SECONDS = 15.0  # an answer about the present says so if its frame is older
 
 
 def now(reply: Reply) -> Steps[None]:

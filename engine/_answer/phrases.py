@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from longwatch.engine._journal import Gap, Visit
-from longwatch.engine._wording import PERSON, PLACES, Clock, Subject, When, say_length
+from longwatch.engine._wording import AMOUNTS, PERSON, PLACES, Clock, Subject, When, say_length
 
 MAX_TIMES = 12
 MAX_GAPS = 2
@@ -133,4 +133,6 @@ def _some(subject: Subject) -> str:
 
 
 def _none(subject: Subject) -> str:
+    if subject.thing.partition(" ")[0] in AMOUNTS:
+        return f"fewer than {subject.thing}"
     return "nobody" if subject.thing == PERSON.thing else f"no {subject.bare}"

@@ -111,7 +111,7 @@ class Ingest:
                 self._journal.note([frame], glimpses, None, None)
                 self._state.latest_time = frame.time
                 next_due = at + stride if any(glimpses) else next_due
-                yield from self._watches.check(frame)
+                yield from self._watches.check(frame, is_skipped=True)
                 yield None
 
     def _see(self, frames: Sequence[Frame]) -> Steps[None]:

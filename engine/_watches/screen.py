@@ -28,32 +28,45 @@ class Screen:
         self._last: _Look | None = None
         self._screened: Keyframe | None = None
 
-    def odds(self, looker: Looker, keyframe: Keyframe, time: float, bar: float | None) -> Steps[float]:
-        """The log-odds that the thing is there. With a `bar`, they matter only as above or below it."""
-        last, has_index = self._last, looker.journal.index is not None
+    def odds(
+        self, looker: Looker, keyframe: Keyframe, time: float, bar: float | None, is_skipped: bool
+    ) -> Steps[float]:
+        """The log-odds that the thing is there. With a `bar`, they matter only as above or below it.
+
+        A frame that the model skipped takes an encoding to look at, just when there is no time to spare.
+        """
+        last = self._last
         # A scene that has come to rest gets one look, since no later change may prompt another.
-        is_resting = time - keyframe.start >= RESTING_SECONDS
+        is_resting = not is_skipped and time - keyframe.start >= RESTING_SECONDS
         if last and (last.keyframe is keyframe or (keyframe is self._screened and not is_resting)):
             return last.odds
-        score = (yield from looker.scores([keyframe], self._thing))[0] if has_index else math.nan
+        score = (yield from looker.scores([keyframe], self._thing))[0] if looker.journal.index else math.nan
         if (
             last is None
             or bar is None
+            or math.isnan(score)
             or is_resting
-            or not has_index
-            or _may_differ(last, keyframe, score, bar)
+            or _has_shifted(last, score, bar)
+            or (not is_skipped and _is_due(last, keyframe, score, bar))
         ):
             self._last = last = _Look(keyframe, score, (yield from check(looker, keyframe, self._thing)))
-        self._screened = keyframe
+        self._screened = None if is_skipped else keyframe
         return last.odds
 
 
-def _may_differ(last: _Look, keyframe: Keyframe, score: float, bar: float) -> bool:
-    margin, is_encoded = last.odds - bar, keyframe.features is not None
-    shift = last.score - score if margin > 0 else score - last.score
+def _has_shifted(last: _Look, score: float, bar: float) -> bool:
+    return _shift(last, score, bar) > max(LEAST_SHIFT, SHIFT_PER_ODDS * abs(last.odds - bar))
+
+
+def _is_due(last: _Look, keyframe: Keyframe, score: float, bar: float) -> bool:
+    is_encoded = keyframe.features is not None
     return (
-        shift > max(LEAST_SHIFT, SHIFT_PER_ODDS * abs(margin))
-        or float(keyframe.vector @ last.keyframe.vector) < (SAME_VIEW_IF_ENCODED if is_encoded else SAME_VIEW)
-        or (is_encoded and abs(margin) < UNSURE_ODDS and shift > 0)
+        float(keyframe.vector @ last.keyframe.vector) < (SAME_VIEW_IF_ENCODED if is_encoded else SAME_VIEW)
+        or (is_encoded and abs(last.odds - bar) < UNSURE_ODDS and _shift(last, score, bar) > 0)
         or keyframe.start - last.keyframe.start >= STALE_SECONDS
     )
+
+
+def _shift(last: _Look, score: float, bar: float) -> float:
+    """Of the index's score, towards the other verdict."""
+    return last.score - score if last.odds > bar else score - last.score

@@ -78,23 +78,25 @@ class Watches:
                 for key, trigger in self._triggers.items()
             }
 
-    def check(self, frame: Frame) -> Steps[None]:
+    def check(self, frame: Frame, is_skipped: bool = False) -> Steps[None]:
         """The journal has just noted `frame`."""
         triggers = list(self._triggers.values())
         zones = {trigger.watch.zone or WHOLE for trigger in triggers}
         self._views = {zone: self._views.get(zone) or View(zone, self._journal.index) for zone in zones}
         for zone in zones:
             own = [trigger for trigger in triggers if (trigger.watch.zone or WHOLE) == zone]
-            yield from self._journal.state.stopwatch.steps("watch", self._check_zone(zone, own, frame))
+            yield from self._journal.state.stopwatch.steps(
+                "watch", self._check_zone(zone, own, frame, is_skipped)
+            )
 
-    def _check_zone(self, zone: Zone, triggers: list[Trigger], frame: Frame) -> Steps[None]:
+    def _check_zone(self, zone: Zone, triggers: list[Trigger], frame: Frame, is_skipped: bool) -> Steps[None]:
         looker = Looker(self._journal)
         if zone == WHOLE and self._journal.index:
             keyframe = self._journal.keyframes[-1]
         else:
             keyframe = yield from self._views[zone].keyframe_for(frame)
         for trigger in triggers:
-            odds = yield from trigger.screen.odds(looker, keyframe, frame.time, trigger.bar)
+            odds = yield from trigger.screen.odds(looker, keyframe, frame.time, trigger.bar, is_skipped)
             if trigger.fires(float(torch.tensor(odds, dtype=torch.float64).sigmoid()), frame.time):
                 watch = trigger.watch
                 assert watch.probability is not None

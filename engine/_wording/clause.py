@@ -148,7 +148,10 @@ def is_past(words: Sequence[str]) -> bool:
     is_done = (done or comes or words[1:2] in (["left"], ["got"])) and not known & (w.BE - w.PAST)
     is_appearing = known & {"appear", "appears"} and "to" not in known
     marks = w.word_set("was were did had been ever yet far earlier")
-    return bool(is_done or is_appearing or known & marks or words[0] in ("has", "have"))
+    is_perfect = words[0] in ("has", "have") or re.search(
+        r"\bha(s|ve) (just )?(come|left|run)\b", " ".join(words)
+    )
+    return bool(is_done or is_appearing or known & marks or is_perfect)
 
 
 def first_thing(words: Sequence[str]) -> Subject | None:

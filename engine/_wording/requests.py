@@ -10,7 +10,7 @@ _WHEN = r"(?:when(?:ever)?|if|once|as soon as|in case|(?:any|every|each) ?time|t
 _TELL = r"(?:tell|alert|notify|warn|ping|text|message) (?:me|us)|let (?:me|us) know"
 _REQUEST = re.compile(
     rf"^.*?\b(?:me|us|know|alerts?|notif\w+|warn\w*|shout|ping|trigger|message|text"
-    r"|tell)\b[^,]{{0,12}}?\b{_WHEN}\b"
+    rf"|tell)\b[^,]{{0,12}}?\b{_WHEN}\b"
     r"|^.*?\b(?:(?:watch|look|check|out|eye|lookout)(?:ing)? for|detect|(?:me|us|alerts?) (?:about"
     r"|of|to|on|for))\b"
     rf"|^(?:(?:alarm|fire|say|report|flag)(?: it)? )?{_WHEN}\b|^(?:report|flag)(?= )|,? (?:{_TELL})$"

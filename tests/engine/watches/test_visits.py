@@ -103,3 +103,9 @@ def test_one_wrong_yes_does_not_fill_a_debounce(stream, unranked):
     stream.add_watch("a dog", debounce=3)
     stream.add_frames(frames({"a man": [(0, 8)]}, range(9)))
     assert alert_times(stream) == []
+
+
+def test_skipped_frames_get_no_look_for_a_change_that_is_beside_the_point(stream, looks):
+    stream.add_watch("a dog")
+    stream.add_newest(list(frames({"a man": [(3, 32)]}, range(33))).copy)
+    assert looks == [0, 32]

@@ -59,6 +59,8 @@ def at(hour, minute=0):
         ("Did anyone open the fridge?", "ever", ["a fridge that is open"]),
         ("When did the lights go off?", "when", ["a light that is off"]),
         ("Is the lamp on the desk?", "now", ["a lamp on the desk"]),
+        ("how many people have come in?", "count", ["a person"]),
+        ("Who has come in?", "describe", ["a person"]),
         ("Were there ever 2 people together?", "ever", ["two people"]),
         ("Did two people come?", "count", ["a person"]),
         ("Did a van or a bus go by?", "ever", ["a van or a bus"]),

@@ -33,7 +33,7 @@ def bench(tmp_path, tiny_model, tiny_index):
 
 
 def test_it_plays_holds_and_counts(bench, capsys, monkeypatch):
-    def odds(screen, looker, keyframe, time, bar):
+    def odds(screen, *_):
         yield None
         return 5.0
 
