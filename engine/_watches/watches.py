@@ -17,6 +17,7 @@ from longwatch.engine._watches.view import WHOLE, View
 from longwatch.engine._wording import PERSON, Condition
 
 MAX_ALERTS = 64
+PLAIN_ODDS = 2.0  # below this, as when only a leg has come in, a description would be a guess
 
 logger = logging.getLogger(__name__)
 
@@ -100,7 +101,7 @@ class Watches:
             if trigger.fires(float(torch.tensor(odds, dtype=torch.float64).sigmoid()), frame.time):
                 watch = trigger.watch
                 assert watch.probability is not None
-                description = yield from _description(looker, keyframe, trigger.condition)
+                description = yield from _description(looker, keyframe, trigger.condition, odds)
                 pictures = make_thumbnail(frame.rgb), make_jpeg(frame.rgb, PICTURE_EDGE)
                 alert = Alert(
                     watch.id, watch.condition, frame.time, watch.probability, *pictures, description
@@ -110,9 +111,9 @@ class Watches:
                         self._alerts.append(alert)
 
 
-def _description(looker: Looker, keyframe: Keyframe, condition: Condition) -> Steps[str]:
+def _description(looker: Looker, keyframe: Keyframe, condition: Condition, odds: float) -> Steps[str]:
     """The model describes only people, since of other things it adds more that is invented than is new."""
-    if condition.thing == PERSON.thing and not condition.is_absence:
+    if condition.thing == PERSON.thing and not condition.is_absence and odds >= PLAIN_ODDS:
         try:
             return (yield from portrait(looker, keyframe))
         except Exception:  # the watch has fired, so its alert must go out

@@ -35,6 +35,7 @@ class Mqtt(Destination):
         self._topics = Topics(self._broker.prefix)
         self._connection: Connection | None = None
         self._retained: dict[str, Payload | None] = {}  # what the broker has; None if its content is unknown
+        self._newly_on: set[str] = set()  # sensors whose alert is yet to be sent
         self._updating = asyncio.Lock()
         self._has_tried = asyncio.Event()
 
@@ -42,7 +43,13 @@ class Mqtt(Destination):
         await self._has_tried.wait()
         if (connection := self._connection) is None:
             raise DeliveryError(str(self._courier.problem))
+        sensor = self._topics.of(record.stream, f"watches/{record.watch_id}")
+        async with self._updating:
+            if self._retained.get(sensor) == "ON" and sensor not in self._newly_on:  # for the visit before
+                self._retained[sensor] = "OFF"
+                await connection.publish(sensor, "OFF")
         await self._update(connection)  # so that the picture and the sensor come first
+        self._newly_on.discard(sensor)
         if record.id in self._courier.queue:
             alert = json.dumps(record.describe())
             await connection.publish(self._topics.of(record.stream, "alert"), alert, retain=False)
@@ -99,6 +106,8 @@ class Mqtt(Destination):
             for topic, payload in wanted.items():
                 if retained.get(topic) != payload:
                     retained[topic] = payload
+                    if payload == "ON" and self._courier.queue:
+                        self._newly_on.add(topic)
                     content = payload if isinstance(payload, str) else await self._store.picture(payload)
                     await connection.publish(topic, content or "")
 

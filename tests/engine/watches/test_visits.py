@@ -109,3 +109,10 @@ def test_skipped_frames_get_no_look_for_a_change_that_is_beside_the_point(stream
     stream.add_watch("a dog")
     stream.add_newest(list(frames({"a man": [(3, 32)]}, range(33))).copy)
     assert looks == [0, 32]
+
+
+def test_someone_barely_in_view_is_not_described(stream, monkeypatch):
+    monkeypatch.setattr("longwatch.engine._watches.watches.PLAIN_ODDS", 2.1)  # the script's yes is 2
+    stream.add_watch("someone")
+    stream.add_frames(frames(SCRIPT, range(4, 7)))
+    assert [alert.description for alert in stream.take_alerts()] == ["A person in view."]

@@ -150,6 +150,16 @@ def test_a_visit_that_is_over_before_it_is_sent_still_turns_the_sensor_on(broker
         eventually(lambda: home.on(topic) == [b"OFF", b"ON", b"OFF"])
 
 
+def test_a_visit_that_follows_another_at_once_turns_the_sensor_on_again(broker, home):
+    with scripted_server(mqtt=broker.url, streams=door("a dog")) as server:
+        topic = eventually(lambda: discovered(home).get(("door", "a dog")))["state_topic"]
+        eventually(lambda: home.on(topic))
+        for count in (1, 2):
+            raise_alerts(server)
+            eventually(lambda count=count: len(home.on("longwatch/door/alert")) == count)
+        assert home.on(topic) == [b"OFF", b"ON", b"OFF", b"ON"]
+
+
 def test_a_picture_that_was_forgotten_while_the_broker_was_down_is_erased_later(tmp_path):
     broker = Mosquitto(tmp_path)
     with scripted_server(mqtt=broker.url, streams=door("a dog")) as server:
