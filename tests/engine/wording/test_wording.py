@@ -61,6 +61,11 @@ def at(hour, minute=0):
         ("Is the lamp on the desk?", "now", ["a lamp on the desk"]),
         ("how many people have come in?", "count", ["a person"]),
         ("Who has come in?", "describe", ["a person"]),
+        ("List the times a van arrived.", "when", ["a van"]),
+        ("When did the plumber head off?", "when", ["a plumber"]),
+        ("Have we had a fox in so far?", "ever", ["a fox"]),
+        ("Has the rider got a helmet on?", "now", ["a rider wearing a helmet"]),
+        ("The van was what colour?", "detail", ["a van"]),
         ("Were there ever 2 people together?", "ever", ["two people"]),
         ("Did two people come?", "count", ["a person"]),
         ("Did a van or a bus go by?", "ever", ["a van or a bus"]),
@@ -188,3 +193,7 @@ def test_it_is_what_the_last_answer_named(question, thing, prompt):
         question, [("What is she holding?", "She is holding a yellow box of pens.")], RECORDING
     )
     assert (query.subjects[0].thing, query.prompt) == (thing, prompt)
+
+
+def test_seconds_after_minutes_need_no_unit():
+    assert understand("Was anyone there at 2 min 15?", [], RECORDING).when == (135, 135)
