@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from longwatch.engine._journal import Looker
+from longwatch.engine._journal import checking
 from longwatch.replay._run import one_video
 from support.cards import card
 from support.clips import write_clip
@@ -28,7 +28,7 @@ def run(longwatch, tiny_model, tiny_index, monkeypatch):
         yield None
         return 2.0 if thing == "a dog" else -2.0
 
-    monkeypatch.setattr(Looker, "check", check)
+    monkeypatch.setattr(checking, "_by_parts", check)
     return lambda command, *rest: longwatch(command, "--model", tiny_model, "--journal-mb", 8, *rest)
 
 
@@ -100,7 +100,7 @@ def test_a_long_search_shows_progress_and_ctrl_c_ends_it(run, clip, monkeypatch,
         return -2.0
 
     ran_out = []
-    monkeypatch.setattr(Looker, "check", endless)
+    monkeypatch.setattr(checking, "_by_parts", endless)
     monkeypatch.setattr(
         one_video, "_search_progress", functools.partial(one_video._search_progress, log_seconds=0)
     )

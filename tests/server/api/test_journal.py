@@ -12,7 +12,7 @@ from PIL import Image
 
 from longwatch.engine import Engine
 from longwatch.engine._base import EngineConfig
-from longwatch.engine._journal import Looker
+from longwatch.engine._journal import Looker, search
 from longwatch.server._backends import local
 from longwatch.server._base import limits
 from support import staged
@@ -52,8 +52,8 @@ def endless(monkeypatch):
             looker._on_look()
             yield None
 
-    for name in ("check", "caption"):
-        monkeypatch.setattr(Looker, name, look)
+    monkeypatch.setattr(Looker, "phrase", look)
+    monkeypatch.setattr(search, "check", look)
 
 
 def periods(found):

@@ -7,6 +7,7 @@ import re
 import psutil
 import pytest
 
+from longwatch.engine._journal import common_things
 from support.cards import noise
 from support.cluster import local_cluster
 from support.serving import OWN_POLICY, eventually, saved_stream, serve_command
@@ -145,7 +146,10 @@ def test_the_journal_is_searched_and_knows_the_time_of_day_after_a_move(
     cluster, tiny_model, tiny_index, tmp_path
 ):
     """A user's policy is the one way to run a line, which names the tiny index, in a worker."""
-    naming = f"import longwatch.engine._journal.index as index\nindex.INDEX_MODEL = {str(tiny_index)!r}\n"
+    naming = (
+        "from longwatch.engine._journal import common_things, index\n"
+        f"index.INDEX_MODEL, common_things.VECTORS_FILE = {tiny_index!r}, {common_things.VECTORS_FILE!r}\n"
+    )
     (tmp_path / "with_index.py").write_text(OWN_POLICY + naming)
     options = ("--ray", cluster.address, "--ray-workers", 1, "--budget", 200, "--journal-mb", 8)
     with serve_command(tiny_model, *options, "--policy", "with_index:Newest", cwd=tmp_path) as server:
