@@ -36,6 +36,7 @@ class Query:
     is_reworded: bool = False  # `text` differs from what was typed in more than its spelling
     is_presence: bool = False  # the check alone answers it
     is_yes_no: bool = False
+    asks_if_empty: bool = False  # of its subject: "Is the room empty?" is a yes when nobody is in view
     is_leaving: bool = False
     is_coming: bool = False
     is_later: bool = False  # an order is asked from its end: "last", "after"
