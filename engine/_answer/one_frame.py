@@ -77,7 +77,9 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
     if query.asks_if_empty and not reply.has_form:
         seen = reply.say.presence(query.subjects[0], not is_absent, when, False).removeprefix("Yes, ")
         reply.write(f"{'Yes' if is_absent else 'No'}, {seen}")
-    elif is_absent and "i" in query.words and not query.is_presence:  # a thing may be held up from out of view
+    elif (
+        is_absent and "i" in query.words and not query.is_presence
+    ):  # a thing may be held up from out of view
         seen = yield from caption(reply.looker, keyframe)
         reply.write(f"I see nobody, only {seen[0].lower()}{seen[1:]}")
     elif is_absent or (query.is_presence and not reply.has_form):

@@ -3,10 +3,11 @@
 import math
 from dataclasses import replace
 
+from longwatch.engine._answer.one_frame import at
 from longwatch.engine._answer.reply import Entry, Reply
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import Search, caption, happenings_between
-from longwatch.engine._wording import PERSON
+from longwatch.engine._wording import PERSON, When
 
 
 def compare(reply: Reply) -> Steps[None]:
@@ -37,10 +38,15 @@ def compare(reply: Reply) -> Steps[None]:
 def neighbour(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     query = reply.query
-    if not (visits := (yield from reply.visits(query.subjects[0]))):
-        reply.not_seen(query.subjects[0])
+    if not (visits := (yield from reply.visits(query.subjects[-1]))):
+        reply.not_seen(query.subjects[-1])
         return
     start, end = visits[0].start, visits[0].end
+    if query.is_meanwhile:
+        time = end if query.is_leaving else start
+        reply.query = replace(query, kind="at", subjects=query.subjects[:-1], when=When(time, time))
+        yield from at(reply)
+        return
     since, until = query.when
     beyond = (
         (math.nextafter(end, math.inf), until)

@@ -1,6 +1,7 @@
 """The sentences in which computed answers are given."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from longwatch.engine._journal import Gap, Visit
@@ -20,8 +21,18 @@ class Phrases:
     def presence(self, subject: Subject, is_present: bool, when: str, is_yes_no: bool) -> str:
         verb = "see" if when == "now" else "saw"
         if is_present:
-            return f"Yes, I {verb} {_some(subject)} {when}."
+            return f"Yes, I {verb} {self.some(subject)} {when}."
         return f"{'No, ' * is_yes_no}I {verb} {_none(subject)} {when}."
+
+    def some(self, subject: Subject) -> str:
+        return "someone" if subject.thing == PERSON.thing else _worded(subject.thing)
+
+    def in_view(self, subject: Subject, visits: Sequence[Visit]) -> str:
+        name = "someone" if subject.thing == PERSON.thing else _worded(subject.definite)
+        return f"I saw {name} {self.stays(visits)}."
+
+    def out_of_view(self, subject: Subject, gaps: Sequence[Visit]) -> str:
+        return f"I saw {_none(subject)} {listed([self.stays([gap]) for gap in gaps])}."
 
     def not_seen(self, subject: Subject, when: When) -> str:
         if subject.ordinal is not None and subject.ordinal > 0:
@@ -35,7 +46,9 @@ class Phrases:
         start, end = self._clock.say(visit.start), self._clock.say(visit.end)
         if start == end:
             return f"at {start}"
-        return f"since {start}" if self.is_ongoing(visit) else f"from {start} to {end}"
+        if not self.is_ongoing(visit):
+            return f"from {start} to {end}"
+        return f"{'the whole time, ' * (visit.start <= self._clock.first)}from {start} on"
 
     def arrivals(self, visits: Sequence[Visit]) -> str:
         opening = (
@@ -73,8 +86,10 @@ class Phrases:
         """`numbers` are of one frame of each visit, so in a busy one more may have come and gone."""
         times = self._times([visit.end if is_leaving else visit.start for visit in visits])
         if max(numbers) == 1:
-            return f"{len(visits)}, at {times}."
-        return f"At least {sum(numbers)}, {'from' if len(visits) == 1 and not is_leaving else 'at'} {times}."
+            if len(visits) > 1:
+                return f"I counted {len(visits)}, at {times}."
+            return f"Just one, {f'at {times}' if is_leaving else self.stays(visits)}."
+        return f"At least {sum(numbers)}, {f'at {times}' if is_leaving else self.stays(visits)}."
 
     def order(self, ranked: Sequence[tuple[Subject, float]], is_later: bool, is_leaving: bool) -> str:
         (winner, time), *others = ranked
@@ -82,7 +97,8 @@ class Phrases:
         if all(other == time for _, other in others):
             return f"They {verb} together, at {at}."
         rest = listed([f"{subject.definite} at {self._clock.say(other)}" for subject, other in others])
-        return f"The {winner.bare} {verb} {'later' if is_later else 'first'}, at {at}, and {rest}."
+        lead = f"I saw {winner.definite}" if winner.act else f"The {winner.bare} {verb}"
+        return f"{lead} {'later' if is_later else 'first'}, at {at}, and {rest}."
 
     def nothing_from(self, gaps: Sequence[Gap], when: When) -> str:
         if when.until < self._clock.first and not gaps:
@@ -128,11 +144,13 @@ def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
-def _some(subject: Subject) -> str:
-    return "someone" if subject.thing == PERSON.thing else subject.thing
+def _worded(thing: str) -> str:
+    """The check is given "a door that is open", which people call "an open door"."""
+    thing = re.sub(r"^(\w+) (.+) that is (open|closed|empty|full)$", r"\1 \3 \2", thing)
+    return re.sub(r"^an? (?=(.))", lambda match: "an " if match[1] in "aeiou" else "a ", thing)
 
 
 def _none(subject: Subject) -> str:
     if subject.thing.partition(" ")[0] in AMOUNTS:
         return f"fewer than {subject.thing}"
-    return "nobody" if subject.thing == PERSON.thing else f"no {subject.bare}"
+    return re.sub(r"^no person\b", "nobody", _worded(f"no {subject.bare}"))

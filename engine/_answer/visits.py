@@ -1,5 +1,6 @@
 """Answers that are worked out from one thing's visits: whether, when, how long and how often."""
 
+import itertools
 import math
 import re
 from dataclasses import replace
@@ -7,13 +8,16 @@ from dataclasses import replace
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import GAP_SECONDS, Visit, number_of
-from longwatch.engine._wording import PERSON, PLURALS, Query, option_number
+from longwatch.engine._wording import PERSON, Query, option_number, plural, say_length
 
 
 def ever(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     query, say = reply.query, reply.say
     subject = query.subjects[0]
+    if query.asks_if_empty or "always" in query.words:
+        yield from _absence(reply)
+        return
     is_any_visit = not (query.is_leaving or (query.is_coming and query.when.since > reply.clock.first))
     visits = yield from reply.visits(subject, limit=1 if is_any_visit else math.inf)
     if not (counted := _counted(reply, visits)):
@@ -30,6 +34,9 @@ def ever(reply: Reply) -> Steps[None]:
 
 
 def when(reply: Reply) -> Steps[None]:
+    if reply.query.asks_if_empty:
+        yield from _absence(reply)
+        return
     is_leaving = reply.query.is_leaving
     visits = yield from reply.visits(reply.query.subjects[0])
     if not (counted := _counted(reply, visits)):
@@ -48,7 +55,9 @@ def when(reply: Reply) -> Steps[None]:
 
 def duration(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
-    if visits := (yield from reply.visits(reply.query.subjects[0])):
+    if reply.query.asks_if_empty:
+        yield from _absence(reply)
+    elif visits := _picked(reply, (yield from reply.visits(reply.query.subjects[0]))):
         reply.write(
             reply.say.lengths([visit.within(*reply.query.when) for visit in visits]) + reply.blind_spots()
         )
@@ -58,17 +67,20 @@ def duration(reply: Reply) -> Steps[None]:
 
 def count(reply: Reply) -> Steps[None]:
     query = reply.query
+    if query.asks_if_empty:
+        yield from _absence(reply)
+        return
     counted = _counted(
         reply, visits := (yield from reply.visits(replace(query.subjects[0], ordinal=None, near=None)))
     )
-    plural = _plural_counted(query)
+    things = _plural_counted(query)
     numbers = [1] * len(counted)
-    if plural and len(counted) <= MAX_LISTED:
+    if things and len(counted) <= MAX_LISTED:
         for at, visit in enumerate(counted):
-            numbers[at] = max(1, (yield from number_of(reply.looker, visit.best, plural)))
+            numbers[at] = max(1, (yield from number_of(reply.looker, visit.best, things)))
     if reply.has_form:
         reply.choose(lambda option: abs(option_number(option) - sum(numbers)))
-    elif counted and plural:
+    elif counted and things:
         reply.write(reply.say.individuals(counted, numbers, query.is_leaving) + reply.blind_spots())
     elif counted:
         verdict = ("Yes. " if len(counted) > 1 else "No. ") * query.is_yes_no  # "Did he come back?"
@@ -82,22 +94,72 @@ def count(reply: Reply) -> Steps[None]:
 def describe(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     subject = reply.query.subjects[0]
-    if visits := (yield from reply.visits(subject)):
-        entries = [(visit.start, visit.best) for visit in visits]
+    visits, remark = (yield from reply.visits(subject)), ""
+    if not visits and reply.query.is_about_people and subject.thing != PERSON.thing:
+        # An act may fall between two frames, but whoever did it was there for longer.
+        visits = yield from reply.visits(subject := replace(PERSON, ordinal=subject.ordinal))
+        remark = "\nThat is who was there, but I didn't see it done."
+    if visits:
+        entries = [(visit.start, visit.best) for visit in _picked(reply, visits)]
         yield from reply.captions(entries, "visits", of_people=subject.noun == PERSON.noun)
+        reply.remark(remark)
     else:
         reply.not_seen(subject)
 
 
 def unsure(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
-    subject = reply.query.subjects[0]
-    if visits := (yield from reply.visits(subject)):
-        reply.write(
-            f"I can't time that from single pictures. I saw {subject.definite} {reply.say.stays(visits)}."
-        )
+    if not reply.query.subjects:
+        reply.write('I know nobody by name. Say what to look for, such as "a man in a red coat".')
+    elif visits := (yield from reply.visits(subject := reply.query.subjects[0])):
+        reply.write(f"I can't time that from single pictures. {reply.say.in_view(subject, visits)}")
     else:
         reply.not_seen(subject)
+
+
+def _absence(reply: Reply) -> Steps[None]:
+    """Whether, when, how long or how often the thing was out of view."""
+    reply.refuse_forms()
+    query, say = reply.query, reply.say
+    subject = replace(query.subjects[0], ordinal=None, near=None)
+    visits = yield from reply.visits(subject)
+    gaps = _between(reply, visits)
+    lead = _verdict(query, bool(visits), bool(gaps)) if query.kind == "ever" else ""
+    if not visits:
+        reply.not_seen(subject, lead)
+        return
+    if not gaps:
+        reply.write(lead + say.in_view(subject, visits) + reply.blind_spots())
+        return
+    place = query.subjects[0].ordinal if query.subjects[0].near != reply.clock.now else -1  # "Since when?"
+    if place is not None and query.kind != "count":
+        gaps = gaps[place:][:1] or gaps
+        lead += f"I see {say.some(subject)} now. " * (place == -1 and say.is_ongoing(visits[-1]))
+    if query.kind == "duration":
+        total = say_length(sum(gap.end - gap.start for gap in gaps))
+        lead += f"About {total}{' in all' * (len(gaps) > 1)}. "
+    elif query.kind == "count":
+        lead += "Once. " if len(gaps) == 1 else f"{len(gaps)} times. "
+    reply.cite([gap.best for gap in gaps])
+    reply.write(lead + say.out_of_view(subject, gaps) + reply.blind_spots())
+
+
+def _between(reply: Reply, visits: list[Visit]) -> list[Visit]:
+    """The runs of keyframes that belong to no visit."""
+    runs = itertools.groupby(
+        reply.keyframes, lambda each: any(visit.start <= each.start <= visit.end for visit in visits)
+    )
+    free = (list(run) for is_visited, run in runs if not is_visited)
+    return [Visit(run[0].start, run[-1].end, run[0], 0).within(*reply.query.when) for run in free]
+
+
+def _verdict(query: Query, was_present: bool, was_absent: bool) -> str:
+    if not (was_present and was_absent):
+        return "Yes. " if was_absent == query.asks_if_empty else "No. "
+    if "always" in query.words:
+        return "No. "
+    # "Was the office empty last night?" may mean all of the night, or any of it.
+    return "Yes. " if {"ever", "did"}.intersection(query.words) else "At times. "
 
 
 def _plural_counted(query: Query) -> str | None:
@@ -105,11 +167,17 @@ def _plural_counted(query: Query) -> str | None:
     subject = query.subjects[0]
     if (
         query.is_yes_no
-        or subject.extra
+        or subject.thing != subject.noun
+        or subject.bare == subject.noun  # "smoke"
         or re.search(r"\b(times|often|frequently|visits|occasions)\b", query.text)
     ):
         return None
-    return PLURALS.get(subject.bare) or subject.bare + ("es" if subject.bare.endswith(("s", "x")) else "s")
+    return plural(subject.noun)
+
+
+def _picked(reply: Reply, visits: list[Visit]) -> list[Visit]:
+    is_one = visits and "longest" in reply.query.words
+    return [max(visits, key=lambda visit: visit.end - visit.start)] if is_one else visits
 
 
 def _counted(reply: Reply, visits: list[Visit]) -> list[Visit]:
@@ -126,4 +194,4 @@ def _none_of(reply: Reply, visits: list[Visit], lead: str) -> None:
     elif reply.query.is_leaving and reply.say.is_ongoing(visits[-1]):
         reply.write(lead + reply.say.departures(visits))
     else:
-        reply.write(f"{lead}I saw {reply.query.subjects[0].definite} {reply.say.stays(visits)}.")
+        reply.write(lead + reply.say.in_view(reply.query.subjects[0], visits))

@@ -9,7 +9,13 @@ from longwatch.engine._wording.subjects import Subject, read_subject
 
 MAX_ACT_WORDS = 5  # more is a story, not a picture
 _PARTICLES = w.word_set("up down off out in over back away around")
-_NO_PLACE = w.word_set("screen camera cam webcam site left right way")
+_NO_PLACE = w.word_set(
+    "screen camera cam webcam site left right way front back middle corner distance background"
+)
+_PLACING = w.word_set("on onto under in into inside behind")
+_WATCHED = re.compile(
+    rf"\b(?!bed|sofa|couch|chair|pool)({w.PLACE}|{w.PARKING}|door\w*|morning|afternoon|evening|night)\b"
+)
 _POSTURES = w.word_set("standing sitting lying kneeling crouching running")
 _BEFORE_THE_VERB = w.BE | w.FILLERS | w.word_set("to seen")
 # These say nothing of what a picture would show.
@@ -18,7 +24,9 @@ _UNSEEN = w.word_set(
     "needing wanting knowing liking forgetting missing saying telling asking seeing"
 )
 _NO_VERB = w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | w.AUXILIARIES | {"not", "never"}
-_NOT_IN_AN_ACT = (w.LINKS | w.NO_THING | set(w.PRONOUNS) | {","}) - {"camera"}
+_NOT_IN_AN_ACT = (w.LINKS | w.NO_THING | set(w.PRONOUNS) | {","}) - w.word_set(
+    "camera his her their something"
+)
 _STATE_AFTER = {"opening": "open", "closing": "closed", "shutting": "closed"}
 
 
@@ -34,24 +42,26 @@ def read_state(subject: Subject, rest: list[str]) -> str:
     return f"that is {w.STATES_SAID_AS.get(state, state)}" if state else ""
 
 
-def read_pose(rest: list[str]) -> str:
-    """Such as "lying on the sofa", which one picture can tell from "standing on the floor"."""
+def posed(subject: Subject, rest: list[str]) -> Subject:
+    """Such as "a cat lying on the sofa", which one picture can tell from one standing on the floor."""
     verb, after = _verb(rest)
     place = _place(rest)
     # One who "stands there" or "sits at the desk" is only said to be there.
     is_meant = (
         place
         or verb not in ("standing", "sitting", "running")
-        or not (w.PREPOSITIONS | w.HERE).intersection(word for word in after if word not in ("up", "down"))
+        or after[:1] in (["up"], ["down"])
+        or not (w.PREPOSITIONS | w.HERE).intersection(after)
     )
-    return f"{verb if verb in _POSTURES and is_meant else ''} {place}".strip()
+    posture = verb if verb in _POSTURES and is_meant else ""
+    return replace(subject, act=f"{posture} {place}".strip()) if posture else subject.having(place)
 
 
 def read_handling(subject: Subject, rest: list[str]) -> Subject | None:
     """Who pushes, walks or drops off a thing is seen with it; a door that is opened is seen open."""
     verb, after = _verb(rest)
     after = list(itertools.dropwhile(_PARTICLES.__contains__, after))
-    thing, more = read_subject(after)
+    thing, more = read_subject(["the", *after[1:]] if after[1:] and after[0] in w.DEFINITE else after)
     if (
         not (verb and thing and thing.noun)
         or thing.is_pronoun
@@ -59,6 +69,9 @@ def read_handling(subject: Subject, rest: list[str]) -> Subject | None:
         or w.LINKS.intersection(more)
     ):
         return None
+    if thing.noun.split()[-1] in w.BODY:  # often all that is in view of its owner
+        is_shown = _NO_PLACE.union(("lens", "view", "frame", "shot", "picture")).intersection(more)
+        return Subject(thing.noun) if is_shown else None
     if verb in _STATE_AFTER:
         return replace(thing, extra=f"that is {_STATE_AFTER[verb]}")
     state = read_state(thing, [*{"on", "off"}.intersection(rest[1:2]), *more])
@@ -68,19 +81,27 @@ def read_handling(subject: Subject, rest: list[str]) -> Subject | None:
     if not is_new or verb in ("entering", "passing", "crossing", "visiting", "making", "seeing"):
         return None
     is_told_apart = subject.extra or subject.is_pronoun or subject.noun.split()[-1] in w.PEOPLE
-    return subject.having(f"with {thing.thing}") if is_told_apart and subject.noun else None
+    if not (subject.noun and (is_told_apart or verb in w.TAKING | {"leaving"})):
+        return None
+    held = f"with {thing.thing}"
+    return replace(subject, act=held) if subject.is_pronoun or subject.extra else subject.having(held)
 
 
 def read_act(subject: Subject, rest: list[str]) -> Subject | None:
-    """Such as "a cat eating". A short act may fall between frames, so it can be found but not timed."""
+    """Such as "a cat eating"."""
     verb, after = _verb(rest)
-    if after[:1] == ["and"]:  # "slip and fall"
+    if after[:1] in (["and"], ["or"]):  # "slip and fall"
         verb, after = _verb(after[1:])
-    after = ["the" if word in w.DEFINITE else word for word in after if word not in w.FILLERS]
-    is_plain = len(after) < MAX_ACT_WORDS and not any(
+    is_own = any(word.removesuffix("s") in w.BODY | w.CLOTHES or word in w.PAIRS for word in after)
+    own = {"a man": "his", "a woman": "her"}.get(subject.noun, "their") if is_own else "the"
+    reworded = dict.fromkeys(w.DEFINITE - {"the"}, own) | {"anything": "something"}
+    after = [reworded.get(word, word) for word in after if word not in w.FILLERS]
+    is_plain = len(after) <= MAX_ACT_WORDS and not any(
         word in _NOT_IN_AN_ACT or w.is_abstract(word) for word in after
     )
-    return subject.having(" ".join([verb, *after])) if verb and verb not in _UNSEEN and is_plain else None
+    return (
+        replace(subject, act=" ".join([verb, *after])) if verb and verb not in _UNSEEN and is_plain else None
+    )
 
 
 def before_a_preposition(words: list[str]) -> list[str]:
@@ -89,16 +110,20 @@ def before_a_preposition(words: list[str]) -> list[str]:
 
 def _verb(rest: list[str]) -> tuple[str, list[str]]:
     """The first verb in its form with -ing, and the words after it."""
-    verb, *after = list(itertools.dropwhile(_BEFORE_THE_VERB.__contains__, rest)) or [""]
+    verb, *after = list(itertools.dropwhile(_is_before_the_verb, rest)) or [""]
     is_stated = (
         not verb.endswith("ing") and verb not in w.VERBS and w.BE.intersection(rest[: -len(after) or None])
     )
     if not re.fullmatch(r"[a-z]+([^s]|ss)", verb) or is_stated or verb in _NO_VERB:
         return "", []
-    return _with_ing(verb), after
+    return with_ing(verb), after
 
 
-def _with_ing(verb: str) -> str:
+def _is_before_the_verb(word: str) -> bool:
+    return word in _BEFORE_THE_VERB or (word.endswith("ly") and not word.endswith(("fly", "ply")))
+
+
+def with_ing(verb: str) -> str:
     verb = w.IRREGULAR_PAST.get(verb, verb)
     if re.search(r"[aeiouy].*ing$", verb):
         return verb
@@ -110,8 +135,20 @@ def _with_ing(verb: str) -> str:
 
 
 def _place(words: list[str]) -> str:
+    """A thing that it is on or in. The place that the camera watches goes without saying."""
     for at, word in enumerate(words[:-2]):
-        if word in ("on", "onto", "under") and words[at + 1] in w.DEFINITE and words[at + 2] not in _NO_PLACE:
+        if word == "on" and words[at + 1] in w.PRONOUNS and words[at + 2] in ("back", "side", "front"):
+            return f"on their {words[at + 2]}"
+        if (
+            word in _PLACING
+            and words[at + 1] in w.DEFINITE
+            and words[at + 2] not in _NO_PLACE | set(w.PRONOUNS)
+        ):
             place, _ = read_subject(["the", *words[at + 2 :]])
-            return f"{word.removesuffix('to')} {place.definite}" if place and place.noun else ""
+            is_watched = word.startswith("in") and _WATCHED.search(" ".join(words[at + 2 : at + 4]))
+            return (
+                f"{word.removesuffix('to')} {place.definite}"
+                if place and place.noun and not is_watched
+                else ""
+            )
     return ""

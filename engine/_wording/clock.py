@@ -30,7 +30,7 @@ DAY_PARTS = {  # hours from today's midnight
     **{"today": (0, 24), "this morning": (0, 12), "this afternoon": (12, 18), "this evening": (17, 24)},
     **{"tonight": (18, 30), "last night": (-6, 7), "overnight": (-6, 7), "during the night": (-6, 7)},
     **{"yesterday morning": (-24, -12), "yesterday afternoon": (-12, -6), "yesterday evening": (-7, 0)},
-    "yesterday": (-24, 0),
+    **{"yesterday": (-24, 0), "this day": (0, 24), "this night": (-6, 7)},
     "this week": (-7 * 24, 24),
 }
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -44,14 +44,14 @@ def _any_of(words: Iterable[str]) -> str:
 
 _NUMBER = rf"(?:\d{{1,6}}(?:\.\d+)?|(?:{_any_of(NUMBERS)})(?:[- ](?:{_any_of(list(NUMBERS)[1:10])}))?\s)"
 _UNIT = r"(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|(?<![a-z] )[smh])\b"
-_LENGTH = rf"{_NUMBER}[ -]?{_UNIT}(?:,? (?:and )?\d+ ?{_UNIT})?"
+LENGTH = rf"{_NUMBER}[ -]?{_UNIT}(?:,? (?:and )?{_NUMBER} ?{_UNIT})?"
 _HOUR = rf"(?:\d{{1,2}}|{_any_of(list(NUMBERS)[1:13])})"
 _STAMP = r"\d{1,3}:\d\d(?::\d\d)?"
 _CLOCK = rf"(?:{_HOUR}(?:[:.]\d\d){{0,2}} ?(?:[ap]\.?m\b\.?|o'?clock)|(?:{_any_of(NAMED_HOURS)})\b)"
-_AGO = rf"{_LENGTH} (?:ago|back|earlier)\b"
+_AGO = rf"{LENGTH} (?:ago|back|earlier)\b"
 _INTO = r"(?: mark\b| in(?:to)? the \w+| in\b(?! \w))"
 _EDGE = r"the (?:very )?(?:start|beginning|outset|end|first frame|last frame)\b(?: of the \w+)?"
-_POINT = rf"(?:{_AGO}|{_CLOCK}|(?:the )?(?:{_STAMP}|{_LENGTH}){_INTO}?|second \d+|{_EDGE})"
+_POINT = rf"(?:{_AGO}|{_CLOCK}|(?:the )?(?:{_STAMP}|{LENGTH}){_INTO}?|second \d+|{_EDGE})"
 _LOOSE_POINT = rf"(?:{_POINT}|\d{{1,4}}\b)"
 _DAYS = _any_of([*DAY_PARTS, *WEEKDAYS])
 _DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for |on (?=\w+day)|last )?(?P<part>{_DAYS})\b")
@@ -59,12 +59,12 @@ _OVER = r"(?:(?:in|over|during|for|of|within|from) )?"
 _IN_AN_EDGE = r"in(?= the (?:start|beginning|\w+ frame))"
 _PHRASES = {
     "between": rf"(?:between|from) (?P<a>{_LOOSE_POINT}) ?(?:and|to|until|till|-) ?(?P<b>{_LOOSE_POINT})",
-    "last": rf"{_OVER}(?:the |this |(?=\w+ \d))(?:last|past) (?P<a>{_LENGTH}|{_UNIT})",
-    "first": rf"{_OVER}the first (?P<a>{_LENGTH}|{_UNIT})",
+    "last": rf"{_OVER}(?:the |this |(?=\w+ \d))(?:last|past) (?P<a>{LENGTH}|{_UNIT})",
+    "first": rf"{_OVER}the first (?P<a>{LENGTH}|{_UNIT})",
     "since": rf"(?:since|after|from) (?:about |around )?(?P<a>{_LOOSE_POINT})",
     "until": rf"(?:before|until|till|up to|by) (?:about |around )?(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
     "at": rf"(?:(?:at|around|about|near|{_IN_AN_EDGE}) )+(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
-    "bare": rf"(?P<a>{_AGO}|{_STAMP}(?: ?[ap]m)?|(?!lunch){_CLOCK}|{_LENGTH}{_INTO})",
+    "bare": rf"(?P<a>{_AGO}|{_STAMP}(?: ?[ap]m)?|(?!lunch){_CLOCK}|{LENGTH}{_INTO})",
     "just": r"just now|a (?:moment|second|bit|little while) ago|moments ago",
 }
 
@@ -163,7 +163,7 @@ class Clock:
             return self.now - seconds_in(words)
         if words.startswith("second "):
             return float(words.split()[1])
-        if re.search(_LENGTH, words) and not re.fullmatch(_CLOCK, words):
+        if re.search(LENGTH, words) and not re.fullmatch(_CLOCK, words):
             return seconds_in(words)
         numbers = [int(each) for each in re.findall(r"\d+", words)]
         if not re.fullmatch(

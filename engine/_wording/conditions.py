@@ -4,18 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 import longwatch.engine._wording.words as w
+from longwatch.engine._wording.acts import with_ing
 from longwatch.engine._wording.requests import statement_of
 from longwatch.engine._wording.sentence import words_of
-from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
+from longwatch.engine._wording.subjects import PERSON, Subject, read_subject, singular
 
-_PLACE = (
-    r"(?:room|office|desk|hall\w*|shop|store|house|kitchen|area|reception|counter|lobby"
-    r"|street|seat|chair|(?<!dog )(?<!cat )bed|place|corridor|aisle|till|checkout)"
-)
-_DESERTED = re.compile(
-    rf"\b{_PLACE} (?:(?:is|are|gets|becomes|left) )*"
-    r"(?:empty|vacant|free|clear|unattended|unoccupied|unmanned|unstaffed|deserted)$"
-)
+_DESERTED = re.compile(rf"\b{w.PLACE} (?:(?:is|are|gets|becomes|left) )*{w.DESERTED}$")
+_VACANT = re.compile(rf"\b{w.PARKING} (?:(?:is|gets|becomes) )*{w.DESERTED}$")
 _GOES = (
     r"(?:go|goes|went|walks?|walked|drives?|drove|driven|pulls?|pulled|runs?|ran|fl(?:y|ies|ew)"
     r"|moves?|moved|steps?)"
@@ -23,7 +18,7 @@ _GOES = (
 _GONE = re.compile(
     r"(?<!\bthe)(?<!\bmy)(?<!\bor)(?<!\bis)(?<!\bwas)(?<!\bbeen)(?<!\bgets)"
     r" (?:(?:(?:is|are|was|has|have|gets?|goes|been) )*"
-    r"(?:gone(?! in| past| by)|missing|disappear\w*|vanish\w*|taken|removed|stolen|collected|picked up|towed"
+    rf"(?:gone(?! in| past| by)|missing|disappear\w*|vanish\w*|{w.REMOVED}"
     r"|no longer|out of (?:view|sight|frame)|departs?|departed|exits)"
     rf"|(?:(?:has|have) )?(?:leaves?|left)(?! an? )|(?:has )?{_GOES} (?:away|off|out))\b.*$"
 )
@@ -52,10 +47,6 @@ _ARRIVING = (
 )
 _HAVING = w.word_set("with without wearing carrying holding pushing riding")
 _WHERE = w.word_set("at near by beside behind in outside inside around")
-_POSED = {
-    **{f"{verb}s": f"{verb}ing" for verb in ("stand", "climb", "jump", "sleep", "wear", "hold", "eat")},
-    **{"sits": "sitting", "lies": "lying", "carries": "carrying", "waves": "waving", "rides": "riding"},
-}
 
 
 @dataclass(frozen=True)
@@ -104,6 +95,8 @@ def read_condition(typed: str) -> Condition:
 def _read(text: str, is_act_unseen: bool) -> Condition:
     if _DESERTED.search(text):
         return Condition(PERSON.thing, is_absence=True)
+    if _VACANT.search(text):
+        return Condition("a car", is_absence=True)
     if state := _with_state(words_of(text)):
         return Condition(state)
     if (named := _TAKES.sub("", _GONE.sub("", text))) != text:
@@ -161,7 +154,12 @@ def _thing(text: str, is_act_unseen: bool) -> Condition:
         # A camera that is fixed to the gate doesn't see the gate.
         is_placed = len(said) > 2 and said[-1] not in w.NO_THING | {"room"}
         return Condition(subject.thing, place=" ".join(said) * is_placed)
-    return Condition(" ".join([subject.thing, *(_POSED.get(word, word) for word in said)]))
+    is_a_verb = (
+        said and said[0] not in w.PREPOSITIONS and (re.fullmatch(r"\w+[^su']s", said[0]) or words[0] == "i")
+    )
+    if is_a_verb:  # as in "someone climbs the fence"
+        said[0] = with_ing(singular(said[0]))
+    return Condition(" ".join([subject.thing, *("the" if word == "my" else word for word in said)]))
 
 
 def _subject(words: list[str]) -> tuple[Subject | None, list[str]]:

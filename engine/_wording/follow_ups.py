@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._base import Exchange
-from longwatch.engine._wording.clock import Clock, NoWallClockError, When
+from longwatch.engine._wording.clock import LENGTH, Clock, NoWallClockError, When, seconds_in
 from longwatch.engine._wording.kinds import classify
 from longwatch.engine._wording.plain import plain
 from longwatch.engine._wording.query import Kind, Query
@@ -17,6 +17,7 @@ from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject, p
 
 MAX_TURNS = 8
 OPEN = Query("open")
+_WORN = re.compile(r"\b(wearing|holding|carrying) \w.*")
 _LEAD_IN = re.compile(r"\W*(?:(?:i|im|we|there)\b[^,.?]*? )?((?:an?|my|our|the) [^,.?!]+)(?:[,.;!]| -) ")
 
 
@@ -30,7 +31,9 @@ def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query
             near = clock.now if query.kind == "now" else clock.only_time(answered)
             near = query.when.since if near is None and query.when.is_point else near
             subjects = (
-                [PERSON] if query.kind == "neighbour" else [*_answered(query, answered), *query.subjects]
+                [PERSON]
+                if query.kind == "neighbour" and not query.is_meanwhile
+                else [*_answered(query, answered), *query.subjects]
             )
             previous = query
             spoken_of = [*(replace(each, near=near) for each in subjects), *spoken_of]
@@ -67,6 +70,8 @@ def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken
             raise
         return OPEN
     words = [word for word in words_of(text) if word not in (",", "then")]
+    if previous.kind != "open" and (going_on := _going_on_from(previous, sentence)):
+        return going_on
     # A word alone may be "great" or "thanks".
     is_linked = re.match(r"\W*(and|or|any|an?|the|my|(what|how) about)\b", sentence.original.lower())
     if (
@@ -76,12 +81,52 @@ def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken
     ):
         return repeated
     query = _in_the_tense_of(previous, classify(sentence, text, when), words)
+    if _names_someone(query, sentence):
+        return OPEN if sentence.options else Query("unsure")
     return _with_subjects_explained(query, previous, spoken_of, is_timed=when is not None)
+
+
+def _going_on_from(previous: Query, sentence: Sentence) -> Query | None:
+    """Questions that mean nothing without the one before."""
+    text, (since, until) = " ".join(words_of(sentence.text)), previous.when
+    if previous.subjects and re.fullmatch(
+        r"(with|wearing|carrying|holding) .*|alone|(an? )?\w+ or (an? )?\w+", text
+    ):
+        subject = previous.subjects[0]
+        kind: Kind = previous.kind if previous.kind in ("now", "at") else "detail"
+        text = f"{'was' if kind == 'detail' else 'is'} {subject.definite} {text}"
+        return Query(kind, (subject,), previous.when, text, is_reworded=True, is_yes_no=" or " not in text)
+    if re.fullmatch(r"(are )?you (sure|certain)|really|(look|try)? ?again", text):
+        return previous
+    if re.fullmatch(r"who( was (it|that))?", text) and previous.kind in ("ever", "when", "count"):
+        is_of_people = previous.subjects[0].noun == PERSON.noun and not previous.asks_if_empty
+        return Query("describe", previous.subjects, previous.when, "who") if is_of_people else None
+    if (
+        step := re.fullmatch(rf"({LENGTH}) (?:(later|after)|earlier|before)( that)?", text)
+    ) and since == until:
+        time = since + seconds_in(step[1]) * (1 if step[2] else -1)
+        return replace(previous, when=When(time, time), is_reworded=True)
+    if previous.kind in ("recap", "ever") and (
+        side := re.fullmatch(r"(?:any\w+ |what happened )?(before|after) (?:that|then)", text)
+    ):
+        when = When(until=since) if side[1] == "before" else When(since=until)
+        return replace(previous, when=when) if when.since < when.until else None
+    return None
+
+
+def _names_someone(query: Query, sentence: Sentence) -> bool:
+    """No picture says who "Sam" is, so a search would end in a false no."""
+    name = re.search(r"\b(?:[Dd]id|[Ii]s|[Ww]as|[Hh]as|see|seen) ([A-Z][a-z]+)\b", sentence.original)
+    is_sought = query.is_presence or query.kind not in ("now", "at")
+    nouns = {each.noun.partition(" ")[2] for each in query.subjects}
+    return bool(name and is_sought and nouns & {name[1].lower(), name[1].lower().removesuffix("s")})
 
 
 def _timed(sentence: Sentence, clock: Clock) -> tuple[str, When | None]:
     text, when = clock.extract(sentence.text)
-    if when is None and re.match(r"(who |what )?(was|were)\b", text):  # "I woke at 3:00, was anyone there?"
+    if when is None and re.match(
+        r"(who |what )?(was|were|did you)\b", text
+    ):  # "I woke at 3:00, was anyone there?"
         _, when = clock.extract(sentence.original.lower().rpartition(",")[0])
     return text, when
 
@@ -103,7 +148,7 @@ def _with_subjects_explained(
     query: Query, previous: Query, spoken_of: list[Subject], is_timed: bool
 ) -> Query:
     text = query.text
-    if query.kind == "compare" and not query.subjects:
+    if query.kind == "compare" and not query.subjects and not text.startswith("what"):
         latest_two = list({each.thing: replace(each, near=None) for each in spoken_of}.values())[:2]
         return replace(query, subjects=tuple(latest_two) if len(latest_two) == 2 else ())
     if query.kind == "count":  # all of his visits, where "he" was one person's
@@ -112,7 +157,7 @@ def _with_subjects_explained(
         _explained(each, [*query.subjects[:at], *spoken_of]) for at, each in enumerate(query.subjects)
     )
     if query.asks_only_who:  # "Who was it?" needs no earlier question
-        subjects = tuple(each if each.noun else PERSON for each in subjects)
+        subjects = tuple(each if each.noun else replace(PERSON, ordinal=each.ordinal) for each in subjects)
     if any(not each.noun for each in subjects):
         return replace(query, subjects=(), is_presence=False) if query.kind in ("now", "at") else OPEN
     is_follow_up = (
@@ -120,9 +165,19 @@ def _with_subjects_explained(
     )
     is_follow_up &= not {"first", "last", "ever"}.intersection(query.words)
     if subjects and not query.subjects[0].noun:
+        if query.kind in ("when", "duration", "count") and not (query.is_coming or query.is_leaving):
+            query = _of_the_same_absence(query, previous)
         text = re.sub(r"\bit\b", subjects[0].called_it, text)
         query = replace(query, is_reworded=True)
     return replace(query, subjects=subjects, text=text, when=previous.when if is_follow_up else query.when)
+
+
+def _of_the_same_absence(query: Query, previous: Query) -> Query:
+    """As "For how long?" is, after "Was the room empty?" or "Did he leave?"."""
+    has_left = previous.kind == "ever" and previous.is_leaving
+    if has_left and query.kind != "duration":
+        return replace(query, is_leaving=True)
+    return replace(query, asks_if_empty=query.asks_if_empty or previous.asks_if_empty or has_left)
 
 
 def _repeated(previous: Query, words: list[str], when: When | None) -> Query | None:
@@ -153,7 +208,12 @@ def _repeated(previous: Query, words: list[str], when: When | None) -> Query | N
     if words and not is_new_thing:
         return None
     query = replace(previous, is_reworded=True)
-    if subject:
+    if subject and (worn := _WORN.search(previous.text)) and subject.noun.split()[-1] not in w.ACTORS:
+        # "Was she wearing glasses?", "What about a hat?"
+        owner = previous.subjects[0]
+        owner = replace(owner, extra=_WORN.sub(lambda _: f"{worn[1]} {subject.thing}", owner.extra))
+        query = replace(query, subjects=(owner,), text=f"{previous.text[: worn.end(1)]} {subject.thing}")
+    elif subject:
         old = previous.subjects[0].noun.split()[-1]
         text = re.sub(rf"\b{re.escape(old)}", subject.bare, previous.text)
         query = replace(previous, subjects=(subject,), text=text)
@@ -167,13 +227,15 @@ def _repeated(previous: Query, words: list[str], when: When | None) -> Query | N
 
 
 def _explained(subject: Subject, spoken_of: list[Subject]) -> Subject:
-    if subject.noun.split()[-1:] == ["one"] and spoken_of:  # "the red car or the white one"
+    if (
+        subject.noun.split()[-1:] == ["one"] and spoken_of and spoken_of[0].noun
+    ):  # "the red car or the white one"
         return replace(subject, noun=subject.noun.removesuffix("one") + spoken_of[0].noun.split()[-1])
     if not subject.is_pronoun:
         return subject
     is_human = False  # once a person has been passed over, "she" is no cat
     for earlier in spoken_of:
-        if earlier.is_only_an_it and (subject.noun or subject.ordinal is not None):
+        if not earlier.noun or (earlier.is_only_an_it and (subject.noun or subject.ordinal is not None)):
             continue
         noun = earlier.noun.split()[-1]
         is_other_sex = {subject.noun, f"a {noun}"} == {"a man", "a woman"}
@@ -184,7 +246,9 @@ def _explained(subject: Subject, spoken_of: list[Subject]) -> Subject:
             continue
         is_vague = earlier.thing == "a person" and earlier.near is None and earlier.ordinal is None
         found = subject if is_vague and subject.noun else earlier
-        if subject.extra:  # "Did she sit down?" may be of any moment of her stay
-            found = replace(found.having(subject.extra), near=None)
+        if subject.extra or subject.act:  # "Did she sit down?" may be of any moment of her stay
+            found = replace(found.having(subject.extra), near=None, act=subject.act)
+        elif subject.noun:
+            found = replace(found, act="")
         return found if subject.ordinal is None else replace(found, ordinal=subject.ordinal, near=None)
     return subject

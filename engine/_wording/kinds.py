@@ -10,7 +10,7 @@ from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.order_rules import order, which
 from longwatch.engine._wording.query import Kind, Query
 from longwatch.engine._wording.sentence import Sentence, words_of
-from longwatch.engine._wording.subjects import PERSON
+from longwatch.engine._wording.subjects import PERSON, Subject
 from longwatch.engine._wording.visit_rules import about_visits, count, duration, when_seen
 
 MAX_PLAIN_WORDS = 12  # a longer question is about the present only if it says so
@@ -23,6 +23,8 @@ _RECAP = re.compile(
     | what\ is\ new | what\ (was|ha[sd]\ been)\ (going\ on|happening)
     | (run|walk|take)\ (me|us)\ through | comings\ and\ goings
     | what\ (did|have)\ (i|we)\ miss(ed)? | (did|have)\ (i|we)\ miss(ed)?\ (anything|much)
+    | (did|have)\ you\ (see|seen|notice|noticed)\ anything(?=\W*$)
+    | what\ (came|went|passed)(\ (by|past|in))?(?=\W*$)
     | what\ (did|have|could)\ you\ (see|seen|notice|noticed) | what\ you\ (saw|have\ seen)
     | ((any|some|every)thing|stuff|much)(\ \w+)?\ (happen(ed)?|go\ on|going\ on|to\ (report|worry))
     | anything\ (new|interesting|unusual|notable|odd|weird|strange|suspicious|important)
@@ -40,7 +42,15 @@ _SETTING = re.compile(
     r"|\b(the|this|my) (whole )?(video|clip|footage|recording|day|night|morning|afternoon|evening)\b"
 )
 _NARROWING = w.BEYOND_A_PICTURE | w.word_set("he him she her they before after when next who which now")
-_MANNER = re.compile(rf"how ({'|'.join(w.AUXILIARIES)}|to|come)\b")
+_WHAT_DID_IT_DO = re.compile(
+    r"what (?:did|has|have) (?!you)([\w' ]+?) (?:do|done|(?:get|been) up to)(?: so far| always)?\W*"
+)
+_HANDED = w.word_set("leave deliver take pick put drop use eat drink stand sit")  # "what did he ...?"
+_MANNER = re.compile(rf"how (?!is the \w+( doing)?\W*$)({'|'.join(w.AUXILIARIES)}|to|come)\b")
+_LEFT_BEHIND = re.compile(
+    r"(?:\w+ ){0,2}(?:(?:any|some)thing (?:been |get )?(?:left|put)|(?:leave|left|put) (?:any|some)thing)"
+    r"(?: behind)? ((?:on|in|at|by|under|outside) (?:the|my|our) .*)"
+)
 _ORDERS = w.word_set("describe read identify name list count look tell")
 
 
@@ -62,10 +72,30 @@ def classify(sentence: Sentence, text: str, when: When | None) -> Query:
         return query if is_vague else _of_one_frame(replace(query, kind="at"))
     for rule in (duration, count, when_seen, order, which):
         if (claimed := rule(query, sentence)) is not None:
-            return claimed
+            is_of_an_act = any(each.act for each in claimed.subjects)  # too rough to choose an option by
+            return query if sentence.options and is_of_an_act else claimed
+    if "when" in words[2:] and words[0] != "when" and is_past(words) and not sentence.options:
+        return _meanwhile(query)
     if {"before", "after", "when", "until"}.intersection(words):
         return query
     return _past(query, sentence) if when or is_past(words) else _present(query, sentence)
+
+
+def _meanwhile(query: Query) -> Query:
+    """Such as "Who was there when the van came?": the van gives the time, and that frame the answer."""
+    asked, _, event = query.text.partition(" when ")
+    clause = read_clause(words_of(event))
+    anchor = clause.subject if clause.is_presence else clause.act
+    if not anchor or clause.is_negated or not {"was", "were"}.intersection(words_of(asked)):
+        return query
+    then = _of_one_frame(replace(query, text=asked, is_reworded=True))
+    return replace(
+        then,
+        kind="neighbour",
+        subjects=(*then.subjects, anchor),
+        is_meanwhile=True,
+        is_leaving=clause.is_leaving,
+    )
 
 
 def _is_recap(text: str) -> bool:
@@ -82,45 +112,48 @@ def _is_recap(text: str) -> bool:
 
 
 def _past(query: Query, sentence: Sentence) -> Query:
+    if left := _LEFT_BEHIND.match(query.text):
+        return Query("now", text=f"what is {left[1]}", is_reworded=True)
     words = query.words
     clause = read_clause(words)
-    is_anyone = clause.is_presence or set(words[1:3]) <= w.BE | w.PREPOSITIONS | w.COMING | {"has"}
-    is_anyone |= (
-        words[1:3] != [] and set(words[2:3]) <= w.DEFINITE | w.PREPOSITIONS and words[1] not in w.AUXILIARIES
-    )
-    if (
-        words[0] == "who"
-        and (clause.subject is None or not clause.is_presence)
-        and is_anyone
-        and "with" not in words
-    ):
-        place = next((w.ORDINALS[word] for word in words if word in w.ORDINALS), None)
-        return (
-            query
-            if sentence.options
-            else replace(query, kind="describe", subjects=(replace(PERSON, ordinal=place),))
-        )
+    if words[0] == "who" and (doer := _doer(words)):
+        return query if sentence.options else replace(query, kind="describe", subjects=(doer,))
+    if (spent := _WHAT_DID_IT_DO.fullmatch(query.text)) and not sentence.options:
+        return about_visits(query, "describe", read_clause(words_of(spent[1])))
     is_open_ended = words[0] in w.QUESTION_WORDS | _ORDERS
     is_which = words[0] in ("what", "which") and not w.AUXILIARIES.intersection(words[1:2])
     if is_which and clause.is_presence and clause.is_coming and clause.subject and not sentence.options:
         return about_visits(query, "describe", clause)  # "What animals came by?"
     if not is_open_ended and clause.is_presence and clause.subject and not query.asks_only_who:
-        if clause.is_negated:  # neither a yes nor a no would be clear
-            return replace(query, kind="when", subjects=(clause.subject,))
         kind: Kind = (
             "count"
-            if re.search(r"\b(c[oa]me back|been back|again|twice|return(ed)?)\b", query.text)
+            if re.search(r"\b(c[oa]me back|been back|again|twice|return(ed)?)\b(?!.* yet)", query.text)
             else "ever"
         )
         return about_visits(replace(query, is_yes_no=True), kind, clause)
-    if clause.act and not (is_open_ended or sentence.options or "or" in words):
-        return replace(query, kind="ever", subjects=(clause.act,), is_yes_no=True)
+    is_choice = sentence.options or ("or" in words and words[1] not in w.ANYONE)
+    if clause.act and not (is_open_ended or clause.is_of_one_sight or is_choice):
+        return about_visits(replace(query, is_yes_no=True), "ever", clause)
     subject = first_thing(words)
     is_known = words[1:2] and words[1] in w.DEFINITE | w.PRONOUNS.keys() | {"i"}
-    if subject is None or not (is_open_ended or is_known) or not _is_in_a_picture(words, subject.noun):
+    is_handed = "did" in words[1:3] and _HANDED.intersection(words) and not sentence.options
+    if not (subject and (is_open_ended or is_known) and (is_handed or _is_in_a_picture(words, subject.noun))):
         return query
     is_lost = words[0] == "where" and subject.ordinal is None and not subject.is_pronoun
     return replace(query, kind="detail", subjects=(replace(subject, ordinal=-1) if is_lost else subject,))
+
+
+def _doer(words: list[str]) -> Subject | None:
+    """Whom "who came?" or "who opened the safe?" asks for. None if he is named: "who was the tall man?"."""
+    is_stated = (w.AUXILIARIES - {"has"}).intersection(words[1:2])
+    if "with" in words or "did" in words or (is_stated and read_clause(words).subject):
+        return None
+    clause = read_clause(["did", "anyone", *words[1:]] if words[1:2] != ["was"] else ["anyone", *words[1:]])
+    doer = clause.act or clause.subject or PERSON
+    place = next((w.ORDINALS[word] for word in words if word in w.ORDINALS), None)
+    if doer.noun != PERSON.noun or doer.extra.startswith("that"):  # "a safe that is open" shows nobody
+        doer = PERSON
+    return replace(doer, ordinal=place)
 
 
 def _is_in_a_picture(words: list[str], noun: str) -> bool:
@@ -129,7 +162,7 @@ def _is_in_a_picture(words: list[str], noun: str) -> bool:
         return _is_in_a_picture(words[: words.index("who", 1)], noun)
     if {"say", "said"}.intersection(words):
         return bool(w.WRITTEN_ON.intersection(noun.split()))
-    if w.SHOWING.intersection(words) or ("did" in words and "have" in words):
+    if w.SHOWING.intersection(words) or {"did", "have"} <= set(words):
         return True
     if words[0] == "where":
         return bool((w.BE | {"put", "leave", "park", "go"}).intersection(words))
@@ -159,11 +192,11 @@ def _present(query: Query, sentence: Sentence) -> Query:
         return replace(claimed, kind="ever" if claimed.is_presence else "detail")
     is_fragment = words[0] not in w.QUESTION_WORDS | w.AUXILIARIES | _ORDERS | {"if", "whether"}
     if is_fragment:  # "Anyone home?", "Van outside?". Words that we don't know may be another language's.
-        is_english = words[0].startswith("any") or (w.PREPOSITIONS | w.FILLERS | w.STATES).intersection(
-            words[1:]
-        )
-        return claimed if (claimed.is_presence and is_english) or words[0] == "anything" else query
-    is_seen = (w.BE | w.SEEING | w.SHOWING | {"have", "show"}).intersection(words)
+        is_placed = (w.PREPOSITIONS | w.FILLERS | w.STATES).intersection(words[1:])
+        if claimed.is_presence and words[0] == "any" and not is_placed:  # "Any deliveries?"
+            return replace(claimed, kind="ever", is_presence=False)
+        return claimed if (claimed.is_presence and is_placed) or words[0].startswith("any") else query
+    is_seen = (w.BE | w.SEEING | w.SHOWING | {"have", "has", "show"}).intersection(words)
     is_short = len(words) <= (5 if words[:2] == ["what", "does"] else 3)
     return claimed if is_seen or words[0] in _ORDERS or query.is_count or is_short else query
 
@@ -173,9 +206,11 @@ def _of_one_frame(query: Query) -> Query:
     clause = read_clause(words[2:] if query.is_count else words)
     if words[0] == "who" and (clause.subject is None or not clause.subject.noun):
         return replace(query, subjects=(PERSON,))
-    is_open_ended = words[0] in w.QUESTION_WORDS | _ORDERS or "or" in words
+    is_choice = "or" in words and not (clause.subject and " or " in clause.subject.thing)
+    is_open_ended = words[0] in w.QUESTION_WORDS | _ORDERS or is_choice
     if clause.subject and clause.is_presence and not (is_open_ended or clause.is_leaving):
-        return replace(query, subjects=(clause.subject,), is_presence=True, is_yes_no=not clause.is_negated)
+        query = replace(query, is_presence=True, is_yes_no=True, asks_if_empty=clause.is_negated)
+        return replace(query, subjects=(clause.subject,))
     is_the_subject = query.is_count or (clause.subject and (query.is_yes_no or words[1:2] == ["does"]))
     subject = clause.subject if is_the_subject else first_thing(words)
     return replace(query, subjects=(subject,) if subject else ())

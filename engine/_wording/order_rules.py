@@ -49,10 +49,14 @@ def order(query: Query, sentence: Sentence) -> Query | None:
     if mark[0] in ("earlier", "recently") and not {"or", "which", "most"}.intersection(words):
         return None  # it only says that the past is meant
     if "or" in words:
-        at = words.index("or")
-        start = max((each + 1 for each in range(at) if words[each] in (",", "came", "here")), default=0)
         words = [words[1] if word == "one" and words[0] == "which" else word for word in words]
-        return _comparing(query, [read_clause(words[start:at]), read_clause(words[at + 1 :])])
+        named = re.sub(r"^.*?(?:,|\bcame|\bhere)(?: ,)? (?=.* or )", "", " ".join(words))
+        # "Which did he do first, sit or eat?", "Did he sit or eat first?"
+        doer = re.match(r"\w+ (did .+) do\b|(did (?:i|s?he|they))\b", text)
+        lead = words_of(doer[1] or doer[2]) if doer else []
+        return _comparing(
+            query, [read_clause(lead + each) for each in map(words_of, re.split(r" , or | or | , ", named))]
+        )
     return _first_or_last(query, words, mark[0], sentence) if words[:1] in _ASKING else None
 
 
@@ -76,7 +80,7 @@ def _first_or_last(query: Query, words: list[str], mark: str, sentence: Sentence
 
 def _linked(query: Query, before: list[str], after: list[str], sentence: Sentence) -> Query:
     first, second = (
-        read_clause([word for word in before if word not in ("happened", "up")]),
+        read_clause([word for word in before if word not in ("happened", "up") or before[0] == "did"]),
         read_clause(after),
     )
     name = second.subject.bare.split() if second.subject else []
@@ -86,21 +90,30 @@ def _linked(query: Query, before: list[str], after: list[str], sentence: Sentenc
     if may_end_in_a_verb or not before or before[0] in ("where", "how"):
         return query
     if before[:1] not in _ASKING:
-        is_about_coming = first.is_coming or first.is_leaving or {"here", "there"}.intersection(before)
-        return _comparing(query, [first, second]) if is_about_coming else query
-    is_anything = first.subject is None or first.subject.noun == PERSON.noun
+        doer = re.match(r"did (i|s?he|they|the \w+)\b", query.text)
+        if doer and after[:1] and after[0].endswith("ing"):  # "Did he drink before eating?"
+            second = read_clause([*words_of(doer[1]), *after])
+        # "Was he before the taxi?"
+        is_bare = (
+            before[0] in ("was", "were")
+            and first.subject
+            and before[-1] in first.subject.thing.split() + list(w.PRONOUNS)
+        )
+        is_about_coming = first.is_coming or first.is_leaving or w.HERE.intersection(before) or is_bare
+        return _comparing(query, [first, second]) if is_about_coming or before[0] == "did" else query
+    is_anything = first.subject is None or first.subject.noun == PERSON.noun or first.is_coming
     is_shown = (
         first.is_presence
         or w.PREPOSITIONS.intersection(before[2:3])
         or (w.SHOWING | {"show"}).intersection(before)
     )
-    if sentence.options or not (second.is_presence and is_anything and is_shown):
+    if sentence.options or not ((second.is_presence or second.act) and is_anything and is_shown):
         return query
-    return replace(query, kind="neighbour", subjects=(second.subject or EARLIER_THING,))
+    return replace(query, kind="neighbour", subjects=(second.act or second.subject or EARLIER_THING,))
 
 
 def _comparing(query: Query, clauses: list[Clause]) -> Query:
-    subjects = tuple(clause.subject for clause in clauses if clause.subject and clause.is_presence)
+    subjects = tuple(filter(None, (each.subject if each.is_presence else each.act for each in clauses)))
     return replace(query, kind="compare", subjects=subjects) if len(subjects) == len(clauses) else query
 
 

@@ -3,7 +3,7 @@
 import re
 
 from longwatch.engine._wording.spelling import respelt
-from longwatch.engine._wording.words import COLOURS
+from longwatch.engine._wording.words import CLOTHES, COLOURS, DESERTED, PARKING, PLACE, REMOVED
 
 _VIDEO = r"(the|this) (whole |entire )?(video( clip)?|clip|footage|recording|stream|feed)"
 NAMES_THE_VIDEO = re.compile(rf"\b(in|of|from|on|during|throughout) {_VIDEO}\b")
@@ -13,6 +13,9 @@ _EMBEDDED = rf"(?:{_ASKS}|if\b|whether\b)"
 _CHATTY = r"\b(?:i|you|me|idea|check(?:ing)?|wondering|look|know|question)\b"
 _OF_THEM = r"(?:of (?:them|those|these) )?"
 _COLOUR = "|".join(sorted(COLOURS))
+_BECOMES = r"((?: ever| still| always| last| been)*)(?: (?:go|get|become|be|left|stay|is|was))*"
+_CAME = r"(?: (?:come|arrive|(?:show|turn) up|been|by|in|t?here))*"
+_WORN = rf"(?:an?|the|my|his|her|their) (?:\w+ )?(?:{'|'.join(sorted(CLOTHES))})\b"
 _OPENER = (
     r"(?:and|so|but|also|ok(?:ay)?|hey|hi(?:ya)?|hello|good (?:morning|afternoon|evening)|um+|yo|btw"
     r"|well|then|sorry|(?:quick )?question|just)"
@@ -20,6 +23,7 @@ _OPENER = (
 _SEE = r"(?:see|seen|saw|notice|noticed|spot|spotted|catch|caught|record|recorded|picked up|captured)"
 
 _COURTESIES = (
+    (r"^(?:(?:and )?then(?: what)?|what next)(?=\W*$)", "what came next"),
     (r"\b(please|kindly|for me|thanks|thank you|by the way|by any chance|happen to|exactly)\b", ""),
     (r"\byou happened to\b", "you did"),
     (rf"(?:,? (?:right|then)|, {_AUXILIARY} (?:you|he|she|it|they|there))\?", "?"),
@@ -27,7 +31,8 @@ _COURTESIES = (
     (rf"^(?!{_ASKS}|{_AUXILIARY} (?!you))(?=[^?]*?{_CHATTY}.* {_EMBEDDED})"
      rf"(?:(?!{_ASKS}|\d| the ).)*? (?={_EMBEDDED})", ""),
     (rf"^\W*(?:{_OPENER}\b\W*)+", ""),
-    (rf"^(?:i|we|someone|somebody|there) [^,?]*, (?={_AUXILIARY} |{_ASKS})", ""),
+    (rf"^(?:i|we|someone|somebody|something|there|my [\w ]+ (?:is|was|has)) [^,?]*, "
+     rf"(?={_AUXILIARY} |{_ASKS})", ""),
     (r"^i (?:think|thought|believe|reckon|suspect)(?: that)?\b|, is that (?:true|right|so)\b", ""),
     (rf"^[^?]*(?:, but|:) (?={_AUXILIARY} |{_ASKS})", ""),
     (r"^now\b,? (?=tell|describe|show|give|summar|the last)|^(?:what|how) about\b", ""),
@@ -36,7 +41,42 @@ _COURTESIES = (
     (r"^\s*(?:(?:tell|show|give) (?:me|us)(?! about)|let me know|remind me|check|confirm)\b", ""),
     (rf"^\s*(?:about|around|roughly|approximately) (?={_ASKS})", ""),
 )  # fmt: skip
+# A change is the start or the end of something that a picture shows.
+CHANGES = (
+    (r"\b(?:f[ae]ll(?:s|en)? asleep|(?:go|goes|went) to sleep|(?:doze|nod)s? off)\b", "start sleeping"),
+    (r"\b(?:wakes?|woken?)(?: up)?\b", "stop sleeping"),
+    (r"\basleep\b", "sleeping"),
+    (r"\b(?:gets?|got) up(?=\W*$| from)", "stand up"),
+    (rf"\b(?:puts? on ({_WORN})|puts? ({_WORN}) on(?=\W*$))", r"start wearing \1\2"),
+    (rf"\b(?:(?:takes? off|removes?) ({_WORN})|takes? ({_WORN}) off\b)", r"stop wearing \1\2"),
+)
 _PARAPHRASES = (
+    # A second question is dropped if the answer to the first holds it.
+    (r"^(?:when|what time) (did [\w' -]+?),? and [\w ]*\b(?:leave|go|stop|wake)\b.*", r"how long \1"),
+    (r",? (?:and|if so|and if so),? (?:when|(?:at )?what times?|for how long)\W*$|,? with times\b", ""),
+    (r"^(?:an? |the )?(?:list|timeline|log) of (?=who\b|every(?:one|body))", ""),
+    (r"\b(?:all|through the) (day|night|morning|afternoon|evening)(?: long)?\b", r"always this \1"),
+    (r"\b(?:(?:for )?the (?:whole|entire)|all (?:of )?the) time\b|\ball along\b", "always"),
+    (r"(?<=was there )(?:ever )?(?:an?|any) (?:time|moment|point) (?:when|where|with|that)\b", "ever"),
+    # An empty place is nobody's being there.
+    (rf"\b(?:the|my|our) (?:\w+ )?{PARKING}{_BECOMES} {DESERTED}\b", r"no car\1 there"),
+    (rf"\b(?:it|(?:the|my|our) (?:\w+ )?{PLACE}){_BECOMES} {DESERTED}\b", r"nobody\1 there"),
+    (rf"\b(?:it|(?:the|my|our) (?:\w+ )?{PLACE}){_BECOMES} (?:occupied|in use|staffed|manned)\b",
+     r"anyone\1 there"),
+    (r"^(?:has|have|did) every(?:one|body) (?:left|leave|gone?)(?: home| yet)*(?=\W*$)", "is nobody there"),
+    (r"\bdid every(?:one|body) (?:leave|go)\b(?: home)?", "was nobody there"),
+    (rf"\b(?:been|get|got) {REMOVED}(?=\W*$| yet| today)", "left"),
+    (r"\bdid (?:i|he|she|they|it|the \w+) do (?:that|it|this|so)\b|\bdid (?:that|it|this) happen\b",
+     "was that"),
+    (r"\bdid (?:i|he|she) (?:stop|finish)(?=\W*$)", "did that leave"),
+    (r"\bdid (?:i|he|she|it|that) (?:start|begin)(?=\W*$)", "was that"),
+    *CHANGES,
+    (r"^(?:did|have) (?:i|we) (?:leave|left) ([\w' ]+ (?:on|open))(?=\W*$)", r"is \1 now"),
+    (r"\bawake\b", "not sleeping"),
+    (r"\bdid it stop (rain|snow)ing\b", r"did \1 leave"),
+    (r"^how (?:soon did|long did it take for) (.*?)(?: to(?= \w+( \w+)?\W*$)|$)", r"when did \1"),
+    (r"^how (?:long|soon) (?:after|before) (.+?) did (.+?)\W*$", r"did \2 before or after \1"),
+    (r"^how busy (is|was|has) (?:it|the \w+)(?: been)?", r"how many people \1 there"),
     (r"\b(?:while|whilst|when|since) (?:i|we) (?:was|were|have been|left|went|slept)\b[\w ]{0,16}", "so far"),
     (r"\b(?:at any (?:point|time|stage)|at all|at some point|(?:up )?(?:until|till|to) now)\b", "ever"),
     (r"\b(?:right now|at (?:the|this) (?:moment|minute)(?! \w)|at present|atm|currently|presently)\b", "now"),
@@ -46,7 +86,6 @@ _PARAPHRASES = (
     (r"^(?:(?:have (?:we|you|i) )?got|do (?:we|you|i) have)(?= an?\b| any| some)", "is there"),
     (r"\bdid you have(?= an?\b| any| some)", "was there"),
     (r"^(?:spot|see|notice|catch)(?= an?\b| any)", "did you see"),
-    (r"^(is|was) (?:the|my|it) ?\w* occupied\b", r"\1 anyone there"),
     (r"^(how many [\w ]+) (?:can|do) you see\b", r"\1 are there"),
     (r"\b(?:the two|both|the pair) of them\b", "they"),
     (r"\bthe (?:very (?=first|last))", "the "),
@@ -60,46 +99,38 @@ _PARAPHRASES = (
     (r"^(?:the )?(?:first|earliest) (?:sighting|appearance) of ([\w' -]+)", r"when did \1 first appear"),
     (r"^(?:(?:what (?:is|was) )?the )?(?:time|arrival)(?: time)? of\b|^how (?:early|late)\b", "when was"),
     (r"^where(?= (?:does|did) .* (?:appear|show up))", "when"),
-    (
-        r"^(?:total )?time spent by\b|^(?:what (?:is|was) )?(?:the )?length of(?=.* (?:visit|stay))",
-        "how long was",
-    ),
-    (rf"^{_AUXILIARY} ([\w' ]+) (?:stay|here|there|for) long\b", r"how long was \1 there"),
+    (r"^(?:total )?time spent by\b|^(?:what (?:is|was) )?(?:the )?length of(?=.* (?:visit|stay))",
+     "how long was"),
+    (rf"^{_AUXILIARY} ([\w' ]+) (?:stay|wait|here|there|for) (?:long|(?:more|longer) than)\b.*",
+     r"how long was \1 there"),
     (r"^count (?=how)|^(?:what (?:is|was) )(?=the (?:total )?(?:number|count) of)", ""),
     (r"^((?:how many|(?:the )?(?:total )?number of) [\w -]+?) (?:who|that)\b", r"\1"),
-    (
-        r"\bthe (blonde?|brunette|redhead)(?= (?:in|with|who|came?|le\w+|arrive\w*|was|is)\b|\W*$)",
-        r"the \1 woman",
-    ),
+    (r"\bthe (blonde?|brunette|redhead)(?= (?:in|with|who|came?|le\w+|arrive\w*|was|is)\b|\W*$)",
+     r"the \1 woman"),
     (r"\b(?:has|have) on(?=\W*$)", "is wearing"),
     (r"(?<=\w): (?=.* or )", ", "),
     (r"^(?:the )?(?:total )?number of(?! times)|\bhead ?count\b(?: of)?", "how many"),
     (rf"^how many {_OF_THEM}(are|were) ({_COLOUR})\W*$", r"how many \1 \2 ones"),
     (rf"^how many {_OF_THEM}are (?!there)([\w-]+(?<!ing)(?: ones)?)\W*$", r"how many \1 are there"),
     (rf"^how many {_OF_THEM}were (?!there)([\w-]+(?<!ing)(?: ones)?)\W*$", r"how many \1 so far"),
-    (
-        rf"^how many {_OF_THEM}(?:had|wore|carried|were (?:wear|carry|hold)ing) ([\w -]+)",
-        r"how many of them with \1 so far",
-    ),
-    (
-        r"\b(?:more than (?:one|1)|both|multiple|a couple of)\b(?! of| time| min| sec| hour| day| week)",
-        "two",
-    ),
+    (rf"^how many (?:people )?{_OF_THEM}(?:had|wore|carried|were (?:wear|carry|hold)ing) ([\w -]+)",
+     r"how many of them with \1 so far"),
+    (r"\b(?:both|multiple|a couple of)\b(?! of| time| min| sec| hour| day| week)", "two"),
     # Unless they were together, it is visits that are counted.
-    (
-        r"^(?:did|has|have) (?:two|three|four|five) "
-        r"(\w+ (?:come|been|go|gone|visit|arrive|pass)\b)(?!.*\b(?:together|once|same)\b)",
-        r"how many \1 so far",
-    ),
+    (r"^(?:did|has|have) (?:two|three|four|five|[2-5]) "
+     r"(\w+ (?:come|been|go|gone|visit|arrive|pass)\b)(?!.*\b(?:together|once|same)\b)",
+     r"how many \1 so far"),
     (r"\bat (?:once|the same time|one time)\b|\bsimultaneously\b", "together"),
+    (r"^(\w+ (?:the|an?|my) [\w -]+?) and (?:the |an? |my )?(.*) together\b", r"\1 with a \2"),
+    (r"^what (?:is|was) the longest (.*?)\W*$", r"how long \1 longest"),
+    (r"\bthe longest(?=\W*$)", "longest"),
     (r"\b(?:have|had) ([\w -]+) with (?:them|him|her)\b", r"come with \1"),
-    (r"^(?:did|has) it (?:been |ever )?(rain|snow)\w*", r"was there \1"),
+    (r"\b(?:did|has|was) it (?:been |ever |start (?:to )?)?(rain|snow)\w*", r"was there \1"),
     (r"^(?:what )?(colou?r|make|breed|brand)(?=\W*$)", r"what \1 is it"),
     (r"^(?:i am )?(?:look|search)(?:ing)? for\b", "find"),
-    (
-        r"^(?:(?:was there|did|has) )?any(?:one|body) else(?: come| been| by| in| t?here)*(?=\W*$)",
-        "who came",
-    ),
+    (r"^(?:(?:was there|was|did|has) )?any(?:one|body)"
+     rf"(?: else{_CAME}(?=\W*$)|(?: else)?{_CAME}(?= (?:after|before) (?:the|him|her|that|me)\b))",
+     "who came"),
     (r"(?<=who) else\b", ""),
     (r"\b(?:not (?:wearing|carrying|holding)|with no)\b", "without"),
     (r"\b(?:stick|sticks|stuck) around\b", "stay"),
@@ -109,11 +140,12 @@ _PARAPHRASES = (
     (r"^(?:list )?(?:every(?:one|body)|all (?:of )?(?:the )?people) (?:who|that)\b", "who"),
     (r"^list (?:all )?(?:of )?(?:the |my )?(?:visitors|people|visits|guests|customers)\b", "who came"),
     (r"\bthe (\w+) (?:who|that) (?:came|arrived|left)(?: in)? (first|second|third|last)\b", r"the \2 \1"),
-    (
-        r"^(?:did|has|was) (?:[\w ]+ deliver(?:ed)? \w+thing|\w+thing (?:been |get )?delivered)",
-        "was there a parcel",
-    ),
+    (r"^(?:did|has|was) (?:[\w ]+ deliver(?:ed)? \w+thing|\w+thing (?:been |get )?delivered)",
+     "was there a parcel"),
     (r"^(?:the )?(first|second|third|last)(?=\W*$)", r"the \1 one"),
+    (r"^what (?:is|was) the (first|last) thing (?:that happened|to happen|you saw)", r"what came \1"),
+    (r"^what did i (just )?(?:show(?: you)?|hold up)\b", r"what was i holding \1"),
+    (r"\bjust(?=\W*$)", "just now"),
     (r"\bout of the ordinary\b", "unusual"),
     (r"^add up\b", "count"),
     (r"\b(\d+ ?(?:minutes?|mins?) [0-5]?\d)(?=\W*$| ago\b| in\b)", r"\1 seconds"),
@@ -130,21 +162,18 @@ _PARAPHRASES = (
     (r"\bbefore(?=\W*$)", "earlier"),
     (r"\b(?:that|the) same\b", "that"),
     # The check knows "a woman with dark hair" better than "a dark-haired woman".
-    (
-        r"\b(?!the |an? )(\w+)[- ](hair|shirt|coat|jacket)(?:ed)? "
-        r"(\w*man|guy|lady|person|girl|boy|kid|child|one)\b",
-        r"\3 with a \1 \2",
-    ),
+    (r"\b(?!the |an? )(\w+)[- ](hair|shirt|coat|jacket)(?:ed)? "
+     r"(\w*man|guy|lady|person|girl|boy|kid|child|one)\b", r"\3 with a \1 \2"),
     (r"\bwith a (\w+ hair)\b", r"with \1"),
     # The subject, or the thing that it came after, may be put first.
     (rf"^((?:after|before) [\w' -]+), ({_ASKS}[^?]*)", r"\2 \1"),
     (rf"^((?:the|that|my) [\w' -]+), ((?:{_ASKS}|{_AUXILIARY} )[^?]*?)\b(?:it|he|she|they)\b", r"\2\1"),
     (rf"^((?:the|that|my) [\w' -]+), ({_ASKS}[^?]*?)\b(?:its|his|her|their) ([\w ]+)", r"\2the \3 of \1"),
-)
+)  # fmt: skip
 
 
 def plain(sentence: str) -> str:
-    text = NAMES_THE_VIDEO.sub("", respelt(sentence.lower()))
+    text = NAMES_THE_VIDEO.sub("", respelt(sentence.lower())).lstrip(" ,")
     for pattern, replacement in (*_COURTESIES, *_PARAPHRASES):
         text = " ".join(re.sub(pattern, replacement, text).split())
     return text

@@ -17,10 +17,10 @@ Kind = Literal[
     "when",
     "duration",
     "count",
-    "unsure",  # the time of something that single frames don't show
+    "unsure",  # what single frames don't show: the time of an unseen act or, with no subject, a name
     "describe",  # each visit, or one: "who came?", "who was last?"
     "compare",  # the order of named things
-    "neighbour",  # what came before or after a thing
+    "neighbour",  # what came before, with or after a thing
     "which",  # of the options, the one that appeared
     "recap",
     "open",  # for the KV memory
@@ -36,10 +36,11 @@ class Query:
     is_reworded: bool = False  # `text` differs from what was typed in more than its spelling
     is_presence: bool = False  # the check alone answers it
     is_yes_no: bool = False
-    asks_if_empty: bool = False  # of its subject: "Is the room empty?" is a yes when nobody is in view
+    asks_if_empty: bool = False  # of its subject's absence: "Is the room empty?", "When was the car gone?"
     is_leaving: bool = False
     is_coming: bool = False
     is_later: bool = False  # an order is asked from its end: "last", "after"
+    is_meanwhile: bool = False  # it is of the moment at which its last subject came or left
 
     @property
     def words(self) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
+from longwatch.engine._wording.plain import CHANGES
 from longwatch.engine._wording.spelling import respelt
 
 _WHEN = r"(?:when(?:ever)?|if|once|as soon as|in case|(?:any|every|each) ?time|the (?:moment|second|minute))"
@@ -26,14 +27,17 @@ _SPELLINGS = (
     (r"'s(?= (?:an?|no|some\w*|any\w*|not|gone|been|off|shut|home|empty|full|left|\w+ing)\b)", " is"),
     (r"\bno[ -]?one\b|\bnot any(?:one|body)\b", "nobody"),
     (r"\bnot (?:any|a single)\b|^.* (?:clear|free|empty) of\b", "no"),
-    (r"\b(?:has )?emptie[sd](?: out)?$", "is empty"),
+    (r"\b(?:has )?(?:emptie[sd](?: out)?|frees up)$", "is empty"),
+    *CHANGES,
+    (r"\bit (?:starts?|is|begins) (?:to )?(rain|snow)\w*|\bit (rain|snow)s", r"there is \1\2"),
+    (r"\b(?:starts?|begins?) (?=\w+ing\b)", ""),
+    (r"\bstops? ((?:sleep|wear)ing\b.*)", r"\1 is gone"),
+    (r"\b(?:a second|another|one more) person\b", "two people"),
+    (r"\bhas no (.+?)(?: on)?$", r"with no \1"),
     (r"\b(?:please|pls|ever|again|still|now|yet|today|any ?more|any longer)\b|[.!?]", ""),
     (r"\b(?:falls|fell|has fallen|collapses|passes out)(?: over| down)?$", "is lying on the floor"),
     (r"\b(?:with no|(?:who )?(?:(?:is|are) )?not (?:wearing|carrying|holding)(?: an?)?)\b", "without a"),
-    (r"\bat least (\w+)|\b(\w+) or more\b", r"\1\2"),
-    *((rf"\bmore than (?:{word}|{count})\b(?! sec| min| hour| day)", str(count + 1))
-      for count, word in enumerate(("one", "two", "three", "four"), 1)),
-)  # fmt: skip
+)
 # Phrases that are cut out, which leaves the rest to be checked.
 _TIMING = {
     "how long something lasts": r"(?:(?:for|within|after|in) (?:[\w-]+ ){0,4}?)?(?:seconds|minutes?|mins?"

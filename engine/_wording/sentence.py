@@ -8,6 +8,7 @@ from longwatch.engine._wording.plain import NAMES_THE_VIDEO, plain
 MAX_CHARACTERS = 300  # a longer sentence asks for more than a search can give
 MAX_MESSAGE_CHARACTERS = 2000
 
+_RIDER = re.compile(r"(?i)(and )?if (so|yes)\b")  # a yes comes with its times anyway
 _OPTION = re.compile(r"^ *\(?([A-Z])[.)] *(.*\S)", re.MULTILINE)
 
 
@@ -30,7 +31,7 @@ def asking_sentence(message: str) -> Sentence | None:
     lines = [line for line in head.splitlines() if re.search(r"\w", line) and not line.rstrip().endswith(":")]
     lines = [line for line in lines if "?" in line] or lines[-1:]
     sentences = re.split(r"(?<![ap]\.m\.)(?<=[.!?])\s+", lines[-1].strip()) if lines else [head]
-    asking = [each for each in sentences if "?" in each] or sentences[-1:]
+    asking = [each for each in sentences if "?" in each and not _RIDER.match(each)] or sentences[-1:]
     if len(asking[-1]) > MAX_CHARACTERS:
         return None
     last = asking[-1]

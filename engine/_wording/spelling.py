@@ -33,14 +33,18 @@ _CONTRACTIONS = (
     (r"\b(what|where|who|when|how)'d\b", r"\1 did"),
     (r"\bhow long'?s\b", "how long has"),
     (r"\b(it|he|she|that)'s\b", r"\1 is"),
-    (r"(?<=\w)'s(?= (?:on|in|at|under|still|there|here|outside|open|closed)\b)", " is"),
+    (r"(?<=\w)'s(?= (?:the|my|an?|on|in|at|under|still|there|here|outside|open|closed)\b)", " is"),
     (r" [-\u2013\u2014]+ ", ", "),
+    (r"(?<=who )(is|was)n'?t\b", r"\1 not"),
     (r"\b(is|are|was|were|did|do|does|has|have)n'?t\b", r"\1"),
     (r"'ve\b", " have"),
     (r"'m\b", " am"),
     (r"'re\b", " are"),
     (r"(\bno\.|#) of\b", "number of"),
-)
+    (r"\bat least (\w+)(?= \w)|\b(\w+) or more\b", r"\1\2"),
+    *((rf"\bmore than (?:{word}|{count})\b(?! of| time| sec| min| hour| day| week)", str(count + 1))
+      for count, word in enumerate(("one", "two", "three", "four"), 1)),
+)  # fmt: skip
 
 
 def _slips(word: str) -> Iterator[str]:

@@ -9,6 +9,11 @@ import longwatch.engine._wording.words as w
 MAX_WORDS = 4  # before and including the noun
 _ENDS_A_NAME = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | {","}
 
+# Before a name, these tell nothing that a picture could check.
+_IDLE = w.word_set(
+    "several more other different separate distinct unique new parked neighbours neighbors"
+) | set(w.AMOUNTS)
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -18,10 +23,11 @@ class Subject:
     near: float | None = None  # or the visit at about this time
     is_pronoun: bool = False
     is_only_an_it: bool = False  # an answer named it, so "she" is still whom the question was about
+    act: str = ""  # "eating", which a later "that" keeps and a later "he" doesn't
 
     @property
     def thing(self) -> str:
-        return f"{self.noun} {self.extra}".strip()
+        return " ".join(filter(None, (self.noun, self.extra, self.act)))
 
     @property
     def bare(self) -> str:
@@ -33,12 +39,15 @@ class Subject:
         return f"the {self.bare}"
 
     def having(self, extra: str) -> "Subject":
+        if extra.startswith("that is") and self.extra.startswith("that is"):  # one state at a time
+            return replace(self, extra=extra)
         return self if extra in self.extra else replace(self, extra=f"{self.extra} {extra}".strip())
 
     @property
     def called_it(self) -> str:
         """After "a man with a hat", "it" is the hat."""
-        return f"the {owned[1]}" if (owned := re.search(r" an? (.*)", self.extra)) else self.definite
+        owned = re.search(r" an? (.*)", self.extra)
+        return f"the {owned[1]}" if owned else self.definite.partition(" that is ")[0]
 
 
 PERSON = Subject("a person")
@@ -69,8 +78,7 @@ def _read_several(words: list[str]) -> tuple[Subject | None, list[str]]:
 def _read_named(words: list[str]) -> tuple[Subject | None, list[str]]:
     start = int(words[0] in w.DEFINITE | w.INDEFINITE)
     ordinal = w.ORDINALS.get(words[start]) if start < len(words) - 1 else None
-    is_several = start < len(words) - 1 and words[start] in {*w.AMOUNTS, "several", "more", "other"}
-    start += ordinal is not None or is_several
+    start += ordinal is not None or (start < len(words) - 1 and words[start] in _IDLE)
     stop = start
     while stop < len(words) and not _ends_name(words, stop, start):
         stop += 1
@@ -112,9 +120,11 @@ def _names_a_thing(name: list[str], has_article: bool) -> bool:
 
 def _ends_name(words: Sequence[str], at: int, start: int) -> bool:
     word = words[at]
-    if at == start + 1 and words[start] == "word" and word not in _ENDS_A_NAME:  # "the word exit"
+    if (
+        at == start + 1 and words[start] == "word" and word not in _ENDS_A_NAME | w.SHOWING | {"shown"}
+    ):  # "the word exit"
         return False
-    if at > start and f"{words[at - 1]} {word}" in ("car park", "bus stop"):
+    if at > start and f"{words[at - 1]} {word}" in ("car park", "bus stop", "fire exit", "emergency exit"):
         return False
     if (
         at == start > 0 and words[at - 1] not in w.PREPOSITIONS | w.VERBS
@@ -126,6 +136,7 @@ def _ends_name(words: Sequence[str], at: int, start: int) -> bool:
     return at > start and (
         word in ("i", "you", "we", "visit", "not", "never", "being")
         or word in w.IRREGULAR_PAST
+        or w.PLAIN_NOUNS.get(words[at - 1], words[at - 1]) in ("person", "man", "woman")
         or (is_last and (w.is_participle(word) or word in w.STATES))
     )
 
@@ -136,9 +147,9 @@ def _noun(name: list[str]) -> str:
     ):  # these name what is written
         return f"the {name[0]} {' '.join(name[1:]).upper()}"
     *before, last = name
-    if last in w.PAIRS or (not before and last in ("smoke", "snow", "rain", "water")):
+    if last in w.PAIRS or (not before and last in w.UNCOUNTED):
         return " ".join(name)
-    noun = " ".join([*before, "person" if last in w.ANYONE else w.PLAIN_NOUNS.get(last) or _singular(last)])
+    noun = " ".join([*before, "person" if last in w.ANYONE else w.PLAIN_NOUNS.get(last) or singular(last)])
     return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 
 
@@ -149,7 +160,7 @@ def plural(noun: str) -> str:
     return " ".join([*before, last if last in w.PAIRS else w.PLURALS.get(last, regular)])
 
 
-def _singular(noun: str) -> str:
+def singular(noun: str) -> str:
     if noun.endswith("ies") and len(noun) > 4:
         return f"{noun[:-3]}y"
     if noun.endswith(("xes", "ches", "shes", "sses", "buses")):

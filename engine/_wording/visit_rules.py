@@ -30,35 +30,44 @@ _WHEN = re.compile(
 
 
 def about_visits(query: Query, kind: Kind, clause: Clause) -> Query:
-    if kind in ("when", "duration") and clause.subject and not clause.is_presence:
+    if not clause.is_presence and not (clause.act and kind in ("ever", "when", "duration", "count")):
         # The KV memory can't tell the time at all, so the thing's visits are the nearest true answer.
-        return replace(query, kind="unsure", subjects=(clause.subject,))
-    if not clause.is_presence or clause.is_negated:
-        return query
-    subjects = (clause.subject or EARLIER_THING,)
+        is_timed = kind in ("when", "duration")
+        return (
+            replace(query, kind="unsure", subjects=(clause.subject,))
+            if is_timed and clause.subject
+            else query
+        )
+    if clause.is_negated and (clause.is_coming or clause.is_leaving or kind in ("describe", "detail")):
+        # To "Did nobody come?" neither a yes nor a no would be clear.
+        return about_visits(query, "when", replace(clause, is_negated=False)) if kind == "ever" else query
     return replace(
-        query, kind=kind, subjects=subjects, is_leaving=clause.is_leaving, is_coming=clause.is_coming
+        query,
+        kind=kind,
+        subjects=(clause.act or clause.subject or EARLIER_THING,),
+        is_leaving=clause.is_leaving,
+        is_coming=clause.is_coming,
+        asks_if_empty=clause.is_negated,
     )
 
 
 def duration(query: Query, _: Sentence) -> Query | None:
     if not _DURATION.search(query.text):
         return None
-    words = words_of(re.sub(r"'s (visit|stay)\b|(?<=visit) last\b", "", _DURATION.sub("", query.text)))
+    words = words_of(re.sub(r"'s (visit|stay)\b|(?<!the) last(?=\W*$)", "", _DURATION.sub("", query.text)))
     clause = read_clause(words)
     if {"before", "after", "take"}.intersection(words) or (
         words and words[0] in ("is", "are") and not clause.is_presence
     ):
         return query
+    if clause.is_leaving:  # "How long did he leave for?"
+        clause = replace(clause, is_leaving=False, is_negated=not clause.is_negated)
     is_going_on = {"has", "have"}.intersection(words) and "been" in words and not query.is_reworded
-    if is_going_on and clause.subject and not {"far", "total"}.intersection(words):
-        clause = replace(clause, subject=replace(clause.subject, ordinal=-1))
-    return about_visits(
-        query, "duration", replace(clause, is_presence=clause.is_presence and not clause.is_leaving)
-    )
+    is_last = is_going_on and not {"far", "total"}.intersection(words)
+    return about_visits(query, "duration", clause.of_visit(-1) if is_last else clause)
 
 
-def count(query: Query, sentence: Sentence) -> Query | None:
+def count(query: Query, _: Sentence) -> Query | None:
     text = query.text
     if re.search(r"\b(more than once|once or twice)\b", text):
         return about_visits(query, "count", read_clause(query.words))
@@ -66,8 +75,6 @@ def count(query: Query, sentence: Sentence) -> Query | None:
         clause = read_clause(words_of(re.sub(r"\b(make|made)\b", "come", _TIMES.sub("", text))))
         if clause.subject is None and "visits" in match[0]:
             clause = replace(clause, subject=replace(PERSON, is_pronoun=True))
-        if clause.act and not sentence.options:  # the spells of it, which are given with their times
-            clause = Clause(clause.act, is_presence=True)
         return about_visits(query, "count", clause)
     if not _THINGS.search(text) or not (is_past(query.words) or query.when != When() or "visits" in text):
         return None  # "How many chairs are there?" is one look
@@ -90,7 +97,7 @@ def when_seen(query: Query, _: Sentence) -> Query | None:
         return query  # "When he fell, what ...?"
     place = w.ORDINALS.get(words[0]) if words[1:2] == ["time"] else None
     clause = read_clause(words if place is None else [word for word in words[2:] if word != "that"])
-    if place is not None and clause.subject:
-        clause = replace(clause, subject=replace(clause.subject, ordinal=place))
-    is_last_seen = clause.subject and clause.subject.ordinal == -1 and not clause.is_coming
+    clause = clause if place is None else clause.of_visit(place)
+    is_last_seen = clause.subject and clause.subject.ordinal == -1
+    is_last_seen = is_last_seen and not (clause.is_coming or clause.act or clause.is_negated)
     return about_visits(query, "when", replace(clause, is_leaving=clause.is_leaving or bool(is_last_seen)))

@@ -10,7 +10,7 @@ INDEFINITE = word_set("a an any some another no")
 ANYONE = word_set(
     "anyone anybody someone somebody nobody no-one everyone everybody people person persons visitor "
     "visitors guest guests customer customers stranger strangers intruder intruders human humans visit "
-    "visits shopper shoppers i me we us"
+    "visits shopper shoppers staff i me we us"
 )
 PRONOUNS = {
     **dict.fromkeys(("he", "him", "his"), "a man"),
@@ -20,11 +20,19 @@ PRONOUNS = {
 }
 PLAIN_NOUNS = {
     **dict.fromkeys(("guy", "guys", "men", "bloke", "gentleman", "fellow", "dude"), "man"),
-    **dict.fromkeys(("lady", "ladies", "women"), "woman"),
+    **dict.fromkeys(("husband", "boyfriend", "dad", "father", "grandpa"), "man"),
+    **dict.fromkeys(word_set("lady ladies women wife girlfriend mum mom mother grandma"), "woman"),
+    **dict.fromkeys(
+        word_set("son daughter brother sister friend neighbour neighbor boss colleague individual"), "person"
+    ),
     **dict.fromkeys(("kid", "kids", "children"), "child"),
     **{"mice": "mouse", "geese": "goose"},
 }
 PEOPLE = word_set("person man woman child boy girl")
+# Where a verb is due, the word after one of these is that verb.
+ACTORS = PEOPLE | ANYONE | set(PLAIN_NOUNS) | word_set("baby toddler dog dogs puppy cat cats kitten bird")
+BODY = word_set("hand arm finger thumb foot feet leg head face chin nose eye mouth hair paw")
+UNCOUNTED = word_set("smoke fire snow rain water mail post food rubbish trash litter traffic fog ice")
 AMOUNTS = {word: word for word in ("two", "three", "four", "five")}
 AMOUNTS |= {str(count): word for count, word in enumerate(tuple(AMOUNTS), 2)}
 PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children"}
@@ -50,7 +58,7 @@ QUESTION_WORDS = word_set("what which who whom whose when where why how")
 PREPOSITIONS = word_set(
     "at in on to into onto from by of for with without near beside behind under over through across past "
     "along around round up down out off away back inside outside next front between about towards toward "
-    "like"
+    "like above below beneath underneath against"
 )
 LINKS = word_set(
     "and or but than that which who if whether before after while during because until as so then"
@@ -60,7 +68,7 @@ HERE = word_set("there here")
 FILLERS = word_set(
     "there here ever still yet already just again also even really actually exactly roughly currently now "
     "today first last all altogether total far once twice earlier later recently more most please "
-    "right visible present anywhere somewhere home upstairs downstairs nearby together"
+    "right visible present anywhere somewhere home upstairs downstairs nearby together always longest"
 )
 COMING = word_set(
     "come comes came coming arrive arrives arrived arriving appear appears appeared appearing enter enters "
@@ -68,7 +76,7 @@ COMING = word_set(
     "pass passes passed passing walk walks walked drive drives drove driven ride rode run ran fly flew stop "
     "stops stopped drop dropped pull pulled return returns returned approach approached cross crossed "
     "deliver delivered pop popped step stepped wander wandered driving walking running "
-    "cycle cycled jog jogged sneak snuck"
+    "cycle cycled jog jogged sneak snuck land landed"
 )
 LEAVING = word_set(
     "leave leaves left leaving disappear disappears disappeared vanish vanished exit exits exited depart "
@@ -97,7 +105,9 @@ IRREGULAR_PAST = dict(
         "came:come went:go left:leave saw:see seen:see drove:drive rode:ride ran:run flew:fly sat:sit "
         "stood:stand brought:bring wore:wear held:hold took:take taken:take ate:eat eaten:eat fell:fall "
         "fallen:fall slept:sleep fed:feed stole:steal stolen:steal broke:break broken:break threw:throw "
-        "drank:drink lay:lie lain:lie rang:ring dug:dig made:make gone:go got:get driven:drive"
+        "drank:drink lay:lie lain:lie rang:ring dug:dig made:make gone:go got:get driven:drive "
+        "bought:buy caught:catch woke:wake gave:give paid:pay won:win swam:swim thrown:throw bent:bend "
+        "began:begin"
     )
 )
 VERBS = COMING | LEAVING | STAYING | SEEING | SHOWING
@@ -122,13 +132,23 @@ WRITTEN_ON = word_set(
     "sign card label note screen board whiteboard poster paper page banner shirt box text display title "
     "error message popup notification monitor"
 )
-MARKINGS = word_set("plate number logo name writing brand")  # found by finding what they are on
+# These are found by finding what they are on.
+MARKINGS = word_set("plate number numbers letter letters word words text logo name writing brand")
 # "He" and "she" never mean one of these.
 THINGS = word_set("car van truck lorry bus taxi bike bicycle vehicle door gate parcel package box bag light")
 # What fills a picture is never missing from it.
 SURROUNDINGS = word_set(
     "weather sky room wall floor ground background foreground light lighting shop street garden colour color"
 )
+# A pattern for a place that is called empty when nobody is in it, as a bowl or a shelf is not.
+PLACE = (
+    r"(?:\w*room|office|desk|hall\w*|shop|store|house|kitchen|area|reception|counter|lobby|street|seat|chair"
+    r"|(?<!dog )(?<!cat )bed|place|corridor|aisle|till|checkout|porch|\w*yard|garden|pool|court|pitch"
+    r"|gym|cafe|building|warehouse|sofa|couch|scene|frame|class|gallery|park|field|road|space)"
+)
+PARKING = r"(?:drive(?:way)?|garage|car ?park|(?:parking )?(?:lot|bay|spot)|parking space)"
+DESERTED = "(?:empty|vacant|free|clear|unattended|unoccupied|unmanned|unstaffed|deserted)"
+REMOVED = "(?:taken(?: away)?|removed|stolen|collected|picked up|towed)"
 _SHORT_PARTICIPLES = word_set("being going used began took")
 _ABSTRACT_ENDINGS = ("tion", "sion", "ment", "ness", "ity", "ance", "ence", "ship", "ism", "ogy")
 _CONCRETE = word_set(

@@ -30,6 +30,12 @@ from longwatch.engine._wording import read_condition
         ("three people in view", ["more than two people", "3 or more people are here"]),
         ("two red cars in view", ["at least two red cars"]),
         ("a kitchen sink that is empty", ["the kitchen sink is empty"]),
+        ("a person without a helmet in view", ["warn me if someone has no helmet on"]),
+        ("a man touching his face in view", ["he touches his face"]),
+        ("a baby sleeping in view", ["if the baby falls asleep"]),
+        ("the baby sleeping no longer in view", ["let me know when the baby wakes up"]),
+        ("no car in view", ["the parking spot is free", "the driveway is empty"]),
+        ("rain in view", ["when it starts raining"]),
         ("smoke in view", ["smoke comes out of the oven"]),
         ("nobody in view", ["nobody is at the desk", "no one there", "the room is empty"]),
         (

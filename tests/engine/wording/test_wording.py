@@ -72,6 +72,36 @@ def at(hour, minute=0):
         ("I'm looking for a woman in black, have you seen her?", "ever", ["a woman in black"]),
         ("find the man with the red backpack", "when", ["a man with a red backpack"]),
         ("What animals came by?", "describe", ["an animal"]),
+        ("Is the worker wearing a hard hat?", "now", ["a worker wearing a hard hat"]),
+        ("Did someone ride by on a bike?", "ever", ["a person on a bike"]),
+        ("How many different people have been here?", "count", ["a person"]),
+        ("Did anyone put a hand in front of the camera?", "ever", ["a hand"]),
+        ("Did he raise his hand?", "ever", ["a man raising his hand"]),
+        ("How many squirrels raided the feeder?", "count", ["a squirrel raiding the feeder"]),
+        ("Give me a timeline of who came in and when.", "describe", ["a person"]),
+        ("Did anyone come? If so, when?", "ever", ["a person"]),
+        ("When did the cleaner get here and when did she leave?", "duration", ["a cleaner"]),
+        ("When did the dog start digging?", "when", ["a dog digging"]),
+        ("When did the baby fall asleep?", "when", ["a baby sleeping"]),
+        ("When did the player in red kick the ball?", "when", ["a player in red kicking the ball"]),
+        ("When did he make up his mind?", "unsure", ["a man"]),
+        ("Which did I do first, sit down or wave?", "compare", ["a person sitting", "a person waving"]),
+        ("any smoke or fire", "ever", ["smoke or fire"]),
+        ("what are the letters on the sign", "now", ["a sign"]),
+        ("Did a fox get into the bin?", "ever", ["a fox in the bin"]),
+        ("Did a fox get into the garden?", "ever", ["a fox"]),
+        ("Did a courier leave a box?", "ever", ["a courier with a box"]),
+        ("Did anyone have a torch?", "ever", ["a person with a torch"]),
+        ("Who wasn't wearing a vest?", "describe", ["a person without a vest"]),
+        ("Did my toddler get out of bed?", "ever", ["a toddler in the bed"]),
+        ("Which came last: the car, the van or the bus?", "compare", ["a car", "a van", "a bus"]),
+        ("How long after the van did the bike come?", "compare", ["a bike", "a van"]),
+        ("What did the man put on the table?", "detail", ["a man"]),
+        ("Who took my parcel?", "describe", ["a person with a parcel"]),
+        ("When did my wife leave?", "when", ["a woman"]),
+        ("Were there ever more than 3 people?", "ever", ["four people"]),
+        ("Were the cat and dog ever there at the same time?", "ever", ["a cat with a dog"]),
+        ("What did the dog do while I was out?", "describe", ["a dog"]),
     ],
 )
 def test_kind_and_subject(question, kind, things):
@@ -90,6 +120,14 @@ def test_kind_and_subject(question, kind, things):
         ("Did a man come?", "any one wearing red?", "ever", "a person wearing red"),
         ("Is a man there?", "any one wearing red?", "now", "a person wearing red"),
         ("Did a man in blue come?", "did he sit down", "ever", "a man in blue sitting"),
+        ("Did I touch my face?", "When did I do that?", "when", "a person touching their face"),
+        ("Did the man wave?", "When did he leave?", "when", "a man"),
+        ("Did anyone climb the fence?", "who?", "describe", "a person climbing the fence"),
+        ("Was the woman wearing glasses?", "what about a hat", "ever", "a woman wearing a hat"),
+        ("Was there a cyclist?", "with a helmet?", "detail", "a cyclist"),
+        ("Is the door open?", "when did it close", "when", "a door that is closed"),
+        ("When did she start dancing?", "and when did she stop?", "when", "a woman dancing"),
+        ("Did a dog come?", "are you sure?", "ever", "a dog"),
     ],
 )
 def test_follow_ups(before, question, kind, thing):
@@ -113,7 +151,6 @@ def test_a_stay_that_goes_on_is_the_last(question, ordinal):
         "how did the cat open the door",
         "What did the courier say?",
         "did the doorbell ring",
-        "Did I leave the cooker on?",
         "When he shouted, what did he do?",
         "What happens before the cards are shuffled?",
         "What is shown before the truck begins to move?",
@@ -135,6 +172,7 @@ def test_what_is_left_to_the_kv_memory(question):
         (RECORDING, "at 1:02:03", 3723, 3723),
         (RECORDING, "two minutes ago", 480, 480),
         (RECORDING, "1 min 30 s ago", 510, 510),
+        (RECORDING, "two minutes and five seconds ago", 475, 475),
         (RECORDING, "half a minute ago", 570, 570),
         (RECORDING, "at the 45 second mark", 45, 45),
         (RECORDING, "at forty-five seconds", 45, 45),
@@ -193,6 +231,37 @@ def test_it_is_what_the_last_answer_named(question, thing, prompt):
         question, [("What is she holding?", "She is holding a yellow box of pens.")], RECORDING
     )
     assert (query.subjects[0].thing, query.prompt) == (thing, prompt)
+
+
+@pytest.mark.parametrize(
+    ("question", "kind", "thing"),
+    [
+        ("Is the shop empty?", "now", "a person"),
+        ("Has everyone left?", "now", "a person"),
+        ("Is the parking spot free?", "now", "a car"),
+        ("Was the room empty at 2:10?", "at", "a person"),
+        ("Was there a moment when the till was unattended?", "ever", "a person"),
+        ("How long has my car been gone?", "duration", "a car"),
+        ("How long was the baby out of the crib?", "duration", "a baby in the crib"),
+        ("When was the baby awake?", "when", "a baby sleeping"),
+    ],
+)
+def test_an_absence(question, kind, thing):
+    query = understand(question, [], RECORDING)
+    assert (query.kind, query.subjects[0].thing, query.asks_if_empty) == (kind, thing, True)
+
+
+@pytest.mark.parametrize(
+    "question", ["Is the stove on?", "Did I leave the cooker on?", "Is the baby asleep?"]
+)
+def test_a_thing_being_there_does_not_settle_its_state(question):
+    query = understand(question, [], RECORDING)
+    assert (query.kind, query.is_presence) == ("now", False)
+
+
+def test_what_was_left_is_looked_for_now():
+    query = understand("Has anything been left on the table?", [], RECORDING)
+    assert (query.kind, query.prompt) == ("now", "What is on the table?")
 
 
 def test_seconds_after_minutes_need_no_unit():
