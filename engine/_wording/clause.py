@@ -13,7 +13,7 @@ from longwatch.engine._wording.acts import (
     read_handling,
     read_state,
 )
-from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
+from longwatch.engine._wording.subjects import PERSON, Subject, read_subject, singular
 
 _MOVING = w.COMING | w.LEAVING
 _PLAIN = (
@@ -68,7 +68,11 @@ def read_clause(words: Sequence[str]) -> Clause:
     has = rest[1:] and rest[0] in ("have", "had") and rest[1] not in _PLAIN and not w.is_participle(rest[1])
     if subject == PERSON and rest and (rest[0] in _HAVING or has):
         return read_clause(["anyone", "with", *(rest[2:] if rest[1:2] == ["up"] else rest[1:])])
-    if rest[1:] and rest[0] in _PHASES and rest[1].endswith("ing"):
+    if (
+        rest[1:]
+        and rest[0] in _PHASES
+        and (rest[1].endswith("ing") or (rest[1] == "to" and not _PHASES[rest[0]]))
+    ):
         act = read_act(subject if _PHASES[rest[0]] else replace(subject, ordinal=0), rest[1:])
         return Clause(subject, False, is_leaving=_PHASES[rest[0]], act=act)
     subject, rest = _with_belongings(subject, rest, is_any=body[0] in w.INDEFINITE)
@@ -160,7 +164,7 @@ def _lacks_a_predicate(opening: list[str], body: list[str], rest: list[str]) -> 
 def _says_only_presence(said: list[str], rest: list[str]) -> bool:
     """`said` runs from the subject to the first preposition, and `rest` to the end."""
     is_whole, said = said == rest, [word for word in said if word not in w.FILLERS | {"so"}]
-    if is_whole and len(said) > 2 and said[-3] in _MOVING and said[-2] in w.DEFINITE:
+    if is_whole and len(said) > 2 and said[-2] in w.DEFINITE and _is_gone_through(said[-3], said[-1]):
         said = said[:-2]  # "enter the room", but not "leave the cooker on"
     says_more = any(word in w.SHOWING or word.endswith("ly") for word in rest if word not in _PLAIN)
     says_more |= next((word for word in rest if word in w.PREPOSITIONS), "") in (
@@ -179,6 +183,12 @@ def _says_only_presence(said: list[str], rest: list[str]) -> bool:
     )
     says_more |= said in (["turn"], ["turned"]) and "up" not in rest
     return set(said) <= _PLAIN and not says_more
+
+
+def _is_gone_through(verb: str, noun: str) -> bool:
+    """As in "cross the road", but not "cross his arms" or "drop the wallet"."""
+    is_way = verb in w.LEAVING or verb.startswith(("enter", "cross", "pass", "visit", "approach"))
+    return is_way and singular(noun) not in w.BODY
 
 
 def is_past(words: Sequence[str]) -> bool:

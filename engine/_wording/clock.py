@@ -30,7 +30,7 @@ DAY_PARTS = {  # hours from today's midnight
     **{"today": (0, 24), "this morning": (0, 12), "this afternoon": (12, 18), "this evening": (17, 24)},
     **{"tonight": (18, 30), "last night": (-6, 7), "overnight": (-6, 7), "during the night": (-6, 7)},
     **{"yesterday morning": (-24, -12), "yesterday afternoon": (-12, -6), "yesterday evening": (-7, 0)},
-    **{"yesterday": (-24, 0), "this day": (0, 24), "this night": (-6, 7)},
+    **{"yesterday": (-24, 0), "over lunch": (12, 14), "this day": (0, 24), "this night": (-6, 7)},
     "this week": (-7 * 24, 24),
 }
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -54,12 +54,13 @@ _EDGE = r"the (?:very )?(?:start|beginning|outset|end|first frame|last frame)\b(
 _POINT = rf"(?:{_AGO}|{_CLOCK}|(?:the )?(?:{_STAMP}|{LENGTH}){_INTO}?|second \d+|{_EDGE})"
 _LOOSE_POINT = rf"(?:{_POINT}|\d{{1,4}}\b)"
 _DAYS = _any_of([*DAY_PARTS, *WEEKDAYS])
-_DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for |on (?=\w+day)|last )?(?P<part>{_DAYS})\b")
+_DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for |on (?!to|yester)|last )?(?P<part>{_DAYS})\b")
 _OVER = r"(?:(?:in|over|during|for|of|within|from) )?"
 _IN_AN_EDGE = r"in(?= the (?:start|beginning|\w+ frame))"
 _PHRASES = {
     "between": rf"(?:between|from) (?P<a>{_LOOSE_POINT}) ?(?:and|to|until|till|-) ?(?P<b>{_LOOSE_POINT})",
     "last": rf"{_OVER}(?:the |this |(?=\w+ \d))(?:last|past) (?P<a>{LENGTH}|{_UNIT})",
+    "this": r"this (?P<a>hour)",
     "first": rf"{_OVER}the first (?P<a>{LENGTH}|{_UNIT})",
     "since": rf"(?:since|after|from) (?:about |around )?(?P<a>{_LOOSE_POINT})",
     "until": rf"(?:before|until|till|up to|by) (?:about |around )?(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
@@ -110,6 +111,7 @@ class Clock:
             None,
             re.sub(rf"\b(?:a )?(half|quarter) (past|to) ({_HOUR})\b(?! ?[ap]m)", _in_digits, text),
         )
+        text = re.sub(rf"\b({_HOUR}) and a half\b", lambda half: f"{NUMBERS.get(half[1], half[1])}.5", text)
         if match := _DAY_PART.search(text):
             text, day = _without(text, match), self._day_part(match["part"])
             day = day._replace(until=math.inf) if match["since"] else day
@@ -138,7 +140,7 @@ class Clock:
     def _meaning(self, phrase: str, match: re.Match[str], day: When | None) -> When:
         if phrase == "just":
             return When(self.now - JUST_NOW_SECONDS, self.now)
-        if phrase == "last":
+        if phrase in ("last", "this"):
             return When(self.now - seconds_in(match["a"]), self.now)
         if phrase == "first":
             return When(self.first, self.first + seconds_in(match["a"]))

@@ -39,7 +39,9 @@ _STATES = {
     **dict.fromkeys(("closes", "shut", "shuts", "drawn", "down"), "closed"),
     **{"lit": "on", "out": "off"},
 }
-_BECOMING = w.BE | w.word_set("has have gets get goes go turns turn turned switched left comes becomes stays")
+_BECOMING = w.BE | w.word_set(
+    "has have gets get goes go turns turn turned switched left comes becomes stays swings"
+)
 _ARRIVING = (
     w.COMING
     | w.LEAVING

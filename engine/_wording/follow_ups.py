@@ -73,7 +73,9 @@ def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken
     if previous.kind != "open" and (going_on := _going_on_from(previous, sentence)):
         return going_on
     # A word alone may be "great" or "thanks".
-    is_linked = re.match(r"\W*(and|or|any|an?|the|my|(what|how) about)\b", sentence.original.lower())
+    is_linked = re.match(
+        r"\W*(and|or|any|an?|the|my|(what|how) about|(no,? )?i meant?)\b", sentence.original.lower()
+    )
     if (
         previous.kind != "open"
         and (is_linked or words in ([], ["now"], ["how", "many"]))
@@ -207,6 +209,7 @@ def _repeated(previous: Query, words: list[str], when: When | None) -> Query | N
     )
     if words and not is_new_thing:
         return None
+    subject = subject and _explained(subject, list(previous.subjects))
     query = replace(previous, is_reworded=True)
     if subject and (worn := _WORN.search(previous.text)) and subject.noun.split()[-1] not in w.ACTORS:
         # "Was she wearing glasses?", "What about a hat?"

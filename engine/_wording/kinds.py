@@ -17,7 +17,8 @@ MAX_PLAIN_WORDS = 12  # a longer question is about the present only if it says s
 
 _RECAP = re.compile(
     r"""\b(summar\w+ | recap\w* | overview | run-?down | round-?up | low-?down | highlights? | timeline
-    | digest | gist | tl;?\ ?dr | sum\ up | short\ version | catch\ (me|us)\ up | fill\ (me|us)\ in
+    | play.by.play | digest | gist | tl;?\ ?dr | sum\ (\w+\ )?up
+    | short\ version | catch\ (me|us)\ up | fill\ (me|us)\ in
     | (update|brief)\ me | an\ update | bring\ (me|us)\ up\ to\ (date|speed)
     | what\ (all\ )?(has\ |had\ )?(happened|happens|occurred|went\ (on|down)|took\ place)
     | what\ is\ new | what\ (was|ha[sd]\ been)\ (going\ on|happening)

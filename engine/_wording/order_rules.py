@@ -114,7 +114,8 @@ def _linked(query: Query, before: list[str], after: list[str], sentence: Sentenc
 
 def _comparing(query: Query, clauses: list[Clause]) -> Query:
     subjects = tuple(filter(None, (each.subject if each.is_presence else each.act for each in clauses)))
-    return replace(query, kind="compare", subjects=subjects) if len(subjects) == len(clauses) else query
+    is_read = len(subjects) == len(clauses) and not any(each.is_negated for each in clauses)
+    return replace(query, kind="compare", subjects=subjects) if is_read else query
 
 
 def which(query: Query, sentence: Sentence) -> Query | None:

@@ -35,7 +35,8 @@ _COURTESIES = (
      rf"(?={_AUXILIARY} |{_ASKS})", ""),
     (r"^i (?:think|thought|believe|reckon|suspect)(?: that)?\b|, is that (?:true|right|so)\b", ""),
     (rf"^[^?]*(?:, but|:) (?={_AUXILIARY} |{_ASKS})", ""),
-    (r"^now\b,? (?=tell|describe|show|give|summar|the last)|^(?:what|how) about\b", ""),
+    (r"^now\b,? (?=tell|describe|show|give|summar|the last)", ""),
+    (r"^(?:(?:what|how) about|(?:no,? )?i meant?)\b|,? or not(?=\W*$)", ""),
     (r"^(?:can|could|would|will) you(?: mind| be able to)?\b(?! (?:see|spot|hear)\b)", ""),
     (r"^(?:can|could|may) (?:i|we) (?:have|get)\b|^i(?:'d like| would like| want| need)\b", ""),
     (r"^\s*(?:(?:tell|show|give) (?:me|us)(?! about)|let me know|remind me|check|confirm)\b", ""),
@@ -101,7 +102,8 @@ _PARAPHRASES = (
     (r"^where(?= (?:does|did) .* (?:appear|show up))", "when"),
     (r"^(?:total )?time spent by\b|^(?:what (?:is|was) )?(?:the )?length of(?=.* (?:visit|stay))",
      "how long was"),
-    (rf"^{_AUXILIARY} ([\w' ]+) (?:stay|wait|here|there|for) (?:long|(?:more|longer) than)\b.*",
+    (rf"^{_AUXILIARY} ([\w' ]+) (?:stay|wait|here|there|for) "
+     r"(?:long|(?:more|longer) than(?= \w+ (?:sec|min|hour)))\b.*",
      r"how long was \1 there"),
     (r"^count (?=how)|^(?:what (?:is|was) )(?=the (?:total )?(?:number|count) of)", ""),
     (r"^((?:how many|(?:the )?(?:total )?number of) [\w -]+?) (?:who|that)\b", r"\1"),
@@ -157,9 +159,13 @@ _PARAPHRASES = (
     (r"^how (?:was|were) ([\w' ]+) dressed\b", r"what was \1 wearing"),
     (r"^(?:a )?description of\b", "describe"),
     (r"^(colou?r|make|breed) of\b", r"what was the \1 of"),
+    (r"^who was (?:the )?next(?: person| one)? (?=after)", "who came "),
+    (r"\bthe (?:thief|burglar|culprit|suspect)\b", "the person"),
+    (r"(?<=\w )did we (?:get|have)(?= (?:our|the) )", "was"),
     (r"\bwhat sequence\b", "what order"),
     (r"\b(?:ahead of|prior to)\b", "before"),
     (r"\bbefore(?=\W*$)", "earlier"),
+    (rf"^(?:did|has) any(?:one|body){_CAME} since(?: then)?\W*$", "who came next"),
     (r"\b(?:that|the) same\b", "that"),
     # The check knows "a woman with dark hair" better than "a dark-haired woman".
     (r"\b(?!the |an? )(\w+)[- ](hair|shirt|coat|jacket)(?:ed)? "

@@ -27,7 +27,7 @@ _SPELLINGS = (
     (r"'s(?= (?:an?|no|some\w*|any\w*|not|gone|been|off|shut|home|empty|full|left|\w+ing)\b)", " is"),
     (r"\bno[ -]?one\b|\bnot any(?:one|body)\b", "nobody"),
     (r"\bnot (?:any|a single)\b|^.* (?:clear|free|empty) of\b", "no"),
-    (r"\b(?:has )?(?:emptie[sd](?: out)?|frees up)$", "is empty"),
+    (r"\b(?:has )?(?:emptie[sd](?: out)?|frees up|clears(?: out)?)$", "is empty"),
     *CHANGES,
     (r"\bit (?:starts?|is|begins) (?:to )?(rain|snow)\w*|\bit (rain|snow)s", r"there is \1\2"),
     (r"\b(?:starts?|begins?) (?=\w+ing\b)", ""),

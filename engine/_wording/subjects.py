@@ -11,7 +11,7 @@ _ENDS_A_NAME = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.D
 
 # Before a name, these tell nothing that a picture could check.
 _IDLE = w.word_set(
-    "several more other different separate distinct unique new parked neighbours neighbors"
+    "each every several more other different separate distinct unique new parked neighbours neighbors"
 ) | set(w.AMOUNTS)
 
 
@@ -124,6 +124,8 @@ def _ends_name(words: Sequence[str], at: int, start: int) -> bool:
         at == start + 1 and words[start] == "word" and word not in _ENDS_A_NAME | w.SHOWING | {"shown"}
     ):  # "the word exit"
         return False
+    if word == "and" and at > start and w.COLOURS.issuperset([words[at - 1], *words[at + 1 : at + 2]]):
+        return at == len(words) - 1  # "a black and white cat"
     if at > start and f"{words[at - 1]} {word}" in ("car park", "bus stop", "fire exit", "emergency exit"):
         return False
     if (

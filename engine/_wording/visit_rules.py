@@ -81,7 +81,9 @@ def count(query: Query, _: Sentence) -> Query | None:
     idle_words = r"\b((have|did) (we|i|you)|(we|you) have) (had|have|get|seen?)\b|\bthat\b|(?<=\w) visits\b"
     clause = read_clause(words := words_of(re.sub(idle_words, " ", _THINGS.sub("", text))))
     is_over_time = clause.is_coming or clause.is_leaving or query.when != When()
-    is_over_time |= clause.subject == PERSON or bool({"ever", "far", "total"}.intersection(words))
+    is_over_time |= bool(clause.subject and clause.subject.bare in w.PEOPLE) or bool(
+        {"ever", "far", "total"}.intersection(words)
+    )
     if {"was", "were"}.intersection(
         words
     ) and not is_over_time:  # and so is "How many were there?", but for people
@@ -97,7 +99,8 @@ def when_seen(query: Query, _: Sentence) -> Query | None:
         return query  # "When he fell, what ...?"
     place = w.ORDINALS.get(words[0]) if words[1:2] == ["time"] else None
     clause = read_clause(words if place is None else [word for word in words[2:] if word != "that"])
-    clause = clause if place is None else clause.of_visit(place)
-    is_last_seen = clause.subject and clause.subject.ordinal == -1
+    if place is not None:
+        clause = replace(clause, subject=clause.subject or EARLIER_THING).of_visit(place)
+    is_last_seen = clause.subject and clause.subject.ordinal == -1 and "that is" not in clause.subject.extra
     is_last_seen = is_last_seen and not (clause.is_coming or clause.act or clause.is_negated)
     return about_visits(query, "when", replace(clause, is_leaving=clause.is_leaving or bool(is_last_seen)))
