@@ -22,7 +22,7 @@ def compare(reply: Reply) -> Steps[None]:
         if not visits:
             reply.not_seen(subject)
             return
-        found.append((subject, visits[0].end if query.is_leaving else visits[0].start, visits[0].best))
+        found.append((subject, visits[0].end if subject.is_leaving else visits[0].start, visits[0].best))
     ranked = sorted(found, key=lambda each: each[1], reverse=query.is_later)
     reply.cite([keyframe for *_, keyframe in ranked])
     is_so = ranked[0] is found[0] and ranked[0][1] != ranked[1][1]
@@ -31,7 +31,7 @@ def compare(reply: Reply) -> Steps[None]:
     elif reply.options:
         reply.choose(lambda option: ranked[0][0].bare.lower() not in option.lower())
     else:
-        order = reply.say.order([each[:2] for each in ranked], query.is_later, query.is_leaving)
+        order = reply.say.order([each[:2] for each in ranked], query.is_later)
         reply.write(("Yes. " if is_so else "No. ") * query.is_yes_no + order + reply.blind_spots())
 
 

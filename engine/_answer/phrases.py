@@ -58,8 +58,11 @@ class Phrases:
         )
         return f"At {self._times([visit.start for visit in visits])}.{opening}"
 
-    def departures(self, visits: Sequence[Visit]) -> str:
+    def departures(self, subject: Subject, visits: Sequence[Visit]) -> str:
         ended = [visit.end for visit in visits if not self.is_ongoing(visit)]
+        if subject.act or re.search(r"\b(that is|[io]n the) ", subject.extra):  # it may have stayed in view
+            ends = [self._times(ended)] * bool(ended) + ["the newest frame"] * self.is_ongoing(visits[-1])
+            return f"I saw {_worded(subject.definite)} until {', and again in '.join(ends)}."
         sentences = [f"Last in view at {self._times(ended)}."] if ended else []
         if self.is_ongoing(visits[-1]):
             newest = self._clock.say(self._seen_until)
@@ -91,14 +94,18 @@ class Phrases:
             return f"Just one, {f'at {times}' if is_leaving else self.stays(visits)}."
         return f"At least {sum(numbers)}, {f'at {times}' if is_leaving else self.stays(visits)}."
 
-    def order(self, ranked: Sequence[tuple[Subject, float]], is_later: bool, is_leaving: bool) -> str:
+    def order(self, ranked: Sequence[tuple[Subject, float]], is_later: bool) -> str:
         (winner, time), *others = ranked
-        verb, at = "left" if is_leaving else "came", self._clock.say(time)
+        verbs, at = ("came", "left"), self._clock.say(time)
         if all(other == time for _, other in others):
-            return f"They {verb} together, at {at}."
-        rest = listed([f"{subject.definite} at {self._clock.say(other)}" for subject, other in others])
-        lead = f"I saw {winner.definite}" if winner.act else f"The {winner.bare} {verb}"
-        return f"{lead} {'later' if is_later else 'first'}, at {at}, and {rest}."
+            return f"They {verbs[winner.is_leaving]} together, at {at}."
+        rest = [
+            f"{each.definite}{f' {verbs[each.is_leaving]}' * (each.is_leaving != winner.is_leaving)}"
+            f" at {self._clock.say(other)}"
+            for each, other in others
+        ]
+        lead = f"I saw {winner.definite}" if winner.act else f"The {winner.bare} {verbs[winner.is_leaving]}"
+        return f"{lead} {'later' if is_later else 'first'}, at {at}, and {listed(rest)}."
 
     def nothing_from(self, gaps: Sequence[Gap], when: When) -> str:
         if when.until < self._clock.first and not gaps:

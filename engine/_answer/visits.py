@@ -23,7 +23,7 @@ def ever(reply: Reply) -> Steps[None]:
     if not (counted := _counted(reply, visits)):
         _none_of(reply, visits, "No. ")
     elif query.is_leaving:
-        reply.write(f"Yes. {say.departures(counted)}")
+        reply.write(f"Yes. {say.departures(subject, counted)}")
     else:
         reply.write("Yes,")  # the times can take many more looks
         if is_any_visit and not reply.draft.is_full:
@@ -48,7 +48,11 @@ def when(reply: Reply) -> Steps[None]:
         )
     else:
         reply.write(
-            (reply.say.departures(visits) if is_leaving else reply.say.arrivals(counted))
+            (
+                reply.say.departures(reply.query.subjects[0], visits)
+                if is_leaving
+                else reply.say.arrivals(counted)
+            )
             + reply.blind_spots()
         )
 
@@ -192,6 +196,6 @@ def _none_of(reply: Reply, visits: list[Visit], lead: str) -> None:
     if not visits:
         reply.not_seen(reply.query.subjects[0], lead)
     elif reply.query.is_leaving and reply.say.is_ongoing(visits[-1]):
-        reply.write(lead + reply.say.departures(visits))
+        reply.write(lead + reply.say.departures(reply.query.subjects[0], visits))
     else:
         reply.write(lead + reply.say.in_view(reply.query.subjects[0], visits))

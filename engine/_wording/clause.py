@@ -68,6 +68,7 @@ def read_clause(words: Sequence[str]) -> Clause:
     has = rest[1:] and rest[0] in ("have", "had") and rest[1] not in _PLAIN and not w.is_participle(rest[1])
     if subject == PERSON and rest and (rest[0] in _HAVING or has):
         return read_clause(["anyone", "with", *(rest[2:] if rest[1:2] == ["up"] else rest[1:])])
+    rest = rest[1:] if rest[:1] == ["ever"] else rest
     if (
         rest[1:]
         and rest[0] in _PHASES

@@ -151,7 +151,8 @@ def _with_subjects_explained(
 ) -> Query:
     text = query.text
     if query.kind == "compare" and not query.subjects and not text.startswith("what"):
-        latest_two = list({each.thing: replace(each, near=None) for each in spoken_of}.values())[:2]
+        things = {each.thing: replace(each, near=None, is_leaving=query.is_leaving) for each in spoken_of}
+        latest_two = list(things.values())[:2]
         return replace(query, subjects=tuple(latest_two) if len(latest_two) == 2 else ())
     if query.kind == "count":  # all of his visits, where "he" was one person's
         spoken_of = [replace(each, near=None, ordinal=None) for each in spoken_of]
@@ -253,5 +254,6 @@ def _explained(subject: Subject, spoken_of: list[Subject]) -> Subject:
             found = replace(found.having(subject.extra), near=None, act=subject.act)
         elif subject.noun:
             found = replace(found, act="")
+        found = replace(found, is_leaving=subject.is_leaving)
         return found if subject.ordinal is None else replace(found, ordinal=subject.ordinal, near=None)
     return subject

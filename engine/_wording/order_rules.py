@@ -115,7 +115,12 @@ def _linked(query: Query, before: list[str], after: list[str], sentence: Sentenc
 def _comparing(query: Query, clauses: list[Clause]) -> Query:
     subjects = tuple(filter(None, (each.subject if each.is_presence else each.act for each in clauses)))
     is_read = len(subjects) == len(clauses) and not any(each.is_negated for each in clauses)
-    return replace(query, kind="compare", subjects=subjects) if is_read else query
+    if not is_read:
+        return query
+    # One that has no verb of its own shares the other's: "Did she leave before the man?"
+    goings = (each.is_leaving or (query.is_leaving and not (each.is_coming or each.act)) for each in clauses)
+    subjects = tuple(replace(each, is_leaving=goes) for each, goes in zip(subjects, goings, strict=True))
+    return replace(query, kind="compare", subjects=subjects)
 
 
 def which(query: Query, sentence: Sentence) -> Query | None:

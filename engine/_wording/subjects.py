@@ -24,6 +24,7 @@ class Subject:
     is_pronoun: bool = False
     is_only_an_it: bool = False  # an answer named it, so "she" is still whom the question was about
     act: str = ""  # "eating", which a later "that" keeps and a later "he" doesn't
+    is_leaving: bool = False  # in an order, its going is meant and not its coming
 
     @property
     def thing(self) -> str:

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from longwatch.engine import Engine, InputError
-from support.staged import frames, stage
+from support.staged import THINGS, frames, stage
 from support.tiny import save_index, use_index
 
 SCRIPT = {"a woman": [(7, 19), (51, 60)], "a man": [(23, 44)], "a van": [(64, 66)], "a cat": [(72, 75)]}
@@ -81,6 +81,11 @@ def chat(stream, *questions):
         (["Is the room empty?", "Since when?"], "I saw nobody from 1:01 on."),
         (["Did the van leave?", "When?"], "Last in view at 1:06."),
         (["Who came first?", "And then?"], "At 0:23: A man."),
+        (
+            ["Did the man leave before the van came?"],
+            "Yes. The man left first, at 0:44, and the van came at 1:04.",
+        ),
+        (["Who left first, the van or the man?"], "The man left first, at 0:44, and the van at 1:06."),
         (["Did Sam come?"], 'I know nobody by name. Say what to look for, such as "a man in a red coat".'),
         (["Who stayed the longest?"], "At 0:23: A man wearing a coat."),
         (["Was anyone there when the van came?"], "No, I saw nobody at 1:04."),
@@ -245,6 +250,17 @@ def test_people_who_come_together_are_counted(staged):
     stream = watched(staged, {"a man": [(2, 5), (12, 15)], "a woman": [(2, 5)]}, range(20))
     assert chat(stream, "How many people came?") == "At least 3, at 0:02 and 0:12."
     assert chat(stream, "How many times did someone come?") == "2 times: at 0:02 and 0:12."
+
+
+def test_an_act_is_timed_like_a_thing(staged, monkeypatch):
+    monkeypatch.setattr("support.staged.THINGS", (*THINGS[:3], "a dog", "a dog eating", "a dog sleeping"))
+    script = {"a dog": [(2, 30)], "a dog eating": [(5, 9)], "a dog sleeping": [(15, 22)]}
+    stream = watched(staged, script, range(34))
+    assert chat(stream, "When did the dog start eating?") == "At 0:05."
+    assert chat(stream, "When did the dog wake up?") == "I saw the dog sleeping until 0:22."
+    assert chat(stream, "Did the dog eat before sleeping?") == (
+        "Yes. I saw the dog eating first, at 0:05, and the dog sleeping at 0:15."
+    )
 
 
 def test_one_misleading_frame_does_not_make_a_lone_visitor_someone_else(staged):
