@@ -1,11 +1,17 @@
 """Answers that one frame holds: the newest, the one of a given time, or the one that shows a thing best."""
 
+import re
+
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._base import Evidence, Steps
-from longwatch.engine._journal import DOUBTED_ODDS, Keyframe, Search, caption, check, portrait
-from longwatch.engine._wording import PERSON
+from longwatch.engine._journal import DOUBTED_ODDS, Keyframe, Search, caption, check, kind_of, portrait, spots
+from longwatch.engine._wording import PERSON, plural
 
 STALE_SECONDS = 15.0  # an answer about the present says so if its frame is older
+PLAIN_COUNT = re.compile(
+    r"how many \w+( (are|is|were|was|there|here|visible|present|around|now|in view|on (camera|screen)))*"
+    r"( (in|inside|at) (the|this|my|our) \w+)?( now)?"
+)
 
 
 def now(reply: Reply) -> Steps[None]:
@@ -87,7 +93,19 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
     elif query.asks_only_who and query.subjects == (PERSON,) and not reply.has_form:
         who = yield from portrait(reply.looker, keyframe)
         reply.write(who if query.kind == "now" else f"{when.capitalize()}: {who}")
+    elif (number := (yield from _detected_number(reply, keyframe))) is not None:
+        subject = query.subjects[0]
+        reply.write(f"{number} {subject.bare if number == 1 else plural(subject.noun)} {when}.")
     elif query.asks_for_a_caption and not reply.has_form:
         reply.write((yield from caption(reply.looker, keyframe)))
     else:
         yield from reply.look(keyframe, is_dated=False)
+
+
+def _detected_number(reply: Reply, keyframe: Keyframe) -> Steps[int | None]:
+    """None if the question asks for more than the detector can count: "How many people are waving?"."""
+    query = reply.query
+    kind = kind_of(query.subjects[0].thing) if query.is_count and query.subjects else None
+    if reply.has_form or not (kind and kind.is_exact and PLAIN_COUNT.fullmatch(" ".join(query.words))):
+        return None
+    return len((yield from spots(reply.journal.index, keyframe, kind)) or ()) or None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.phrases import Phrases
+from longwatch.engine._answer.prompts import beginning_for, is_about_looks, of_the_person
 from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import (
     DESCRIBED_PERSON,
@@ -16,6 +17,7 @@ from longwatch.engine._journal import (
     Search,
     Visit,
     caption,
+    close_up_of,
     portrait,
 )
 from longwatch.engine._reading import MAX_EVIDENCE, Question
@@ -49,7 +51,11 @@ class Reply:
         self.keyframes = journal.between(*query.when)
         self.say = Phrases(clock, journal.keyframes[-1].end)
         self._question = question
-        self._prompt = question.text.replace(sentence.original, query.prompt or sentence.original)
+        asked = query.prompt or sentence.original
+        self._prompt = question.text.replace(
+            sentence.original, asked if self.has_form else of_the_person(asked)
+        )
+        self._beginning = "" if self.has_form else beginning_for(of_the_person(asked))
         if not self.has_form and (query.is_yes_no or query.is_count):
             self._prompt += BE_BRIEF
         self._searches: dict[tuple[Subject, float], Search] = {}
@@ -85,13 +91,17 @@ class Reply:
         """Let the model answer the question from this frame."""
         question, draft = self._question, self.draft
         is_brief = not re.search(r"\b(detail|everything|all the|read|list)", self._prompt.lower())
+        seen = keyframe
+        if self.query.subjects and not self.has_form and is_about_looks(self._prompt):
+            seen = (yield from close_up_of(self.looker, keyframe, self.query.subjects[0].thing)) or keyframe
 
         def take(piece: str) -> bool:
-            draft.add(piece if draft.pieces else lead + piece)
+            draft.add(piece if draft.pieces else lead + f"{self._beginning} {piece}".strip())
             sentences = re.findall(r"[a-z]{3}\.", draft.text[len(lead) :])
             return is_brief and piece.endswith(".") and len(sentences) >= MAX_SENTENCES
 
-        reason = yield from self.looker.ask(keyframe, self._prompt, question.prefill, draft.max_tokens, take)
+        prefill = question.prefill or self._beginning
+        reason = yield from self.looker.ask(seen, self._prompt, prefill, draft.max_tokens, take)
         draft.is_cut_short = reason == "length"
         if is_dated:
             self.cite([keyframe])

@@ -2,6 +2,8 @@
 
 from longwatch.engine._journal.captions import caption, portrait
 from longwatch.engine._journal.checking import check, number_of
+from longwatch.engine._journal.close_ups import close_up_of
+from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.events import caption_ahead, events, happenings_between
 from longwatch.engine._journal.index import Index, load_index
 from longwatch.engine._journal.journal import Gap, Glimpse, Journal
@@ -9,3 +11,4 @@ from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyfra
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, sketch_of
 from longwatch.engine._journal.search import BLINK_SECONDS, DESCRIBED_PERSON, DOUBTED_ODDS, Search, Visit
+from longwatch.engine._journal.spotting import spots

@@ -4,17 +4,26 @@ import re
 
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.checking import check
+from longwatch.engine._journal.close_ups import PLAIN_AREA, enlarged, largest
+from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.spotting import spots
 
 PEOPLE = ("a man", "a woman", "a child")
 PEOPLE_MARGIN = 0.02  # of the index's score
+MAX_PORTRAYED = 3
+NAMES_PEOPLE = re.compile(
+    r"\b(person|people|(wo)?m[ae]n|child|boy|girl|individual|student|worker|player|cyclist)"
+)
 
 
 def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     if keyframe.caption is None:
         phrase = yield from looker.phrase(keyframe, "Describe this image briefly.", "A photo of")
-        if re.match(r"an? (person|man|woman) (standing|walking)\b", phrase):  # which tells nobody apart
+        phrase = re.sub(r" (is|are) (shown|depicted|displayed)$", "", phrase)
+        is_vague = re.match(r"an? (person|man|woman)( standing| walking|$)", phrase)  # it tells nobody apart
+        if is_vague or (not NAMES_PEOPLE.search(phrase) and (yield from _shows_people(looker, keyframe))):
             keyframe.caption = yield from portrait(looker, keyframe)
         else:
             keyframe.caption = f"{phrase[:1].upper()}{phrase[1:]}."
@@ -22,10 +31,27 @@ def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
 
 
 def portrait(looker: Looker, keyframe: Keyframe) -> Steps[str]:
-    """Of the person whom the keyframe shows."""
+    """Of the person whom the keyframe shows, or of the nearest few."""
+    found = (yield from spots(looker.journal.index, keyframe, kind_of("a person"))) or []
+    if not found or (len(found) == 1 and found[0].area >= PLAIN_AREA):
+        return f"{(yield from _described(looker, keyframe)).capitalize()}."
+    each = []
+    for spot in largest(found, MAX_PORTRAYED):
+        each.append((yield from _described(looker, (yield from enlarged(looker, keyframe, spot)))))
+    if len(found) == 1:
+        return f"{each[0].capitalize()}."
+    return f"{len(found)} people{':' if len(found) == len(each) else ', among them'} {'; '.join(each)}."
+
+
+def _shows_people(looker: Looker, keyframe: Keyframe) -> Steps[bool]:
+    is_detected = yield from spots(looker.journal.index, keyframe, kind_of("a person"))
+    return bool(is_detected) and (yield from check(looker, keyframe, "a person")) > 0
+
+
+def _described(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     clothes = yield from looker.phrase(keyframe, "What is the person wearing?", "The person is wearing")
     noun = "a person" if looker.journal.index is None else (yield from _sort_of_person(looker, keyframe))
-    return f"{noun.capitalize()} wearing {clothes}."
+    return f"{noun} wearing {clothes}"
 
 
 def _sort_of_person(looker: Looker, keyframe: Keyframe) -> Steps[str]:

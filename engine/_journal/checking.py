@@ -1,16 +1,21 @@
 """The one check of whether a thing is in a keyframe. Searches, questions and watches all use it."""
 
+import torch
+
 from longwatch.engine._base import Steps
+from longwatch.engine._journal.close_ups import close_up_of
 from longwatch.engine._journal.common_things import rivals_of
+from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.index import Index, surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.pictures import cropped, decoded
+from longwatch.engine._journal.spotting import PLAIN, spots
 from longwatch.engine._journal.traits import (
     DIGITS,
     Answers,
     Trait,
     alternatives_of,
+    amount_of,
     amount_question,
     belonging_of,
     head_of,
@@ -27,6 +32,12 @@ LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
 COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a wrong one decides
 HEAD_SLACK = 1.0  # "a man in black" is at most this much likelier than "a man"
 BELONGING_SLACK = 0.3
+# The model agrees to a description of which half is true. So in a close-up, what it and the index make of
+# the whole description is set against what they make of its head. A second logistic fit gave these.
+WHOLE_WEIGHT, CLOSE_WEIGHT, HEAD_WEIGHT, LEAD_WEIGHT, CLOSE_DOUBT = 0.7, 1.7, 1.0, 65.0, 0.3
+BEYOND_DOUBT, HALF_TRUTH_DOUBT = 3.0, 0.8  # the second is for a description that gets no close-up
+CERTAIN, UNSEEN = 0.97, 0.25  # the detector's probabilities
+CERTAIN_CREDIT, UNSEEN_DOUBT = 1.6, 1.2  # log-odds
 MAX_VERDICTS = 32  # for each keyframe
 
 
@@ -39,14 +50,18 @@ def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
 
 
 def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
-    """Up to nine."""
+    """The model counts up to nine, and poorly, so it is asked only about what the detector can't tell."""
+    found = yield from spots(looker.journal.index, keyframe, kind := kind_of(plural))
+    if found and kind and kind.is_exact:
+        return len(found)
     question, beginning = amount_question(plural)
     if question not in keyframe.verdicts:
         logits = yield from looker.next_token(keyframe, question, beginning)
         _remember(
             keyframe, question, int(logits[[looker.backbone.text.plain(each)[0] for each in DIGITS]].argmax())
         )
-    return int(keyframe.verdicts[question])
+    number = int(keyframe.verdicts[question])
+    return min(number, len(found)) if found else number
 
 
 def _remember(keyframe: Keyframe, asked: str, verdict: float) -> None:
@@ -65,11 +80,21 @@ def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
         first = yield from check(looker, keyframe, either[0])
         return max(first, (yield from check(looker, keyframe, either[1])))
     verdict = yield from _judge(looker, keyframe, thing)
-    if HOPELESS < verdict < SURE and (index := looker.journal.index) and not _is_of_the_whole(thing):
+    if HOPELESS < verdict < UNSEEN_DOUBT + SURE and head_of(thing) == thing:
+        verdict += yield from _detectors_say(looker, keyframe, thing)
+    if HOPELESS < verdict < SURE and (index := looker.journal.index) and head_of(thing) == thing:
         verdict = yield from _look_closer(looker, index, keyframe, thing, verdict)
     if verdict > 0 and (belonging := belonging_of(thing)):
         return min(verdict, (yield from check(looker, keyframe, belonging)) + BELONGING_SLACK)
     return verdict
+
+
+def _detectors_say(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
+    """It misses what fills the picture and knows few things, so it only tips a doubt."""
+    found = yield from spots(looker.journal.index, keyframe, kind := kind_of(thing), UNSEEN)
+    if found is None or kind is None:
+        return 0
+    return CERTAIN_CREDIT * (kind.is_exact and found[0].probability >= CERTAIN) if found else -UNSEEN_DOUBT
 
 
 def _look_closer(
@@ -77,38 +102,67 @@ def _look_closer(
 ) -> Steps[float]:
     """Most doubts are about something small. Enlarged, it scores higher, and then the model decides."""
     score, best = (keyframe.unpacked_regions()[1:] @ (yield from index.sought(thing))).max(0)
-    part = cropped(decoded(keyframe.picture), surroundings_of(int(best)))
-    closer = Keyframe.of(-1, part, keyframe.start, (yield from index.picture(part)))
+    closer = yield from looker.part(keyframe, surroundings_of(int(best)))
     gain = (yield from looker.scores([closer], thing))[0] - float(score)
     if verdict <= 0 and gain <= LEAST_GAIN:
         return verdict
     return verdict + CLOSER_WEIGHT * ((yield from _judge(looker, closer, thing)) - verdict)
 
 
-def _is_of_the_whole(thing: str) -> bool:
-    """A part of the picture can't settle it."""
-    return any(trait.decides for trait in traits_of(thing))
-
-
 def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     head, traits = head_of(thing), traits_of(thing)
-    if _is_of_the_whole(thing) and head != thing:
-        bound = (yield from _judge(looker, keyframe, head)) + HEAD_SLACK
-        return bound if bound <= HOPELESS else min(bound, (yield from _odds_of(looker, keyframe, traits[0])))
-    logits = yield from looker.next_token(keyframe, f"Is there {thing} in this image?")
-    verdict = looker.backbone.odds_of_yes(logits)
-    if (index := looker.journal.index) is None:
-        verdict -= DOUBT_WITHOUT_INDEX
-    else:
-        verdict += (yield from _evidence(index, keyframe, thing)) - DOUBT
+    if head != thing and any(trait.decides for trait in traits):
+        bound = (yield from check(looker, keyframe, head)) + HEAD_SLACK
+        return bound if bound <= HOPELESS else min(bound, (yield from _decided(looker, keyframe, thing)))
+    verdict, subject = (yield from _agreement(looker, keyframe, thing)), keyframe
+    if verdict > HOPELESS and (traits or (head != thing and verdict < BEYOND_DOUBT)):
+        close_up = yield from close_up_of(looker, keyframe, thing, is_needed=not traits)
+        subject = close_up or keyframe
+        if head != thing and close_up and (close_up is not keyframe or not traits):
+            verdict = WHOLE_WEIGHT * verdict + (yield from _against_its_head(looker, close_up, thing))
+        elif not traits:
+            verdict -= HALF_TRUTH_DOUBT
     for trait in traits:
         if verdict > HOPELESS:
-            odds = yield from _odds_of(looker, keyframe, trait)
+            odds = yield from _odds_of(looker, subject, trait)
             credit = min(max(odds, 0), COLOUR_CREDIT / len(traits))
             verdict = min(verdict + credit, COLOUR_WEIGHT * odds + COLOUR_CREDIT)
     if head != thing and verdict > HOPELESS:
-        verdict = min(verdict, (yield from _judge(looker, keyframe, head)) + HEAD_SLACK)
+        verdict = min(verdict, (yield from _judge(looker, subject, head)) + HEAD_SLACK)
     return verdict
+
+
+def _decided(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
+    """A state or an amount."""
+    if amount := amount_of(thing):
+        least, kind = amount[0], kind_of(amount[1])
+        found = yield from spots(looker.journal.index, keyframe, kind, UNSEEN)
+        if found and kind and (kind.is_exact or len(found) < least):
+            last = found[least - 1].probability if len(found) >= least else 0
+            return float(torch.logit(torch.tensor([last, PLAIN]), eps=1e-3).diff().neg())
+    return (yield from _odds_of(looker, keyframe, traits_of(thing)[0]))
+
+
+def _agreement(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
+    odds = yield from _odds_of_yes(looker, keyframe, thing)
+    if (index := looker.journal.index) is None:
+        return odds - DOUBT_WITHOUT_INDEX
+    return odds + (yield from _evidence(index, keyframe, thing)) - DOUBT
+
+
+def _against_its_head(looker: Looker, close_up: Keyframe, thing: str) -> Steps[float]:
+    head = head_of(thing)
+    lead = (yield from looker.scores([close_up], thing))[0] - (yield from looker.scores([close_up], head))[0]
+    odds = CLOSE_WEIGHT * (yield from _odds_of_yes(looker, close_up, thing))
+    odds -= HEAD_WEIGHT * (yield from _odds_of_yes(looker, close_up, head))
+    return odds + LEAD_WEIGHT * lead - CLOSE_DOUBT
+
+
+def _odds_of_yes(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
+    if (odds := keyframe.verdicts.get(question := f"Is there {thing} in this image?")) is None:
+        odds = looker.backbone.odds_of_yes((yield from looker.next_token(keyframe, question)))
+        _remember(keyframe, question, odds)
+    return odds
 
 
 def _evidence(index: Index, keyframe: Keyframe, thing: str) -> Steps[float]:

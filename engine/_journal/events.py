@@ -3,6 +3,7 @@
 import collections
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from longwatch.engine._base import Event, Steps
 from longwatch.engine._journal.captions import caption
+from longwatch.engine._journal.departures import PAUSE_SECONDS, departures
 from longwatch.engine._journal.journal import Journal
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker
@@ -50,20 +52,34 @@ def happenings(keyframes: Sequence[Keyframe]) -> Steps[list[Happening]]:
     runs = yield from _runs(keyframes, pause)
     usual_view = functools.cache(lambda period: _usual_view(runs, period * NEIGHBOURHOOD_SECONDS / 3))
     groups: list[list[_Run]] = [[]]
+    backgrounds: list[list[Keyframe]] = [[]]  # stretches in which no event of the whole view begins or ends
     for run in runs:
         usual = usual_view(round(3 * run.middle.start / NEIGHBOURHOOD_SECONDS))
         # Compression and light can split one view in two, so its mean decides and not its number.
         least = OTHER_VIEW if run is runs[0] else SAME_VIEW  # a connection's first frames are blurred
         is_usual = usual is not None and float(run.middle.vector @ usual) >= least
-        if is_usual or _starts_another(groups[-1], run, pause):
+        is_another = not is_usual and _starts_another(groups[-1], run, pause)
+        if is_another or bool(groups[-1]) == is_usual:
+            backgrounds.append([])
+        if is_usual or usual is None:
+            backgrounds[-1] += run.keyframes
+        if is_usual or is_another:
             groups.append([])
         if not is_usual:
             groups[-1].append(run)
         yield None
-    return [
+    found = [
         Happening(group[0].keyframes[0].start, group[-1].keyframes[-1].end, _longest(group).middle)
         for group in filter(None, groups)
     ]
+    for stretch in filter(None, backgrounds):
+        # At its edges, it is a larger event that is coming or going.
+        since = stretch[0].start + PAUSE_SECONDS
+        until = math.inf if stretch[-1] is keyframes[-1] else stretch[-1].end - PAUSE_SECONDS
+        for own in (yield from departures(stretch)):
+            if since <= own[0].start and own[-1].end <= until:
+                found.append(Happening(own[0].start, own[-1].end, own[len(own) // 2]))
+    return sorted(found, key=lambda each: each.start)
 
 
 def happenings_between(journal: Journal, since: float, until: float) -> Steps[list[Happening]]:

@@ -18,6 +18,7 @@ from longwatch.engine._backbones import (
     release_checkpoint,
 )
 from longwatch.engine._base import Pixels, Steps, Zone, finish
+from longwatch.engine._journal.detector import Detector, load_detector
 from longwatch.engine._model import (
     Placement,
     building_blocks,
@@ -36,7 +37,8 @@ CLOSE_UP_EDGE = 0.44
 class Index:
     """Its vectors are of length 1, in float32, on the CPU."""
 
-    def __init__(self, stock: Any, tokenizer: Tokenizer, int8: bool) -> None:
+    def __init__(self, stock: Any, tokenizer: Tokenizer, int8: bool, detector: Detector | None) -> None:
+        self.detector = detector
         vision, text = stock.vision_model, stock.text_model
         with building_blocks(int8) as blocks:
             self._vision = Siglip(vision, blocks)
@@ -94,7 +96,7 @@ def load_index(placement: Placement) -> Index:
         stock: Any = transformers.SiglipModel.from_pretrained(
             folder, dtype=placement.dtype, use_safetensors=True
         )
-    index = Index(stock.to(placement.device), tokenizer, placement.int8)
+    index = Index(stock.to(placement.device), tokenizer, placement.int8, load_detector(placement))
     del stock
     release_checkpoint()
     return index

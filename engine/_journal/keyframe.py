@@ -16,7 +16,7 @@ from longwatch.engine._snapshots import Snapshot, StateDict
 
 GAP_SECONDS = 10.0  # without a frame for longer than this, the camera counts as off
 PICTURE_EDGE = 768  # pixels; no less than a vision encoder reads
-OVERHEAD_BYTES = 4096  # Python's own, a caption and verdicts
+OVERHEAD_BYTES = 6500  # Python's own, a caption, verdicts and detections
 PLAIN_FIELDS = ("id", "start", "end", "caption", "follows_thinning")
 
 
@@ -51,6 +51,7 @@ class Keyframe:
     caption: str | None = None
     follows_thinning: bool = False  # keyframes were dropped between the one before and this
     verdicts: dict[str, float] = field(default_factory=dict)  # what the check has said, by thing
+    detections: Tensor | None = None  # from `Detector.detect`, once they have been needed
 
     @classmethod
     def of(cls, moment_id: int, rgb: Pixels, time: float, vectors: Tensor) -> Self:

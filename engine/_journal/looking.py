@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from longwatch.engine._base import FinishReason, Steps
+from longwatch.engine._base import FinishReason, Steps, Zone
 from longwatch.engine._journal.journal import Journal
 from longwatch.engine._journal.keyframe import Keyframe
+from longwatch.engine._journal.pictures import cropped, decoded
 from longwatch.engine._model import Tokens
 from longwatch.engine._reading import Reading, generate
 
 SPARE_SLOTS = 64  # for later questions about the same keyframe
 PHRASE_TOKENS = 24
 KEYFRAMES_PER_STEP = 256
+MAX_PARTS = 32
 
 
 class _Prefilled(NamedTuple):
@@ -32,6 +34,18 @@ class Looker:
         self._state = journal.state
         self._on_look = on_look
         self._last: _Prefilled | None = None
+        self._parts: dict[tuple[Keyframe, Zone], Keyframe] = {}
+
+    def part(self, keyframe: Keyframe, zone: Zone) -> Steps[Keyframe]:
+        """A keyframe of its own, which is in no journal."""
+        assert self.journal.index is not None
+        if (part := self._parts.get((keyframe, zone))) is None:
+            rgb = cropped(decoded(keyframe.picture), zone)
+            part = Keyframe.of(-1, rgb, keyframe.start, (yield from self.journal.index.picture(rgb)))
+            self._parts[keyframe, zone] = part
+            if len(self._parts) > MAX_PARTS:
+                del self._parts[next(iter(self._parts))]
+        return part
 
     def scores(self, keyframes: Sequence[Keyframe], thing: str) -> Steps[list[float]]:
         """The index's, each in the keyframe's best region."""

@@ -57,7 +57,14 @@ def head_of(thing: str) -> str:
     if state := _STATE.fullmatch(thing):
         return thing[: state.end(1)]
     head = match[1] if (match := _HEAD.match(thing)) else thing
+    head = re.sub(rf"\b({_PERSON}) (?:\w+s|no)\b.*", r"\1", head)  # "a man waves"
     return f"a {person[0]}" if (person := re.search(rf"\b{_PERSON}$", head)) else head
+
+
+def amount_of(thing: str) -> tuple[int, str] | None:
+    """The number and the plural in "two people"."""
+    first, _, plural = thing.partition(" ")
+    return (_AMOUNTS.index(first) + 2, plural) if first in _AMOUNTS else None
 
 
 def alternatives_of(thing: str) -> tuple[str, str] | None:
@@ -70,7 +77,7 @@ def alternatives_of(thing: str) -> tuple[str, str] | None:
 
 def belonging_of(thing: str) -> str | None:
     """Such as "a ladder" for "a man carrying a ladder", which must be in view too."""
-    match = re.search(r" (?:with|carrying|holding|pushing|riding|wearing) (an? .*)", thing)
+    match = re.search(r" (?:with|on|carrying|holding|pushing|riding|wearing) (an? .*)", thing)
     return match[1] if match and not _COLOURED.search(match[1]) else None
 
 
@@ -79,8 +86,8 @@ def traits_of(thing: str) -> list[Trait]:
         return []
     if state := _STATE.fullmatch(thing):
         return [_state(*state.groups())]
-    if (words := thing.split()) and words[0] in _AMOUNTS:
-        return [_amount(_AMOUNTS.index(words[0]) + 2, " ".join(words[1:]))]
+    if amount := amount_of(thing):
+        return [_amount(*amount)]
     person = re.search(rf"\b{_PERSON}", head_of(thing))
     traits = []
     for shade, noun in ((match[1], match[2].strip()) for match in _COLOURED.finditer(thing)):

@@ -24,6 +24,7 @@ from support.inside import feed
         ("a red shopping bag", "a red shopping bag", ["What color is the shopping bag?"]),
         ("a man in a light grey shirt", "a man", ["What color is the man's shirt?"]),
         ("a blonde woman in black", "a woman", [f"What color is the woman's {x}?" for x in ("hair", "top")]),
+        ("a man raises a hand", "a man", []),
         ("a black man", "a man", []),
         ("an orange", "an orange", []),
         ("the word RED", "the word RED", []),
@@ -81,6 +82,10 @@ def test_a_wrong_colour_outweighs_a_yes(verdict):
 
 def test_an_empty_sofa_is_no_cat_on_it(verdict):
     assert verdict("a cat on the sofa", {"a cat on the sofa": 2, "a cat": -4}) < -2
+
+
+def test_half_of_a_description_is_not_enough(verdict):
+    assert verdict("a cat eating", {"a cat eating": 0.5, "a cat": 3}) < 0
 
 
 def test_or_without_and_a_belonging_are_worked_out_from_their_parts(verdict):

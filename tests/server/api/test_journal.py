@@ -17,6 +17,7 @@ from longwatch.server._backends import local
 from longwatch.server._base import limits
 from support import staged
 from support.serving import eventually, threaded_server
+from support.tiny import use_index
 
 SCRIPT = {"a dog": [(10, 13), (40, 42)], "a van": [(25, 28)]}
 TIME_OF_DAY = "Did a dog come by since 3 pm?"
@@ -27,7 +28,7 @@ def server(tiny_model, _tiny_index_folder, tmp_path_factory):
     """`yard` is on disk alone at first: the server's places go to two newer streams."""
     folder, options = tmp_path_factory.mktemp("state"), {"model": str(tiny_model), "budget": 200}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("longwatch.engine._journal.index.INDEX_MODEL", _tiny_index_folder)
+        use_index(patch, _tiny_index_folder)
         patch.setattr(local, "PROGRESS_SECONDS", 0.02)
         patch.setattr(limits, "MAX_WAITING_QUESTIONS", 1)
         staged.stage(patch)

@@ -1,0 +1,46 @@
+"""One person or thing, cut out and enlarged, so that it isn't mixed up with its neighbours."""
+
+from longwatch.engine._base import Steps, Zone
+from longwatch.engine._journal.detectable import kind_of
+from longwatch.engine._journal.keyframe import Keyframe
+from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.pictures import decoded
+from longwatch.engine._journal.spotting import Spot, spots
+from longwatch.engine._journal.traits import head_of
+
+MAX_CANDIDATES = 5
+MARGIN, NARROWEST = 1.25, 0.75  # times a box's size; the shorter side against the longer
+PLAIN_AREA = 0.08  # of the picture; a lone thing this large reads well enough as it is
+FILLING_AREA = 0.4  # and one this large can't be enlarged
+
+
+def close_up_of(
+    looker: Looker, keyframe: Keyframe, thing: str, is_needed: bool = False
+) -> Steps[Keyframe | None]:
+    """Of whatever the detector sees that fits the words best. None if it sees nothing of the kind."""
+    found = yield from spots(index := looker.journal.index, keyframe, kind_of(head_of(thing)))
+    if index is None or not found:
+        return None
+    if len(found) == 1 and found[0].area >= (FILLING_AREA if is_needed else PLAIN_AREA):
+        return keyframe
+    parts = []
+    for spot in largest(found, MAX_CANDIDATES):
+        parts.append((yield from enlarged(looker, keyframe, spot)))
+    sought = yield from index.sought(thing)
+    return max(parts, key=lambda part: float(part.vector @ sought))
+
+
+def largest(found: list[Spot], number: int) -> list[Spot]:
+    return sorted(found, key=lambda spot: -spot.area)[:number]
+
+
+def enlarged(looker: Looker, keyframe: Keyframe, spot: Spot) -> Steps[Keyframe]:
+    def zone(aspect: float) -> Zone:
+        left, top, right, bottom = spot.zone
+        width, height = MARGIN * (right - left), MARGIN * (bottom - top)
+        width, height = max(width, NARROWEST * height / aspect), max(height, NARROWEST * width * aspect)
+        x, y = (left + right) / 2, (top + bottom) / 2
+        return max(0, x - width / 2), max(0, y - height / 2), min(1, x + width / 2), min(1, y + height / 2)
+
+    rows, columns, _ = decoded(keyframe.picture).shape
+    return (yield from looker.part(keyframe, zone(columns / rows)))

@@ -1,0 +1,57 @@
+"""The things that the detector knows, by the words that people use for them."""
+
+import re
+from typing import NamedTuple
+
+_ANIMALS = "bird,cat,dog,horse,sheep,cow,elephant,bear,zebra,giraffe"
+_OWN_NAMES = (
+    "bus train boat bench umbrella suitcase skateboard bottle fork knife spoon bowl banana apple sandwich "
+    "carrot pizza cake chair bed toilet laptop keyboard microwave clock vase scissors toothbrush "
+    "cat dog horse sheep cow elephant bear zebra giraffe"
+)
+# The detector's classes, the words that mean just those, and the words for only some of those.
+_KINDS = (
+    ("person", "person", "man woman child boy girl worker shopper student pedestrian player courier driver"),
+    ("car", "car", "taxi cab sedan hatchback"),
+    ("truck", "truck lorry", ""),
+    ("car,truck,bus", "", "van minivan suv pickup ambulance"),
+    ("car,truck,bus,motorcycle", "vehicle", ""),
+    ("bicycle", "bicycle", "cyclist"),
+    ("motorcycle", "motorcycle motorbike", "motorcyclist moped"),
+    ("bicycle,motorcycle", "bike", "biker"),
+    ("airplane", "airplane aeroplane plane", ""),
+    ("bird", "bird", "pigeon crow gull seagull duck goose swan chicken hen parrot owl"),
+    (_ANIMALS, "animal", "pet"),
+    ("backpack", "backpack rucksack", ""),
+    ("handbag", "handbag", ""),
+    ("cup", "cup mug", ""),
+    ("couch", "couch sofa", ""),
+    ("cell phone", "phone smartphone", ""),
+    *((name, name, "") for name in _OWN_NAMES.split()),
+)
+CLASSES_OF_KINDS = tuple(frozenset(classes.split(",")) for classes, _, _ in _KINDS)
+
+
+class Kind(NamedTuple):
+    number: int  # its place in `CLASSES_OF_KINDS`
+    is_exact: bool  # whatever the detector takes for this kind is the thing; otherwise it only may be
+
+
+_BY_NOUN = {
+    noun: Kind(number, is_exact)
+    for number, (_, exact, partial) in enumerate(_KINDS)
+    for is_exact, nouns in ((True, exact), (False, partial))
+    for noun in nouns.split()
+}
+_SINGULARS = {"people": "person", "men": "man", "women": "woman", "children": "child"}
+_LIKENESS = re.compile(r"\b(toy|model|stuffed|teddy|cartoon|paper|hot|word|letter|number|text)\b")
+
+
+def kind_of(name: str) -> Kind | None:
+    """Of a thing's name with nothing after its noun, such as "a red car" or "chairs"."""
+    *before, noun = re.sub(r"^(an?|the) ", "", name.lower()).split() or [""]
+    forms = (_SINGULARS.get(noun, noun), noun.removesuffix("s"), noun.removesuffix("es"))
+    kind = next((_BY_NOUN[form] for form in forms if form in _BY_NOUN), None)
+    if kind is None or _LIKENESS.search(name):
+        return None
+    return kind._replace(is_exact=False) if before else kind

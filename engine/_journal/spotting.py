@@ -1,0 +1,48 @@
+"""Where the detector sees a thing in a keyframe."""
+
+from typing import NamedTuple
+
+from longwatch.engine._base import Steps, Zone
+from longwatch.engine._journal.detectable import Kind
+from longwatch.engine._journal.index import Index
+from longwatch.engine._journal.keyframe import Keyframe
+from longwatch.engine._journal.pictures import decoded
+
+PLAIN = 0.9  # the probability from which a thing is counted or described
+SAME_THING = 0.7  # of the area that two boxes cover together
+
+
+class Spot(NamedTuple):
+    probability: float
+    zone: Zone
+
+    @property
+    def area(self) -> float:
+        return _area(self.zone)
+
+
+def spots(
+    index: Index | None, keyframe: Keyframe, kind: Kind | None, least: float = PLAIN
+) -> Steps[list[Spot] | None]:
+    """Likeliest first. None if there is no detector, or it doesn't know the thing."""
+    if kind is None or index is None or index.detector is None:
+        return None
+    if keyframe.detections is None:
+        keyframe.detections = yield from index.detector.detect(decoded(keyframe.picture))
+    found: list[Spot] = []
+    for number, probability, left, top, right, bottom in keyframe.detections.tolist():
+        zone = left, top, right, bottom
+        is_wanted = number == kind.number and probability >= least and _area(zone) > 0
+        if is_wanted and all(_overlap(zone, each.zone) < SAME_THING for each in found):
+            found.append(Spot(probability, zone))
+    return found
+
+
+def _overlap(first: Zone, second: Zone) -> float:
+    left, top = max(first[0], second[0]), max(first[1], second[1])
+    shared = _area((left, top, min(first[2], second[2]), min(first[3], second[3])))
+    return shared / (_area(first) + _area(second) - shared)
+
+
+def _area(zone: Zone) -> float:
+    return max(0, zone[2] - zone[0]) * max(0, zone[3] - zone[1])

@@ -1,0 +1,86 @@
+"""What is made of the detector's boxes, which are scripted here. test_real_model.py runs the real one."""
+
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+from longwatch.engine._base import finish
+from longwatch.engine._journal import Looker, check, checking, close_up_of, detector, kind_of, number_of
+from longwatch.engine._model import choose_placement
+from support.inside import feed
+
+LEFT, MIDDLE, RIGHT = ((at, 0.3, at + 0.1, 0.7) for at in (0.1, 0.45, 0.8))
+
+
+def at_once(result):
+    yield None
+    return result
+
+
+@pytest.fixture
+def showing(journaling):
+    """A looker and a keyframe in which the detector sees these (thing, probability, zone)."""
+    journal = feed(journaling.open_stream(), 0, 1)._journal
+
+    def showing(*boxes):
+        rows = torch.tensor([[kind_of(thing).number, chance, *zone] for thing, chance, zone in boxes])
+        journal.index.detector = SimpleNamespace(detect=lambda _: at_once(rows))
+        [keyframe] = journal.keyframes
+        keyframe.detections, keyframe.verdicts = None, {}
+        return Looker(journal), keyframe
+
+    with torch.inference_mode():
+        yield showing
+
+
+def test_words_name_a_kind_exactly_in_part_or_not_at_all():
+    assert kind_of("a person") == kind_of("people") and kind_of("buses").is_exact
+    assert kind_of("a woman") == kind_of("a person")._replace(is_exact=False)
+    assert not kind_of("a red car").is_exact
+    assert [kind_of(each) for each in ("a parcel", "a toy car", "the word CAT", "")] == [None] * 4
+
+
+def test_a_count_leaves_out_doubles_doubts_and_other_things(showing):
+    twin = (0.1, 0.31, 0.2, 0.7)
+    boxes = [("a person", 0.99, LEFT), ("a person", 0.98, twin), ("a person", 0.97, MIDDLE)]
+    scene = showing(*boxes, ("a dog", 0.96, RIGHT), ("a person", 0.5, RIGHT))
+    assert finish(number_of(*scene, "people")) == 2
+    assert (
+        finish(checking._decided(*scene, "two people"))
+        > 0
+        > finish(checking._decided(*scene, "three people"))
+    )
+
+
+@pytest.mark.parametrize(
+    ("thing", "agreement", "probability", "is_there"),
+    [
+        ("a car", -1, 0.99, True),
+        ("a car", 1, 0.1, False),
+        ("a car", 3, 0.1, True),
+        ("a car", -3, 0.99, False),
+        ("a taxi", -1, 0.99, False),
+    ],
+)
+def test_the_detector_tips_only_a_doubt(showing, monkeypatch, thing, agreement, probability, is_there):
+    monkeypatch.setattr(checking, "_agreement", lambda *_: at_once(agreement))
+    monkeypatch.setattr(checking, "_look_closer", lambda *given: at_once(given[-1]))
+    assert (finish(check(*showing(("a car", probability, LEFT)), thing)) > 0) == is_there
+
+
+def test_a_close_up_is_of_the_best_match_unless_one_thing_is_large_enough(showing, monkeypatch):
+    looker, keyframe = showing(("a person", 0.99, LEFT), ("a person", 0.98, RIGHT))
+    finish(close_up_of(looker, keyframe, "a man with a hat"))
+    left, right = looker._parts.values()
+    for part in (left, right):
+        monkeypatch.setattr(looker.journal.index, "sought", lambda _, part=part: at_once(part.vector))
+        assert finish(close_up_of(looker, keyframe, "a man with a hat")) is part
+    assert finish(close_up_of(looker, keyframe, "a dog")) is None
+    assert finish(close_up_of(*showing(("a person", 0.99, (0.1, 0.1, 0.9, 0.9))), "a man")) is keyframe
+
+
+def test_a_missing_detector_is_a_warning(monkeypatch, caplog):
+    monkeypatch.setattr(detector, "DETECTOR_MODEL", "./no-such-detector")
+    assert detector.load_detector(choose_placement("cpu", "exact")) is None
+    assert "There is no detector" in caplog.text
