@@ -1,31 +1,31 @@
 """A question as it is put to the model about one picture."""
 
 import re
+from typing import NamedTuple
 
-_FIRST_PERSON = {
-    "am i": "is the person",
-    "was i": "is the person",
-    "do i": "does the person",
-    "my": "the person's",
-}
+_OF_THE_ASKER = re.compile(r"what (am|was) i (\w+ing)\b(.*)", re.IGNORECASE)
 _COLOUR = re.compile(r"what colou?r (is|are|was|were) ((?:the|his|her|their) [\w' -]+?)\W*", re.IGNORECASE)
 _LOOKS = re.compile(
     r"\b(colou?r|wear(ing)?|wore|dressed|look(s|ed)? like|hair|carry(ing)?|hold(ing)?|make|breed|have on)\b"
 )
 
 
-def of_the_person(question: str) -> str:
-    """Asked "What was I doing?", the model would make up a story about itself."""
-    if not re.search(r"\b(am|was|do) i\b", question, re.IGNORECASE):
-        return question
-    pattern = rf"\b({'|'.join(_FIRST_PERSON)})\b"
-    return re.sub(pattern, lambda found: _FIRST_PERSON[found[0].lower()], question, flags=re.IGNORECASE)
+class Prompt(NamedTuple):
+    question: str
+    beginning: str = ""  # of the model's answer, which then can't be that it doesn't know
+    shown: str = ""  # that beginning, as the asker reads it
 
 
-def beginning_for(question: str) -> str:
-    """Of the answer, where the model would often say that it can't tell."""
-    found = _COLOUR.fullmatch(question.strip())
-    return f"{found[2][0].upper()}{found[2][1:]} {found[1].lower()}" if found else ""
+def prompt_for(question: str) -> Prompt:
+    if found := _OF_THE_ASKER.fullmatch(question.strip()):  # or the model would tell a story about itself
+        verb, act, rest = found[1].lower(), found[2].lower(), re.sub(r"\bmy\b", "their", found[3])
+        act_told = "" if act == "doing" else f" {act}"
+        shown = f"You {'are' if verb == 'am' else 'were'}{act_told}"
+        return Prompt(f"What is the person {act}{rest}", f"The person is{act_told}", shown)
+    if found := _COLOUR.fullmatch(question.strip()):
+        beginning = f"{found[2][0].upper()}{found[2][1:]} {found[1].lower()}"
+        return Prompt(question, beginning, beginning)
+    return Prompt(question)
 
 
 def is_about_looks(question: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.phrases import Phrases
-from longwatch.engine._answer.prompts import beginning_for, is_about_looks, of_the_person
+from longwatch.engine._answer.prompts import Prompt, is_about_looks, prompt_for
 from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import (
     DESCRIBED_PERSON,
@@ -50,12 +50,9 @@ class Reply:
         self.looker = Looker(journal, draft.count_look)
         self.keyframes = journal.between(*query.when)
         self.say = Phrases(clock, journal.keyframes[-1].end)
-        self._question = question
         asked = query.prompt or sentence.original
-        self._prompt = question.text.replace(
-            sentence.original, asked if self.has_form else of_the_person(asked)
-        )
-        self._beginning = "" if self.has_form else beginning_for(of_the_person(asked))
+        self._asked = Prompt(asked, question.prefill) if self.has_form else prompt_for(asked)
+        self._prompt = question.text.replace(sentence.original, self._asked.question)
         if not self.has_form and (query.is_yes_no or query.is_count):
             self._prompt += BE_BRIEF
         self._searches: dict[tuple[Subject, float], Search] = {}
@@ -89,19 +86,18 @@ class Reply:
 
     def look(self, keyframe: Keyframe, lead: str = "", is_dated: bool = True) -> Steps[None]:
         """Let the model answer the question from this frame."""
-        question, draft = self._question, self.draft
+        draft = self.draft
         is_brief = not re.search(r"\b(detail|everything|all the|read|list)", self._prompt.lower())
         seen = keyframe
         if self.query.subjects and not self.has_form and is_about_looks(self._prompt):
             seen = (yield from close_up_of(self.looker, keyframe, self.query.subjects[0].thing)) or keyframe
 
         def take(piece: str) -> bool:
-            draft.add(piece if draft.pieces else lead + f"{self._beginning} {piece}".strip())
+            draft.add(piece if draft.pieces else lead + f"{self._asked.shown} {piece}".strip())
             sentences = re.findall(r"[a-z]{3}\.", draft.text[len(lead) :])
             return is_brief and piece.endswith(".") and len(sentences) >= MAX_SENTENCES
 
-        prefill = question.prefill or self._beginning
-        reason = yield from self.looker.ask(seen, self._prompt, prefill, draft.max_tokens, take)
+        reason = yield from self.looker.ask(seen, self._prompt, self._asked.beginning, draft.max_tokens, take)
         draft.is_cut_short = reason == "length"
         if is_dated:
             self.cite([keyframe])

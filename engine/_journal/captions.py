@@ -12,6 +12,8 @@ from longwatch.engine._journal.spotting import spots
 
 PEOPLE = ("a man", "a woman", "a child")
 PEOPLE_MARGIN = 0.02  # of the index's score
+CHECK_MARGIN = 1.0  # log-odds
+LEAST_AREA = 0.02  # of the picture; of someone smaller, sex and age would be a guess
 MAX_PORTRAYED = 3
 NAMES_PEOPLE = re.compile(
     r"\b(person|people|(wo)?m[ae]n|child|boy|girl|individual|student|worker|player|cyclist)"
@@ -22,11 +24,15 @@ def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     if keyframe.caption is None:
         phrase = yield from looker.phrase(keyframe, "Describe this image briefly.", "A photo of")
         phrase = re.sub(r" (is|are) (shown|depicted|displayed)$", "", phrase)
-        is_vague = re.match(r"an? (person|man|woman)( standing| walking|$)", phrase)  # it tells nobody apart
-        if is_vague or (not NAMES_PEOPLE.search(phrase) and (yield from _shows_people(looker, keyframe))):
+        scene = f"{phrase[:1].upper()}{phrase[1:]}."
+        if re.match(
+            r"an? (person|man|woman) (standing|walking)\b|a person$", phrase
+        ):  # it tells nobody apart
             keyframe.caption = yield from portrait(looker, keyframe)
+        elif not NAMES_PEOPLE.search(phrase) and (yield from _shows_people(looker, keyframe)):
+            keyframe.caption = f"{scene} {(yield from portrait(looker, keyframe))}"
         else:
-            keyframe.caption = f"{phrase[:1].upper()}{phrase[1:]}."
+            keyframe.caption = scene
     return keyframe.caption
 
 
@@ -37,7 +43,7 @@ def portrait(looker: Looker, keyframe: Keyframe) -> Steps[str]:
         return f"{(yield from _described(looker, keyframe)).capitalize()}."
     each = []
     for spot in largest(found, MAX_PORTRAYED):
-        each.append((yield from _described(looker, (yield from enlarged(looker, keyframe, spot)))))
+        each.append((yield from _described(looker, (yield from enlarged(looker, keyframe, spot)), spot.area)))
     if len(found) == 1:
         return f"{each[0].capitalize()}."
     return f"{len(found)} people{':' if len(found) == len(each) else ', among them'} {'; '.join(each)}."
@@ -48,9 +54,10 @@ def _shows_people(looker: Looker, keyframe: Keyframe) -> Steps[bool]:
     return bool(is_detected) and (yield from check(looker, keyframe, "a person")) > 0
 
 
-def _described(looker: Looker, keyframe: Keyframe) -> Steps[str]:
+def _described(looker: Looker, keyframe: Keyframe, area: float = 1) -> Steps[str]:
     clothes = yield from looker.phrase(keyframe, "What is the person wearing?", "The person is wearing")
-    noun = "a person" if looker.journal.index is None else (yield from _sort_of_person(looker, keyframe))
+    is_vague = looker.journal.index is None or area < LEAST_AREA
+    noun = "a person" if is_vague else (yield from _sort_of_person(looker, keyframe))
     return f"{noun} wearing {clothes}"
 
 
@@ -59,5 +66,7 @@ def _sort_of_person(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     for noun in PEOPLE:
         scores.append(((yield from looker.scores([keyframe], noun))[0], noun))
     (best, noun), (second, rival), _ = sorted(scores, reverse=True)
-    is_unclear = best - second < PEOPLE_MARGIN and (yield from check(looker, keyframe, rival)) > 0
-    return "a person" if is_unclear else noun
+    if best - second >= PEOPLE_MARGIN or (odds := (yield from check(looker, keyframe, rival))) <= 0:
+        return noun
+    lead = (yield from check(looker, keyframe, noun)) - odds
+    return noun if lead > CHECK_MARGIN else rival if lead < -CHECK_MARGIN else "a person"

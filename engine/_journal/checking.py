@@ -36,6 +36,7 @@ BELONGING_SLACK = 0.3
 # the whole description is set against what they make of its head. A second logistic fit gave these.
 WHOLE_WEIGHT, CLOSE_WEIGHT, HEAD_WEIGHT, LEAD_WEIGHT, CLOSE_DOUBT = 0.7, 1.7, 1.0, 65.0, 0.3
 BEYOND_DOUBT, HALF_TRUTH_DOUBT = 3.0, 0.8  # the second is for a description that gets no close-up
+HOPELESS_IN_A_CROWD = -2.3  # where the model overlooks one person among several
 CERTAIN, UNSEEN = 0.97, 0.25  # the detector's probabilities
 CERTAIN_CREDIT, UNSEEN_DOUBT = 1.6, 1.2  # log-odds
 MAX_VERDICTS = 32  # for each keyframe
@@ -115,7 +116,7 @@ def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
         bound = (yield from check(looker, keyframe, head)) + HEAD_SLACK
         return bound if bound <= HOPELESS else min(bound, (yield from _decided(looker, keyframe, thing)))
     verdict, subject = (yield from _agreement(looker, keyframe, thing)), keyframe
-    if verdict > HOPELESS and (traits or (head != thing and verdict < BEYOND_DOUBT)):
+    if verdict > HOPELESS_IN_A_CROWD and (traits or (head != thing and verdict < BEYOND_DOUBT)):
         close_up = yield from close_up_of(looker, keyframe, thing, is_needed=not traits)
         subject = close_up or keyframe
         if head != thing and close_up and (close_up is not keyframe or not traits):

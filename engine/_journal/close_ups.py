@@ -8,7 +8,7 @@ from longwatch.engine._journal.pictures import decoded
 from longwatch.engine._journal.spotting import Spot, spots
 from longwatch.engine._journal.traits import head_of
 
-MAX_CANDIDATES = 5
+MAX_CANDIDATES, LIKELY = 5, 0.75  # the detector's probability
 MARGIN, NARROWEST = 1.25, 0.75  # times a box's size; the shorter side against the longer
 PLAIN_AREA = 0.08  # of the picture; a lone thing this large reads well enough as it is
 FILLING_AREA = 0.4  # and one this large can't be enlarged
@@ -18,7 +18,7 @@ def close_up_of(
     looker: Looker, keyframe: Keyframe, thing: str, is_needed: bool = False
 ) -> Steps[Keyframe | None]:
     """Of whatever the detector sees that fits the words best. None if it sees nothing of the kind."""
-    found = yield from spots(index := looker.journal.index, keyframe, kind_of(head_of(thing)))
+    found = yield from spots(index := looker.journal.index, keyframe, kind_of(head_of(thing)), LIKELY)
     if index is None or not found:
         return None
     if len(found) == 1 and found[0].area >= (FILLING_AREA if is_needed else PLAIN_AREA):

@@ -19,6 +19,7 @@ PATIENCE = 3
 CLEAR_NO = -1.5  # log-odds; such a failure counts twice
 CLEAR_YES = 0.5  # a weaker yes vouches for only a few twins, and sets no bar for the index's scores
 WEAK_YES_TWINS = 2
+FIRST_YES = 0.4  # a visit starts from the likeliest of many frames, which chance alone can lift over 0
 TWIN = 0.97  # cosine; frames this alike share a verdict
 SCORE_MARGIN = 0.005  # index scores this near are not told apart
 BLINK_SECONDS = 2.5  # a visit goes on through a shorter absence
@@ -132,6 +133,9 @@ class Search:
     def _try(self, at: int) -> Steps[float]:
         if (odds := (yield from self._look(at))) <= 0:
             return odds
+        if odds < FIRST_YES and not self._least_odds:
+            self._is_sought[at] = False  # a visit may still spread to it
+            return 0
         stay = yield from self._lone_stay(at)
         if stay:  # one frame can mislead, as when she has her back to the camera
             self._is_open[stay.start : stay.stop] = False

@@ -8,7 +8,7 @@ from longwatch.engine._journal.index import Index
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.pictures import decoded
 
-PLAIN = 0.9  # the probability from which a thing is counted or described
+PLAIN = 0.95  # the probability from which a thing is counted
 SAME_THING = 0.7  # of the area that two boxes cover together
 
 

@@ -69,6 +69,8 @@ def amount_of(thing: str) -> tuple[int, str] | None:
 
 def alternatives_of(thing: str) -> tuple[str, str] | None:
     """Of "a cat or dog", and of "a red or a blue car"."""
+    if match := re.fullmatch(r"(\w+) or (\w+)", thing):  # "smoke or fire"
+        return match[1], match[2]
     if not (match := re.fullmatch(r"(an? [\w -]+?) or (?:an? )?(.+)", thing)) or _HEAD.match(match[1]):
         return None
     first, second = match[1], f"{'an' if match[2][0] in 'aeiou' else 'a'} {match[2]}"

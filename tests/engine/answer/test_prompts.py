@@ -1,12 +1,16 @@
-from longwatch.engine._answer.prompts import beginning_for, of_the_person
+import pytest
+
+from longwatch.engine._answer.prompts import prompt_for
 
 
-def test_questions_as_the_model_gets_them():
-    assert (
-        of_the_person("What am I holding in my hand?") == "What is the person holding in the person's hand?"
-    )
-    assert of_the_person("Where is my cat?") == "Where is my cat?"
-    assert [beginning_for(each) for each in ("What colour was her hat?", "What is it?")] == [
-        "Her hat was",
-        "",
-    ]
+@pytest.mark.parametrize(
+    ("question", "prompt"),
+    [
+        ("What am I holding?", ("What is the person holding?", "The person is holding", "You are holding")),
+        ("what was I doing", ("What is the person doing", "The person is", "You were")),
+        ("What colour was her hat?", ("What colour was her hat?", "Her hat was", "Her hat was")),
+        ("Where is my cat?", ("Where is my cat?", "", "")),
+    ],
+)
+def test_a_question_as_the_model_gets_it(question, prompt):
+    assert prompt_for(question) == prompt

@@ -35,7 +35,7 @@ def test_a_change_in_one_region_is_an_event_unless_it_is_a_glitch_or_always_move
         (101, 101, 3),
         (102, 102, 3),
         (103, 103, 4),
-    ]  # more keyframes than the still spells
+    ]  # most of the keyframes
     assert periods([(0, 99, 2), *visit, (104, 200, 2)]) == [(100, 103)]
     assert periods([(0, 99, 2), (100, 100, 3), (101, 200, 2)]) == []
     assert periods([(8 * at, 8 * at + 7, 2 + at) for at in range(25)]) == []
