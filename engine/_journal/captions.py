@@ -4,7 +4,7 @@ import re
 
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.checking import check
-from longwatch.engine._journal.close_ups import PLAIN_AREA, enlarged, largest
+from longwatch.engine._journal.close_ups import LIKELY, PLAIN_AREA, enlarged, largest
 from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
@@ -50,7 +50,7 @@ def portrait(looker: Looker, keyframe: Keyframe) -> Steps[str]:
 
 
 def _shows_people(looker: Looker, keyframe: Keyframe) -> Steps[bool]:
-    is_detected = yield from spots(looker.journal.index, keyframe, kind_of("a person"))
+    is_detected = yield from spots(looker.journal.index, keyframe, kind_of("a person"), LIKELY)
     return bool(is_detected) and (yield from check(looker, keyframe, "a person")) > 0
 
 

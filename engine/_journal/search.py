@@ -11,8 +11,10 @@ from torch import Tensor
 
 from longwatch.engine._base import Sighting, Steps
 from longwatch.engine._journal.checking import check, number_of
+from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.spotting import spots
 
 # Unlike frames in a row that fail the check before the rest are given up; twice as many before a first find.
 PATIENCE = 3
@@ -146,7 +148,7 @@ class Search:
         if odds > 0:
             self._is_open[at] = False
             if self._is_described and not self._found:  # the rest are judged against this best match
-                self._least_odds = min(0, max(DOUBTED_ODDS, odds + self._least_odds - WORSE_MATCH))
+                self._least_odds = min(FIRST_YES, max(DOUBTED_ODDS, odds + self._least_odds - WORSE_MATCH))
             first = stay[0] if stay else (yield from self._spread(at, odds, -1))
             last = stay[-1] if stay else (yield from self._spread(at, odds, 1))
             # At its ends a thing is half in view.
@@ -201,12 +203,18 @@ class Search:
         if odds > CLEAR_YES:
             self._lowest_yes = min(self._lowest_yes, score)
         elif odds <= 0:
-            self._highest_no = max(self._highest_no, score)
-            # A twin may differ in just the small thing that is sought, but then it scores higher.
-            is_no_better = torch.tensor(self._scores) <= score + SCORE_MARGIN
-            self._is_open &= ~(is_no_better & (self._vectors @ self._vectors[at] >= TWIN))
             self._is_open[at] = False
+            if not (yield from self._is_crowded(at)):
+                self._highest_no = max(self._highest_no, score)
+                # A twin may differ in just the small thing that is sought, but then it scores higher.
+                is_no_better = torch.tensor(self._scores) <= score + SCORE_MARGIN
+                self._is_open &= ~(is_no_better & (self._vectors @ self._vectors[at] >= TWIN))
         return odds
+
+    def _is_crowded(self, at: int) -> Steps[bool]:
+        """Then whoever is sought may only be hidden, and a no says little of other frames."""
+        kind = kind_of("people") if self._anyone else None
+        return len((yield from spots(self._looker.journal.index, self._keyframes[at], kind)) or ()) > 1
 
     def _joined(self) -> list[Visit]:
         joined: list[Visit] = []
