@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from longwatch.engine._answer.one_frame import at
-from longwatch.engine._answer.reply import Entry, Reply
+from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import Search, caption, happenings_between
 from longwatch.engine._wording import PERSON, When
@@ -79,7 +79,12 @@ def which(reply: Reply) -> Steps[None]:
 
 
 def recap(reply: Reply) -> Steps[None]:
-    yield from _tell(reply, (yield from _events(reply)))
+    entries = yield from _events(reply)
+    if len(entries) < 2:  # someone at the picture's edge changes it too little to be an event
+        for visit in (yield from reply.visits(PERSON, limit=MAX_LISTED)):
+            if not any(visit.start <= keyframe.start <= visit.end for _, keyframe in entries):
+                entries.append((max(visit.start, reply.query.when.since), visit.best))
+    yield from _tell(reply, sorted(dict(entries).items()))
 
 
 def _events(reply: Reply) -> Steps[list[Entry]]:

@@ -4,11 +4,11 @@ import re
 
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.checking import check
-from longwatch.engine._journal.close_ups import LIKELY, PLAIN_AREA, enlarged, largest
+from longwatch.engine._journal.close_ups import PLAIN_AREA, enlarged, largest
 from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.spotting import spots
+from longwatch.engine._journal.spotting import UNSEEN, spots
 
 PEOPLE = ("a man", "a woman", "a child")
 PEOPLE_MARGIN = 0.02  # of the index's score
@@ -50,7 +50,7 @@ def portrait(looker: Looker, keyframe: Keyframe) -> Steps[str]:
 
 
 def _shows_people(looker: Looker, keyframe: Keyframe) -> Steps[bool]:
-    is_detected = yield from spots(looker.journal.index, keyframe, kind_of("a person"), LIKELY)
+    is_detected = yield from spots(looker.journal.index, keyframe, kind_of("a person"), UNSEEN)
     return bool(is_detected) and (yield from check(looker, keyframe, "a person")) > 0
 
 

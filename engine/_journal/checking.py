@@ -3,13 +3,13 @@
 import torch
 
 from longwatch.engine._base import Steps
-from longwatch.engine._journal.close_ups import close_up_of
+from longwatch.engine._journal.close_ups import MAX_CANDIDATES, close_up_of, enlarged
 from longwatch.engine._journal.common_things import rivals_of
-from longwatch.engine._journal.detectable import kind_of
+from longwatch.engine._journal.detectable import ROLES, SPECIES, Kind, kind_of, singular_of
 from longwatch.engine._journal.index import Index, surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.spotting import PLAIN, spots
+from longwatch.engine._journal.spotting import CERTAIN, PLAIN, UNSEEN, spots
 from longwatch.engine._journal.traits import (
     DIGITS,
     Answers,
@@ -37,8 +37,7 @@ BELONGING_SLACK = 0.3
 WHOLE_WEIGHT, CLOSE_WEIGHT, HEAD_WEIGHT, LEAD_WEIGHT, CLOSE_DOUBT = 0.7, 1.7, 1.0, 65.0, 0.3
 BEYOND_DOUBT, HALF_TRUTH_DOUBT = 3.0, 0.8  # the second is for a description that gets no close-up
 HOPELESS_IN_A_CROWD = -2.3  # where the model overlooks one person among several
-CERTAIN, UNSEEN = 0.97, 0.25  # the detector's probabilities
-CERTAIN_CREDIT, UNSEEN_DOUBT = 1.6, 1.2  # log-odds
+CERTAIN_CREDIT, UNSEEN_DOUBT, OTHER_SPECIES_DOUBT = 1.6, 1.2, 3.5  # log-odds
 MAX_VERDICTS = 32  # for each keyframe
 
 
@@ -53,8 +52,15 @@ def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
 def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
     """The model counts up to nine, and poorly, so it is asked only about what the detector can't tell."""
     found = yield from spots(looker.journal.index, keyframe, kind := kind_of(plural))
-    if found and kind and kind.is_exact:
+    if found and kind and (kind.is_exact or plural.removesuffix("s") in ROLES):
         return len(found)
+    if found and len(found) <= MAX_CANDIDATES:
+        number = 0
+        for spot in found:
+            number += (
+                yield from check(looker, (yield from enlarged(looker, keyframe, spot)), singular_of(plural))
+            ) > 0
+        return number
     question, beginning = amount_question(plural)
     if question not in keyframe.verdicts:
         logits = yield from looker.next_token(keyframe, question, beginning)
@@ -81,6 +87,8 @@ def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
         first = yield from check(looker, keyframe, either[0])
         return max(first, (yield from check(looker, keyframe, either[1])))
     verdict = yield from _judge(looker, keyframe, thing)
+    if 0 < verdict < OTHER_SPECIES_DOUBT and (yield from _is_another_animal(looker, keyframe, thing)):
+        return verdict - OTHER_SPECIES_DOUBT
     if HOPELESS < verdict < UNSEEN_DOUBT + SURE and head_of(thing) == thing:
         verdict += yield from _detectors_say(looker, keyframe, thing)
     if HOPELESS < verdict < SURE and (index := looker.journal.index) and head_of(thing) == thing:
@@ -96,6 +104,16 @@ def _detectors_say(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[floa
     if found is None or kind is None:
         return 0
     return CERTAIN_CREDIT * (kind.is_exact and found[0].probability >= CERTAIN) if found else -UNSEEN_DOUBT
+
+
+def _is_another_animal(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[bool]:
+    index, kind = looker.journal.index, kind_of(head_of(thing))
+    if kind is None or kind.number not in SPECIES or (yield from spots(index, keyframe, kind, UNSEEN)):
+        return False
+    for number in SPECIES:
+        if (yield from spots(index, keyframe, Kind(number, is_exact=True))):
+            return True
+    return False
 
 
 def _look_closer(

@@ -9,9 +9,11 @@ _OWN_NAMES = (
     "carrot pizza cake chair bed toilet laptop keyboard microwave clock vase scissors toothbrush "
     "cat dog horse sheep cow elephant bear zebra giraffe"
 )
+# Whoever asks how many of these there are takes everyone in view for one.
+ROLES = ("worker", "employee", "student", "pupil", "pedestrian", "player", "passenger", "participant")
 # The detector's classes, the words that mean just those, and the words for only some of those.
 _KINDS = (
-    ("person", "person", "man woman child boy girl worker shopper student pedestrian player courier driver"),
+    ("person", "person", f"man woman child boy girl courier driver {' '.join(ROLES)}"),
     ("car", "car", "taxi cab sedan hatchback"),
     ("truck", "truck lorry", ""),
     ("car,truck,bus", "", "van minivan suv pickup ambulance"),
@@ -30,6 +32,7 @@ _KINDS = (
     *((name, name, "") for name in _OWN_NAMES.split()),
 )
 CLASSES_OF_KINDS = tuple(frozenset(classes.split(",")) for classes, _, _ in _KINDS)
+SPECIES = tuple(at for at, classes in enumerate(CLASSES_OF_KINDS) if classes < set(_ANIMALS.split(",")))
 
 
 class Kind(NamedTuple):
@@ -50,8 +53,19 @@ _LIKENESS = re.compile(r"\b(toy|model|stuffed|teddy|cartoon|paper|hot|word|lette
 def kind_of(name: str) -> Kind | None:
     """Of a thing's name with nothing after its noun, such as "a red car" or "chairs"."""
     *before, noun = re.sub(r"^(an?|the) ", "", name.lower()).split() or [""]
-    forms = (_SINGULARS.get(noun, noun), noun.removesuffix("s"), noun.removesuffix("es"))
-    kind = next((_BY_NOUN[form] for form in forms if form in _BY_NOUN), None)
+    kind = _BY_NOUN.get(_known_form(noun) or "")
     if kind is None or _LIKENESS.search(name):
         return None
     return kind._replace(is_exact=False) if before else kind
+
+
+def singular_of(plural: str) -> str:
+    """Of a name that has a kind: "a red car" for "red cars"."""
+    *before, noun = plural.split()
+    name = " ".join([*before, _known_form(noun) or noun])
+    return f"{'an' if name[0] in 'aeiou' else 'a'} {name}"
+
+
+def _known_form(noun: str) -> str | None:
+    forms = (_SINGULARS.get(noun, noun), noun.removesuffix("s"), noun.removesuffix("es"))
+    return next((form for form in forms if form in _BY_NOUN), None)

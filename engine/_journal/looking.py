@@ -17,6 +17,7 @@ SPARE_SLOTS = 64  # for later questions about the same keyframe
 PHRASE_TOKENS = 24
 KEYFRAMES_PER_STEP = 256
 MAX_PARTS = 32
+UNFINISHED = re.compile(r"\b(an?|the) (small|large|big|long|tall|thin|round|dark|light|bright|old),$")
 
 
 class _Prefilled(NamedTuple):
@@ -79,7 +80,7 @@ class Looker:
 
         def take(piece: str) -> bool:
             pieces.append(piece)
-            return piece.endswith((".", ","))
+            return piece.endswith(".") or (piece.endswith(",") and not UNFINISHED.search("".join(pieces)))
 
         reason = yield from self.ask(keyframe, request, beginning, PHRASE_TOKENS, take)
         phrase = " ".join("".join(pieces).split()).rstrip(".,")

@@ -8,7 +8,7 @@ from longwatch.engine._journal.index import Index
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.pictures import decoded
 
-PLAIN = 0.95  # the probability from which a thing is counted
+CERTAIN, PLAIN, UNSEEN = 0.97, 0.95, 0.25  # probabilities; from the second, a thing is counted
 SAME_THING = 0.7  # of the area that two boxes cover together
 
 

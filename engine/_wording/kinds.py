@@ -47,7 +47,7 @@ _WHAT_DID_IT_DO = re.compile(
     r"what (?:did|has|have) (?!you)([\w' ]+?) (?:do|done|(?:get|been) up to)(?: so far| always)?\W*"
 )
 _HANDED = w.word_set("leave deliver take pick put drop use eat drink stand sit")  # "what did he ...?"
-_MANNER = re.compile(rf"how (?!is the \w+( doing)?\W*$)({'|'.join(w.AUXILIARIES)}|to|come)\b")
+_MANNER = re.compile(rf"how (?!is the \w+( doing)?\W*$|.* look\W*$)({'|'.join(w.AUXILIARIES)}|to|come)\b")
 _LEFT_BEHIND = re.compile(
     r"(?:\w+ ){0,2}(?:(?:any|some)thing (?:been |get )?(?:left|put)|(?:leave|left|put) (?:any|some)thing)"
     r"(?: behind)? ((?:on|in|at|by|under|outside) (?:the|my|our) .*)"

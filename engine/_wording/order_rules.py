@@ -54,6 +54,7 @@ def order(query: Query, sentence: Sentence) -> Query | None:
         # "Which did he do first, sit or eat?", "Did he sit or eat first?"
         doer = re.match(r"\w+ (did .+) do\b|(did (?:i|s?he|they))\b", text)
         lead = words_of(doer[1] or doer[2]) if doer else []
+        named = named.removeprefix(doer[2]) if doer and doer[2] else named
         return _comparing(
             query, [read_clause(lead + each) for each in map(words_of, re.split(r" , or | or | , ", named))]
         )

@@ -59,6 +59,9 @@ _PARAPHRASES = (
     (r"\b(?:all|through the) (day|night|morning|afternoon|evening)(?: long)?\b", r"always this \1"),
     (r"\b(?:(?:for )?the (?:whole|entire)|all (?:of )?the) time\b|\ball along\b", "always"),
     (r"(?<=was there )(?:ever )?(?:an?|any) (?:time|moment|point) (?:when|where|with|that)\b", "ever"),
+    (r"^what time (did|does) the (clock|watch|timer) (?:show|say|read)\b", r"what \1 the \2 say"),
+    (r"\b(?:have|has|had|keep|hold) (?:his|her|their|my) hands? on\b", "touch"),
+    (r"\b(an?|the) couple\b(?! of)", "two people"),
     # An empty place is nobody's being there.
     (rf"\b(?:the|my|our) (?:\w+ )?{PARKING}{_BECOMES} {DESERTED}\b", r"no car\1 there"),
     (rf"\b(?:it|(?:the|my|our) (?:\w+ )?{PLACE}){_BECOMES} {DESERTED}\b", r"nobody\1 there"),

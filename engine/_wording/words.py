@@ -130,7 +130,7 @@ BEYOND_A_PICTURE = word_set(
 )
 WRITTEN_ON = word_set(
     "sign card label note screen board whiteboard poster paper page banner shirt box text display title "
-    "error message popup notification monitor"
+    "clock watch timer error message popup notification monitor"
 )
 # These are found by finding what they are on.
 MARKINGS = word_set("plate number numbers letter letters word words text logo name writing brand")

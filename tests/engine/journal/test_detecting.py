@@ -69,6 +69,13 @@ def test_the_detector_tips_only_a_doubt(showing, monkeypatch, thing, agreement, 
     assert (finish(check(*showing(("a car", probability, LEFT)), thing)) > 0) == is_there
 
 
+def test_an_animal_that_the_detector_takes_for_another_needs_more_than_a_yes(showing, monkeypatch):
+    monkeypatch.setattr(checking, "_agreement", lambda *_: at_once(2.5))
+    cat = [("an animal", 0.99, LEFT), ("a cat", 0.99, LEFT)]
+    assert finish(check(*showing(*cat), "a dog")) < 0 < finish(check(*showing(*cat), "a cat"))
+    assert finish(check(*showing(*cat, ("a dog", 0.6, RIGHT)), "a dog")) > 0
+
+
 def test_a_close_up_is_of_the_best_match_unless_one_thing_is_large_enough(showing, monkeypatch):
     looker, keyframe = showing(("a person", 0.99, LEFT), ("a person", 0.98, RIGHT))
     finish(close_up_of(looker, keyframe, "a man with a hat"))

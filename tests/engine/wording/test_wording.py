@@ -19,6 +19,9 @@ def at(hour, minute=0):
     [
         ("What am I holding?", "now", ["a person"]),
         ("anyone at the door?", "now", ["a person"]),
+        ("Did he sit or eat first?", "compare", ["a man sitting", "a man eating"]),
+        ("What time did the timer show?", "detail", ["a timer"]),
+        ("How does the baby look?", "now", ["a baby"]),
         ("How many chairs are there?", "now", ["a chair"]),
         ("What time is displayed on the clock?", "now", ["a clock"]),
         ("Could you check whether a police car went past.", "ever", ["a police car"]),
