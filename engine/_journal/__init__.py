@@ -1,8 +1,9 @@
 """A stream's second memory: keyframes that are found by an index, and looked at one at a time."""
 
 from longwatch.engine._journal.captions import caption, portrait
-from longwatch.engine._journal.checking import check, number_of
+from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.close_ups import close_up_of
+from longwatch.engine._journal.counting import number_of
 from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.events import caption_ahead, events, happenings_between
 from longwatch.engine._journal.index import Index, load_index

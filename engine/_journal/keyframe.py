@@ -17,6 +17,7 @@ from longwatch.engine._snapshots import Snapshot, StateDict
 GAP_SECONDS = 10.0  # without a frame for longer than this, the camera counts as off
 PICTURE_EDGE = 768  # pixels; no less than a vision encoder reads
 OVERHEAD_BYTES = 6500  # Python's own, a caption, verdicts and detections
+MAX_VERDICTS = 32
 PLAIN_FIELDS = ("id", "start", "end", "caption", "follows_thinning")
 
 
@@ -58,6 +59,11 @@ class Keyframe:
         """`vectors` are from `Index.picture`."""
         regions = (vectors * (127 / vectors.abs().amax(1, keepdim=True))).round().to(torch.int8)
         return cls(moment_id, time, time, vectors[0].clone(), make_jpeg(rgb, PICTURE_EDGE), regions)
+
+    def remember(self, asked: str, verdict: float) -> None:
+        self.verdicts[asked] = verdict
+        if len(self.verdicts) > MAX_VERDICTS:
+            del self.verdicts[next(iter(self.verdicts))]
 
     def unpacked_regions(self) -> Tensor:
         return torch.nn.functional.normalize(self.regions.float(), dim=1)

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from longwatch.engine._base import Sighting, Steps
-from longwatch.engine._journal.checking import check, number_of
+from longwatch.engine._journal.checking import check
+from longwatch.engine._journal.counting import number_of
 from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker

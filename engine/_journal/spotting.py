@@ -1,9 +1,10 @@
 """Where the detector sees a thing in a keyframe."""
 
+import math
 from typing import NamedTuple
 
 from longwatch.engine._base import Steps, Zone
-from longwatch.engine._journal.detectable import Kind
+from longwatch.engine._journal.detectable import SPECIES, Kind
 from longwatch.engine._journal.index import Index
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.pictures import decoded
@@ -36,6 +37,30 @@ def spots(
         if is_wanted and all(_overlap(zone, each.zone) < SAME_THING for each in found):
             found.append(Spot(probability, zone))
     return found
+
+
+def odds_of_at_least(
+    index: Index | None, keyframe: Keyframe, kind: Kind | None, number: int
+) -> Steps[float | None]:
+    """None if the detector can't tell."""
+    found = yield from spots(index, keyframe, kind, UNSEEN)
+    if not (found and kind) or (len(found) >= number and not kind.is_exact):
+        return None
+    return _odds(found[number - 1].probability if len(found) >= number else UNSEEN) - _odds(PLAIN)
+
+
+def is_another_animal(index: Index | None, keyframe: Keyframe, kind: Kind | None) -> Steps[bool]:
+    """Whether it sees no animal of this species, and plainly one of another."""
+    if kind is None or kind.number not in SPECIES or (yield from spots(index, keyframe, kind, UNSEEN)):
+        return False
+    for number in SPECIES:
+        if (yield from spots(index, keyframe, Kind(number, is_exact=True))):
+            return True
+    return False
+
+
+def _odds(probability: float) -> float:
+    return math.log(probability / max(1 - probability, 1e-3))
 
 
 def _overlap(first: Zone, second: Zone) -> float:

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from longwatch.engine._base import finish
-from longwatch.engine._journal import Keyframe, Looker, check, checking
+from longwatch.engine._journal import Keyframe, Looker, agreement, check, checking
 from longwatch.engine._journal.common_things import COMMON_THINGS, rivals_of
 from longwatch.engine._journal.traits import head_of, traits_of
 from longwatch.engine._wording import read_condition
@@ -68,8 +68,8 @@ def verdict(journaling, monkeypatch):
         monkeypatch.setattr(Looker, "next_token", next_token)
         monkeypatch.setattr(Looker, "scores", scores)
         monkeypatch.setattr(journal.state.model.backbone, "odds_of_yes", float)
-        monkeypatch.setattr(checking, "_evidence", lambda *_: at_once(checking.DOUBT))
-        monkeypatch.setattr(checking, "_odds_of", lambda *_: at_once(trait))
+        monkeypatch.setattr(agreement, "_evidence", lambda *_: at_once(agreement.DOUBT))
+        monkeypatch.setattr(checking, "odds_of_trait", lambda *_: at_once(trait))
         return finish(check(Looker(journal), journal.keyframes[0], thing))
 
     return verdict

@@ -64,13 +64,13 @@ def test_a_count_leaves_out_doubles_doubts_and_other_things(showing):
     ],
 )
 def test_the_detector_tips_only_a_doubt(showing, monkeypatch, thing, agreement, probability, is_there):
-    monkeypatch.setattr(checking, "_agreement", lambda *_: at_once(agreement))
+    monkeypatch.setattr(checking, "agreement", lambda *_: at_once(agreement))
     monkeypatch.setattr(checking, "_look_closer", lambda *given: at_once(given[-1]))
     assert (finish(check(*showing(("a car", probability, LEFT)), thing)) > 0) == is_there
 
 
 def test_an_animal_that_the_detector_takes_for_another_needs_more_than_a_yes(showing, monkeypatch):
-    monkeypatch.setattr(checking, "_agreement", lambda *_: at_once(2.5))
+    monkeypatch.setattr(checking, "agreement", lambda *_: at_once(2.5))
     cat = [("an animal", 0.99, LEFT), ("a cat", 0.99, LEFT)]
     assert finish(check(*showing(*cat), "a dog")) < 0 < finish(check(*showing(*cat), "a cat"))
     assert finish(check(*showing(*cat, ("a dog", 0.6, RIGHT)), "a dog")) > 0
