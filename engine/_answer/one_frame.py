@@ -4,13 +4,23 @@ import re
 
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._base import Evidence, Steps
-from longwatch.engine._journal import DOUBTED_ODDS, Keyframe, Search, caption, check, kind_of, portrait, spots
+from longwatch.engine._journal import (
+    DOUBTED_ODDS,
+    FIRST_YES,
+    Keyframe,
+    Search,
+    caption,
+    check,
+    kind_of,
+    portrait,
+    spots,
+)
 from longwatch.engine._wording import PERSON, plural
 
 STALE_SECONDS = 15.0  # an answer about the present says so if its frame is older
 PLAIN_COUNT = re.compile(
     r"how many \w+( (are|is|were|was|there|here|visible|present|around|now|in view|on (camera|screen)))*"
-    r"( (in|inside|at) (the|this|my|our) \w+)?( now)?"
+    r"( (in|inside) (the|this|my|our) \w+)?( now)?"
 )
 
 
@@ -71,22 +81,19 @@ def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
     if "i" in query.words and (yield from check(reply.looker, keyframe, "a hand")) > 0:
         return False
     if query.is_presence or subject.noun == PERSON.noun:
-        return (
-            yield from check(reply.looker, keyframe, subject.thing if query.is_presence else subject.noun)
-        ) <= 0
+        thing = subject.thing if query.is_presence else subject.noun
+        return (yield from check(reply.looker, keyframe, thing)) < FIRST_YES * query.is_presence
     return (yield from check(reply.looker, keyframe, subject.noun)) <= DOUBTED_ODDS
 
 
 def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: str) -> Steps[None]:
     query = reply.query
     reply.draft.evidence = (Evidence(keyframe.id, time, 1.0),)
-    if query.asks_if_empty and not reply.has_form:
+    if query.asks_if_empty and query.subjects and not reply.has_form:
         seen = reply.say.presence(query.subjects[0], not is_absent, when, False).removeprefix("Yes, ")
         reply.write(f"{'Yes' if is_absent else 'No'}, {seen}")
-    elif (
-        is_absent and "i" in query.words and not query.is_presence
-    ):  # a thing may be held up from out of view
-        seen = yield from caption(reply.looker, keyframe)
+    elif is_absent and "i" in query.words and not query.is_presence:
+        seen = yield from caption(reply.looker, keyframe)  # a thing may be held up from out of view
         reply.write(f"I see nobody, only {seen[0].lower()}{seen[1:]}")
     elif is_absent or (query.is_presence and not reply.has_form):
         reply.write(reply.say.presence(query.subjects[0], not is_absent, when, query.is_yes_no))

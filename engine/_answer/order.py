@@ -22,6 +22,9 @@ def compare(reply: Reply) -> Steps[None]:
         if not visits:
             reply.not_seen(subject)
             return
+        if subject.is_leaving and reply.say.is_ongoing(visits[0]):
+            reply.write(reply.say.departures(subject, visits))
+            return
         found.append((subject, visits[0].end if subject.is_leaving else visits[0].start, visits[0].best))
     ranked = sorted(found, key=lambda each: each[1], reverse=query.is_later)
     reply.cite([keyframe for *_, keyframe in ranked])
@@ -42,8 +45,12 @@ def neighbour(reply: Reply) -> Steps[None]:
         reply.not_seen(query.subjects[-1])
         return
     start, end = visits[0].start, visits[0].end
+    if query.is_leaving and reply.say.is_ongoing(visits[0]):
+        reply.write(reply.say.departures(query.subjects[-1], visits))
+        return
     if query.is_meanwhile:
-        time = end if query.is_leaving else start
+        later = (each.start for each in reply.journal.keyframes if each.start > end)
+        time = next(later, end) if query.is_leaving else start
         reply.query = replace(query, kind="at", subjects=query.subjects[:-1], when=When(time, time))
         yield from at(reply)
         return

@@ -4,7 +4,14 @@ import re
 from typing import NamedTuple
 
 _OF_THE_ASKER = re.compile(r"what (am|was) i (\w+ing)\b(.*)", re.IGNORECASE)
-_COLOUR = re.compile(r"what colou?r (is|are|was|were) ((?:the|his|her|their) [\w' -]+?)\W*", re.IGNORECASE)
+_COLOUR = re.compile(
+    r"what colou?r (is|are|was|were) ((?:the|his|her|their)(?: [\w'-]+){1,3})\W*", re.IGNORECASE
+)
+_NO_NAME = re.compile(r"\b(and|or|please|now|t?here|again|exactly|\w+ing$)\b")
+_NOT_OF_ONE = re.compile(
+    r"\b(how many|people|men|women|children|every\w*|any\w*|they|all|both|each|who|left|right|middle"
+    r"|behind|front|next|near\w*|other|are|were)\b"
+)
 _LOOKS = re.compile(
     r"\b(colou?r|wear(ing)?|wore|dressed|look(s|ed)? like|hair|carry(ing)?|hold(ing)?|make|breed|have on)\b"
 )
@@ -22,12 +29,12 @@ def prompt_for(question: str) -> Prompt:
         act_told = "" if act == "doing" else f" {act}"
         shown = f"You {'are' if verb == 'am' else 'were'}{act_told}"
         return Prompt(f"What is the person {act}{rest}", f"The person is{act_told}", shown)
-    if found := _COLOUR.fullmatch(question.strip()):
+    if (found := _COLOUR.fullmatch(question.strip())) and not _NO_NAME.search(found[2]):
         beginning = f"{found[2][0].upper()}{found[2][1:]} {found[1].lower()}"
         return Prompt(question, beginning, beginning)
     return Prompt(question)
 
 
 def is_about_looks(question: str) -> bool:
-    """Then the subject's surroundings don't matter, and it can be enlarged."""
-    return bool(_LOOKS.search(question.lower()))
+    """Of one subject. Then its surroundings don't matter, and it can be enlarged."""
+    return bool(_LOOKS.search(question.lower())) and not _NOT_OF_ONE.search(question.lower())

@@ -1,13 +1,12 @@
 """Answers that are worked out from one thing's visits: whether, when, how long and how often."""
 
-import itertools
 import math
 import re
 from dataclasses import replace
 
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import GAP_SECONDS, Visit, number_of
+from longwatch.engine._journal import GAP_SECONDS, Keyframe, Visit, number_of
 from longwatch.engine._wording import PERSON, Query, option_number, plural, say_length
 
 
@@ -128,6 +127,9 @@ def _absence(reply: Reply) -> Steps[None]:
     subject = replace(query.subjects[0], ordinal=None, near=None)
     visits = yield from reply.visits(subject)
     gaps = _between(reply, visits)
+    if visits and subject.thing != PERSON.thing and query.kind in ("duration", "count"):
+        # A known thing isn't away before it has come.
+        gaps = [gap for gap in gaps if gap.start > visits[0].start] or gaps
     lead = _verdict(query, bool(visits), bool(gaps)) if query.kind == "ever" else ""
     if not visits:
         reply.not_seen(subject, lead)
@@ -150,11 +152,14 @@ def _absence(reply: Reply) -> Steps[None]:
 
 def _between(reply: Reply, visits: list[Visit]) -> list[Visit]:
     """The runs of keyframes that belong to no visit."""
-    runs = itertools.groupby(
-        reply.keyframes, lambda each: any(visit.start <= each.start <= visit.end for visit in visits)
-    )
-    free = (list(run) for is_visited, run in runs if not is_visited)
-    return [Visit(run[0].start, run[-1].end, run[0], 0).within(*reply.query.when) for run in free]
+    unwatched = {gap.end for gap in reply.journal.gaps(*reply.query.when)}
+    runs: list[list[Keyframe]] = [[]]
+    for each in reply.keyframes:
+        is_visited = any(visit.start <= each.start <= visit.end for visit in visits)
+        if runs[-1] and (is_visited or each.start in unwatched):
+            runs.append([])
+        runs[-1] += [] if is_visited else [each]
+    return [Visit(run[0].start, run[-1].end, run[0], 0).within(*reply.query.when) for run in runs if run]
 
 
 def _verdict(query: Query, was_present: bool, was_absent: bool) -> str:

@@ -11,5 +11,13 @@ from longwatch.engine._journal.journal import Gap, Glimpse, Journal
 from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, sketch_of
-from longwatch.engine._journal.search import BLINK_SECONDS, DESCRIBED_PERSON, DOUBTED_ODDS, Search, Visit
+from longwatch.engine._journal.search import (
+    BLINK_SECONDS,
+    DESCRIBED_PERSON,
+    DOUBTED_ODDS,
+    FIRST_YES,
+    Search,
+    Visit,
+)
 from longwatch.engine._journal.spotting import spots
+from longwatch.engine._journal.traits import head_of

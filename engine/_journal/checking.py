@@ -18,7 +18,7 @@ HALF_TRUTH_DOUBT = 0.8  # of a description that the detector gives no close-up f
 COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a wrong one decides
 HEAD_SLACK = 1.0  # "a man in black" is at most this much likelier than "a man"
 BELONGING_SLACK = 0.3
-CERTAIN_CREDIT, UNSEEN_DOUBT, OTHER_SPECIES_DOUBT = 1.6, 1.2, 3.5  # the detector's say
+CERTAIN_CREDIT, MOST_PERSON_CREDIT, UNSEEN_DOUBT, OTHER_SPECIES_DOUBT = 1.6, 4.2, 1.2, 3.5  # the detector's
 
 
 def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
@@ -39,8 +39,8 @@ def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
         first = yield from check(looker, keyframe, either[0])
         return max(first, (yield from check(looker, keyframe, either[1])))
     verdict = yield from _judge(looker, keyframe, thing)
-    verdict += yield from _detectors_say(looker, keyframe, thing, verdict)
-    if HOPELESS < verdict < SURE and (index := looker.journal.index) and head_of(thing) == thing:
+    verdict += (say := (yield from _detectors_say(looker, keyframe, thing, verdict)))
+    if say <= 0 and HOPELESS < verdict < SURE and (index := looker.journal.index) and head_of(thing) == thing:
         verdict = yield from _look_closer(looker, index, keyframe, thing, verdict)
     if verdict > 0 and (belonging := belonging_of(thing)):
         return min(verdict, (yield from check(looker, keyframe, belonging)) + BELONGING_SLACK)
@@ -52,11 +52,15 @@ def _detectors_say(looker: Looker, keyframe: Keyframe, thing: str, verdict: floa
     index, kind = looker.journal.index, kind_of(head_of(thing))
     if 0 < verdict < OTHER_SPECIES_DOUBT and (yield from is_another_animal(index, keyframe, kind)):
         return -OTHER_SPECIES_DOUBT
-    if kind is None or head_of(thing) != thing or not HOPELESS < verdict < UNSEEN_DOUBT + SURE:
+    is_anyone = kind == kind_of("a person")
+    hopeless = SURE - MOST_PERSON_CREDIT if is_anyone else HOPELESS
+    if kind is None or head_of(thing) != thing or not hopeless < verdict < UNSEEN_DOUBT + SURE:
         return 0
-    if (found := (yield from spots(index, keyframe, kind, UNSEEN))) is None:
-        return 0
-    return CERTAIN_CREDIT * (kind.is_exact and found[0].probability >= CERTAIN) if found else -UNSEEN_DOUBT
+    if not (found := (yield from spots(index, keyframe, kind, UNSEEN))):
+        return 0 if found is None else -UNSEEN_DOUBT
+    if is_anyone:  # whom it knows best, in noise and dim light too
+        return min(max(found[0].odds + 1, 0), MOST_PERSON_CREDIT)
+    return CERTAIN_CREDIT * (kind.is_exact and found[0].probability >= CERTAIN)
 
 
 def _look_closer(
@@ -96,7 +100,7 @@ def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
 
 def _decided(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     """A state or an amount."""
-    if amount := amount_of(thing):
+    if (amount := amount_of(thing)) and head_of(amount[1]) == amount[1]:  # not "people on the bench"
         odds = yield from odds_of_at_least(looker.journal.index, keyframe, kind_of(amount[1]), amount[0])
         if odds is not None:
             return odds

@@ -16,7 +16,7 @@ from longwatch.engine._model import Placement, find_description, find_weights
 DETECTOR_MODEL = "facebook/detr-resnet-50"
 EDGE, LEAST_EDGE = 640, 32  # pixels along the longer and the shorter side
 IMAGENET_STATISTICS = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
-LEAST_PROBABILITY, MAX_DETECTIONS = 0.05, 100
+LEAST_PROBABILITY, MAX_ROWS = 0.2, 400  # it has 100 boxes, and a car is of three kinds
 
 # The checkpoint names its ResNet's weights as timm does. Renamed, they fit transformers' own.
 _RESNET_NAMES = {
@@ -68,7 +68,7 @@ class Detector:
         zones = torch.cat([centres - sizes / 2, centres + sizes / 2], 1).clamp(0, 1)
         boxes, kinds = (probabilities > LEAST_PROBABILITY).nonzero(as_tuple=True)
         rows = torch.column_stack([kinds, probabilities[boxes, kinds], zones[boxes]])
-        return rows[rows[:, 1].argsort(descending=True)[:MAX_DETECTIONS]]
+        return rows[rows[:, 1].argsort(descending=True)[:MAX_ROWS]].half()
 
 
 def load_detector(placement: Placement) -> Detector | None:

@@ -16,7 +16,7 @@ from longwatch.engine._snapshots import Snapshot, StateDict
 
 GAP_SECONDS = 10.0  # without a frame for longer than this, the camera counts as off
 PICTURE_EDGE = 768  # pixels; no less than a vision encoder reads
-OVERHEAD_BYTES = 6500  # Python's own, a caption, verdicts and detections
+OVERHEAD_BYTES = 8192  # Python's own, a caption, verdicts and detections
 MAX_VERDICTS = 32
 PLAIN_FIELDS = ("id", "start", "end", "caption", "follows_thinning")
 

@@ -21,6 +21,10 @@ class Spot(NamedTuple):
     def area(self) -> float:
         return _area(self.zone)
 
+    @property
+    def odds(self) -> float:
+        return _odds(self.probability)
+
 
 def spots(
     index: Index | None, keyframe: Keyframe, kind: Kind | None, least: float = PLAIN

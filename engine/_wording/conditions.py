@@ -141,6 +141,7 @@ def _thing(text: str, is_act_unseen: bool) -> Condition:
     subject, rest = _subject(words)
     if subject is None:
         return Condition(" ".join(words), is_unclear=True)
+    rest = ["with", *rest[1:]] if rest[:1] == ["has"] and rest[1:2] in (["a"], ["an"]) else rest
     said = [word for word in rest if word not in w.AUXILIARIES | w.FILLERS | {"gets", "becomes", "who"}]
     if not said or is_act_unseen:
         return Condition(subject.thing)

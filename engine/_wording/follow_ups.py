@@ -92,7 +92,7 @@ def _going_on_from(previous: Query, sentence: Sentence) -> Query | None:
     """Questions that mean nothing without the one before."""
     text, (since, until) = " ".join(words_of(sentence.text)), previous.when
     if previous.subjects and re.fullmatch(
-        r"(with|wearing|carrying|holding) .*|alone|(an? )?\w+ or (an? )?\w+", text
+        r"(with|wearing|carrying|holding)( [\w'-]+){1,4}|alone|(an? )?\w+ or (an? )?\w+", text
     ):
         subject = previous.subjects[0]
         kind: Kind = previous.kind if previous.kind in ("now", "at") else "detail"
@@ -100,6 +100,8 @@ def _going_on_from(previous: Query, sentence: Sentence) -> Query | None:
         return Query(kind, (subject,), previous.when, text, is_reworded=True, is_yes_no=" or " not in text)
     if re.fullmatch(r"(are )?you (sure|certain)|really|(look|try)? ?again", text):
         return previous
+    if text == "who" and previous.kind in ("at", "recap"):
+        return Query("at" if previous.kind == "at" else "describe", (PERSON,), previous.when, "who")
     if re.fullmatch(r"who( was (it|that))?", text) and previous.kind in ("ever", "when", "count"):
         is_of_people = previous.subjects[0].noun == PERSON.noun and not previous.asks_if_empty
         return Query("describe", previous.subjects, previous.when, "who") if is_of_people else None

@@ -68,7 +68,8 @@ HERE = word_set("there here")
 FILLERS = word_set(
     "there here ever still yet already just again also even really actually exactly roughly currently now "
     "today first last all altogether total far once twice earlier later recently more most please "
-    "right visible present anywhere somewhere home upstairs downstairs nearby together always longest"
+    "right visible present anywhere somewhere home upstairs downstairs indoors outdoors nearby together "
+    "always longest"
 )
 COMING = word_set(
     "come comes came coming arrive arrives arrived arriving appear appears appeared appearing enter enters "

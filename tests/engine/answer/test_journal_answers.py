@@ -45,6 +45,10 @@ def chat(stream, *questions):
     [
         (["Is anyone there?"], "No, I see nobody now."),
         (["Is there a cat?"], "Yes, I see a cat now."),
+        (["Was the room empty at 0:30?", "Who?"], "At 0:30: A man wearing a coat."),
+        (["Was the room empty when the man left?"], "Yes, I saw nobody at 0:45."),
+        (["Who left last, the cat or the man?"], "Still in view at 1:15, the newest frame."),
+        (["Did the man leave?", "For how long?"], "About 30 seconds. I saw no man from 0:45 on."),
         (["Was anyone there at 0:48?"], "No, I saw nobody at 0:48."),
         (["Who was there 45 seconds ago?"], "At 0:30: A man wearing a coat."),
         (["Was anyone there at 0:48?", "and at 0:30?"], "Yes, I saw someone at 0:30."),
@@ -266,3 +270,10 @@ def test_an_act_is_timed_like_a_thing(staged, monkeypatch):
 def test_one_misleading_frame_does_not_make_a_lone_visitor_someone_else(staged):
     stream = watched(staged, {"a person": [(2, 20)], "a woman": [(3, 3)]}, range(24))
     assert chat(stream, "Did a woman come?") == "No. I saw no woman."
+
+
+def test_an_absence_needs_a_thing_and_a_camera_that_was_on(staged, room):
+    assert room.ask("Is it gone?", max_tokens=2).scope == "now"
+    assert room.ask("How long has the room been empty?", scope="now").text == "Yes, I see nobody now."
+    stream = watched(staged, {"a man": [(0, 9)]}, [*range(20), *range(3620, 3630)])
+    assert stream.ask("How long was the room empty?").text.startswith("About 18 seconds in all.")

@@ -4,10 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+import transformers
 
+from longwatch.engine._backbones import normalize
 from longwatch.engine._base import finish
 from longwatch.engine._journal import Looker, check, checking, close_up_of, detector, kind_of, number_of
 from longwatch.engine._model import choose_placement
+from support.cards import noise
 from support.inside import feed
 
 LEFT, MIDDLE, RIGHT = ((at, 0.3, at + 0.1, 0.7) for at in (0.1, 0.45, 0.8))
@@ -61,12 +64,14 @@ def test_a_count_leaves_out_doubles_doubts_and_other_things(showing):
         ("a car", 3, 0.1, True),
         ("a car", -3, 0.99, False),
         ("a taxi", -1, 0.99, False),
+        ("a person", -3, 0.99, True),
+        ("a person", -3, 0.6, False),
     ],
 )
 def test_the_detector_tips_only_a_doubt(showing, monkeypatch, thing, agreement, probability, is_there):
     monkeypatch.setattr(checking, "agreement", lambda *_: at_once(agreement))
     monkeypatch.setattr(checking, "_look_closer", lambda *given: at_once(given[-1]))
-    assert (finish(check(*showing(("a car", probability, LEFT)), thing)) > 0) == is_there
+    assert (finish(check(*showing((thing, probability, LEFT)), thing)) > 0) == is_there
 
 
 def test_an_animal_that_the_detector_takes_for_another_needs_more_than_a_yes(showing, monkeypatch):
@@ -85,6 +90,40 @@ def test_a_close_up_is_of_the_best_match_unless_one_thing_is_large_enough(showin
         assert finish(close_up_of(looker, keyframe, "a man with a hat")) is part
     assert finish(close_up_of(looker, keyframe, "a dog")) is None
     assert finish(close_up_of(*showing(("a person", 0.99, (0.1, 0.1, 0.9, 0.9))), "a man")) is keyframe
+
+
+def test_stepping_and_folding_leave_a_random_detectors_boxes_as_they_were():
+    names = dict(enumerate(["person", "car", "truck"]))
+    resnet = transformers.ResNetConfig(
+        embedding_size=8, hidden_sizes=[16] * 4, depths=[1] * 4, out_features=["stage4"]
+    )
+    shape = {
+        "d_model": 32,
+        "encoder_layers": 1,
+        "decoder_layers": 1,
+        "encoder_ffn_dim": 32,
+        "decoder_ffn_dim": 32,
+    }
+    torch.manual_seed(0)
+    stock = transformers.DetrForObjectDetection(
+        transformers.DetrConfig(backbone_config=resnet, id2label=names, **shape)
+    ).eval()
+    for name, buffer in stock.named_buffers():
+        if "normalization" in name:
+            buffer.uniform_(0.5, 1.5)
+    for parameter in stock.parameters():
+        parameter.data.normal_(0, 0.2)
+    stock.class_labels_classifier.bias.data[1] = 20  # a full car park
+    rgb = noise(0, detector.EDGE, 64)
+    with torch.inference_mode():
+        image = normalize(torch.tensor(rgb).permute(2, 0, 1), torch.zeros(1), detector.IMAGENET_STATISTICS)
+        centres, sizes = stock(image[None]).pred_boxes[0].split(2, 1)
+    stepped = detector.Detector(stock)
+    with torch.inference_mode():
+        rows = finish(stepped.detect(rgb)).float()
+    cars = rows[rows[:, 0] == kind_of("a car").number]
+    expected = (centres + sizes / 2).clamp(0, 1)
+    torch.testing.assert_close(cars[:, 4:].sort(0).values, expected.sort(0).values, atol=1e-3, rtol=0)
 
 
 def test_a_missing_detector_is_a_warning(monkeypatch, caplog):

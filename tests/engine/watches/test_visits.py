@@ -98,6 +98,22 @@ def test_what_the_index_overlooks_is_caught_once_the_scene_rests(stream, unranke
     assert alert_times(stream) == [7]
 
 
+@pytest.mark.parametrize(
+    ("odds", "times"),
+    [([-3, 1.5, -3, -3, -3], []), ([-3, 1.5, 1.5, 1.5, 1.5], [2]), ([3, -1, 1, 1, 3], [0])],
+)
+def test_a_doubt_about_a_description_takes_two_frames(stream, monkeypatch, odds, times):
+    def judge(looker, keyframe, thing):
+        yield None
+        return odds[int(keyframe.start)]
+
+    monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
+    monkeypatch.setattr("longwatch.engine._watches.screen.STALE_SECONDS", 0)
+    stream.add_watch("a man lying down", cooldown=0)
+    stream.add_frames(frames({"a man": [(0, 4)]}, range(5)))
+    assert alert_times(stream) == times
+
+
 def test_one_wrong_yes_does_not_fill_a_debounce(stream, unranked):
     unranked.add(0)
     stream.add_watch("a dog", debounce=3)
