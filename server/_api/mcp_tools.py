@@ -46,7 +46,7 @@ class Tools:
         its current second (`now`), and the second of the newest frame in memory (`seen_until`).
         """
         streams = self._hub.streams.values()
-        statuses = [each.status() | {"now": time.time() - each.clock.started_at} for each in streams]
+        statuses = [each.status() | {"now": _now(each)} for each in streams]
         return {"streams": statuses, "local_time": _local_time(time.time())}
 
     async def ask(
@@ -177,8 +177,13 @@ class Tools:
         return {"id": watch_id, "deleted": True}
 
 
+def _now(stream: ServedStream) -> float:
+    return (stream.memory.seen_until or 0) if stream.file else time.time() - stream.clock.started_at
+
+
 def _timed(stream: ServedStream, item: Event | Evidence | Sighting, seconds: float) -> Reply:
-    return dataclasses.asdict(item) | {"local_time": _local_time(stream.clock.started_at + seconds)}
+    local_time = None if stream.file else _local_time(stream.clock.started_at + seconds)
+    return dataclasses.asdict(item) | {"local_time": local_time}
 
 
 def _local_time(unix_time: float) -> str:

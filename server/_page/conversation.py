@@ -1,153 +1,102 @@
-"""One visitor's chat: what is shown, and what the model is told of it."""
+"""Answers the questions of a stream's chat. An answer is the stream's, so it goes on when its tab closes."""
 
 import asyncio
 import contextlib
-import html
 import logging
 import time
-from collections import deque
-from collections.abc import AsyncGenerator
-from dataclasses import dataclass, field
 
-from longwatch.engine import Answer, LongwatchError, NoFramesError
+from longwatch.engine import Answer, InputError, LongwatchError, NoFramesError
 from longwatch.engine._base import Exchange
-from longwatch.server._backends import MemoryStatus, Progress, Question
+from longwatch.server._backends import Progress, Question
 from longwatch.server._base import RefusalError, limits
-from longwatch.server._streams import Hub, ServedStream
+from longwatch.server._page.time_links import time_links
+from longwatch.server._streams import Hub, ServedStream, Turn, checked_question
 
-SHOWN_TURNS = 30
 # Without a journal, small models copy their earlier answers and stop looking, so they get little history.
 TURNS_WITHOUT_JOURNAL = 2
 FIRST_FRAME_SECONDS = 20
-REFRESH_SECONDS = 0.15
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass
-class Turn:
-    stream: str
-    question: str
-    text: str = ""
-    note: str = ""  # progress, or why there is no answer
-    is_open: bool = True
-    answer: Answer | None = None
-    stream_started_at: float = 0
-    memory_key: str = ""
-    thumbnails: list[str] = field(default_factory=list)  # a path for each of the answer's moments
-
-    def finish(self, answer: Answer, stream: ServedStream) -> None:
-        self.answer, self.note = answer, "" if answer.text.strip() else "The model gave an empty answer."
-        self.stream_started_at, self.memory_key = stream.clock.started_at, stream.memory.key
-        self.thumbnails = [stream.thumbnail_path(each.moment_id) for each in answer.evidence]
-
-    def reply_html(self) -> str:
-        parts = [_as_text(self.text.strip())] if self.text.strip() else []
-        if self.note:
-            parts.append(
-                f'<span class="{"lw-waiting" if self.is_open else "lw-note"}">{_as_text(self.note)}</span>'
-            )
-        if self.answer is not None:
-            parts.append(self._evidence_html(self.answer))
-            ending = " · cut short at the length limit" if self.answer.finish_reason == "length" else ""
-            parts.append(
-                f'<span class="lw-facts">Saw up to {self._clock_html(self.answer.seen_until)}'
-                f" · first token in {self.answer.ttft:.2f}&nbsp;s{ending}</span>"
-            )
-        return "".join(parts)
-
-    def _evidence_html(self, answer: Answer) -> str:
-        moments = "".join(
-            f'<span class="lw-moment" title="The answer drew on this moment, with weight {each.weight:.0%}">'
-            f'<span class="lw-picture"><img src="{html.escape(path)}" alt="A moment behind the answer">'
-            f"</span>{self._clock_html(each.time)}</span>"
-            for each, path in zip(answer.evidence, self.thumbnails, strict=True)
-        )
-        return moments and f'<span class="lw-evidence">{moments}</span>'
-
-    def _clock_html(self, seconds: float) -> str:
-        """The page's script fills it in, in the visitor's own time zone."""
-        return f'<time datetime="{int(self.stream_started_at + seconds)}"></time>'
+async def ask(hub: Hub, name: str, text: str, about: float | None, is_sending: bool) -> None:
+    """Adds a turn, and starts on its answer. A question that is refused here leaves none."""
+    checked_question(Question(text, since=about, until=about))
+    hub.require_model()
+    stream = await _with_video(hub, name, FIRST_FRAME_SECONDS if is_sending else 0)
+    chat = stream.chat
+    if about is not None and not stream.memory.journal.is_on:
+        raise InputError("Asking about a moment needs the journal, which is off.")
+    if len(chat.answering) >= limits.MAX_OPEN_TURNS:
+        raise RefusalError(429, "busy", f"{len(chat.answering)} questions are waiting. Let one end first.")
+    turn = Turn(started_at=stream.clock.started_at, question=text, about=about, note="Waiting")
+    chat.turns.append(turn)
+    chat.answering[turn.id] = asyncio.create_task(_answer_in_turn(hub, stream, turn))
+    chat.note_change()
 
 
-@dataclass
-class Conversation:
-    turns: deque[Turn] = field(default_factory=lambda: deque(maxlen=SHOWN_TURNS))
+async def _with_video(hub: Hub, name: str, seconds: float) -> ServedStream:
+    deadline = time.monotonic() + seconds
+    while not (hub.streams[name].has_video if name in hub.streams else hub.is_saved(name)):
+        if time.monotonic() >= deadline:
+            raise NoFramesError("No video has arrived yet. Choose a source, or try the sample clip.")
+        await asyncio.sleep(0.1)
+    return await hub.use(name)
 
-    def messages(self) -> list[dict[str, str]]:
-        return [
-            {"role": role, "content": content}
-            for turn in self.turns
-            for role, content in (("user", _as_text(turn.question)), ("assistant", turn.reply_html()))
-        ]
 
-    def stop(self) -> None:
-        for turn in self.turns:
-            if turn.is_open:
-                turn.is_open, turn.note = False, "Stopped."
-
-    async def ask(self, hub: Hub, stream: str, text: str, is_sending: bool) -> AsyncGenerator[None, None]:
-        """Add a turn, and yield steadily until it ends: Gradio notices a closed tab only at a yield."""
-        self.stop()
-        turn = Turn(stream, text[: limits.MAX_QUESTION_CHARACTERS + 1], note="Looking")
-        self.turns.append(turn)
-        answering = asyncio.create_task(self._answer(hub, turn, text, is_sending))
+async def _answer_in_turn(hub: Hub, stream: ServedStream, turn: Turn) -> None:
+    chat = stream.chat
+    async with chat.one_answer:
         try:
-            while turn.is_open:
-                yield
-                await asyncio.wait([answering], timeout=REFRESH_SECONDS)
-        finally:
-            answering.cancel()
-
-    async def _answer(self, hub: Hub, turn: Turn, text: str, is_sending: bool) -> None:
-        arrived_at = time.monotonic()
-        try:
-            hub.require_model()
-            await _wait_for_video(hub, turn.stream, FIRST_FRAME_SECONDS if is_sending else 0)
-            stream = await hub.use(turn.stream)
-            question = Question(text, self._history(turn.question, stream.memory), arrived_at=arrived_at)
-            async with contextlib.aclosing(hub.ask(turn.stream, question)) as parts:
-                async for part in parts:
-                    if isinstance(part, Answer):
-                        turn.finish(part, stream)
-                    elif isinstance(part, Progress):
-                        if turn.is_open:
-                            turn.note = f"Looking through frames: {part.looks}"
-                    elif part and turn.is_open:
-                        turn.text, turn.note = turn.text + part, ""
+            await _answer(hub, stream, turn)
         except Exception as error:
             if not isinstance(error, LongwatchError):
                 logger.exception("an answer failed")
             turn.note = str(RefusalError.of(error))
-        turn.is_open = False
-
-    def _history(self, asked: str, memory: MemoryStatus) -> tuple[Exchange, ...]:
-        """Earlier turns about the same memory. A question that is asked again gets a fresh look."""
-        earlier = [
-            (turn.question, turn.answer.text)
-            for turn in self.turns
-            if turn.answer is not None and turn.memory_key == memory.key
-        ]
-        if memory.journal.is_on:  # a follow-up's subject may lie several turns back
-            return tuple(each for each in earlier if each[0].casefold() != asked.casefold())
-        earlier = earlier[-TURNS_WITHOUT_JOURNAL:]
-        is_repeat = any(question.casefold() == asked.casefold() for question, _ in earlier)
-        return () if is_repeat else tuple(earlier)
+        chat.answering.pop(turn.id, None)
+    stream.save_soon_if_never_saved()  # or after a crash the chat would have no stream
+    await chat.save()
 
 
-async def _wait_for_video(hub: Hub, name: str, seconds: float) -> None:
-    deadline = asyncio.get_running_loop().time() + seconds
-    while not _has_video(hub, name):
-        if asyncio.get_running_loop().time() >= deadline:
-            raise NoFramesError("No video has arrived yet. Choose a source, or try the sample clip.")
-        await asyncio.sleep(0.1)
+async def _answer(hub: Hub, stream: ServedStream, turn: Turn) -> None:
+    if turn.about is None:
+        question = Question(turn.question, _history(stream, turn))
+    else:
+        question = Question(turn.question, scope="past", since=turn.about, until=turn.about)
+    turn.note = "Looking"
+    stream.chat.note_change()
+    async with contextlib.aclosing(hub.ask(stream.name, question)) as parts:
+        async for part in parts:
+            if isinstance(part, Answer):
+                _finish(turn, part, stream)
+            elif isinstance(part, Progress):
+                turn.note = f"Looking through frames: {part.looks}"
+            elif part:
+                turn.text, turn.note = turn.text + part, ""
+            stream.chat.note_change()
 
 
-def _has_video(hub: Hub, name: str) -> bool:
-    if (stream := hub.streams.get(name)) is None:
-        return hub.is_saved(name)
-    return stream.inbox.newest is not None or stream.memory.seen_until is not None
+def _finish(turn: Turn, answer: Answer, stream: ServedStream) -> None:
+    turn.text, turn.seen_until = answer.text.strip(), answer.seen_until
+    turn.ttft = answer.ttft if answer.ttft >= 0 else None  # NaN without a first token
+    turn.evidence = [each.time for each in answer.evidence]
+    turn.note = "Cut short at the length limit." if answer.finish_reason == "length" else ""
+    if not turn.text:
+        turn.note = "The model gave an empty answer."
+    if answer.scope != "memory":  # which knows no times, and can only have read one in a picture
+        started_at = None if stream.file else stream.clock.started_at
+        turn.links = time_links(turn.text, stream.memory.seen_until or 0, started_at)
 
 
-def _as_text(text: str) -> str:
-    return f'<span class="lw-text">{html.escape(text)}</span>'
+def _history(stream: ServedStream, asked: Turn) -> tuple[Exchange, ...]:
+    """Earlier turns about the same memory. A question that is asked again gets a fresh look."""
+    earlier = [
+        (turn.question, turn.text)
+        for turn in stream.chat.turns
+        if turn.seen_until is not None and turn.about is None and turn.started_at == asked.started_at
+    ]
+    words = asked.question.casefold()
+    if stream.memory.journal.is_on:  # a follow-up's subject may lie several turns back
+        return tuple(each for each in earlier if each[0].casefold() != words)
+    earlier = earlier[-TURNS_WITHOUT_JOURNAL:]
+    return () if any(question.casefold() == words for question, _ in earlier) else tuple(earlier)

@@ -1,4 +1,4 @@
-"""The one page that needs no token: it trades the token for a cookie."""
+"""The one page that needs no token: it trades the token for a cookie. And the way out."""
 
 from string import Template
 from urllib.parse import parse_qs, urlencode
@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from longwatch.server._api import LOGIN, Token
-from longwatch.server._page.routes import FOLDER
+from longwatch.server._page.files import FOLDER
 
 COOKIE_SECONDS = 30 * 24 * 3600
 
@@ -36,6 +36,12 @@ def login_routes(token: Token) -> APIRouter:
             samesite="lax",
             secure=request.url.scheme == "https",
         )
+        return response
+
+    @router.post("/page/logout")
+    async def sign_out(request: Request) -> Response:
+        response = Response(status_code=204)
+        response.delete_cookie(token.cookie_name(request), httponly=True)
         return response
 
     return router

@@ -1,4 +1,4 @@
-"""Takes a file that the browser can't play itself, for the server to play."""
+"""Takes a file from the page, for a stream to read."""
 
 import asyncio
 import contextlib
@@ -6,11 +6,12 @@ import tempfile
 from pathlib import Path
 
 from fastapi import APIRouter, Request
-from pydantic import FiniteFloat
 
 from longwatch.server._base import Places, RefusalError, limits
-from longwatch.server._sources import Reader, check_upload, play_upload
-from longwatch.server._streams import Hub
+from longwatch.server._sources import check_upload
+from longwatch.server._streams import Hub, VideoFile, check_can_take_file, read_file
+
+MAX_TITLE_CHARACTERS = 255
 
 
 def upload_routes(hub: Hub) -> APIRouter:
@@ -18,30 +19,28 @@ def upload_routes(hub: Hub) -> APIRouter:
     uploading = Places(limits.MAX_UPLOADS_AT_ONCE, "uploads")
 
     @router.post("/{name}")
-    async def upload(name: str, request: Request, start: FiniteFloat = 0) -> dict[str, object]:
-        hub.check_can_feed(name)
-        hub.require_model()
+    async def upload(name: str, request: Request, title: str = "", watches_of: str = "") -> dict[str, object]:
+        await check_can_take_file(hub, name)
         with uploading.take(), contextlib.ExitStack() as on_failure:
             try:
-                with tempfile.NamedTemporaryFile(prefix="longwatch-upload-", delete=False) as file:
-                    path = Path(file.name)
-                    on_failure.callback(path.unlink)
+                with tempfile.NamedTemporaryFile(prefix="longwatch-upload-", delete=False) as body:
+                    path = Path(body.name)
+                    on_failure.callback(path.unlink, missing_ok=True)
                     async for chunk in request.stream():
-                        await asyncio.to_thread(file.write, chunk)
+                        await asyncio.to_thread(body.write, chunk)
             except OSError as error:
                 message = f"The server can't store the file: {error.strerror}."
                 raise RefusalError(503, "full", message) from None
-            await asyncio.to_thread(check_upload, path)
-            stream = hub.open_for_client(name)
+            file = VideoFile(
+                title[:MAX_TITLE_CHARACTERS] or name, await asyncio.to_thread(check_upload, path)
+            )
+            stream = await read_file(hub, name, path, file, watches_of or name)
             on_failure.pop_all()
-        await stream.inbox.attach(Reader(name, play_upload(path, max(start, 0)), hub.metrics))
         return stream.status()
 
     @router.delete("/{name}")
-    async def stop_playing(name: str) -> dict[str, object]:
-        stream = hub.find(name)
-        if stream.inbox.source is not None and stream.inbox.source.kind == "upload":
-            await stream.inbox.source.stop()
+    async def stop_reading(name: str) -> dict[str, object]:
+        await (stream := hub.find(name)).stop_reading()
         return stream.status()
 
     return router

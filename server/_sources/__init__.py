@@ -5,4 +5,4 @@ from longwatch.server._sources.inputs import parse_sources
 from longwatch.server._sources.pictures import Picture, decode_image
 from longwatch.server._sources.publisher import Publisher
 from longwatch.server._sources.reader import Reader
-from longwatch.server._sources.uploads import check_upload, play_upload
+from longwatch.server._sources.uploads import UploadReader, check_upload

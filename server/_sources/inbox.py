@@ -39,6 +39,7 @@ class DueFrame:
     picture: Picture
     arrived_at: float
     is_posted: bool
+    time: float | None = None  # a file's own; a live frame is timed by its arrival
     skipped: list[tuple[Picture, float]] = field(default_factory=list)  # those it replaced, oldest first
     # True once it is in memory, False if it was dropped, or the error that lost it.
     fate: asyncio.Future[bool | Exception] = field(default_factory=asyncio.Future)
@@ -105,12 +106,13 @@ class Inbox:
             if self._waiting is not None and not self._waiting.is_posted:
                 self._waiting.picture, self._waiting.arrived_at = picture, now
 
-    async def post(self, picture: Picture) -> bool:
+    async def post(self, picture: Picture, file_time: float | None = None) -> bool:
         """A frame that its sender has sampled. True once in memory; False if a newer one replaced it."""
         self._set_newest(picture)
-        self._put(frame := DueFrame(picture, self._newest_at, is_posted=True))
+        self._put(frame := DueFrame(picture, self._newest_at, is_posted=True, time=file_time))
         fate = await asyncio.shield(frame.fate)
-        self._posts_live_until = time.monotonic() + STALL_SECONDS
+        if file_time is None:
+            self._posts_live_until = time.monotonic() + STALL_SECONDS
         if isinstance(fate, Exception):
             raise fate
         return fate
@@ -134,6 +136,9 @@ class Inbox:
         with self._lock:
             dropped, self._waiting, self._may_take = self._waiting, None, False
         self.newest, self._next_sample_at = None, time.monotonic()
+        self._frame_problem = None
+        if self.source is None:
+            self._source_problem = None
         if dropped is not None:
             dropped.fate.set_result(error or False)
 
@@ -194,8 +199,10 @@ class Inbox:
     @property
     def state(self) -> str:
         if self.source is None:
-            has_post = any(frame.is_posted for frame in self.frames_on_their_way())
+            has_post = any(frame.is_posted and frame.time is None for frame in self.frames_on_their_way())
             return "live" if has_post or time.monotonic() < self._posts_live_until else "idle"
+        if self.source.kind == "upload":
+            return "live"  # it waits for the model, however long that takes
         if self.silent_seconds >= STALL_SECONDS:
             return "stalled"
         return "connecting" if self._has_new_source else "live"

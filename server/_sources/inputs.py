@@ -27,7 +27,6 @@ Frames = Generator[av.VideoFrame, None, None]
 class Input:
     kind: str
     read: Callable[[threading.Event], Frames] = field(repr=False)  # stops soon after the event is set
-    reconnects: bool = True  # for ever, with back-off; otherwise it is read once
 
 
 def parse_sources(sources: tuple[str, ...]) -> dict[str, Input]:
@@ -79,12 +78,12 @@ def _read_live(address: str, driver: str | None, options: dict[str, str], stop: 
                 yield from video.decode(packet)
 
 
-def play_file(path: Path, stop: threading.Event, start: float = 0) -> Frames:
-    """The file's pictures from `start` seconds on, in real time."""
-    started_at = time.monotonic() - start
-    with contextlib.closing(decode_pictures(path, start)) as pictures:
+def _play_file(path: Path, stop: threading.Event) -> Frames:
+    """The file's pictures in real time."""
+    started_at = time.monotonic()
+    with contextlib.closing(decode_pictures(path)) as pictures:
         for picture, shown in pictures:
-            while shown.end > start:
+            while True:
                 yield picture
                 remaining = started_at + shown.end - time.monotonic()
                 if stop.wait(min(max(remaining, 0), REPEAT_SECONDS)):
@@ -95,4 +94,4 @@ def play_file(path: Path, stop: threading.Event, start: float = 0) -> Frames:
 
 def _loop_file(path: Path, stop: threading.Event) -> Frames:
     while not stop.is_set():
-        yield from play_file(path, stop)
+        yield from _play_file(path, stop)

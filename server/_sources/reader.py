@@ -50,13 +50,12 @@ class Reader:
         delay = FIRST_RETRY_SECONDS
         while True:
             num_frames, cause = self._read()
-            if self._stop.is_set() or not self._input.reconnects:
+            if self._stop.is_set():
                 break
             self._on_loop(functools.partial(self._fail, cause or "the video ended"))
             delay = FIRST_RETRY_SECONDS if num_frames >= STEADY_FRAMES else min(2 * delay, LAST_RETRY_SECONDS)
             if self._stop.wait(delay):
                 break
-        self._on_loop(functools.partial(self._end, cause))
 
     def _read(self) -> tuple[int, str | None]:
         num_frames = 0
@@ -68,7 +67,7 @@ class Reader:
                         self._is_delivering.set()
                         self._on_loop(functools.partial(self._deliver, Picture.of_frame(frame)))
         except Exception as error:
-            return num_frames, _cause(error)
+            return num_frames, cause_of(error)
         return num_frames, None
 
     def _on_loop(self, callback: Callable[[], None]) -> None:
@@ -89,14 +88,8 @@ class Reader:
             self._logged_cause = cause
         self._inbox.report(self, f"The source can't be read ({cause}). Reconnecting.")
 
-    def _end(self, cause: str | None) -> None:
-        if cause is not None and not self._stop.is_set():
-            logger.warning("the file of stream %s stopped playing (%s)", self._name, cause)
-            self._inbox.report(self, f"The file stopped playing ({cause}).")
-        self._inbox.detach(self)
 
-
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     """FFmpeg's full message holds the address, and so the password."""
     if isinstance(error, av.ExitError):
         return "it stopped sending"

@@ -1,54 +1,107 @@
-"""Files that a browser can't play itself. The server plays each once, and keeps none."""
+"""An uploaded file as a source. It is read whole, at the model's pace, and is not kept."""
 
+import asyncio
 import contextlib
-import functools
-import itertools
-import threading
+import logging
 import time
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import av
 
 from longwatch.engine import InputError
-from longwatch.replay._media import decode_pictures, video_duration
+from longwatch.replay._media import decode_pictures, sample, video_duration
 from longwatch.server._base import RefusalError, limits
-from longwatch.server._sources.inputs import Frames, Input, play_file
+from longwatch.server._sources.inbox import Inbox
+from longwatch.server._sources.pictures import Picture
+from longwatch.server._sources.reader import cause_of
 
 # Formats that hold their own video. A playlist would have FFmpeg open the paths and URLs in it.
 FORMATS = "asf,avi,dv,flv,gif,matroska,mov,mpeg,mpegts,mxf,ogg,yuv4mpegpipe"
 SLACK_SECONDS = 2  # an undamaged file's header may be out by this much
+FRAMES_FOR_A_RATE = 4  # the first are no guide
+
+logger = logging.getLogger(__name__)
 
 
-def check_upload(path: Path) -> None:
+def check_upload(path: Path) -> float | None:
+    """Its length in seconds, if its header gives one."""
     if path.stat().st_size == 0:
         raise InputError("The file is empty.")
     try:
         options = {"format_whitelist": FORMATS}
         with av.open(str(path), container_options=options, metadata_errors="replace") as container:
-            codecs = [stream.codec_context for stream in container.streams.video]
-            if any(codec and codec.width * codec.height > limits.MAX_PIXELS for codec in codecs):
-                message = f"The video is over the limit of {limits.MAX_PIXELS:,} pixels."
-                raise RefusalError(413, "too_large", message)
+            for codec in (stream.codec_context for stream in container.streams.video):
+                _check_size(codec.width * codec.height if codec else 0)
         with contextlib.closing(decode_pictures(path)) as pictures:
             next(pictures)
+        return video_duration(path)
     except (av.FFmpegError, InputError):
         raise InputError("The file is not a video that can be read.") from None
 
 
-def play_upload(path: Path, start: float) -> Input:
-    return Input("upload", functools.partial(_play_and_delete, path, start), reconnects=False)
+def _check_size(pixel_count: int) -> None:
+    if pixel_count > limits.MAX_PIXELS:
+        raise RefusalError(413, "too_large", f"The video is over the limit of {limits.MAX_PIXELS:,} pixels.")
 
 
-def _play_and_delete(path: Path, start: float, stop: threading.Event) -> Frames:
-    try:
-        stated, started_at = video_duration(path) or 0, time.monotonic() - start
-        with contextlib.closing(play_file(path, stop, start)) as frames:
-            yield from itertools.islice(frames, 1)
-            # It is open now, so where the system allows, not even a crash leaves it behind.
-            with contextlib.suppress(PermissionError):
-                path.unlink()
-            yield from frames
-    finally:
-        path.unlink(missing_ok=True)
-    if (played := time.monotonic() - started_at) < stated - SLACK_SECONDS:
-        raise InputError(f"its pictures end at {played:.0f} s of {stated:.0f} s")
+class UploadReader:
+    """Gives the inbox each sampled frame, with the file's own time, once the one before is in memory."""
+
+    kind = "upload"
+    _inbox: Inbox  # once it feeds one
+
+    def __init__(self, path: Path, seconds: float | None, fps: float, on_whole: Callable[[], None]) -> None:
+        self.seconds_left: float | None = None
+        self._path = path
+        self._seconds = seconds
+        self._fps = fps
+        self._on_whole = on_whole
+
+    def feed(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+        self._task = asyncio.create_task(self._run())
+
+    async def stop(self) -> None:
+        self._inbox.detach(self)  # the task ends after the frame that is under way
+
+    async def _run(self) -> None:
+        decoder, frames = ThreadPoolExecutor(1, "upload"), self._frames()
+        try:
+            await self._carry(lambda: asyncio.wrap_future(decoder.submit(next, frames, None)))
+        except Exception as error:
+            if self._inbox.source is self:
+                logger.warning("an uploaded file was not read to its end (%s)", cause := cause_of(error))
+                self._inbox.report(self, f"The rest of the file can't be read ({cause}).")
+        finally:
+            self._inbox.detach(self)
+            decoder.submit(frames.close)  # on its own thread, where it may still be decoding
+            decoder.submit(self._path.unlink, missing_ok=True)
+            decoder.shutdown(wait=False)
+
+    async def _carry(self, decode: Callable[[], asyncio.Future[tuple[Picture, float] | None]]) -> None:
+        started_at, count = time.monotonic(), 0
+        while (frame := await decode()) and self._inbox.source is self:
+            await self._inbox.post(*frame)
+            if (count := count + 1) >= FRAMES_FOR_A_RATE and self._seconds:
+                done = frame[1] + 1 / self._fps
+                self.seconds_left = max(0, self._seconds - done) * (time.monotonic() - started_at) / done
+        if self._inbox.source is self:
+            self._on_whole()
+
+    def _frames(self) -> Generator[tuple[Picture, float], None, None]:
+        end = 0.0
+        with contextlib.closing(decode_pictures(self._path)) as pictures:
+            for count, (picture, shown) in enumerate(pictures):
+                if (
+                    count == 0
+                ):  # it is open now, so where the system allows, not even a crash leaves it behind
+                    with contextlib.suppress(PermissionError):
+                        self._path.unlink()
+                _check_size(picture.width * picture.height)
+                end = shown.end
+                for _, at in sample([(picture, shown)], self._fps, 0, end):
+                    yield Picture.of_frame(picture), at
+        if self._seconds and end < self._seconds - SLACK_SECONDS:
+            raise InputError(f"its pictures end at {end:.0f} s of {self._seconds:.0f} s")

@@ -14,6 +14,7 @@ from longwatch.server._alerts import Alerts, Destination, StreamView
 from longwatch.server._backends import Backend, ModelInfo, Part, Progress, Question, Search
 from longwatch.server._base import Places, RefusalError, StoppingError, check_stream_name, limits
 from longwatch.server._metrics import Metrics, Readings
+from longwatch.server._streams.chat import Chat
 from longwatch.server._streams.snapshot import Snapshot
 from longwatch.server._streams.state_dir import StateDir
 from longwatch.server._streams.stream import Phase, ServedStream
@@ -87,18 +88,27 @@ class Hub:
             if not is_back and not is_wanted and self._holds(stream):
                 self._retire(stream)
 
+    @property
+    def saved_names(self) -> set[str]:
+        return self._state_dir.names if self._state_dir else set()
+
     def is_saved(self, name: str) -> bool:
-        return self._state_dir is not None and name in self._state_dir.names
+        return name in self.saved_names
+
+    def is_declared(self, name: str) -> bool:
+        return name in self._declared
 
     def _views(self) -> list[StreamView] | None:
         if self.model is None or self._is_stopping:
             return None
-        on_disk_alone = self._state_dir.names - self.streams.keys() if self._state_dir else ()
+        on_disk_alone = self.saved_names - self.streams.keys()
         return [*(stream.view() for stream in self.streams.values()), *map(StreamView, on_disk_alone)]
 
-    def _has_only_alerts(self, name: str) -> bool:
-        """As a stream has that expired with no snapshot."""
-        return name not in self.streams and not self.is_saved(name) and bool(self.alerts.log.of(name))
+    def has_only_leftovers(self, name: str) -> bool:
+        """Alerts or a chat, as a stream has that expired or crashed with no snapshot."""
+        if name in self.streams or self.is_saved(name):
+            return False
+        return bool(self.alerts.log.of(name) or (self._state_dir and self._state_dir.has_chat(name)))
 
     def require_model(self) -> None:
         self.check_running()
@@ -132,6 +142,11 @@ class Hub:
 
     def check_can_feed(self, name: str) -> None:
         """Refuse a client that may not send video to `name`. Nothing is created."""
+        self.check_has_place(name)
+        if name in self.streams:
+            self.streams[name].check_is_live()
+
+    def check_has_place(self, name: str) -> None:
         check_stream_name(name)
         if name in self.reserved_names:
             raise RefusalError(409, "reserved", f"Stream '{name}' has a source that the operator set.")
@@ -154,8 +169,9 @@ class Hub:
                 oldest_first = reversed(self.streams.values())
                 self._retire(next(each for each in oldest_first if each.name in self._spare_names))
             snapshot = Snapshot(name, self._state_dir, self.metrics) if self._state_dir else None
+            chat = Chat(self._state_dir.chat_path(name) if self._state_dir else None)
             self.streams[name] = ServedStream(
-                name, self._backend, self._model, self.metrics, snapshot, self.alerts
+                name, self._backend, self._model, self.metrics, snapshot, self.alerts, chat
             )
         return self.streams[name]
 
@@ -175,11 +191,12 @@ class Hub:
 
     async def delete(self, name: str) -> None:
         self.check_running()  # or the stream's last save would bring its snapshot back
-        if name not in self.streams and (self.is_saved(name) or self._has_only_alerts(name)):
+        if name not in self.streams and (self.is_saved(name) or self.has_only_leftovers(name)):
             erasing = self.alerts.erase(name)
             self.alerts.log.hang_up(name)
             if self._state_dir:
                 await Snapshot(name, self._state_dir, self.metrics).erase()
+                await Chat(self._state_dir.chat_path(name)).erase()
             await erasing
             return
         stream = self.find(name)
@@ -200,7 +217,7 @@ class Hub:
             await self.find(name).open()
 
     async def forget(self, name: str) -> ServedStream:
-        if self._has_only_alerts(name):
+        if self.has_only_leftovers(name):
             self.open_for_client(name)
         await (stream := await self.use(name)).forget()
         return stream
@@ -235,7 +252,7 @@ class Hub:
         """As `EngineStream.ask`: refusals come before the first item, which is ""."""
         outcome, ttft = "cancelled", None
         try:
-            question = _checked(question)
+            question = checked_question(question)
             self.require_model()
             with self._questions.take():
                 async with contextlib.aclosing((await self.use(name)).ask(question)) as parts:
@@ -306,7 +323,7 @@ class Hub:
         await self._backend.stop()
 
 
-def _checked(question: Question) -> Question:
+def checked_question(question: Question) -> Question:
     if not question.text.strip():
         raise InputError("The question is empty.")
     if len(question.text) > (limit := limits.MAX_QUESTION_CHARACTERS):

@@ -1,7 +1,6 @@
 """One stream's file in the state folder: when it is due, and what to do when the disk fails."""
 
 import asyncio
-import datetime
 import errno
 import logging
 import time
@@ -12,7 +11,7 @@ from longwatch.engine._base import SnapshotError, sync_folder
 from longwatch.server._backends import EngineStream, ReadSnapshot
 from longwatch.server._base import RefusalError
 from longwatch.server._metrics import Metrics
-from longwatch.server._streams.state_dir import StateDir
+from longwatch.server._streams.state_dir import StateDir, set_aside
 
 SOON_SECONDS = 1  # so that a burst of changes to the watches makes one save
 RETRY_SECONDS = 60
@@ -104,9 +103,8 @@ class Snapshot:
             fault = f"can't be read ({error.strerror})"
         if isinstance(error, OSError) and error.errno in PASSING_ERRORS:
             raise self._refusal(fault)
-        aside = f"{self._path}.set-aside-{datetime.datetime.now(datetime.UTC):%Y%m%dT%H%M%S.%fZ}"
         try:
-            await asyncio.to_thread(self._path.rename, aside)
+            aside = await asyncio.to_thread(set_aside, self._path)
         except OSError:
             raise self._refusal(fault) from None
         self._folder.names.discard(self._name)

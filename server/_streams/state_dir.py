@@ -1,6 +1,7 @@
-"""The folder of `--state-dir`: a snapshot for each stream, past alerts, and one server at a time."""
+"""The folder of `--state-dir`: each stream's snapshot and chat, past alerts, and one server at a time."""
 
 import asyncio
+import datetime
 import re
 import tempfile
 from pathlib import Path
@@ -11,7 +12,12 @@ from longwatch.engine import InputError
 from longwatch.engine._base import PARTIAL_SUFFIX
 from longwatch.server._base import check_stream_name, is_stream_name
 
-SUFFIX = ".snapshot"
+SUFFIX, CHAT_SUFFIX = ".snapshot", ".chat"
+
+
+def set_aside(path: Path) -> Path:
+    """For a file that can't be opened, and that a later release or a repair may yet."""
+    return path.rename(f"{path}.set-aside-{datetime.datetime.now(datetime.UTC):%Y%m%dT%H%M%S.%fZ}")
 
 
 class StateDir:
@@ -27,8 +33,9 @@ class StateDir:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
             self._lock.acquire()
-            for partial in folder.glob(f"*{SUFFIX}{PARTIAL_SUFFIX}"):
-                partial.unlink()
+            for suffix in (SUFFIX, CHAT_SUFFIX):
+                for partial in folder.glob(f"*{suffix}{PARTIAL_SUFFIX}"):
+                    partial.unlink()
             oldest_first = sorted(folder.glob(f"*{SUFFIX}"), key=lambda path: path.lstat().st_mtime_ns)
         except Timeout:
             raise InputError(f"--state-dir {folder} is in use by another server") from None
@@ -45,6 +52,12 @@ class StateDir:
         check_stream_name(name)
         # Some file systems would take Door and door for one file.
         return self._folder / (re.sub("[A-Z]", r"+\g<0>", name) + SUFFIX)
+
+    def chat_path(self, name: str) -> Path:
+        return self.path(name).with_suffix(CHAT_SUFFIX)
+
+    def has_chat(self, name: str) -> bool:
+        return is_stream_name(name) and self.chat_path(name).exists()
 
     def close(self) -> None:
         self._lock.release()

@@ -24,10 +24,12 @@ from longwatch.server._backends import (
     declare_watches,
     has_declared_watches,
 )
-from longwatch.server._base import StoppingError
+from longwatch.server._base import RefusalError, StoppingError
 from longwatch.server._metrics import Metrics
 from longwatch.server._sources import Inbox, Picture
-from longwatch.server._streams.clock import StreamClock
+from longwatch.server._streams.chat import Chat
+from longwatch.server._streams.clock import StreamClock, VideoFile
+from longwatch.server._streams.moments import picture_at, time_of
 from longwatch.server._streams.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -59,12 +61,15 @@ class ServedStream:
         metrics: Metrics,
         snapshot: Snapshot | None,
         alerts: Alerts,
+        chat: Chat,
     ) -> None:
         self.name = name
         self.phase = Phase.SAVED if snapshot and snapshot.exists else Phase.NEW
         self.inbox = Inbox(name, model, metrics)
         self.clock = StreamClock()
+        self.file: VideoFile | None = None
         self.snapshot = snapshot
+        self.chat = chat
         self.last_answer: Answer | None = None
         self.declared: Sequence[Watch] = ()  # by the configuration
         self.declared_ids: set[int] = set()
@@ -85,6 +90,13 @@ class ServedStream:
         return self._engine_stream.status if self._engine_stream else MemoryStatus()
 
     @property
+    def has_video(self) -> bool:
+        """Or will have, once it is restored."""
+        return (
+            self.phase is Phase.SAVED or self.inbox.newest is not None or self.memory.seen_until is not None
+        )
+
+    @property
     def is_busy(self) -> bool:
         return bool(self.inbox.source or self._writing.locked() or self._num_uses)
 
@@ -100,6 +112,7 @@ class ServedStream:
             "memory_tokens": self.memory.memory_tokens,
             "seen_until": self.memory.seen_until,
             "started_at": self.clock.started_at,
+            "file": self.file and dataclasses.asdict(self.file),
             "journal": dataclasses.asdict(self.memory.journal),
             "deliveries": self._alerts.status(self.name),
         }
@@ -139,8 +152,25 @@ class ServedStream:
         """Runs on the engine's thread, when this stream's job starts."""
         if (frame := self.inbox.take()) is None:
             return []
+        if frame.time is not None:
+            return [Frame(frame.picture.rgb(), frame.time)]
+        self.check_is_live()  # a saved stream is known for a file's only once it is restored
         frames = [*(frame.skipped if self.memory.journal.is_on else ()), (frame.picture, frame.arrived_at)]
         return [Frame(picture.rgb(), self.clock.at(arrived_at)) for picture, arrived_at in frames]
+
+    def check_is_live(self) -> None:
+        if self.file:
+            message = f"Stream '{self.name}' holds a file. Delete it, or send live video to another."
+            raise RefusalError(409, "reserved", message)
+
+    def finish_file(self) -> None:
+        assert self.file is not None
+        self.file.is_whole = True
+        self._note_change(is_urgent=True)
+
+    async def stop_reading(self) -> None:
+        if self.file and self.inbox.source:
+            await self.inbox.source.stop()
 
     async def ask(self, question: Question) -> AsyncGenerator[Part, None]:
         with self.in_use():
@@ -195,6 +225,12 @@ class ServedStream:
     async def picture(self, file_name: str) -> bytes | None:
         return await self._jpeg(file_name, lambda stream, moment_id: stream.picture(moment_id))
 
+    async def picture_at(self, seconds: float, is_small: bool = False) -> bytes | None:
+        return await self.read(lambda stream: picture_at(stream, seconds, is_small), None)
+
+    async def time_of(self, moment_id: int) -> float | None:
+        return await self.read(lambda stream: time_of(stream, moment_id), None)
+
     async def _jpeg(self, file_name: str, get: Callable[["Stream", int], bytes | None]) -> bytes | None:
         if not (match := re.fullmatch(r"(\w+)-([0-9]{1,18})\.jpg", file_name)):
             return None
@@ -203,7 +239,8 @@ class ServedStream:
         return jpeg if match[1] == self.memory.key else None
 
     async def forget(self) -> None:
-        """Drop every frame that has arrived, from disk too. The source and the watches carry on."""
+        """Drop every frame so far and the chat, from disk too. Watches and a live source carry on."""
+        await self.stop_reading()
         self.inbox.clear()
         with self.in_use():
             async with self._writing:
@@ -211,11 +248,14 @@ class ServedStream:
                 if self.phase is not Phase.NEW:
                     await self._forget(await self.open())
                 await erasing
+                await self.chat.clear()  # last, since an answer that was under way belongs to it
 
     async def _forget(self, engine_stream: EngineStream) -> None:
         async with self._keeping:
             await engine_stream.forget()
             self.last_answer = None
+            if self.file:
+                self.file.is_whole = False
             self._note_change()
             if self.snapshot and not await self._save():  # which keeps only the watches
                 await self.snapshot.erase()
@@ -236,7 +276,7 @@ class ServedStream:
                 if self.phase is Phase.SAVED:
                     self._carry_on_from(self._engine_stream.status)
                 self.phase = Phase.OPEN
-                await self._engine_stream.annotate({"started_at": self.clock.started_at})  # for "at 3 pm"
+                await self._engine_stream.annotate(self._clock_note())
             if self.memory.key != self._declared_key:  # it is new, or has moved to another worker
                 await self._declare(self._engine_stream)
             return self._engine_stream
@@ -260,8 +300,19 @@ class ServedStream:
     def _carry_on_from(self, saved: MemoryStatus) -> None:
         """A file that was saved from Python has its own note, or none."""
         note = {name: value for name, value in saved.note.items() if isinstance(value, int | float)}
-        self.clock = StreamClock(note.get("started_at"), saved.latest_time)
+        self.file = VideoFile.of_note(saved.note.get("uploaded_file"))
+        self.clock = StreamClock(note.get("uploaded_at" if self.file else "started_at"), saved.latest_time)
         self.inbox.num_dropped += int(note.get("frames_dropped", 0))
+
+    def _clock_note(self) -> dict[str, object]:
+        """Given `started_at`, the engine takes and gives times of day."""
+        if self.file:
+            return {"uploaded_at": self.clock.started_at, "uploaded_file": dataclasses.asdict(self.file)}
+        return {"started_at": self.clock.started_at}
+
+    def save_soon_if_never_saved(self) -> None:
+        if self.snapshot and not self.snapshot.exists:
+            self._note_change(is_urgent=True)
 
     def _note_change(self, is_urgent: bool = False) -> None:
         if self.snapshot:
@@ -275,22 +326,25 @@ class ServedStream:
     async def _save(self) -> bool:
         if not (self.snapshot and self.snapshot.is_behind and self._engine_stream):
             return True
-        note = {"started_at": self.clock.started_at, "frames_dropped": self.inbox.num_dropped}
+        note = self._clock_note() | {"frames_dropped": self.inbox.num_dropped}
         return await self.snapshot.save(self._engine_stream, note)
 
     async def erase(self) -> None:
-        """Remove the snapshot, and save no more."""
+        """Remove the snapshot and the chat, and save no more."""
         if self.snapshot:
             async with self._keeping:
                 if self.snapshot:
                     await self.snapshot.erase()
                 self.snapshot = None
+        await self.chat.erase()
 
     async def close(self) -> None:
         """Once `phase` says why."""
         self.inbox.clear(closed := ClosedError("the stream is closed"))
         if (source := self.inbox.source) is not None:
             await source.stop()
+        if self.chat.answering:
+            await self.chat.stop()
         if self.snapshot:
             async with self._writing:
                 await self.save()

@@ -1,6 +1,8 @@
-"""Real Chromium, with a fake webcam and none of its background traffic."""
+"""Real Chromium and Firefox, with a fake webcam and none of their background traffic."""
 
 import contextlib
+import os
+import shutil
 
 from playwright.sync_api import TimeoutError as BrowserTimeoutError
 from playwright.sync_api import expect, sync_playwright
@@ -23,6 +25,28 @@ FLAGS = [
     # No name is ever looked up. `camera.test` is loopback under a name that is not a secure context.
     "--host-resolver-rules=MAP camera.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+# Beside Playwright's own, which turn off updates, safe browsing and most reports.
+FIREFOX_PREFERENCES = {
+    "network.dns.disabled": True,  # no name is ever looked up
+    "network.trr.mode": 5,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+    "app.normandy.enabled": False,
+    "toolkit.telemetry.enabled": False,
+    "toolkit.telemetry.unified": False,
+    "toolkit.telemetry.server": "",
+    "browser.region.network.url": "",
+    "browser.topsites.contile.enabled": False,
+    "dom.push.connection.enabled": False,
+    "extensions.systemAddon.update.enabled": False,
+    "media.peerconnection.default_iceservers": "[]",
+    "media.peerconnection.ice.loopback": True,
+    "media.peerconnection.ice.force_interface": "lo",
+    "media.peerconnection.ice.obfuscate_host_addresses": False,  # which takes mDNS
+    "media.navigator.streams.fake": True,
+    "media.navigator.permission.disabled": True,
+}
 DESCRIBE_PAGE = """() => {
   const video = document.getElementById("lw-video");
   return {
@@ -45,6 +69,23 @@ def chromium(folder, webcam_rgb):
         flags = [*FLAGS, f"--use-file-for-fake-video-capture={webcam}"]
         with playwright.chromium.launch(executable_path=program, args=flags) as browser:
             yield browser
+
+
+@contextlib.contextmanager
+def firefox():
+    """The stock browser, over WebDriver BiDi. Its webcam shows a changing colour."""
+    program = shutil.which("firefox-esr") or need_program("firefox")
+    expect.set_options(timeout=PATIENCE_MS)
+    with (
+        sync_playwright() as playwright,
+        playwright.firefox.launch(
+            channel="moz-firefox",
+            executable_path=program,
+            firefox_user_prefs=FIREFOX_PREFERENCES,
+            env=os.environ | {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"},  # or it ignores the settings server above
+        ) as browser,
+    ):
+        yield browser
 
 
 @contextlib.contextmanager

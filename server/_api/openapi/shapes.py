@@ -46,6 +46,12 @@ class Delivery(TypedDict):
     dropped: int
 
 
+class File(TypedDict):
+    name: str
+    seconds: Annotated[float | None, Field(description="Its length, if its header gives one.")]
+    is_whole: Annotated[bool, Field(description="Whether it was read to its end.")]
+
+
 class Stream(TypedDict):
     name: str
     state: Literal["connecting", "live", "stalled", "idle"]
@@ -58,6 +64,7 @@ class Stream(TypedDict):
     memory_tokens: int
     seen_until: Seconds | None
     started_at: Annotated[float, Field(description="The Unix time from which the stream's seconds count.")]
+    file: Annotated[File | None, Field(description="What the page uploaded. Times are then the file's.")]
     journal: JournalStats
     deliveries: list[Delivery]
 

@@ -1,4 +1,4 @@
-// Sends what a <video> shows to a stream: over WebRTC if that connects, else as posted frames.
+// Sends the camera or screen that a <video> shows to a stream: over WebRTC if that connects, else as posted frames.
 
 import { Refusal, request, sleep, until } from "./requests.js";
 
@@ -15,9 +15,10 @@ export async function send({ video, stream, status, signal, onPhase }) {
   while (!signal.aborted) {
     await until(() => signal.aborted || status()?.model);
     if (signal.aborted) return;
+    const { fps } = status().model;
     try {
-      const connected = await sendOverWebRtc(video, stream, status(), signal, onPhase);
-      if (!connected) await postFrames(video, stream, status(), signal, onPhase);
+      const connected = await sendOverWebRtc(video, stream, status, signal, onPhase);
+      if (!connected) await postFrames(video, stream, fps, signal, onPhase);
       if (signal.aborted) return;
       onPhase("lost");
       await sleep(2);
@@ -25,7 +26,7 @@ export async function send({ video, stream, status, signal, onPhase }) {
       const now = performance.now();
       await until(() => signal.aborted || status()?.askedAt > now);
       if (status()?.stream?.source && status().stream.state !== "stalled") {
-        throw new Refusal(409, "Another source took over this stream.");
+        throw new Refusal(409, "Another source took over this stream.", "taken");
       }
     } catch (error) {
       if (signal.aborted) return;
@@ -51,25 +52,10 @@ function draw(video, canvas) {
   canvas.getContext("2d", { alpha: false }).drawImage(video, 0, 0, width, height);
 }
 
-/** A file goes through a canvas: a <video>'s own capture gives no frames for rotated or 4:4:4 video. */
-function capture(video) {
-  if (video.srcObject) return { track: video.srcObject.getVideoTracks()[0], release() {} };
-  const canvas = document.createElement("canvas");
-  draw(video, canvas);
-  const [track] = canvas.captureStream().getVideoTracks();
-  const timer = setInterval(() => draw(video, canvas), 1000 / MAX_FPS);
-  return {
-    track,
-    release() {
-      clearInterval(timer);
-      track.stop();
-    },
-  };
-}
-
 /** Keeps what is sent within `MAX_SIDE`, though a screen's size may come late or change. */
-function addTrack(peer, track, video, signal) {
-  const scaleDownBy = () => (video.srcObject ? 1 / scaleOf(video) : 1);
+function addTrack(peer, video, signal) {
+  const [track] = video.srcObject.getVideoTracks();
+  const scaleDownBy = () => 1 / scaleOf(video);
   track.contentHint = "detail"; // under load, lose frames and not the resolution that writing needs
   const sendEncodings = [{ maxFramerate: MAX_FPS, scaleResolutionDownBy: scaleDownBy() }];
   const { sender } = peer.addTransceiver(track, { direction: "sendonly", sendEncodings });
@@ -85,8 +71,8 @@ function addTrack(peer, track, video, signal) {
 /** Returns once the connection has ended, with whether it ever began. */
 async function sendOverWebRtc(video, stream, status, signal, onPhase) {
   if (!window.RTCPeerConnection) return false;
-  const peer = new RTCPeerConnection({ iceServers: status.ice_servers });
-  const { track, release } = capture(video);
+  const atStart = status();
+  const peer = new RTCPeerConnection({ iceServers: atStart.ice_servers });
   const isOver = () => signal.aborted || ["failed", "closed"].includes(peer.connectionState);
   let session;
   const hangUp = () => {
@@ -96,7 +82,7 @@ async function sendOverWebRtc(video, stream, status, signal, onPhase) {
   const listeners = new AbortController();
   window.addEventListener("pagehide", hangUp, { signal: listeners.signal });
   try {
-    const sender = addTrack(peer, track, video, listeners.signal);
+    const sender = addTrack(peer, video, listeners.signal);
     await peer.setLocalDescription();
     await until(() => peer.iceGatheringState === "complete", GATHER_SECONDS);
     const reply = await request(`/whip/${stream}`, {
@@ -110,7 +96,9 @@ async function sendOverWebRtc(video, stream, status, signal, onPhase) {
     await until(() => isOver() || peer.connectionState === "connected", CONNECT_SECONDS);
     if (signal.aborted || peer.connectionState !== "connected") return false;
     onPhase("webrtc");
-    await until(() => isOver() || peer.connectionState === "disconnected" || sender.transport.state === "closed");
+    const isCut = () => peer.connectionState === "disconnected" || sender.transport.state === "closed";
+    // A browser can take half a minute to notice that the server it sends to has been replaced.
+    await until(() => isOver() || isCut() || (status() ?? atStart).run !== atStart.run);
     return true;
   } catch (error) {
     // The frames route may work where codecs or UDP ports don't. If it is refused too, it says why.
@@ -120,15 +108,14 @@ async function sendOverWebRtc(video, stream, status, signal, onPhase) {
     listeners.abort();
     await hangUp();
     peer.close();
-    release();
   }
 }
 
-async function postFrames(video, stream, status, signal, onPhase) {
+async function postFrames(video, stream, fps, signal, onPhase) {
   const canvas = document.createElement("canvas");
   if (!signal.aborted) onPhase("frames");
   while (!signal.aborted) {
-    const interval = sleep(1 / status.model.fps);
+    const interval = sleep(1 / fps);
     if (video.paused && !video.ended) video.play().catch(() => {}); // a browser may pause it in a hidden tab
     if (video.videoWidth) {
       draw(video, canvas);

@@ -1,4 +1,4 @@
-// Opens each kind of source in the page's <video>. An error's message is meant for the user.
+// Opens a camera or a screen. An error's message is meant for the user.
 
 const CAMERA_PROBLEMS = {
   NotAllowedError: "Camera access was denied. Allow it in the browser's site settings, or try the sample clip.",
@@ -24,24 +24,7 @@ export async function openDevice(kind) {
   }
 }
 
-/**
- * Leaves the file paused on its first frame, so that none of it is missed while connecting.
- * Calls `onUnplayable` if the browser gives up on it, now or midway.
- */
-export function loadFile(video, url, signal, onUnplayable) {
-  return new Promise((resolve, reject) => {
-    const listen = (name, handler) => video.addEventListener(name, handler, { once: true, signal });
-    listen("loadeddata", () => (video.videoWidth ? resolve() : onUnplayable()));
-    listen("error", onUnplayable);
-    signal.addEventListener("abort", () => reject(signal.reason));
-    video.src = url;
-  });
-}
-
 export function release(video) {
-  video.srcObject?.getTracks().forEach((track) => track.stop());
-  if (video.src.startsWith("blob:")) URL.revokeObjectURL(video.src);
+  for (const track of video.srcObject?.getTracks() ?? []) track.stop();
   video.srcObject = null;
-  video.removeAttribute("src");
-  video.load();
 }

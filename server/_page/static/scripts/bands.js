@@ -1,68 +1,71 @@
-// The memory card: the moments held, across time and the three bands of layers.
+// The journal's memory view: the moments that the KV memory holds, across time and its three bands of layers.
 
-import { clock, element, percent, setText, showEach } from "./elements.js";
-import { request } from "./requests.js";
-import { byId } from "./strip.js";
+import { byId, element, percent, picture, plural, setText, showEach } from "./elements.js";
+import { momentAt } from "./moments.js";
+import { getJson } from "./requests.js";
+import { canRead, memoryId, onNew, onRender, state } from "./state.js";
+import { clock, length } from "./times.js";
+import { view } from "./viewer.js";
 
 const BANDS = { sensory: "Sensory", working: "Working", long_term: "Long-term" };
 const WIDTH = 1000; // of each band's viewBox
 const PICTURE_PIXELS = 84;
-const EMPTY = { moments: [], cited: [], startedAt: 0, end: 0 };
+const EMPTY = { moments: [], cited: [], end: 0 };
 
 let shown = EMPTY;
 let shownVersion = null;
-let wantedVersion = null;
 let isFetching = false;
 let peeked = null; // the moment under the pointer or the arrow keys
 
-/** Fetches the timeline only when the status says that it has changed. */
-export async function showTimeline(status) {
-  const stream = status.stream?.seen_until == null ? null : status.stream;
-  wantedVersion = stream && [status.memory_key, stream.seen_until, status.cited].join();
-  if (wantedVersion === shownVersion) return;
-  const version = wantedVersion;
-  let moments = [];
-  if (stream) {
-    if (isFetching || document.hidden) return;
-    isFetching = true;
-    moments = await fetchMoments(stream.name).finally(() => (isFetching = false));
-    if (!moments || !wantedVersion?.startsWith(status.memory_key)) return;
-  }
-  const end = Math.max(stream?.seen_until ?? 0, moments.at(-1)?.time ?? 0);
-  shown = stream ? { moments, cited: status.cited, startedAt: stream.started_at, end } : EMPTY;
+/** Fetches the moments only while they are in view, and the status says that they have changed. */
+async function follow() {
+  if (!canRead() || isFetching || document.hidden || !byId("bands").offsetParent) return;
+  const [memory, { name, seen_until: seenUntil, cited }] = [memoryId(), state.stream];
+  const version = [memory, seenUntil, cited].join();
+  if (version === shownVersion) return;
+  isFetching = true;
+  const options = { signal: AbortSignal.timeout(30_000) };
+  const reply = await getJson(`/v1/streams/${name}/timeline`, options).catch(() => null); // the next status retries
+  isFetching = false;
+  if (!reply || memory !== memoryId()) return;
+  shown = { moments: reply.data, cited, end: Math.max(seenUntil, reply.data.at(-1)?.time ?? 0) };
   shownVersion = version;
   draw();
 }
 
-const fetchMoments = (name) =>
-  request(`/v1/streams/${name}/timeline`, { signal: AbortSignal.timeout(30_000) })
-    .then(async (reply) => (await reply.json()).data)
-    .catch(() => null); // the next status tries again
+function open(chosen) {
+  const moments = shown.moments.filter((each) => each.thumbnail);
+  if (chosen?.thumbnail)
+    view(
+      moments.map((each) => momentAt(each.time)),
+      moments.findIndex(({ id }) => id === chosen.id),
+    );
+}
 
 const isCited = (moment) => shown.cited.includes(moment.id);
-const clockOf = (moment) => clock(shown.startedAt + moment.time);
+const clockOf = (moment) => clock(moment.time);
 const duration = () => shown.end - shown.moments[0].time;
 const place = (moment) => (duration() ? (moment.time - shown.moments[0].time) / duration() : 0); // from 0 to 1
 
 /** About a frame's interval, so that a gap between bars is time that was let go. */
 function barWidth() {
   const places = shown.moments.map(place);
-  const gaps = places.slice(1).map((each, index) => each - places[index]).sort((a, b) => a - b);
+  const gaps = places
+    .slice(1)
+    .map((each, index) => each - places[index])
+    .sort((a, b) => a - b);
   return Math.min(40, Math.max(4, 0.8 * WIDTH * (gaps[Math.floor(gaps.length / 4)] ?? 1)));
-}
-
-function lengthInWords(seconds) {
-  if (seconds < 120) return `${Math.round(seconds)} s`;
-  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
 function draw() {
   const { moments } = shown;
-  const count = `${moments.length.toLocaleString("en")} moment${moments.length === 1 ? "" : "s"}`;
   byId("timeline").dataset.empty = !moments.length;
-  setText(byId("held"), moments.length ? `${count} over ${lengthInWords(duration()).replace(" ", "\u00a0")}` : "Empty");
+  setText(
+    byId("held"),
+    moments.length ? `${plural(moments.length, "moment")} over ${length(duration())}.` : "nothing yet.",
+  );
   setText(byId("from"), moments.length ? clockOf(moments[0]) : "");
-  setText(byId("to"), moments.length ? clock(shown.startedAt + shown.end) : "");
+  setText(byId("to"), moments.length ? clock(shown.end) : "");
   byId("legend").hidden = !moments.some(isCited);
   const width = barWidth();
   for (const svg of byId("bands").querySelectorAll("svg")) {
@@ -89,10 +92,14 @@ function drawFilm() {
     if (!best.has(column) || worth(moment) >= worth(best.get(column))) best.set(column, moment);
   }
   const chosen = [...best];
-  const picture = ([, moment]) =>
-    element("img", { src: moment.thumbnail, alt: `The moment at ${clockOf(moment)}`, title: clockOf(moment) });
+  const button = ([, moment]) =>
+    element(
+      "button",
+      { title: clockOf(moment), onclick: () => open(moment) },
+      picture(moment.thumbnail, `The moment at ${clockOf(moment)}`),
+    );
   film.style.setProperty("--columns", columns);
-  showEach(film, chosen, ([, moment]) => moment.thumbnail, picture).forEach((image, index) => {
+  showEach(film, chosen, ([, moment]) => moment.thumbnail, button).forEach((image, index) => {
     image.style.gridColumn = chosen[index][0] + 1;
     image.classList.toggle("lw-cited", isCited(chosen[index][1]));
   });
@@ -106,7 +113,9 @@ function peek(moment) {
   if (isSame) return;
   const width = barWidth();
   byId("bands").style.setProperty("--at", `${(100 * (place(moment) * (WIDTH - width) + width / 2)) / WIDTH}%`);
-  const lines = Object.entries(BANDS).map(([band, name]) => element("span", {}, `${name} ${percent(moment.held[band])}`));
+  const lines = Object.entries(BANDS).map(([band, name]) =>
+    element("span", {}, `${name} ${percent(moment.held[band])}`),
+  );
   byId("peek").replaceChildren(
     ...(moment.thumbnail ? [element("img", { src: moment.thumbnail, alt: "" })] : []),
     element("div", {}, element("strong", {}, clockOf(moment)), ...lines),
@@ -122,26 +131,27 @@ function peekAtPointer({ clientX }) {
 function peekByKey(event) {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (event.key === "Escape") peek(null);
-  if (!step) return;
+  if (!step && event.key !== "Enter") return;
   event.preventDefault();
+  if (!step) return open(peeked);
   peek(peeked ? (shown.moments[shown.moments.indexOf(peeked) + step] ?? peeked) : shown.moments.at(-1));
 }
 
-/** An answer's moment keeps its time when its picture is gone. */
-export function dropPictures(stream) {
-  for (const image of byId("chat").querySelectorAll(`img[src^="/v1/streams/${stream}/"]`)) image.remove();
-}
-
-export function startTimeline() {
+export function startBands() {
   const bands = byId("bands");
   bands.addEventListener("pointermove", peekAtPointer);
   bands.addEventListener("pointerdown", peekAtPointer);
   bands.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && peek(null));
+  bands.addEventListener("click", () => open(peeked));
   bands.addEventListener("keydown", peekByKey);
   bands.addEventListener("blur", () => peek(null));
-  new ResizeObserver(drawFilm).observe(bands);
-  // A moment can leave memory before its picture is fetched.
-  const dropBroken = ({ target }) => target.matches('img[src*="/thumbnails/"]') && target.remove();
-  for (const name of ["chat", "timeline"]) byId(name).addEventListener("error", dropBroken, true);
-  draw();
+  new ResizeObserver(() => {
+    drawFilm();
+    follow();
+  }).observe(bands);
+  onNew(memoryId, () => {
+    [shown, shownVersion] = [EMPTY, null];
+    draw();
+  });
+  onRender(follow);
 }
