@@ -4,6 +4,8 @@ PACKAGES := cli engine replay server
 # Most tests use tiny models, for which two processes of one thread beat one of two.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
+BIOME := $(or $(shell command -v biome),build/biome/bin/biome)
+
 .PHONY: run test test-all lint common-things
 
 run: .venv/installed
@@ -16,7 +18,8 @@ test-all: .venv/installed-dev
 	$(PYTEST) $(ARGS)
 
 # mypy can't follow setuptools' package-dir mapping, so it reads the folders through links.
-lint: .venv/installed-dev
+lint: .venv/installed-dev | $(BIOME)
+	$(BIOME) ci --error-on-warnings
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p build/typing/longwatch
@@ -31,6 +34,10 @@ common-things: .venv/installed
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Longwatch needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
+
+build/biome/bin/biome:
+	@command -v micromamba >/dev/null || { echo "make lint needs biome 2.4 on PATH, or micromamba to install it"; exit 1; }
+	micromamba create --quiet --yes --prefix $(CURDIR)/build/biome --channel conda-forge 'biome=2.4'
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --constraint constraints.txt --editable .

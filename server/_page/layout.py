@@ -21,7 +21,6 @@ from longwatch.server._page.uploads import upload_routes
 from longwatch.server._streams import Hub
 
 STYLES = ("page", "video", "chat", "journal", "watches", "dialogs")
-VIEWS = {"Events": "events", "Search": "search", "Memory": "memory"}
 
 
 def mount_page(app: FastAPI, hub: Hub, options: ServerOptions) -> None:
@@ -62,7 +61,9 @@ def _read(name: str) -> str:
 
 
 def _card(name: str, script: str | None = None, **options: Any) -> None:
-    markup = re.sub(r"<!-- (\S+\.svg) -->", lambda match: _read(match[1]), _read(f"cards/{name}.html"))
+    markup = re.sub(
+        r"<!-- (\S+\.(?:svg|html)) -->", lambda match: _read(match[1]), _read(f"cards/{name}.html")
+    )
     gr.HTML(html_template=markup, js_on_load=script, apply_default_css=False, elem_classes="lw", **options)
 
 
@@ -74,13 +75,8 @@ def _layout() -> gr.Blocks:
             for name in ("video", "chat", "strip"):
                 _card(name, elem_id=f"lw-{name}-card")
         with gr.Row(elem_id="lw-panels"):
-            with gr.Column(elem_id="lw-journal", min_width=0):
-                _card("journal")
-                with gr.Tabs():
-                    for label, name in VIEWS.items():
-                        with gr.Tab(label, render_children=True):
-                            _card(name)
-            _card("watches", elem_id="lw-watches-card")
+            for name in ("journal", "watches"):
+                _card(name, elem_id=f"lw-{name}-card")
         _card("dialogs", elem_id="lw-dialogs")
     # Gradio has no option for these. Left alone, its idle queue polls 1,000 times a second, taking the
     # interpreter from the model.

@@ -15,6 +15,7 @@ def server(_shared_server):
     """A server with default options and no streams. Its metrics carry over from earlier tests."""
     yield _shared_server
     backend = _shared_server.backend
+    backend.max_frames = None
     backend.may_fetch.set()
     backend.may_ingest.set()
     backend.may_finish.set()

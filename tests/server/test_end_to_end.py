@@ -1,6 +1,7 @@
 """`longwatch serve` as a process, with the real engine."""
 
 import io
+import re
 import signal
 import subprocess
 
@@ -9,7 +10,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from support.browser import add_watch, ask, chromium, expect_picture, open_page, tab
+from support.browser import add_watch, ask, chromium, expect_picture, open_page, press, tab
 from support.cards import card
 from support.serving import LONGWATCH, OWN_POLICY, eventually, prometheus, serve_command
 
@@ -36,12 +37,14 @@ def test_the_page_reads_remembers_and_watches_a_webcam_and_prometheus_sees_it(de
         assert "tiger" in reply.inner_text().lower()
         [stream] = server.get("/v1/streams").json()["data"]
         assert stream["source"] == "webrtc"
-        page.get_by_role("button", name="Stop", exact=True).click()
+        press(page, "Stop")
+        page.get_by_role("tab", name="Memory").click()
 
         written, dog = server.listed(stream["name"], "watches")
         assert (written["alerts"], dog["alerts"]) == (1, 0), (written, dog)
-        expect(page.locator("#lw-alerts strong")).to_have_text([written["condition"]])
+        expect(page.locator("#lw-alerts .lw-moment")).to_contain_text([written["condition"]])
         for pictures in (reply.locator("img"), page.locator("#lw-film img"), page.locator("#lw-alerts img")):
+            pictures.first.scroll_into_view_if_needed()
             expect_picture(pictures.first, 160)
         expect(reply.locator(".lw-moment time").first).to_contain_text(":")
         expect(page.locator("#lw-legend")).to_be_visible()  # the answer's moments are on the timeline
@@ -61,6 +64,26 @@ def test_the_page_reads_remembers_and_watches_a_webcam_and_prometheus_sees_it(de
         [sighting] = server.listed(stream["name"], "sightings", q="a word")
         assert Image.open(io.BytesIO(server.get(sighting["picture"]).content)).width > 160
         eventually(lambda: query("longwatch_journal_bytes")[0] > 0)
+
+        check_the_samples_examples(page)
+
+
+def check_the_samples_examples(page):
+    """People are in view from 0:09 to 0:15, and a woman in a black coat from 0:21 to the end."""
+    press(page, "Sample")
+    expect(page.locator("#lw-notice")).to_contain_text("All read", timeout=600_000)
+    answers = {
+        "Is anyone there now?": "^Yes",
+        "When did someone first appear?": "^At 0:09",
+        "How many times did someone come by?": "^2 times: at 0:09 and 0:21",
+        "Who is there now?": "woman.*black",
+    }
+    expect(page.locator("#lw-examples button")).to_have_text(list(answers))
+    for count, (question, answer) in enumerate(answers.items(), 1):
+        press(page, question)
+        expect(page.locator(".lw-facts")).to_have_count(count)
+        assert re.search(answer, page.locator(".lw-reply .lw-text").last.inner_text())
+    expect(page.locator("#lw-alerts time")).to_have_text(["0:21", "0:09"])
 
 
 def test_the_openai_client_against_a_users_policy_and_a_clean_exit(tiny_model, tmp_path):

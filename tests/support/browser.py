@@ -11,6 +11,7 @@ from support.needs import need_program
 from support.serving import encoded
 
 PATIENCE_MS = 120_000
+WEBCAM_NUMBER = 1234  # on the frame that the page tests give Chromium
 FLAGS = [
     "--use-fake-device-for-media-stream",
     "--auto-select-tab-capture-source-by-title=Slides",
@@ -51,7 +52,7 @@ DESCRIBE_PAGE = """() => {
   const video = document.getElementById("lw-video");
   return {
     address: location.href,
-    notice: document.getElementById("lw-notice")?.textContent,
+    messages: [...document.querySelectorAll("#lw-notice, .lw-problem")].map((each) => each.textContent),
     source: document.querySelector(".lw-sources [aria-pressed=true]")?.textContent,
     track: video?.srcObject?.getVideoTracks()[0].readyState,
     videoWidth: video?.videoWidth,
@@ -88,10 +89,14 @@ def firefox():
         yield browser
 
 
+def is_firefox(browser):
+    return browser.browser_type.name == "firefox"
+
+
 @contextlib.contextmanager
 def tab(browser, *, camera=True, width=1280, height=800, **options):
     """A page in a fresh profile. A script error, or a request that leaves the machine, fails the test."""
-    permissions = ["camera"] if camera else []
+    permissions = ["camera"] if camera and not is_firefox(browser) else []  # Firefox's is by preference
     viewport = {"width": width, "height": height}
     with browser.new_context(permissions=permissions, viewport=viewport, **options) as context:
         context.set_default_timeout(PATIENCE_MS)
@@ -127,9 +132,27 @@ def expect_picture(image, width):
     expect(image).to_have_js_property("naturalWidth", width)
 
 
-def ask(page, question):
-    """Type a question unlike the last one, and return the locator of its reply."""
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def confirm(page, name):
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, name)
+
+
+def expect_notice(page, text):
+    expect(page.locator("#lw-notice")).to_contain_text(text)
+
+
+def type_question(page, question):
     page.get_by_placeholder("Ask about the video").fill(question)
     page.keyboard.press("Enter")
-    expect(page.locator("#lw-log [data-testid=user]").last).to_have_text(question)
-    return page.locator("#lw-log [data-testid=bot]").last
+
+
+def ask(page, question):
+    """Type a question unlike the last one, and return the locator of its reply."""
+    type_question(page, question)
+    expect(page.locator(".lw-asked .lw-text").last).to_have_text(question)
+    expect(page.get_by_placeholder("Ask about the video")).to_have_value("")
+    return page.locator(".lw-reply").last

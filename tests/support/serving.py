@@ -15,6 +15,7 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+from typing import ClassVar
 from unittest import mock
 
 import httpx
@@ -22,10 +23,11 @@ import numpy as np
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
-from longwatch.engine import Alert, Answer, ClosedError, Evidence, Moment
-from longwatch.engine._base import EngineStats, JournalStats, checked_watch
+from longwatch.engine import Alert, Answer, ClosedError, Event, Evidence, Moment
+from longwatch.engine._base import EngineConfig, EngineStats, JournalStats, checked_watch
 from longwatch.server import _serve
 from longwatch.server._backends import MemoryStatus, ModelInfo, Progress, WorkerCounts
+from longwatch.server._backends.local import LocalBackend
 from longwatch.server._options import ServerOptions, StreamSettings
 from support.cards import noise
 from support.needs import _missing, need_program
@@ -176,6 +178,8 @@ async def _wait(event):
 class ScriptedBackend:
     """Notes what the server sends it. Clear one of the `may_` events to hold that step."""
 
+    saved_notes: ClassVar = {}  # by snapshot, for the backend after a restart
+
     def __init__(self, fps=10):
         self.fps = fps
         self.may_load, self.may_fetch, self.may_ingest, self.may_finish = (
@@ -192,6 +196,11 @@ class ScriptedBackend:
         self.looks, self.journal = (), JournalStats()  # the progress before each answer's text
         self.cited = ()  # the moments that each answer draws on; a moment's id is its frame's index
         self.probability = 0.1  # each frame fires every watch whose threshold is below this
+        self.streams, self.max_frames = (
+            [],
+            None,
+        )  # a stream that has so many frames waits for more to be allowed
+        self.events, self.periods = [], []  # each stream's journal holds these; what was asked of it
         self.frame_error = self.answer_error = None
         for event in (self.may_load, self.may_fetch, self.may_ingest, self.may_finish):
             event.set()
@@ -210,7 +219,9 @@ class ScriptedBackend:
 
     async def open_stream(self, name, restore):
         async def read(path):
-            return ScriptedStream(self, name, MemoryStatus(1, 10, 4096, 0))
+            return ScriptedStream(
+                self, name, MemoryStatus(1, 10, 4096, 0, note=self.saved_notes.get(path, {}))
+            )
 
         return (restore and await restore(read)) or ScriptedStream(self, name, MemoryStatus())
 
@@ -233,8 +244,8 @@ class ScriptedBackend:
                 yield piece
             count, seen_until = len(self.pieces), self.frames[handle][-1][1]
             evidence = tuple(Evidence(n, self.frames[handle][n][1], 0.25) for n in self.cited)
-            tpot = 0.02 if count > 1 else None
-            yield Answer("".join(self.pieces), 0.3, tpot, seen_until, 7, count, "stop", evidence)
+            tpot, scope = 0.02 if count > 1 else None, "past" if self.journal.is_on else "memory"
+            yield Answer("".join(self.pieces), 0.3, tpot, seen_until, 7, count, "stop", evidence, scope)
         finally:
             self.num_answering -= 1
 
@@ -253,10 +264,13 @@ class ScriptedStream:
         self._backend, self._handle = backend, f"{name}/{next(backend.serials)}"
         self._frames = backend.frames[self._handle] = []
         self._num_forgotten, self._watches, self.note = 0, {}, {}
+        backend.streams.append(self)
 
     async def add_newest(self, fetch):
         backend = self._backend
         await _wait(backend.may_fetch)
+        while backend.max_frames is not None and len(self._frames) >= backend.max_frames:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
         if not (frames := await asyncio.to_thread(fetch)):
             return None
         *backend.skipped, frame = frames
@@ -290,11 +304,15 @@ class ScriptedStream:
     async def call(self, function):
         return function(self)
 
+    async def search(self, function):
+        return function(self, lambda: None)
+
     def ask(self, question):
         return self._backend.ask(self._handle, question)
 
     async def save(self, path, note):
         path.write_text(self._handle)
+        self._backend.saved_notes[path] = note
 
     async def close(self):
         self._backend.closed.append(self._handle)
@@ -306,6 +324,13 @@ class ScriptedStream:
     def thumbnail(self, moment_id):
         is_held = self._num_forgotten <= moment_id < len(self._frames)
         return encoded(self._frames[moment_id][0], "JPEG") if is_held else None
+
+    picture = thumbnail
+    journal = JournalStats()  # with no keyframes, so a time's picture comes from the timeline
+
+    def events(self, since, until, on_look):
+        self._backend.periods.append((since, until))
+        return [Event(a, b, text, 0) for a, b, text in self._backend.events if b >= since and a <= until]
 
     def watches(self):
         probability = self._backend.probability
@@ -363,6 +388,11 @@ def threaded_server(backend, probe="/readyz", verify=True, **options):
         if thread.ident:
             thread.join(60)
     assert not thread.is_alive(), "the server did not stop"
+
+
+def state_server(model, folder, policy=EngineConfig.policy, **options):
+    backend = LocalBackend(EngineConfig(model=model, budget=200, policy=policy, journal_mb=0), max_streams=8)
+    return threaded_server(backend, state_dir=folder, **options)
 
 
 @contextlib.contextmanager

@@ -19,12 +19,13 @@ ROUTES = [
         ("GET", path)
         for path in ("/metrics", "/v1/models", "/v1/streams", "/v1/streams/door", "/not-a-route")
     ),
-    *(("GET", f"/page/{path}") for path in ("status", "previews/door", "files/page.js", "alerts/door")),
+    *(("GET", f"/page/{path}") for path in ("status", "previews/door", "files/page.js", "chats/door")),
+    *(("GET", f"/page/{path}") for path in ("pictures/door?at=0", "moments/door/0")),
     *(("GET", f"/v1/streams/door/{path}") for path in ("timeline", "thumbnails/0.jpg", "watches", "alerts")),
     *(("GET", path) for path in ("/v1/alerts", "/v1/alerts/1/picture")),
     *(("POST", f"/v1/streams/door/{path}") for path in ("forget", "watches")),
     *(("POST", path) for path in ("/whip/door", "/v1/streams/door/frames", "/v1/chat/completions")),
-    *(("POST", path) for path in ("/page/uploads/door", "/gradio_api/queue/join")),
+    *(("POST", path) for path in ("/page/uploads/door", "/page/chats/door", "/gradio_api/queue/join")),
     *(("DELETE", path) for path in ("/v1/streams/door", "/whip/door/session", "/v1/streams/door/watches/1")),
 ]
 
@@ -119,7 +120,7 @@ def test_gradio_stores_serves_and_fetches_nothing(server, clip):
         assert server.post("/gradio_api/upload", files={"files": b"notes"}).status_code == 404
         file = {"path": url, "meta": {"_type": "gradio.FileData"}}
         call = {"data": ["door", False, file, None], "fn_index": 0, "session_hash": "a"}
-        assert server.post("/gradio_api/queue/join", json=call).status_code == 400
+        assert server.post("/gradio_api/queue/join", json=call).status_code == 404
     for name, status in (("page.js", 200), ("login.html", 404), ("..%2Froutes.py", 404)):
         assert server.get(f"/page/files/{name}").status_code == status
 

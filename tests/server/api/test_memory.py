@@ -54,7 +54,7 @@ def test_forgetting_takes_frames_on_their_way_in_and_alerts_but_leaves_watches(s
         backend.may_ingest.set()
     status = forgetting.result().json()
     assert (status["memory_tokens"], status["seen_until"], status["frames_ingested"]) == (0, None, 2)
-    assert server.listed("door", "timeline") == server.get("/page/alerts/door").json() == []
+    assert server.listed("door", "timeline") == server.past_alerts(stream="door") == []
     assert [server.get(path).status_code for path in (moment["thumbnail"], "/page/previews/door")] == [
         404
     ] * 2

@@ -1,19 +1,15 @@
-"""Sources that the server reads itself: the operator's, and uploads."""
+"""The operator's sources, which the server reads itself."""
 
 import contextlib
-import errno
 import json
 import logging
 import signal
 import subprocess
 import sys
-import tempfile
 
 import pytest
 
-from longwatch.server._base import limits
-from longwatch.server._sources import uploads
-from support.clips import frame_number, numbered_clip, numbered_frame, write_clip
+from support.clips import numbered_frame, write_clip
 from support.needs import need_program
 from support.serving import eventually, free_port, is_listening, running, scripted_server
 
@@ -88,68 +84,3 @@ def test_a_file_loops_upright_and_only_the_operator_feeds_its_stream(tmp_path):
         server.delete("/v1/streams/yard").raise_for_status()
         server.wait_for("yard", "live", frames=1)
         assert len(server.backend.closed) == 1 and len(server.backend.frames) == 2
-
-
-@pytest.fixture
-def upload_folder(tmp_path, monkeypatch):
-    (folder := tmp_path / "uploads").mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    return folder
-
-
-def test_an_upload_plays_once_from_its_start_time_and_is_deleted(server, tmp_path, upload_folder):
-    video = numbered_clip(tmp_path / "old.avi", seconds=4, fps=4)
-    assert server.post("/page/uploads/door?start=2.5", content=video.read_bytes()).status_code == 200
-    assert server.wait_for("door", "idle", frames=1)["problem"] is None
-    numbers = [frame_number(rgb) for rgb, _ in server.backend.frames_of("door")]
-    assert numbers == sorted(numbers) and numbers[0] >= 10
-    assert not list(upload_folder.iterdir())
-
-
-def test_an_upload_can_be_stopped(server, tmp_path, upload_folder):
-    video = numbered_clip(tmp_path / "long.avi", seconds=600)
-    server.post("/page/uploads/door", content=video.read_bytes())
-    server.wait_for("door", "live", frames=1)
-    assert server.delete("/page/uploads/door").json()["state"] == "idle"
-    assert server.status("door")["problem"] is None
-    assert not list(upload_folder.iterdir())
-
-
-def test_an_upload_that_breaks_off_says_so(server, tmp_path, upload_folder, caplog):
-    whole = numbered_clip(tmp_path / "long.avi", seconds=600).read_bytes()
-    cut = whole[: whole.index(b"00dc", whole.index(b"00dc", whole.index(b"movi")) + 4)]  # after one frame
-    server.post("/page/uploads/door", content=cut).raise_for_status()
-    problem = server.wait_for("door", "idle", frames=1)["problem"]
-    assert "stopped playing" in problem and "end at" in problem and "stopped playing" in caplog.text
-
-
-def test_an_upload_whose_decoder_fails_says_so_after_its_last_frame(server, clip, upload_folder, monkeypatch):
-    def one_frame(*arguments):
-        yield next(play_file(*arguments))
-        raise OSError(errno.EIO, "Input/output error")
-
-    play_file = uploads.play_file
-    monkeypatch.setattr(uploads, "play_file", one_frame)
-    server.backend.may_ingest.clear()
-    server.post("/page/uploads/door", content=clip.read_bytes()).raise_for_status()
-    server.wait_for("door", "idle")
-    server.backend.may_ingest.set()
-    assert server.wait_for("door", frames=1)["problem"] == "The file stopped playing (Input/output error)."
-    assert server.post_frame("door").json()["problem"] is None
-    assert not list(upload_folder.iterdir())
-
-
-def test_a_bad_upload_is_refused_and_deleted(server, upload_folder, monkeypatch):
-    neighbour = numbered_clip(upload_folder / "private.avi", seconds=2)
-    playlist = f"ffconcat version 1.0\nfile {neighbour.name}\n".encode()
-    monkeypatch.setattr(limits, "MAX_UPLOAD_BYTES", 1000)
-    for body, status, cause in (
-        (b"", 400, "empty"),
-        (b"some notes", 400, "not a video"),
-        (playlist, 400, "not a video"),
-        (iter([b"0" * 1001]), 413, "limit"),
-    ):
-        reply = server.post("/page/uploads/door", content=body)
-        assert reply.status_code == status and cause in reply.text
-    assert list(upload_folder.iterdir()) == [neighbour]
-    assert server.get("/v1/streams/door").status_code == 404

@@ -14,19 +14,12 @@ import pytest
 
 from longwatch.cli._main import main
 from longwatch.engine import Engine, InputError
-from longwatch.engine._base import EngineConfig
-from longwatch.server._backends.local import LocalBackend
 from longwatch.server._streams.clock import StreamClock
 from longwatch.server._streams.state_dir import StateDir
 from support.cards import noise
-from support.serving import OWN_POLICY, eventually, saved_stream, serve_command, threaded_server
+from support.serving import OWN_POLICY, eventually, saved_stream, serve_command, state_server
 
 OF_ANOTHER_MODEL = Path(__file__).parents[2] / "engine/version-1.snapshot"
-
-
-def state_server(model, folder, policy=EngineConfig.policy, **options):
-    backend = LocalBackend(EngineConfig(model=model, budget=200, policy=policy, journal_mb=0), max_streams=8)
-    return threaded_server(backend, state_dir=folder, **options)
 
 
 def post(server, name, seeds):
@@ -239,6 +232,6 @@ def test_without_the_option_nothing_is_written(tiny_model, tmp_path, clip, monke
     with state_server(tiny_model, None, save_seconds=0.1) as server:
         server.watch("door", threshold=1e-9)
         server.post("/page/uploads/door", content=clip.read_bytes()).raise_for_status()
-        server.wait_for("door", frames=1)
+        server.wait_for("door", "idle", frames=1)
         assert server.remembered("door")["timeline"]
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]

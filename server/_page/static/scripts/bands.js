@@ -145,10 +145,7 @@ export function startBands() {
   bands.addEventListener("click", () => open(peeked));
   bands.addEventListener("keydown", peekByKey);
   bands.addEventListener("blur", () => peek(null));
-  new ResizeObserver(() => {
-    drawFilm();
-    follow();
-  }).observe(bands);
+  new ResizeObserver(drawFilm).observe(bands);
   onNew(memoryId, () => {
     [shown, shownVersion] = [EMPTY, null];
     draw();

@@ -109,7 +109,6 @@ function goTo(end) {
 export function startEvents() {
   onNew(memoryId, () => goTo(null));
   onRender(follow);
-  new ResizeObserver(follow).observe(byId("events-view")); // its tab has been chosen
   onClick("earlier-events", () => {
     list.wanted = list.events.length + PAGE_EVENTS;
     list.span = FIRST_SPAN_SECONDS;

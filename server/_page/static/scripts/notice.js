@@ -26,7 +26,7 @@ function information({ status, feed, stream }) {
 
 function ofFile({ file, seen_until: seenUntil }) {
   if (!file.is_whole) return `${file.name} was read only up to ${place(seenUntil)}.`;
-  return isSample() ? `Read to its end. Footage ${SAMPLE.credit}.` : `${file.name} was read to its end.`;
+  return isSample() ? `All read. ${SAMPLE.credit}` : `All of ${file.name} is read.`;
 }
 
 export function startNotice() {
@@ -34,6 +34,7 @@ export function startNotice() {
     const isLoading = !state.isOffline && state.status && !state.status.model;
     const problem = isLoading ? "" : warning(state);
     setText(byId("notice"), problem || information(state));
-    byId("notice").dataset.tone = problem ? "warning" : "info";
+    byId("notice-line").hidden = !byId("notice").textContent && byId("read-again").hidden;
+    byId("notice-line").dataset.tone = problem ? "warning" : "info";
   });
 }

@@ -18,13 +18,14 @@ import { state } from "./state.js";
 import { startStatus } from "./status.js";
 import { choose, startStreams } from "./streams.js";
 import { startStrip } from "./strip.js";
+import { startTabs } from "./tabs.js";
 import { startTurns } from "./turns.js";
 import { startUploads } from "./uploads.js";
 import { startViewer } from "./viewer.js";
 import { startWatches } from "./watches.js";
 import { startZones } from "./zones.js";
 
-const CARDS = ["streams", "video", "chat", "state", "forget", "events", "search", "bands", "watches", "viewer"];
+const CARDS = ["streams", "video", "chat", "state", "tabs", "watches", "viewer"];
 
 await until(() => CARDS.every(byId));
 // A phone's keyboard then shrinks the layout, and doesn't push the video out of view.
@@ -50,5 +51,6 @@ startBands();
 startWatches();
 startZones();
 startAlerts();
+startTabs();
 choose(state.name);
 startStatus();

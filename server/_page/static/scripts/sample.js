@@ -6,13 +6,14 @@ export const SAMPLE = {
   stream: "sample-clip",
   title: "Sample clip",
   url: "/page/files/sample.webm",
-  credit: "from OpenCV's samples, Apache-2.0",
+  credit: "Footage: OpenCV, Apache-2.0.",
   watch: "Tell me when a person appears",
   // Each is offered once so many seconds are read. Before that its answer would be of only a part.
   questions: [
-    ["Who is there now?", 0],
-    ["When did someone first appear?", 4],
-    ["How many times did someone come by?", 16],
+    ["Is anyone there now?", 0],
+    ["When did someone first appear?", 10],
+    ["How many times did someone come by?", 22],
+    ["Who is there now?", 23],
   ],
 };
 

@@ -25,6 +25,9 @@ export function pictureSize() {
 }
 
 function draw() {
+  const [width, height] = pictureSize();
+  // Small pictures take the video's shape, within reason, since cropping one could cut out its subject.
+  if (width) document.body.style.setProperty("--lw-shape", Math.min(2, Math.max(1, width / height)));
   byId("stage").dataset.showing = showing();
   byId("stop").hidden = !(state.feed || state.upload || isReading());
   byId("ask-here").hidden = showing() !== "player" || !state.stream.journal.is_on;

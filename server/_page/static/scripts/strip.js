@@ -36,7 +36,7 @@ function draw() {
     tpot: duration(stream?.tpot),
     "bytes-label": status.gpu_bytes == null ? "Process RAM" : "GPU memory",
     bytes: `${((status.gpu_bytes ?? status.process_bytes) / 1e9).toFixed(1)} GB`,
-    covered: hasSeen() && stream.journal.keyframes ? `${length(stream.journal.seconds)} of video` : "",
+    covered: hasSeen() && stream.journal.keyframes ? length(stream.journal.seconds) : "",
   };
   for (const [name, text] of Object.entries(texts)) setText(byId(name), text);
   byId("state").dataset.state = now;
