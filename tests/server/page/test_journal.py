@@ -21,8 +21,8 @@ MARKUP = "<img src=x onerror=alert(1)> <b>a dog</b> ${1+1}"
 DAY = 24 * 3600
 VISITS = {"a dog": [(10, 13), (DAY + 40, DAY + 45)], "a van": [(25, 28)]}
 UNNAMED = """[...document.querySelectorAll(".lw :is(button, input, select, [tabindex])")]
-  .filter((each) => each.type !== "file" && each.role !== "tabpanel")
-  .filter((each) => !(each.ariaLabel || each.labels?.length || each.textContent.trim() || each.querySelector("[alt]")))
+  .filter((each) => each.type !== "file" && !each.querySelector("[alt]:not([alt=''])"))
+  .filter((each) => !(each.ariaLabel || each.labels?.length || each.textContent.trim()))
   .map((each) => each.outerHTML)"""
 
 
