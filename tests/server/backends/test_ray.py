@@ -58,6 +58,12 @@ def test_answers_are_streamed_and_refusals_keep_their_kind(server):
     assert refusal.status_code == 400 and "between 0 and 1" in refusal.json()["error"]["message"]
 
 
+def test_the_page_gets_the_picture_of_a_time_from_a_worker(server):
+    moment = server.listed("door", "timeline")[0]
+    picture = server.get("/page/pictures/door", params={"at": moment["time"], "size": "small"})
+    assert picture.raise_for_status().content == server.get(moment["thumbnail"]).content
+
+
 def test_leaving_cancels_an_answer(server):
     server.ask("door", "The last to end?", max_tokens=1)
     messages = [{"role": "user", "content": "Abandoned?"}]

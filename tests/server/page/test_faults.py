@@ -98,7 +98,7 @@ def test_the_picker_shows_which_streams_are_live_and_names_a_new_one(browser, cl
         open_page(page, server.url)
         expect(page.locator("#lw-log-out")).to_be_hidden()  # there is no token
         expect(page.locator("#lw-streams option")).to_contain_text(["yard · live", "attic · idle", "· empty"])
-        page.get_by_label("Stream", exact=True).select_option("yard")
+        press(page, "Open yard, which is live")
         expect(page.locator("#lw-preview")).to_have_js_property("naturalWidth", 96)
 
         press(page, "New stream")

@@ -63,6 +63,7 @@ def test_a_visit_is_found_opened_and_asked_about_from_the_keyboard(yard, browser
         expect(page.locator("#lw-viewer-time")).to_contain_text("for 3\xa0s")
         page.get_by_role("button", name="Ask about this moment").press("Enter")
         expect(page.get_by_label("Question", exact=True)).to_be_focused()
+        expect(page.locator("#lw-chat")).to_be_in_viewport(ratio=0.99)
         expect(ask(page, "Is there a dog?")).to_contain_text("Yes, I saw a dog at")
         page.get_by_role("button", name="Ask about the whole video again").press("Enter")
 

@@ -8,6 +8,7 @@ const MAX_STREAMS = 32;
 
 // By stream: the server's run, and the stream's start. Stored, so that a later visit is told too.
 const known = new Map(Object.entries(stored.get(KEY) ?? {}));
+let endedOnPurpose; // the start of that memory
 
 function note(name, memory) {
   if (JSON.stringify(known.get(name)) === JSON.stringify(memory)) return;
@@ -18,7 +19,7 @@ function note(name, memory) {
 
 /** The visitor has ended this memory on purpose, and needs no telling. */
 export function expectLoss(name) {
-  note(name, undefined);
+  endedOnPurpose = known.get(name)?.startedAt;
   clearProblem("loss");
 }
 
@@ -26,7 +27,7 @@ function check() {
   const { name, stream, status } = state;
   if (!isServing() || stream?.is_on_disk_alone || status.streams[name] === "saved") return;
   const before = known.get(name);
-  if (before && before.startedAt !== stream?.started_at) {
+  if (before && ![stream?.started_at, endedOnPurpose].includes(before.startedAt)) {
     if (before.run !== status.run) {
       const remedy = status.keeps_state ? "" : " Start it with --state-dir to keep them.";
       showProblem("loss", `The server restarted, and this stream's earlier memory and watches are gone.${remedy}`);

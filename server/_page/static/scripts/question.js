@@ -11,10 +11,10 @@ import { clock } from "./times.js";
 
 const EXAMPLES = {
   live: [
-    "What do you see now?",
-    "What happened in the last hour?",
+    "What is happening now?",
+    "What happened today?",
     "When did someone last appear?",
-    "How many times did someone come by today?",
+    "How often did someone come?",
   ],
   file: ["What happened?", "When did someone first appear?", "How many times did someone come by?"],
   moment: ["What is happening?", "Who is there?"],
@@ -34,6 +34,7 @@ function examples() {
 export function askAbout(time) {
   state.about = time;
   render();
+  window.scrollTo(0, 0); // the moment may be from the journal, far below the answers
   byId("question").focus();
 }
 

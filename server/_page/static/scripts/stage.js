@@ -16,11 +16,12 @@ const PREVIEW_FPS = 8;
 let hasPreview = false;
 let previewVersion = null;
 
-const showing = () => (state.feed ? "video" : canPlay() ? "player" : hasPreview ? "preview" : "nothing");
+/** The element that has a picture, if any has. */
+const showing = () => (state.feed ? "video" : canPlay() ? "player" : hasPreview ? "preview" : null);
 
 /** The width and height of the picture on show; zeros without one. */
 export function pictureSize() {
-  const shown = showing() === "nothing" ? {} : byId(showing());
+  const shown = showing() ? byId(showing()) : {};
   return [shown.videoWidth ?? shown.naturalWidth ?? 0, shown.videoHeight ?? shown.naturalHeight ?? 0];
 }
 
@@ -28,7 +29,8 @@ function draw() {
   const [width, height] = pictureSize();
   // Small pictures take the video's shape, within reason, since cropping one could cut out its subject.
   if (width) document.body.style.setProperty("--lw-shape", Math.min(2, Math.max(1, width / height)));
-  byId("stage").dataset.showing = showing();
+  const isEmpty = state.isKnown && !state.stream?.has_video && !state.stream?.source;
+  byId("stage").dataset.showing = showing() ?? (isEmpty ? "welcome" : "nothing");
   byId("stop").hidden = !(state.feed || state.upload || isReading());
   byId("ask-here").hidden = showing() !== "player" || !state.stream.journal.is_on;
   const kind = state.feed?.kind ?? (isSample() ? "sample" : state.stream?.file && "file");

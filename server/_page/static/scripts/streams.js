@@ -1,6 +1,6 @@
 // Which stream is on show: the picker, naming a new one, Forget and Delete.
 
-import { byId, onClick, onSubmit, setText, showEach } from "./elements.js";
+import { byId, element, onClick, onSubmit, setText, showEach } from "./elements.js";
 import { expectLoss } from "./loss.js";
 import { clearOnInput, clearProblem, showFailure, showProblem } from "./problems.js";
 import { request } from "./requests.js";
@@ -8,6 +8,7 @@ import { onRender, render, state } from "./state.js";
 import { refreshStatus } from "./status.js";
 
 const NAME = /^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$/;
+const MAX_OFFERED = 2;
 const ORDER = ["live", "reading", "connecting", "stalled", "idle", "file", "saved", "empty"];
 
 export const ownStream = rememberedName();
@@ -49,6 +50,13 @@ function drawPicker() {
   byId("forget").disabled = byId("delete").disabled = !state.stream || state.isOffline || isErasing;
 }
 
+/** On the welcome screen, for a camera's owner who came by the bare address. */
+function drawLiveStreams() {
+  const live = Object.entries(state.status?.streams ?? {}).filter(([, activity]) => activity === "live");
+  const button = ([name]) => element("button", { onclick: () => choose(name) }, `Open ${name}, which is live`);
+  showEach(byId("live-streams"), live.slice(0, MAX_OFFERED), ([name]) => name, button);
+}
+
 function create() {
   const name = byId("name").value.trim().replace(/\s+/g, "-");
   if (!NAME.test(name)) {
@@ -88,6 +96,7 @@ export function startStreams() {
   const linked = new URLSearchParams(location.search).get("stream");
   state.name = NAME.test(linked ?? "") ? linked : ownStream;
   onRender(drawPicker);
+  onRender(drawLiveStreams);
   byId("streams").addEventListener("change", ({ target }) => choose(target.value));
   onClick("new-stream", () => {
     byId("name").value = "";

@@ -102,5 +102,6 @@ export function startTurns() {
     const top = byId("log").lastElementChild?.getBoundingClientRect().top ?? 0;
     isAtEnd = top < scroller.getBoundingClientRect().bottom - AT_END_PIXELS;
   });
-  new ResizeObserver(() => isAtEnd && scrollToLast()).observe(scroller);
+  const resizing = new ResizeObserver(() => isAtEnd && scrollToLast());
+  for (const part of [scroller, byId("log")]) resizing.observe(part);
 }
