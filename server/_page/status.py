@@ -2,6 +2,7 @@
 
 import dataclasses
 import secrets
+import time
 
 import psutil
 from fastapi import APIRouter
@@ -62,6 +63,7 @@ async def _of_stream(hub: Hub, stream: ServedStream) -> dict[str, object]:
     return stream.status() | {
         "is_on_disk_alone": stream.phase is Phase.SAVED,
         "has_video": stream.has_video,
+        "now": stream.clock.at(time.monotonic()),
         "memory_key": stream.memory.key,
         "ttft": answer and answer.ttft,
         "tpot": answer and answer.tpot,

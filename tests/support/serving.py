@@ -191,7 +191,7 @@ class ScriptedBackend:
     def reset(self):
         self.pieces = ["A ", "grey ", "card."]
         self.frames, self.questions, self.closed = {}, [], []  # frames: by handle, then (rgb, time)
-        self.num_answering = self.num_ingesting = self.busy_step_seconds = 0
+        self.num_answering = self.num_ingesting = self.num_held = self.busy_step_seconds = 0
         self.gpus = ()
         self.looks, self.journal = (), JournalStats()  # the progress before each answer's text
         self.cited = ()  # the moments that each answer draws on; a moment's id is its frame's index
@@ -269,7 +269,8 @@ class ScriptedStream:
     async def add_newest(self, fetch):
         backend = self._backend
         await _wait(backend.may_fetch)
-        while backend.max_frames is not None and len(self._frames) >= backend.max_frames:  # noqa: ASYNC110
+        while backend.max_frames is not None and len(self._frames) >= backend.max_frames:
+            backend.num_held += 1
             await asyncio.sleep(0.01)
         if not (frames := await asyncio.to_thread(fetch)):
             return None

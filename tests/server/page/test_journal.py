@@ -127,6 +127,12 @@ def test_a_zone_is_drawn_a_watch_shows_its_state_and_all_its_alerts_open(server,
         backend.probability = 0.9
         expect(page.locator(".lw-watch-state")).to_contain_text("True now")
         expect(page.locator("#lw-toast")).to_contain_text(MARKUP)
+        backend.max_frames = 0  # the model falls behind
+        eventually(lambda: backend.num_held)
+        [stream] = backend.streams
+        stream.status = dataclasses.replace(stream.status, seen_until=-600)
+        expect(page.locator(".lw-watch-state")).to_contain_text("min ago")
+        backend.max_frames = None
         press(page, "Stop")
         expect(page.locator(".lw-watch-state")).to_contain_text("No video")
 

@@ -10,7 +10,8 @@ const PAGE_EVENTS = 12;
 const FIRST_SPAN_SECONDS = 120; // each step back covers twice as much, up to the next
 const MAX_SPAN_SECONDS = 3600 * 6;
 const LEAST_PAUSE_SECONDS = 3;
-const PAUSE_PER_SECOND = 8; // of the model's time that the last refresh took, so that frames keep most of it
+const MOST_PAUSE_SECONDS = 60;
+const PAUSE_PER_SECOND = 6; // of the model's time that the last refresh took, so that frames keep most of it
 
 let list = fresh(null);
 
@@ -60,7 +61,8 @@ async function fetchPeriod(own, { since, until, isEarlier }) {
   own.until = Math.max(own.until ?? 0, until);
   if (isEarlier) [own.since, own.span] = [since, Math.min(2 * own.span, MAX_SPAN_SECONDS)];
   const now = performance.now();
-  own.dueAt = now + Math.max(LEAST_PAUSE_SECONDS * 1000, PAUSE_PER_SECOND * (now - startedAt));
+  const pause = (PAUSE_PER_SECOND * (now - startedAt)) / 1000;
+  own.dueAt = now + 1000 * Math.min(Math.max(LEAST_PAUSE_SECONDS, pause), MOST_PAUSE_SECONDS);
   showMoments(byId("events"), own.events);
 }
 

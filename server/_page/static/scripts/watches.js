@@ -5,6 +5,9 @@ import { clearOnInput, clearProblem, showFailure } from "./problems.js";
 import { postJson, request } from "./requests.js";
 import { onRender, state } from "./state.js";
 import { refreshStatus } from "./status.js";
+import { length } from "./times.js";
+
+const LATE_SECONDS = 10;
 
 /** What the last frame showed is no news of now once frames have stopped. */
 export function stateOf(watch) {
@@ -13,7 +16,14 @@ export function stateOf(watch) {
   return watch.is_on ? "on" : "off";
 }
 
-const WORDS = { idle: "No video", waiting: "Waiting", on: "True now", off: "Not now" };
+/** A slow machine's verdict can be of a picture that is long gone from the video, so it says how old it is. */
+function inWords(verdict) {
+  const { file, now, seen_until: seenUntil } = state.stream;
+  if (verdict === "idle") return file?.is_whole ? "File ended" : "No video";
+  if (verdict === "waiting") return "Waiting";
+  if (file || now - seenUntil < LATE_SECONDS) return verdict === "on" ? "True now" : "Not now";
+  return `${verdict === "on" ? "True" : "False"} ${length(now - seenUntil)} ago`;
+}
 
 function draw() {
   const watches = state.stream?.watches ?? [];
@@ -22,10 +32,7 @@ function draw() {
     const [watch, [now, figures]] = [watches[index], item.querySelector(".lw-watch-state").children];
     item.dataset.state = stateOf(watch);
     const isChecked = ["on", "off"].includes(item.dataset.state);
-    setText(
-      now,
-      item.dataset.state === "idle" && state.stream.file?.is_whole ? "File ended" : WORDS[item.dataset.state],
-    );
+    setText(now, inWords(item.dataset.state));
     setText(figures, `${isChecked ? `${percent(watch.probability)} · ` : ""}${plural(watch.alerts, "alert")}`);
   });
 }
