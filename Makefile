@@ -4,7 +4,7 @@ PACKAGES := cli engine replay server
 # Most tests use tiny models, for which two processes of one thread beat one of two.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-BIOME := $(or $(shell command -v biome),build/biome/bin/biome)
+BIOME := $(or $(shell command -v biome 2>/dev/null),build/biome/bin/biome)
 
 .PHONY: run test test-all lint common-things
 

@@ -21,10 +21,10 @@ async def check_can_take_file(hub: Hub, name: str) -> None:
 
 async def read_file(hub: Hub, name: str, path: Path, file: VideoFile, watches_of: str) -> ServedStream:
     """Replaces an earlier file. The watches of `watches_of` see it from its first frame."""
-    await check_can_take_file(hub, name)
     watches: list[Watch] = []
     if watches_of in hub.streams or hub.is_saved(watches_of):
         watches = await hub.watches(watches_of)
+    await check_can_take_file(hub, name)  # again, since the upload took time
     if name in hub.streams or hub.has_only_leftovers(name):
         await hub.delete(name)  # `forget` would leave its time where it was
     stream = hub.open_for_client(name)
@@ -35,7 +35,8 @@ async def read_file(hub: Hub, name: str, path: Path, file: VideoFile, watches_of
         settings = {key: getattr(each, key) for key in ("threshold", "debounce", "cooldown", "zone")}
         await hub.add_watch(name, condition=each.condition, **settings)
     assert hub.model is not None
-    await stream.inbox.attach(UploadReader(path, file.seconds, hub.model.fps, stream.finish_file))
+    with stream.in_use():  # which refuses if it was deleted meanwhile
+        await stream.inbox.attach(UploadReader(path, file.seconds, hub.model.fps, stream.finish_file))
     return stream
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import sys
 
 from playwright.sync_api import TimeoutError as BrowserTimeoutError
 from playwright.sync_api import expect, sync_playwright
@@ -43,7 +44,7 @@ FIREFOX_PREFERENCES = {
     "extensions.systemAddon.update.enabled": False,
     "media.peerconnection.default_iceservers": "[]",
     "media.peerconnection.ice.loopback": True,
-    "media.peerconnection.ice.force_interface": "lo",
+    "media.peerconnection.ice.force_interface": "lo0" if sys.platform == "darwin" else "lo",
     "media.peerconnection.ice.obfuscate_host_addresses": False,  # which takes mDNS
     "media.navigator.streams.fake": True,
     "media.navigator.permission.disabled": True,
