@@ -46,6 +46,7 @@ FIREFOX_PREFERENCES = {
     "media.peerconnection.ice.loopback": True,
     "media.peerconnection.ice.force_interface": "lo0" if sys.platform == "darwin" else "lo",
     "media.peerconnection.ice.obfuscate_host_addresses": False,  # which takes mDNS
+    "permissions.default.camera": 1,  # or WebRTC uses the default route, whatever the interface above
     "media.navigator.streams.fake": True,
     "media.navigator.permission.disabled": True,
 }
