@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from longwatch.engine._base import write_atomically
 from longwatch.server._base import RefusalError
-from longwatch.server._streams.state_dir import set_aside
+from longwatch.server._streams.state_dir import PASSING_ERRORS, set_aside
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class ChatFile:
     def __init__(self, path: Path) -> None:
         self.problem: str | None = None  # why the last write failed
         self._path = path
-        self._is_in_the_way = False  # it can be neither read nor moved, and must not be written over
+        self._is_in_the_way = False  # it was neither read nor moved, and must not be written over
         self._writing = asyncio.Lock()
 
     def read(self) -> list[Turn]:
@@ -61,8 +61,10 @@ class ChatFile:
             return _Content.model_validate_json(self._path.read_bytes()).turns
         except FileNotFoundError:
             return []
-        except (OSError, ValidationError):
+        except (OSError, ValidationError) as fault:
             try:
+                if isinstance(fault, OSError) and fault.errno in PASSING_ERRORS:
+                    raise
                 logger.error("a chat is damaged, or of a later version: see %s", set_aside(self._path))
             except OSError as error:
                 self._is_in_the_way = True

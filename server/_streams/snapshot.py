@@ -1,7 +1,6 @@
 """One stream's file in the state folder: when it is due, and what to do when the disk fails."""
 
 import asyncio
-import errno
 import logging
 import time
 from typing import Any
@@ -11,11 +10,10 @@ from longwatch.engine._base import SnapshotError, sync_folder
 from longwatch.server._backends import EngineStream, ReadSnapshot
 from longwatch.server._base import RefusalError
 from longwatch.server._metrics import Metrics
-from longwatch.server._streams.state_dir import StateDir, set_aside
+from longwatch.server._streams.state_dir import PASSING_ERRORS, StateDir, set_aside
 
 SOON_SECONDS = 1  # so that a burst of changes to the watches makes one save
 RETRY_SECONDS = 60
-PASSING_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)  # no fault of the file's
 
 logger = logging.getLogger(__name__)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import datetime
+import errno
 import re
 import tempfile
 from pathlib import Path
@@ -13,6 +14,7 @@ from longwatch.engine._base import PARTIAL_SUFFIX
 from longwatch.server._base import check_stream_name, is_stream_name
 
 SUFFIX, CHAT_SUFFIX = ".snapshot", ".chat"
+PASSING_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)  # no fault of the file's
 
 
 def set_aside(path: Path) -> Path:

@@ -1,8 +1,10 @@
 """The chat's routes and its file, and the times in an answer. No browser is needed."""
 
 import datetime
+import errno
 import json
 import time
+from pathlib import Path
 
 import pytest
 
@@ -110,6 +112,27 @@ def test_a_chat_that_cannot_be_read_is_set_aside_and_one_that_cannot_be_saved_sa
         send(server, "Why?")
         eventually(lambda: problem() is None)
     assert len(json.loads((tmp_path / "door.chat").read_text())["turns"]) == 2
+
+
+def test_a_sound_chat_is_not_set_aside_when_the_server_is_short_of_files(tmp_path, monkeypatch):
+    def refuse_chats(path, read=Path.read_bytes):
+        if path.suffix == ".chat":
+            raise OSError(errno.EMFILE, "Too many open files")
+        return read(path)
+
+    with scripted_server(state_dir=tmp_path) as server:
+        server.post_frame("door")
+        send(server)
+        turns = ended_turns(server)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "read_bytes", refuse_chats)
+        with scripted_server(state_dir=tmp_path) as server:
+            send(server, "Why?")
+            ended_turns(server)
+            status = server.get("/page/status?stream=door").json()["stream"]
+    with scripted_server(state_dir=tmp_path) as server:
+        assert ended_turns(server) == turns
+    assert "Too many open files" in status["chat_problem"]
 
 
 def linked(text, seen_until, started_at=None):
