@@ -32,6 +32,13 @@ class Chat:
                 turn.note = "Stopped."
         await self.save()
 
+    async def close(self) -> None:
+        """Ends the open turns, and has a last try at any that are not on disk."""
+        if self.answering or self.problem:
+            await self.stop()
+        elif self._file:
+            await self._file.finish_writing()
+
     async def clear(self) -> None:
         while self.answering:
             self.answering.popitem()[1].cancel()

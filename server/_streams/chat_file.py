@@ -86,6 +86,10 @@ class ChatFile:
             except OSError as error:
                 self._report(error)
 
+    async def finish_writing(self) -> None:
+        async with self._writing:
+            pass
+
     async def erase(self) -> None:
         async with self._writing:
             try:

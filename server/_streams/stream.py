@@ -343,8 +343,7 @@ class ServedStream:
         self.inbox.clear(closed := ClosedError("the stream is closed"))
         if (source := self.inbox.source) is not None:
             await source.stop()
-        if self.chat.answering:
-            await self.chat.stop()
+        await self.chat.close()
         if self.snapshot:
             async with self._writing:
                 await self.save()

@@ -135,6 +135,16 @@ def test_a_sound_chat_is_not_set_aside_when_the_server_is_short_of_files(tmp_pat
     assert "Too many open files" in status["chat_problem"]
 
 
+def test_a_chat_that_could_not_be_saved_is_saved_when_the_server_stops(tmp_path):
+    with scripted_server(state_dir=tmp_path) as server:
+        server.post_frame("door")
+        (tmp_path / "door.chat").mkdir()
+        send(server)
+        eventually(lambda: server.get("/page/status?stream=door").json()["stream"]["chat_problem"])
+        (tmp_path / "door.chat").rmdir()
+    assert len(json.loads((tmp_path / "door.chat").read_text())["turns"]) == 1
+
+
 def linked(text, seen_until, started_at=None):
     return [(text[each.start : each.end], each.time) for each in time_links(text, seen_until, started_at)]
 
