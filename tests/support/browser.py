@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shutil
-import sys
 
 from playwright.sync_api import TimeoutError as BrowserTimeoutError
 from playwright.sync_api import expect, sync_playwright
@@ -17,6 +16,9 @@ FLAGS = [
     "--use-fake-device-for-media-stream",
     "--auto-select-tab-capture-source-by-title=Slides",
     "--allow-loopback-in-peer-connection",
+    # One unbound socket, in place of one on each address. The switch's name depends on the build.
+    "--webrtc-ip-handling-policy=default_public_interface_only",
+    "--force-webrtc-ip-handling-policy=default_public_interface_only",
     "--disable-features=WebRtcHideLocalIpsWithMdns,MediaRouter",
     "--disable-background-networking",
     "--disable-component-update",
@@ -44,12 +46,23 @@ FIREFOX_PREFERENCES = {
     "extensions.systemAddon.update.enabled": False,
     "media.peerconnection.default_iceservers": "[]",
     "media.peerconnection.ice.loopback": True,
-    "media.peerconnection.ice.force_interface": "lo0" if sys.platform == "darwin" else "lo",
     "media.peerconnection.ice.obfuscate_host_addresses": False,  # which takes mDNS
-    "permissions.default.camera": 1,  # or WebRTC uses the default route, whatever the interface above
+    "permissions.default.camera": 1,  # or WebRTC offers only the default route's address
     "media.navigator.streams.fake": True,
     "media.navigator.permission.disabled": True,
 }
+# A browser offers every address of the machine, and the server would send a check to each. Firefox's
+# `media.peerconnection.ice.force_interface` has no effect, so the others are taken out of the offer.
+OFFER_ONLY_LOOPBACK = r"""if (window.RTCPeerConnection) {
+  const { get } = Object.getOwnPropertyDescriptor(RTCPeerConnection.prototype, "localDescription");
+  const others = /^a=candidate:(\S+ ){4}(?!127\.0\.0\.1 ).*\r\n/gm;
+  Object.defineProperty(RTCPeerConnection.prototype, "localDescription", {
+    get() {
+      const own = get.call(this);
+      return own && { type: own.type, sdp: own.sdp.replace(others, "") };
+    },
+  });
+}"""
 DESCRIBE_PAGE = """() => {
   const video = document.getElementById("lw-video");
   return {
@@ -103,6 +116,7 @@ def tab(browser, *, camera=True, width=1280, height=800, **options):
     with browser.new_context(permissions=permissions, viewport=viewport, **options) as context:
         context.set_default_timeout(PATIENCE_MS)
         page, faults = context.new_page(), []
+        page.add_init_script(OFFER_ONLY_LOOPBACK)
 
         def note_outside(request):
             if not request.url.startswith(("data:", "blob:", "http://127.0.0.1:", "http://camera.test:")):

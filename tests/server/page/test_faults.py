@@ -19,7 +19,23 @@ HTMLMediaElement.prototype.play = function () {
   return new Promise(() => {});
 };
 """
+NOTE_OFFER = """{
+  const own = fetch;
+  window.fetch = (path, options) => {
+    if (options?.method === "POST" && path.startsWith("/whip/")) window.offer = options.body;
+    return own(path, options);
+  };
+}"""
 CAMERA = "document.getElementById('lw-video').srcObject.getVideoTracks()[0]"
+
+
+def test_the_tests_camera_connects_on_loopback_alone(server, browser):
+    with tab(browser) as page:
+        open_page(page, f"{server.url}/?stream=desk")
+        page.evaluate(f"() => {NOTE_OFFER}")
+        press(page, "Webcam")
+        assert server.wait_for("desk", "live", frames=1)["source"] == "webrtc"
+        assert set(re.findall(r"a=candidate:(?:\S+ ){4}(\S+)", page.evaluate("offer"))) <= {"127.0.0.1"}
 
 
 def test_a_restart_keeps_the_page_its_chat_and_its_camera_and_says_that_the_memory_is_gone(browser):
