@@ -43,7 +43,7 @@ def _described(chat: Chat) -> dict[str, object]:
         | {"parts": _parts(turn), "is_open": turn.id in chat.answering}
         for turn in chat.turns
     ]
-    return {"version": chat.version, "times_cleared": chat.times_cleared, "turns": turns}
+    return {"key": chat.key, "version": chat.version, "times_cleared": chat.times_cleared, "turns": turns}
 
 
 def _parts(turn: Turn) -> list[dict[str, object]]:

@@ -15,6 +15,7 @@ class Chat:
         self.turns = deque(self._file.read() if self._file else (), maxlen=limits.MAX_CHAT_TURNS)
         self.answering: dict[str, asyncio.Task[None]] = {}  # by the id of each turn that is still open
         self.one_answer = asyncio.Lock()  # a follow-up needs the answer before it
+        self.key = secrets.token_hex(4)  # a stream that is deleted and made again has another
         self.times_cleared = 0
         self.note_change()
 

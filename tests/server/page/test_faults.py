@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from support.browser import add_watch, ask, expect_notice, open_page, press, tab, type_question
 from support.cards import noise
-from support.serving import ScriptedBackend, free_port, scripted_server
+from support.serving import ScriptedBackend, door, free_port, scripted_server
 
 pytestmark = pytest.mark.slow
 
@@ -86,6 +86,23 @@ def test_a_later_visit_is_told_of_a_lost_memory_but_not_of_a_saved_one(browser, 
         with scripted_server(port=port) as server:
             open_page(page, f"{server.url}/?stream=desk")
             expect(page.locator("#lw-loss")).to_contain_text("The server restarted")
+
+
+def test_a_chat_from_before_a_restart_goes_with_a_stream_that_is_deleted_and_made_again(browser, tmp_path):
+    options = {"port": free_port(), "state_dir": tmp_path, "streams": door("a dog")}
+    with tab(browser) as page:
+        with scripted_server(**options) as server:
+            server.post_frame("door")
+            open_page(page, f"{server.url}/?stream=door")
+            expect(ask(page, "Before?").locator(".lw-facts")).to_be_visible()
+        expect_notice(page, "Offline")
+        with scripted_server(**options) as server:
+            server.post_frame("door")
+            expect(page.locator("#lw-notice")).not_to_contain_text("Offline")
+            expect(ask(page, "After?").locator(".lw-facts")).to_be_visible()
+            server.delete("/v1/streams/door").raise_for_status()
+            expect(page.locator(".lw-asked", has_text="After?")).to_have_count(0)
+            assert page.locator(".lw-turn").count() == 0
 
 
 def test_signing_in_waiting_for_the_model_and_logging_out(browser):

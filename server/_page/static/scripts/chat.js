@@ -7,7 +7,7 @@ import { isServing, onNew, onRender, render, state } from "./state.js";
 const REFRESH_SECONDS = 0.15;
 const MAX_EARLIER_TURNS = 50;
 
-let held = null; // the server's last account: { version, turns }
+let held = null; // the server's last account: { key, version, turns }
 let earlier = []; // turns from before a restart, which the server may no longer have
 let hasAsked = false; // for this stream's chat, which brings a saved stream back
 let changes = 0; // of stream or server, after which a reply on its way is out of date
@@ -46,9 +46,9 @@ async function pull() {
   try {
     const chat = await getJson(`/page/chats/${state.name}`, { signal: AbortSignal.timeout(60_000) });
     if (before !== changes) return;
+    if (chat.times_cleared || (held && held.key !== chat.key)) earlier = [];
     held = chat;
     if (state.stream) state.stream.chat_version = chat.version; // the status may be the older of the two
-    if (chat.times_cleared) earlier = [];
     render();
   } catch (error) {
     if (before === changes && isWaking) showFailure("chat-problem", error);
