@@ -247,6 +247,18 @@ class Stream:
         keyframe = self._journal.get(moment_id)
         return keyframe.picture if keyframe else self.thumbnail(moment_id)
 
+    def moment_at(self, time: float) -> int | None:
+        """The id of the journal's keyframe that stands for this time, if there is one."""
+        keyframe = self._journal.at(time) if self._journal.keyframes else None
+        return keyframe.id if keyframe else None
+
+    def time_of(self, moment_id: int) -> float | None:
+        """None once the moment has left both memories."""
+        if keyframe := self._journal.get(moment_id):
+            return keyframe.start
+        record = self._state.moments.records.get(moment_id)
+        return record.moment.time if record else None
+
     def timeline(self) -> list[Moment]:
         """What the KV memory holds, oldest first."""
         return [record.moment for record in self._state.moments.records.values()]

@@ -11,6 +11,7 @@ from longwatch.engine._journal import (
     Search,
     caption,
     check,
+    invents_people,
     kind_of,
     portrait,
     spots,
@@ -105,6 +106,21 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
         reply.write(f"{number} {subject.bare if number == 1 else plural(subject.noun)} {when}.")
     elif query.asks_for_a_caption and not reply.has_form:
         reply.write((yield from caption(reply.looker, keyframe)))
+    elif query.asks_for_the_view and not reply.has_form:
+        yield from _view(reply, keyframe)
+    else:
+        yield from reply.look(keyframe, is_dated=False)
+
+
+def _view(reply: Reply, keyframe: Keyframe) -> Steps[None]:
+    """The model puts people into empty scenes, and in a second sentence puts things into their hands."""
+    looker = reply.looker
+    if (yield from check(looker, keyframe, PERSON.thing)) > 0:
+        yield from reply.look(keyframe, is_dated=False, max_sentences=1)
+    elif (
+        yield from invents_people(looker, keyframe, (yield from looker.phrase(keyframe, reply.prompt, "")))
+    ):
+        reply.write((yield from caption(looker, keyframe)))
     else:
         yield from reply.look(keyframe, is_dated=False)
 

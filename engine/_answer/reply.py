@@ -52,9 +52,9 @@ class Reply:
         self.say = Phrases(clock, journal.keyframes[-1].end)
         asked = query.prompt or sentence.original
         self._asked = Prompt(asked, question.prefill) if self.has_form else prompt_for(asked)
-        self._prompt = question.text.replace(sentence.original, self._asked.question)
+        self.prompt = question.text.replace(sentence.original, self._asked.question)
         if not self.has_form and (query.is_yes_no or query.is_count):
-            self._prompt += BE_BRIEF
+            self.prompt += BE_BRIEF
         self._searches: dict[tuple[Subject, float], Search] = {}
 
     @property
@@ -84,20 +84,22 @@ class Reply:
         since, until = self.query.when
         return self.say.blind_spots(self.journal.gaps(since, min(until, self.clock.now)))
 
-    def look(self, keyframe: Keyframe, lead: str = "", is_dated: bool = True) -> Steps[None]:
+    def look(
+        self, keyframe: Keyframe, lead: str = "", is_dated: bool = True, max_sentences: int = MAX_SENTENCES
+    ) -> Steps[None]:
         """Let the model answer the question from this frame."""
         draft = self.draft
-        is_brief = not re.search(r"\b(detail|everything|all the|read|list)", self._prompt.lower())
+        is_brief = not re.search(r"\b(detail|everything|all the|read|list)", self.prompt.lower())
         seen = keyframe
-        if self.query.subjects and not self.has_form and is_about_looks(self._prompt):
+        if self.query.subjects and not self.has_form and is_about_looks(self.prompt):
             seen = (yield from close_up_of(self.looker, keyframe, self.query.subjects[0].thing)) or keyframe
 
         def take(piece: str) -> bool:
             draft.add(piece if draft.pieces else lead + f"{self._asked.shown} {piece}".strip())
             sentences = re.findall(r"[a-z]{3}\.", draft.text[len(lead) :])
-            return is_brief and piece.endswith(".") and len(sentences) >= MAX_SENTENCES
+            return is_brief and piece.endswith(".") and len(sentences) >= max_sentences
 
-        reason = yield from self.looker.ask(seen, self._prompt, self._asked.beginning, draft.max_tokens, take)
+        reason = yield from self.looker.ask(seen, self.prompt, self._asked.beginning, draft.max_tokens, take)
         draft.is_cut_short = reason == "length"
         if is_dated:
             self.cite([keyframe])

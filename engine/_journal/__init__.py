@@ -1,6 +1,6 @@
 """A stream's second memory: keyframes that are found by an index, and looked at one at a time."""
 
-from longwatch.engine._journal.captions import caption, portrait
+from longwatch.engine._journal.captions import caption, invents_people, portrait
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.close_ups import close_up_of
 from longwatch.engine._journal.counting import number_of

@@ -8,25 +8,28 @@ from longwatch.engine._journal.close_ups import PLAIN_AREA, enlarged, largest
 from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.spotting import UNSEEN, spots
+from longwatch.engine._journal.spotting import PLAIN, UNSEEN, spots
 
 PEOPLE = ("a man", "a woman", "a child")
 PEOPLE_MARGIN = 0.02  # of the index's score
-CHECK_MARGIN = 1.0  # log-odds
+CHECK_MARGIN, CHILD_ODDS = 1.0, 2.0  # log-odds
 LEAST_AREA = 0.02  # of the picture; of someone smaller, sex and age would be a guess
 MAX_PORTRAYED = 3
 NAMES_PEOPLE = re.compile(
-    r"\b(person|people|(wo)?m[ae]n|child|boy|girl|individual|student|worker|player|cyclist)"
+    r"\b(person|people|(wo)?m[ae]n|child(ren)?|boy|girl|individual|student|worker|player|cyclist)s?\b"
 )
 
 
 def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     if keyframe.caption is None:
         phrase = yield from looker.phrase(keyframe, "Describe this image briefly.", "A photo of")
+        if (yield from invents_people(looker, keyframe, phrase)):
+            phrase = yield from looker.phrase(keyframe, "What is in the background?", "The background is")
+            phrase = "nobody in view" if NAMES_PEOPLE.search(phrase) else phrase
         phrase = re.sub(r" (is|are) (shown|depicted|displayed)$", "", phrase)
         scene = f"{phrase[:1].upper()}{phrase[1:]}."
         if re.match(
-            r"an? (person|man|woman) (standing|walking)\b|a person$", phrase
+            r"an? (person|man|woman) (standing|walking|is)\b|a person$", phrase
         ):  # it tells nobody apart
             keyframe.caption = yield from portrait(looker, keyframe)
         elif not NAMES_PEOPLE.search(phrase) and (yield from _shows_people(looker, keyframe)):
@@ -36,9 +39,15 @@ def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     return keyframe.caption
 
 
+def invents_people(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool]:
+    """The model likes to put someone into an empty scene."""
+    return bool(NAMES_PEOPLE.search(text.lower())) and (yield from check(looker, keyframe, "a person")) <= 0
+
+
 def portrait(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     """Of the person whom the keyframe shows, or of the nearest few."""
-    found = (yield from spots(looker.journal.index, keyframe, kind_of("a person"))) or []
+    found = (yield from spots(looker.journal.index, keyframe, kind_of("a person"), UNSEEN)) or []
+    found = [spot for spot in found if spot.probability >= PLAIN] or found[:1]
     if not found or (len(found) == 1 and found[0].area >= PLAIN_AREA):
         return f"{(yield from _described(looker, keyframe)).capitalize()}."
     each = []
@@ -58,6 +67,8 @@ def _described(looker: Looker, keyframe: Keyframe, area: float = 1) -> Steps[str
     clothes = yield from looker.phrase(keyframe, "What is the person wearing?", "The person is wearing")
     is_vague = looker.journal.index is None or area < LEAST_AREA
     noun = "a person" if is_vague else (yield from _sort_of_person(looker, keyframe))
+    if noun == "a child" and (area < PLAIN_AREA or (yield from check(looker, keyframe, noun)) < CHILD_ODDS):
+        noun = "a person"  # anyone far off, or half in view, looks like one to the index
     return f"{noun} wearing {clothes}"
 
 

@@ -75,6 +75,15 @@ class Query:
         return bool(re.fullmatch(r"what (is|was) (happening|going on)( here| there| now)*\W*", self.text))
 
     @property
+    def asks_for_the_view(self) -> bool:
+        """With nothing more particular in mind."""
+        seeing = (
+            r"what ((do|can|did|could) you see|(is|was) (there|visible|showing|in view|on( the)? camera))"
+        )
+        describing = r"describe (the (scene|view|picture|room)|what you see|it|this)"
+        return bool(re.fullmatch(rf"({seeing}|{describing})( now| here| there)*\W*", self.text))
+
+    @property
     def is_about_a_known_thing(self) -> bool:
         """The man is taken for granted in "what is the man wearing?", but not the floor in "on the floor"."""
         noun = self.subjects[0].noun.split()[-1] if self.subjects else ""

@@ -1,4 +1,4 @@
-"""Between times and moments. These run beside the engine's stream, which on Ray is on another machine."""
+"""The picture of a time. It runs beside the engine's stream, which on Ray is on another machine."""
 
 from typing import TYPE_CHECKING
 
@@ -14,15 +14,9 @@ def picture_at(stream: "Stream", time: float, is_small: bool) -> bytes | None:
     return stream.thumbnail(moment_id) if is_small else stream.picture(moment_id)
 
 
-def time_of(stream: "Stream", moment_id: int) -> float | None:
-    if stream.journal.keyframes and (keyframe := stream._journal.get(moment_id)):
-        return keyframe.start
-    return next((each.time for each in stream.timeline() if each.id == moment_id), None)
-
-
 def _moment_at(stream: "Stream", time: float) -> int | None:
-    if stream.journal.keyframes and (keyframe := stream._journal.at(time)):
-        return keyframe.id
+    if (moment_id := stream.moment_at(time)) is not None:
+        return moment_id
     near = [
         each for each in stream.timeline() if each.has_thumbnail and abs(each.time - time) <= NEAR_SECONDS
     ]

@@ -29,7 +29,7 @@ from longwatch.server._metrics import Metrics
 from longwatch.server._sources import Inbox, Picture
 from longwatch.server._streams.chat import Chat
 from longwatch.server._streams.clock import StreamClock, VideoFile
-from longwatch.server._streams.moments import picture_at, time_of
+from longwatch.server._streams.moments import picture_at
 from longwatch.server._streams.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -229,7 +229,7 @@ class ServedStream:
         return await self.read(lambda stream: picture_at(stream, seconds, is_small), None)
 
     async def time_of(self, moment_id: int) -> float | None:
-        return await self.read(lambda stream: time_of(stream, moment_id), None)
+        return await self.read(lambda stream: stream.time_of(moment_id), None)
 
     async def _jpeg(self, file_name: str, get: Callable[["Stream", int], bytes | None]) -> bytes | None:
         if not (match := re.fullmatch(r"(\w+)-([0-9]{1,18})\.jpg", file_name)):

@@ -277,3 +277,12 @@ def test_an_absence_needs_a_thing_and_a_camera_that_was_on(staged, room):
     assert room.ask("How long has the room been empty?", scope="now").text == "Yes, I see nobody now."
     stream = watched(staged, {"a man": [(0, 9)]}, [*range(20), *range(3620, 3630)])
     assert stream.ask("How long was the room empty?").text.startswith("About 18 seconds in all.")
+
+
+def test_nobody_is_invented_for_an_empty_view(staged, monkeypatch):
+    def phrase(_, keyframe, request, beginning):
+        yield None
+        return "a lawn" if "background" in request else "a person sitting on a bench"
+
+    monkeypatch.setattr("longwatch.engine._journal.Looker.phrase", phrase)
+    assert watched(staged, {}, range(2)).ask("What do you see?").text == "A lawn."
