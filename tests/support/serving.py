@@ -322,6 +322,12 @@ class ScriptedStream:
         moments = [Moment(n, time, (0.25, 0.5, 1.0), True) for n, (_, time) in enumerate(self._frames)]
         return moments[self._num_forgotten :]
 
+    def moment_at(self, time):
+        return None  # it has no journal
+
+    def time_of(self, moment_id):
+        return next((each.time for each in self.timeline() if each.id == moment_id), None)
+
     def thumbnail(self, moment_id):
         is_held = self._num_forgotten <= moment_id < len(self._frames)
         return encoded(self._frames[moment_id][0], "JPEG") if is_held else None

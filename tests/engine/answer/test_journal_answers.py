@@ -286,3 +286,8 @@ def test_nobody_is_invented_for_an_empty_view(staged, monkeypatch):
 
     monkeypatch.setattr("longwatch.engine._journal.Looker.phrase", phrase)
     assert watched(staged, {}, range(2)).ask("What do you see?").text == "A lawn."
+
+
+def test_a_time_gives_its_moment_and_back(room):
+    assert (room.time_of(room.moment_at(30)), room.time_of(room.moment_at(3))) == (30, 0)
+    assert (room.moment_at(500), room.time_of(10**6)) == (None, None)
