@@ -31,6 +31,7 @@ _RECAP = re.compile(
     | anything\ (new|interesting|unusual|notable|odd|weird|strange|suspicious|important)
     | anything\ (that\ )?(i|we)\ (should|need\ to)\ (know|see|worry)
     | (all|everything|was\ it|it\ been)\ (been\ )?quiet | (all|everything)\ (ok(ay)?|fine|alright)
+    | what\ ((kind|sort)\ of\ )?activity | what\ (did|does)\ (the|this)\ (video|clip|footage)\ show
     | any\ (activity|movement|motion|news|updates?)
     | events | ^(an?\ |the\ )?(\w+\ )?(log|report) | describe\ (the|this)\ (video|clip|footage|recording)
     | how\ (did|was|has)\ (the|my)\ (day|night|morning|shift)(\ go|\ been)?)\b""",

@@ -62,6 +62,7 @@ _PARAPHRASES = (
     (r"^what time (did|does) the (clock|watch|timer) (?:show|say|read)\b", r"what \1 the \2 say"),
     (r"\b(?:have|has|had|keep|hold) (?:his|her|their|my) hands? on\b", "touch"),
     (r"\b(an?|the) couple\b(?! of)", "two people"),
+    (r"(?<=ed )(?:out|in|over|up|down) (?=t?here\b)", ""),
     # An empty place is nobody's being there.
     (rf"\b(?:the|my|our) (?:\w+ )?{PARKING}{_BECOMES} {DESERTED}\b", r"no car\1 there"),
     (rf"\b(?:it|(?:the|my|our) (?:\w+ )?{PLACE}){_BECOMES} {DESERTED}\b", r"nobody\1 there"),

@@ -54,7 +54,9 @@ def about_visits(query: Query, kind: Kind, clause: Clause) -> Query:
 def duration(query: Query, _: Sentence) -> Query | None:
     if not _DURATION.search(query.text):
         return None
-    words = words_of(re.sub(r"'s (visit|stay)\b|(?<!the) last(?=\W*$)", "", _DURATION.sub("", query.text)))
+    words = words_of(
+        re.sub(r"'s (visit|stay)( last)?\b|(?<!the) last(?=\W*$)", " stay", _DURATION.sub("", query.text))
+    )
     clause = read_clause(words)
     if {"before", "after", "take"}.intersection(words) or (
         words and words[0] in ("is", "are") and not clause.is_presence

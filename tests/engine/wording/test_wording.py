@@ -19,6 +19,9 @@ def at(hour, minute=0):
     [
         ("What am I holding?", "now", ["a person"]),
         ("anyone at the door?", "now", ["a person"]),
+        ("Was a bus parked over there?", "ever", ["a bus"]),
+        ("How long did the courier's visit last?", "duration", ["a courier"]),
+        ("What does the clip show?", "recap", []),
         ("Did he sit or eat first?", "compare", ["a man sitting", "a man eating"]),
         ("What time did the timer show?", "detail", ["a timer"]),
         ("How does the baby look?", "now", ["a baby"]),
