@@ -63,6 +63,7 @@ _PARAPHRASES = (
     (r"\b(?:have|has|had|keep|hold) (?:his|her|their|my) hands? on\b", "touch"),
     (r"\b(an?|the) couple\b(?! of)", "two people"),
     (r"(?<=ed )(?:out|in|over|up|down) (?=t?here\b)", ""),
+    (r"\b(?:either|any|one) of them(?= (?:wear|carry|hold|sit|stand)ing\b)", "anyone"),
     # An empty place is nobody's being there.
     (rf"\b(?:the|my|our) (?:\w+ )?{PARKING}{_BECOMES} {DESERTED}\b", r"no car\1 there"),
     (rf"\b(?:it|(?:the|my|our) (?:\w+ )?{PLACE}){_BECOMES} {DESERTED}\b", r"nobody\1 there"),

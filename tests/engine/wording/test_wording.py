@@ -19,6 +19,7 @@ def at(hour, minute=0):
     [
         ("What am I holding?", "now", ["a person"]),
         ("anyone at the door?", "now", ["a person"]),
+        ("Is either of them holding a cup?", "now", ["a person holding a cup"]),
         ("Was a bus parked over there?", "ever", ["a bus"]),
         ("How long did the courier's visit last?", "duration", ["a courier"]),
         ("What does the clip show?", "recap", []),
