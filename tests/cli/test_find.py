@@ -12,6 +12,8 @@ from longwatch.replay._run import one_video
 from support.cards import card
 from support.clips import write_clip
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def clip(tmp_path_factory):

@@ -268,6 +268,7 @@ def test_half_precision_is_refused_on_a_cpu_without_hardware_for_it(monkeypatch)
         Engine(device="cpu", precision="bfloat16")
 
 
+@pytest.mark.slow
 def test_a_program_that_never_closes_its_engine_still_exits(tiny_model):
     program = (
         "import sys, numpy; from longwatch.engine import Engine\n"

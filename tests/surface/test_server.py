@@ -18,6 +18,8 @@ import torch
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
+pytestmark = pytest.mark.slow
+
 LONGWATCH = [sys.executable, "-c", "import sys; from longwatch.cli._main import main; sys.exit(main())"]
 OFFER = f"""v=0
 o=- 1 1 IN IP4 127.0.0.1

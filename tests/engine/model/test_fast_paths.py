@@ -192,6 +192,7 @@ def test_an_activation_without_an_int8_form_is_refused():
 
 
 @needs_int8
+@pytest.mark.slow
 def test_onnx_runtime_keeps_no_record_of_its_use(tmp_path):
     """With its telemetry on, the first session stores a device id and a queue of events to upload."""
     program = (

@@ -10,6 +10,8 @@ from longwatch.engine import Stream
 from longwatch.replay._bench.recall.checks import Checks
 from support.clips import numbered_clip
 
+pytestmark = pytest.mark.slow
+
 ORDER = Checks(first=("man",), other=("woman",))
 GOOD = {"video": "clip.mp4", "kind": "now", "question": "Is anyone there?", "yes": True}
 

@@ -57,6 +57,7 @@ def test_as_many_things_are_present_as_absent_and_the_chat_follows_the_scene():
     assert all((each.asked_after in each.events[0].frames) == (each.expected != "no") for each in chat)
 
 
+@pytest.mark.slow
 def test_each_method_chats_with_its_own_real_answers_as_history(tiny_model, monkeypatch, capsys):
     ask, turns = Stream.ask, []
 

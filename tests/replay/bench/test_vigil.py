@@ -9,6 +9,8 @@ from longwatch.replay._bench.recall.vigil import judge
 from longwatch.replay._bench.recall.watch_file import LabelledWatch
 from support.clips import numbered_clip
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_visit_has_one_alert_and_every_other_is_false():
     labelled = LabelledWatch(None, ((7, 19), (30, 40), (60, 70), (95, 99)), frozenset({5, 6, 50}))
