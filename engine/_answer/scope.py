@@ -75,8 +75,8 @@ def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> S
 
 def _scoped(query: Query, question: Question) -> Query:
     """The caller's arguments win over the question's words."""
+    is_presence = query.is_presence or query.asks_if_empty or query.kind == "ever"
     if question.scope == "now":
-        is_presence = query.is_presence or query.asks_if_empty or query.kind == "ever"
         return replace(
             query, kind="now", when=When(), is_presence=is_presence, subjects=query.subjects[:is_presence]
         )
@@ -85,7 +85,6 @@ def _scoped(query: Query, question: Question) -> Query:
         query = replace(query, when=When(since, math.inf if question.until is None else question.until))
     elif question.scope == "auto" or query.kind == "at":
         return query
-    is_presence = query.is_presence or query.asks_if_empty or query.kind == "ever"
     if query.when.is_point:
         return replace(query, kind="at", is_presence=is_presence, subjects=query.subjects[:1])
     if query.kind in ("now", "at"):

@@ -5,7 +5,7 @@ import re
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.close_ups import PLAIN_AREA, enlarged, largest
-from longwatch.engine._journal.detectable import kind_of
+from longwatch.engine._journal.detectable import ANYONE
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.spotting import PLAIN, UNSEEN, spots
@@ -46,7 +46,7 @@ def invents_people(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool]
 
 def portrait(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     """Of the person whom the keyframe shows, or of the nearest few."""
-    found = (yield from spots(looker.journal.index, keyframe, kind_of("a person"), UNSEEN)) or []
+    found = (yield from spots(looker.journal.index, keyframe, ANYONE, UNSEEN)) or []
     found = [spot for spot in found if spot.probability >= PLAIN] or found[:1]
     if not found or (len(found) == 1 and found[0].area >= PLAIN_AREA):
         return f"{(yield from _described(looker, keyframe)).capitalize()}."
@@ -59,7 +59,7 @@ def portrait(looker: Looker, keyframe: Keyframe) -> Steps[str]:
 
 
 def _shows_people(looker: Looker, keyframe: Keyframe) -> Steps[bool]:
-    is_detected = yield from spots(looker.journal.index, keyframe, kind_of("a person"), UNSEEN)
+    is_detected = yield from spots(looker.journal.index, keyframe, ANYONE, UNSEEN)
     return bool(is_detected) and (yield from check(looker, keyframe, "a person")) > 0
 
 

@@ -3,7 +3,7 @@
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.agreement import agreement, agreement_up_close, odds_of_trait
 from longwatch.engine._journal.close_ups import close_up_of
-from longwatch.engine._journal.detectable import kind_of
+from longwatch.engine._journal.detectable import ANYONE, kind_of
 from longwatch.engine._journal.index import Index, surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
@@ -52,7 +52,7 @@ def _detectors_say(looker: Looker, keyframe: Keyframe, thing: str, verdict: floa
     index, kind = looker.journal.index, kind_of(head_of(thing))
     if 0 < verdict < OTHER_SPECIES_DOUBT and (yield from is_another_animal(index, keyframe, kind)):
         return -OTHER_SPECIES_DOUBT
-    is_anyone = kind == kind_of("a person")
+    is_anyone = kind == ANYONE
     hopeless = SURE - MOST_PERSON_CREDIT if is_anyone else HOPELESS
     if kind is None or head_of(thing) != thing or not hopeless < verdict < UNSEEN_DOUBT + SURE:
         return 0

@@ -1,6 +1,6 @@
 """One person or thing, cut out and enlarged, so that it isn't mixed up with its neighbours."""
 
-from longwatch.engine._base import Steps, Zone
+from longwatch.engine._base import Steps
 from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
@@ -35,12 +35,10 @@ def largest(found: list[Spot], number: int) -> list[Spot]:
 
 
 def enlarged(looker: Looker, keyframe: Keyframe, spot: Spot) -> Steps[Keyframe]:
-    def zone(aspect: float) -> Zone:
-        left, top, right, bottom = spot.zone
-        width, height = MARGIN * (right - left), MARGIN * (bottom - top)
-        width, height = max(width, NARROWEST * height / aspect), max(height, NARROWEST * width * aspect)
-        x, y = (left + right) / 2, (top + bottom) / 2
-        return max(0, x - width / 2), max(0, y - height / 2), min(1, x + width / 2), min(1, y + height / 2)
-
     rows, columns, _ = decoded(keyframe.picture).shape
-    return (yield from looker.part(keyframe, zone(columns / rows)))
+    aspect, (left, top, right, bottom) = columns / rows, spot.zone
+    width, height = MARGIN * (right - left), MARGIN * (bottom - top)
+    width, height = max(width, NARROWEST * height / aspect), max(height, NARROWEST * width * aspect)
+    x, y = (left + right) / 2, (top + bottom) / 2
+    zone = max(0, x - width / 2), max(0, y - height / 2), min(1, x + width / 2), min(1, y + height / 2)
+    return (yield from looker.part(keyframe, zone))

@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import math
 from collections.abc import Sequence
 
 import torch
@@ -18,7 +19,7 @@ PAUSE_SECONDS = 3.0  # an event goes on through a shorter one
 def departures(keyframes: Sequence[Keyframe]) -> Steps[list[list[Keyframe]]]:
     """The stretches of one view's keyframes in which some region is unlike its ordinary self."""
     found: list[list[Keyframe]] = []
-    size = -(-len(keyframes) // -(-len(keyframes) // KEYFRAMES_AT_ONCE))  # equal parts
+    size = math.ceil(len(keyframes) / math.ceil(len(keyframes) / KEYFRAMES_AT_ONCE))  # equal parts
     for start in range(0, len(keyframes), size):
         for keyframe in _unlike(keyframes[start : start + size]):
             if found and keyframe.start - found[-1][-1].end <= PAUSE_SECONDS:

@@ -46,6 +46,7 @@ _BY_NOUN = {
     for is_exact, nouns in ((True, exact), (False, partial))
     for noun in nouns.split()
 }
+ANYONE = _BY_NOUN["person"]
 _SINGULARS = {"people": "person", "men": "man", "women": "woman", "children": "child"}
 _LIKENESS = re.compile(r"\b(toy|model|stuffed|teddy|cartoon|paper|hot|word|letter|number|text)\b")
 

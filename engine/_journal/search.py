@@ -12,7 +12,7 @@ from torch import Tensor
 from longwatch.engine._base import Sighting, Steps
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.counting import number_of
-from longwatch.engine._journal.detectable import kind_of
+from longwatch.engine._journal.detectable import ANYONE
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.spotting import spots
@@ -226,7 +226,7 @@ class Search:
 
     def _is_crowded(self, at: int) -> Steps[bool]:
         """Then whoever is sought may only be hidden, and a no says little of other frames."""
-        kind = kind_of("people") if self._anyone else None
+        kind = ANYONE if self._anyone else None
         return len((yield from spots(self._looker.journal.index, self._keyframes[at], kind)) or ()) > 1
 
     def _joined(self) -> list[Visit]:
