@@ -175,6 +175,8 @@ def test_a_picture_that_was_forgotten_while_the_broker_was_down_is_erased_later(
                     home.retained.get("longwatch/status") == b"online" and not mqtt_status(server)["problem"]
                 )
             )
+            home.publish("marker", b"1", qos=1)  # it comes back after all that was retained
+            eventually(lambda: home.on("marker"))
             eventually(lambda: "longwatch/door/picture" not in home.retained)
         assert b"JFIF" not in (tmp_path / "mosquitto.db").read_bytes()
 
