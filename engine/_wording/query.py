@@ -62,6 +62,12 @@ class Query:
         return self.text.startswith("how many")
 
     @property
+    def is_about_absence(self) -> bool:
+        """In the past. "Was he always there?" is answered from the times at which he wasn't."""
+        is_timed = self.kind in ("ever", "when", "duration", "count")
+        return (is_timed and self.asks_if_empty) or (self.kind == "ever" and "always" in self.words)
+
+    @property
     def is_about_people(self) -> bool:
         return "who" in self.words
 

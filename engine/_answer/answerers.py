@@ -1,0 +1,20 @@
+"""Who answers each kind of question from the journal."""
+
+from collections.abc import Callable
+
+from longwatch.engine._answer.absence import absence
+from longwatch.engine._answer.one_frame import at, best_match, detail, now
+from longwatch.engine._answer.order import compare, neighbour, recap, which
+from longwatch.engine._answer.reply import Reply
+from longwatch.engine._answer.visits import count, describe, duration, ever, unsure, when
+from longwatch.engine._base import Steps
+
+ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {
+    "now": now, "at": at, "detail": detail, "open": best_match,
+    "ever": ever, "when": when, "duration": duration, "count": count, "describe": describe, "unsure": unsure,
+    "compare": compare, "neighbour": neighbour, "which": which, "recap": recap,
+}  # fmt: skip
+
+
+def answer_by_kind(reply: Reply) -> Steps[None]:
+    return (absence if reply.query.is_about_absence else ANSWERS[reply.query.kind])(reply)
