@@ -10,7 +10,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from longwatch.engine import Alert
+from longwatch.engine import Alert, ClosedError
 from longwatch.engine._base import MEMORY_OPTIONS, EngineConfig, EngineStats, Result
 from longwatch.server._backends.base import (
     EngineStream,
@@ -32,12 +32,32 @@ if TYPE_CHECKING:
 PROGRESS_SECONDS = 1
 
 
+class Threads:
+    """Used from the event loop only. A call can outlive the engine: a slow client is still reading."""
+
+    def __init__(self, count: int) -> None:
+        self._pool: ThreadPoolExecutor | None = ThreadPoolExecutor(count, "engine-call")
+
+    def submit(self, function: Callable[[], Result]) -> Future[Result]:
+        if self._pool is None:
+            raise ClosedError("the engine is closed")
+        return self._pool.submit(function)
+
+    async def run(self, function: Callable[[], Result]) -> Result:
+        return await asyncio.wrap_future(self.submit(function))
+
+    def stop(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(wait=False)
+        self._pool = None
+
+
 class LocalBackend:
     def __init__(self, config: EngineConfig, max_streams: int) -> None:
         self._config = config
         self._engine: Future[Engine] = Future()
         # Enough for every call that can be waiting on the engine, so that none waits for a thread.
-        self._threads = ThreadPoolExecutor(3 * max_streams + limits.MAX_WAITING_QUESTIONS + 4, "engine-call")
+        self._threads = Threads(3 * max_streams + limits.MAX_WAITING_QUESTIONS + 4)
 
     async def start(self) -> ModelInfo:
         self._engine.set_running_or_notify_cancel()
@@ -60,29 +80,28 @@ class LocalBackend:
 
     async def stop(self) -> None:
         if self._engine.done() and self._engine.exception() is None:
-            await self._run(self._engine.result().close)
-        self._threads.shutdown(wait=False)
+            await self._threads.run(self._engine.result().close)
+        self._threads.stop()
 
     async def open_stream(self, name: str, restore: Restore | None) -> EngineStream:
         return (restore and await restore(self.open)) or await self.open(None)
 
     async def open(self, source: Path | BinaryIO | None) -> "LocalStream":
         engine = self._engine.result()
-        stream = await self._run(lambda: engine.open_stream() if source is None else engine.restore(source))
+        stream = await self._threads.run(
+            lambda: engine.open_stream() if source is None else engine.restore(source)
+        )
         return LocalStream(stream, engine.config, self._threads)
 
     async def stats(self) -> EngineStats:
-        return await self._run(self._engine.result().stats)
+        return await self._threads.run(self._engine.result().stats)
 
     def workers(self) -> WorkerCounts:
         return WorkerCounts(ready=1)
 
-    async def _run(self, function: Callable[[], Result]) -> Result:
-        return await asyncio.wrap_future(self._threads.submit(function))
-
 
 class LocalStream:
-    def __init__(self, stream: "Stream", engine_config: EngineConfig, threads: ThreadPoolExecutor) -> None:
+    def __init__(self, stream: "Stream", engine_config: EngineConfig, threads: Threads) -> None:
         self._stream = stream
         self._threads = threads
         own = {name: getattr(stream.config, name) for name in MEMORY_OPTIONS}
@@ -103,7 +122,7 @@ class LocalStream:
         self._stream.note.update(note)
 
     async def call(self, function: Callable[["Stream"], Result]) -> Result:
-        return await asyncio.wrap_future(self._threads.submit(function, self._stream))
+        return await self._threads.run(lambda: function(self._stream))
 
     async def search(self, function: Search[Result]) -> Result:
         is_over = threading.Event()
@@ -119,13 +138,14 @@ class LocalStream:
 
     async def ask(self, question: Question) -> AsyncGenerator[Part, None]:
         submission = self._threads.submit(
-            self._stream.ask_stream,
-            question.text,
-            question.max_tokens,
-            history=question.history,
-            scope=question.scope,
-            since=question.since,
-            until=question.until,
+            lambda: self._stream.ask_stream(
+                question.text,
+                question.max_tokens,
+                history=question.history,
+                scope=question.scope,
+                since=question.since,
+                until=question.until,
+            )
         )
         try:
             answer = await asyncio.wrap_future(submission)

@@ -24,7 +24,7 @@ from longwatch.server._backends import (
     declare_watches,
     has_declared_watches,
 )
-from longwatch.server._base import RefusalError, StoppingError
+from longwatch.server._base import RefusalError, StoppingError, WorkerLostError
 from longwatch.server._metrics import Metrics
 from longwatch.server._sources import Inbox, Picture
 from longwatch.server._streams.chat import Chat
@@ -364,8 +364,8 @@ class ServedStream:
         self._num_uses += 1
         try:
             yield
-        except ClosedError:
-            self._check_open()  # the engine can't tell a server that stops from a deletion
+        except (ClosedError, WorkerLostError):
+            self._check_open()  # a backend can't tell a server that stops from a deletion or a death
             raise
         finally:
             self._num_uses -= 1
