@@ -2,15 +2,12 @@
 
 import math
 import time
-from collections.abc import Callable
 from dataclasses import replace
 
 from longwatch.engine._answer.answer_stream import AnswerDraft
+from longwatch.engine._answer.answerers import answer_by_kind
 from longwatch.engine._answer.decoding import answer_from_memory, check_question
-from longwatch.engine._answer.one_frame import at, best_match, detail, now
-from longwatch.engine._answer.order import compare, neighbour, recap, which
 from longwatch.engine._answer.reply import NotServedError, Reply
-from longwatch.engine._answer.visits import count, describe, duration, ever, unsure, when
 from longwatch.engine._base import FinishReason, Steps
 from longwatch.engine._journal import Journal
 from longwatch.engine._reading import Question
@@ -24,11 +21,6 @@ from longwatch.engine._wording import (
     understand,
 )
 
-ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {  # by the question's kind
-    "now": now, "at": at, "detail": detail, "open": best_match,
-    "ever": ever, "when": when, "duration": duration, "count": count, "describe": describe, "unsure": unsure,
-    "compare": compare, "neighbour": neighbour, "which": which, "recap": recap,
-}  # fmt: skip
 UNIX_TIME = 1e9  # a stream's seconds that are this high can only be Unix time
 NO_WALL_CLOCK = "I can't say: this video has no time of day. Give a time in it, such as 0:48."
 
@@ -68,7 +60,7 @@ def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> S
     draft.scope = "now" if query.kind == "now" else "past"
     reply = Reply(journal, question, sentence, query, clock, draft)
     if reply.keyframes or query.kind in ("now", "at"):
-        yield from ANSWERS[query.kind](reply)
+        yield from answer_by_kind(reply)
     else:
         reply.write(reply.say.nothing_from(journal.gaps(*query.when), query.when))
 
