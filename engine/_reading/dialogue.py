@@ -1,6 +1,7 @@
 """A question as tokens: checked, and given as much of its history as fits."""
 
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from longwatch.engine._base import SCOPES, Exchange, InputError, check_choice, c
 
 MAX_CHARACTERS = 65_536  # checked before tokenising
 MAX_HISTORY_TURNS = 32
+MAX_INSTRUCTION_TOKENS = 256  # they are read again for each question, ahead of its first token
+SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[\u3002\uff01\uff1f])|\n")
 FORMAT_TOKENS = 2  # a backbone's `after_video` adds at most this many
 
 
@@ -22,6 +25,7 @@ class Question:
     scope: str = "auto"
     since: float | None = None
     until: float | None = None
+    instructions: str = ""  # a system prompt: the model reads it, but it has no say in what is asked
 
     def __post_init__(self) -> None:
         check_text("the question", self.text)
@@ -30,10 +34,23 @@ class Question:
         checked_period(self.since, self.until)
         if self.prefill != "":
             check_text("prefill", self.prefill)
+        if not isinstance(self.instructions, str):
+            raise InputError(f"instructions must be text, not {type(self.instructions).__name__}")
         for turn in self.history:
             is_pair = isinstance(turn, tuple | list) and len(turn) == 2
             if not is_pair or not all(isinstance(part, str) for part in turn):
                 raise InputError("history must be a list of (question, answer) pairs of text")
+
+    def instructed(self, backbone: Backbone, asked: str, room: int = MAX_INSTRUCTION_TOKENS) -> str:
+        """`asked`, after as many of the instructions' first sentences as fit in `room` tokens."""
+        text, room = self.instructions.strip()[:MAX_CHARACTERS], min(room, MAX_INSTRUCTION_TOKENS)
+        ends = [*(found.start() for found in SENTENCE_END.finditer(text)), len(text)]
+        fitted = ""
+        for end in ends[:room]:
+            if len(backbone.text.plain(f"{text[:end]}\n")) > room:
+                break
+            fitted = text[:end].strip()
+        return f"{fitted}\n{asked}" if fitted else asked
 
 
 def check_text(name: str, text: object, longest: int = MAX_CHARACTERS) -> None:
@@ -60,7 +77,8 @@ def fit_dialogue(backbone: Backbone, question: Question, room: int) -> tuple[lis
     if len(alone) > longest:
         raise InputError(f"the question is too long: {len(alone)} tokens, where {longest} fit")
     history_room = room - min(question.max_tokens, room // 4)
-    fitted, later = alone, turn(question.text, question.prefill, is_first=False)
+    text = question.instructed(backbone, question.text, max(0, longest - len(alone) - 1))
+    fitted, later = (turn(text, question.prefill, is_first=is_first) for is_first in (True, False))
     for asked, answer in reversed(question.history[-MAX_HISTORY_TURNS:]):
         if len(asked) + len(answer) > MAX_CHARACTERS:
             break
