@@ -3,7 +3,7 @@
 import re
 
 from longwatch.engine._answer.reply import Reply
-from longwatch.engine._base import Evidence, Steps
+from longwatch.engine._base import Evidence, Steps, plural
 from longwatch.engine._journal import (
     DOUBTED_ODDS,
     FIRST_YES,
@@ -16,7 +16,7 @@ from longwatch.engine._journal import (
     portrait,
     spots,
 )
-from longwatch.engine._wording import PERSON, plural
+from longwatch.engine._wording import PERSON
 
 STALE_SECONDS = 15.0  # an answer about the present says so if its frame is older
 PLAIN_COUNT = re.compile(

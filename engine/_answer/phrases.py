@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
+from longwatch.engine._base import with_article
 from longwatch.engine._journal import Gap, Visit
 from longwatch.engine._wording import AMOUNTS, PERSON, PLACES, Clock, Subject, When, say_length
 
@@ -154,7 +155,7 @@ def listed(items: Sequence[str]) -> str:
 def _worded(thing: str) -> str:
     """The check is given "a door that is open", which people call "an open door"."""
     thing = re.sub(r"^(\w+) (.+) that is (open|closed|empty|full)$", r"\1 \3 \2", thing)
-    return re.sub(r"^an? (?=(.))", lambda match: "an " if match[1] in "aeiou" else "a ", thing)
+    return re.sub(r"^an? (.+)", lambda match: with_article(match[1]), thing)
 
 
 def _none(subject: Subject) -> str:

@@ -5,18 +5,15 @@ import re
 from dataclasses import replace
 
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
-from longwatch.engine._base import Steps
-from longwatch.engine._journal import GAP_SECONDS, Keyframe, Visit, number_of
-from longwatch.engine._wording import PERSON, Query, option_number, plural, say_length
+from longwatch.engine._base import Steps, plural
+from longwatch.engine._journal import GAP_SECONDS, Visit, number_of
+from longwatch.engine._wording import PERSON, Query, option_number
 
 
 def ever(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     query, say = reply.query, reply.say
     subject = query.subjects[0]
-    if query.asks_if_empty or "always" in query.words:
-        yield from _absence(reply)
-        return
     is_any_visit = not (query.is_leaving or (query.is_coming and query.when.since > reply.clock.first))
     visits = yield from reply.visits(subject, limit=1 if is_any_visit else math.inf)
     if not (counted := _counted(reply, visits)):
@@ -33,9 +30,6 @@ def ever(reply: Reply) -> Steps[None]:
 
 
 def when(reply: Reply) -> Steps[None]:
-    if reply.query.asks_if_empty:
-        yield from _absence(reply)
-        return
     is_leaving = reply.query.is_leaving
     visits = yield from reply.visits(reply.query.subjects[0])
     if not (counted := _counted(reply, visits)):
@@ -58,9 +52,7 @@ def when(reply: Reply) -> Steps[None]:
 
 def duration(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
-    if reply.query.asks_if_empty:
-        yield from _absence(reply)
-    elif visits := _picked(reply, (yield from reply.visits(reply.query.subjects[0]))):
+    if visits := _picked(reply, (yield from reply.visits(reply.query.subjects[0]))):
         reply.write(
             reply.say.lengths([visit.within(*reply.query.when) for visit in visits]) + reply.blind_spots()
         )
@@ -70,9 +62,6 @@ def duration(reply: Reply) -> Steps[None]:
 
 def count(reply: Reply) -> Steps[None]:
     query = reply.query
-    if query.asks_if_empty:
-        yield from _absence(reply)
-        return
     counted = _counted(
         reply, visits := (yield from reply.visits(replace(query.subjects[0], ordinal=None, near=None)))
     )
@@ -118,57 +107,6 @@ def unsure(reply: Reply) -> Steps[None]:
         reply.write(f"I can't time that from single pictures. {reply.say.in_view(subject, visits)}")
     else:
         reply.not_seen(subject)
-
-
-def _absence(reply: Reply) -> Steps[None]:
-    """Whether, when, how long or how often the thing was out of view."""
-    reply.refuse_forms()
-    query, say = reply.query, reply.say
-    subject = replace(query.subjects[0], ordinal=None, near=None)
-    visits = yield from reply.visits(subject)
-    gaps = _between(reply, visits)
-    if visits and subject.thing != PERSON.thing and query.kind in ("duration", "count"):
-        # A known thing isn't away before it has come.
-        gaps = [gap for gap in gaps if gap.start > visits[0].start] or gaps
-    lead = _verdict(query, bool(visits), bool(gaps)) if query.kind == "ever" else ""
-    if not visits:
-        reply.not_seen(subject, lead)
-        return
-    if not gaps:
-        reply.write(lead + say.in_view(subject, visits) + reply.blind_spots())
-        return
-    place = query.subjects[0].ordinal if query.subjects[0].near != reply.clock.now else -1  # "Since when?"
-    if place is not None and query.kind != "count":
-        gaps = gaps[place:][:1] or gaps
-        lead += f"I see {say.some(subject)} now. " * (place == -1 and say.is_ongoing(visits[-1]))
-    if query.kind == "duration":
-        total = say_length(sum(gap.end - gap.start for gap in gaps))
-        lead += f"About {total}{' in all' * (len(gaps) > 1)}. "
-    elif query.kind == "count":
-        lead += "Once. " if len(gaps) == 1 else f"{len(gaps)} times. "
-    reply.cite([gap.best for gap in gaps])
-    reply.write(lead + say.out_of_view(subject, gaps) + reply.blind_spots())
-
-
-def _between(reply: Reply, visits: list[Visit]) -> list[Visit]:
-    """The runs of keyframes that belong to no visit."""
-    unwatched = {gap.end for gap in reply.journal.gaps(*reply.query.when)}
-    runs: list[list[Keyframe]] = [[]]
-    for each in reply.keyframes:
-        is_visited = any(visit.start <= each.start <= visit.end for visit in visits)
-        if runs[-1] and (is_visited or each.start in unwatched):
-            runs.append([])
-        runs[-1] += [] if is_visited else [each]
-    return [Visit(run[0].start, run[-1].end, run[0], 0).within(*reply.query.when) for run in runs if run]
-
-
-def _verdict(query: Query, was_present: bool, was_absent: bool) -> str:
-    if not (was_present and was_absent):
-        return "Yes. " if was_absent == query.asks_if_empty else "No. "
-    if "always" in query.words:
-        return "No. "
-    # "Was the office empty last night?" may mean all of the night, or any of it.
-    return "Yes. " if {"ever", "did"}.intersection(query.words) else "At times. "
 
 
 def _plural_counted(query: Query) -> str | None:

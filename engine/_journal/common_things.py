@@ -5,6 +5,8 @@ Encoding them would add seconds to every start, so `make common-things` writes t
 
 from pathlib import Path
 
+from longwatch.engine._base import with_article
+
 VECTORS_FILE = Path(__file__).with_suffix(".safetensors")
 
 # By the words that name a whole group. A bird is no rival of "an animal".
@@ -33,7 +35,7 @@ _ALSO_CALLED = {
 
 _NAMED = [(noun, {noun, *names.split()}) for names, nouns in _GROUPS.items() for noun in nouns.split()]
 _NOUNS = (*(noun for noun, _ in _NAMED), *_SURROUNDINGS.split())
-COMMON_THINGS = tuple(f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}" for noun in _NOUNS)
+COMMON_THINGS = tuple(map(with_article, _NOUNS))
 
 
 def rivals_of(thing: str) -> list[int]:

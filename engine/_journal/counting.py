@@ -1,9 +1,9 @@
 """How many of a thing one keyframe shows."""
 
-from longwatch.engine._base import Steps
+from longwatch.engine._base import Steps, singular, with_article
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.close_ups import MAX_CANDIDATES, enlarged
-from longwatch.engine._journal.detectable import ROLES, kind_of, singular_of
+from longwatch.engine._journal.detectable import ROLES, kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.spotting import spots
@@ -15,14 +15,14 @@ def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
     found = yield from spots(looker.journal.index, keyframe, kind := kind_of(plural))
     if not (found and kind):
         return (yield from _by_the_model(looker, keyframe, plural))
-    if kind.is_exact or plural.removesuffix("s") in ROLES:
+    if kind.is_exact or singular(plural) in ROLES:
         return len(found)
     if len(found) > MAX_CANDIDATES:
         return min(len(found), (yield from _by_the_model(looker, keyframe, plural)))
     number = 0
     for spot in found:
         close_up = yield from enlarged(looker, keyframe, spot)
-        number += (yield from check(looker, close_up, singular_of(plural))) > 0
+        number += (yield from check(looker, close_up, with_article(singular(plural)))) > 0
     return number
 
 

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from longwatch.engine._base import singular
+
 _ANIMALS = "bird,cat,dog,horse,sheep,cow,elephant,bear,zebra,giraffe"
 _OWN_NAMES = (
     "bus train boat bench umbrella suitcase skateboard bottle fork knife spoon bowl banana apple sandwich "
@@ -47,26 +49,13 @@ _BY_NOUN = {
     for noun in nouns.split()
 }
 ANYONE = _BY_NOUN["person"]
-_SINGULARS = {"people": "person", "men": "man", "women": "woman", "children": "child"}
 _LIKENESS = re.compile(r"\b(toy|model|stuffed|teddy|cartoon|paper|hot|word|letter|number|text)\b")
 
 
 def kind_of(name: str) -> Kind | None:
     """Of a thing's name with nothing after its noun, such as "a red car" or "chairs"."""
     *before, noun = re.sub(r"^(an?|the) ", "", name.lower()).split() or [""]
-    kind = _BY_NOUN.get(_known_form(noun) or "")
+    kind = _BY_NOUN.get(noun) or _BY_NOUN.get(singular(noun))
     if kind is None or _LIKENESS.search(name):
         return None
     return kind._replace(is_exact=False) if before else kind
-
-
-def singular_of(plural: str) -> str:
-    """Of a name that has a kind: "a red car" for "red cars"."""
-    *before, noun = plural.split()
-    name = " ".join([*before, _known_form(noun) or noun])
-    return f"{'an' if name[0] in 'aeiou' else 'a'} {name}"
-
-
-def _known_form(noun: str) -> str | None:
-    forms = (_SINGULARS.get(noun, noun), noun.removesuffix("s"), noun.removesuffix("es"))
-    return next((form for form in forms if form in _BY_NOUN), None)

@@ -6,6 +6,8 @@ Asked "Is there a blue box?" of a yellow one, it agrees. Asked for the box's col
 import re
 from typing import NamedTuple
 
+from longwatch.engine._base import with_article
+
 Answers = tuple[str, ...]  # that mean the same, each as the model would begin it
 
 _COLOURS = {
@@ -73,7 +75,7 @@ def alternatives_of(thing: str) -> tuple[str, str] | None:
         return match[1], match[2]
     if not (match := re.fullmatch(r"(an? [\w -]+?) or (?:an? )?(.+)", thing)) or _HEAD.match(match[1]):
         return None
-    first, second = match[1], f"{'an' if match[2][0] in 'aeiou' else 'a'} {match[2]}"
+    first, second = match[1], with_article(match[2])
     return f"{first} {second.split()[-1]}" if first.split()[-1] in _SHADES else first, second
 
 

@@ -7,5 +7,5 @@ from longwatch.engine._wording.order_rules import option_number
 from longwatch.engine._wording.present import is_about_the_present
 from longwatch.engine._wording.query import Query
 from longwatch.engine._wording.sentence import Sentence, asking_sentence
-from longwatch.engine._wording.subjects import PERSON, Subject, as_thing, plural
+from longwatch.engine._wording.subjects import PERSON, Subject, as_thing
 from longwatch.engine._wording.words import AMOUNTS, PLACES

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
+from longwatch.engine._base import PAIRS
 from longwatch.engine._wording.subjects import Subject, read_subject
 
 MAX_ACT_WORDS = 5  # more is a story, not a picture
@@ -92,7 +93,7 @@ def read_act(subject: Subject, rest: list[str]) -> Subject | None:
     verb, after = _verb(rest)
     if after[:1] in (["and"], ["or"]):  # "slip and fall"
         verb, after = _verb(after[1:])
-    is_own = any(word.removesuffix("s") in w.BODY | w.CLOTHES or word in w.PAIRS for word in after)
+    is_own = any(word.removesuffix("s") in w.BODY | w.CLOTHES or word in PAIRS for word in after)
     own = {"a man": "his", "a woman": "her"}.get(subject.noun, "their") if is_own else "the"
     reworded = dict.fromkeys(w.DEFINITE - {"the"}, own) | {"anything": "something"}
     after = [reworded.get(word, word) for word in after if word not in w.FILLERS]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import longwatch.engine._wording.words as w
+from longwatch.engine._base import singular
 from longwatch.engine._wording.acts import (
     before_a_preposition,
     posed,
@@ -13,7 +14,7 @@ from longwatch.engine._wording.acts import (
     read_handling,
     read_state,
 )
-from longwatch.engine._wording.subjects import PERSON, Subject, read_subject, singular
+from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
 
 _MOVING = w.COMING | w.LEAVING
 _PLAIN = (

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass, replace
 
 import longwatch.engine._wording.words as w
+from longwatch.engine._base import PAIRS, singular, with_article
 from longwatch.engine._wording.acts import with_ing
 from longwatch.engine._wording.requests import statement_of
 from longwatch.engine._wording.sentence import words_of
-from longwatch.engine._wording.subjects import PERSON, Subject, read_subject, singular
+from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
 
 _DESERTED = re.compile(rf"\b{w.PLACE} (?:(?:is|are|gets|becomes|left) )*{w.DESERTED}$")
 _VACANT = re.compile(rf"\b{w.PARKING} (?:(?:is|gets|becomes) )*{w.DESERTED}$")
@@ -127,7 +128,7 @@ def _with_state(words: list[str]) -> str | None:
         return None  # "the van turns up"
     state, noun = _OPPOSITES[state] if "not" in words else state, " ".join(name)
     is_plural = noun.endswith("s") and not noun.endswith(("ss", "us"))
-    return f"{noun} that are {state}" if is_plural else f"{_with_article(noun)} that is {state}"
+    return f"{noun} that are {state}" if is_plural else f"{with_article(noun)} that is {state}"
 
 
 def _thing(text: str, is_act_unseen: bool) -> Condition:
@@ -148,7 +149,7 @@ def _thing(text: str, is_act_unseen: bool) -> Condition:
     if "not" in said:  # the model overlooks it
         return Condition(subject.thing, ignored=" ".join(said))
     if said[-1] in w.COLOURS and said[:-1] in ([], ["turns"], ["goes"]):
-        return Condition(_with_article(f"{said[-1]} {subject.bare}"))
+        return Condition(with_article(f"{said[-1]} {subject.bare}"))
     if said[0] in _ARRIVING:
         said = said[
             next((at for at, word in enumerate(said) if word in _HAVING | {"on", "near"}), len(said)) :
@@ -170,13 +171,9 @@ def _subject(words: list[str]) -> tuple[Subject | None, list[str]]:
     is_singular = words[:1] in (["a"], ["an"], ["the"], ["my"])
     verbs = (at for at, word in enumerate(words) if at > 1 and re.fullmatch(r"\w+[^su']s", word))
     stop = next(verbs, len(words)) if is_singular else len(words)
-    if w.PREPOSITIONS.intersection(words[:stop]) or w.PAIRS.intersection(words[stop : stop + 1]):
+    if w.PREPOSITIONS.intersection(words[:stop]) or PAIRS.intersection(words[stop : stop + 1]):
         stop = len(words)
     subject, rest = read_subject(words[:stop])
     if subject and rest[1:2] in (["is"], ["are"]) and rest[0] in w.VERBS:  # "the fire exit is blocked"
         subject, rest = replace(subject, noun=f"{subject.noun} {rest[0]}"), rest[1:]
     return (subject, [*rest, *words[stop:]]) if subject and subject.noun else (None, words)
-
-
-def _with_article(noun: str) -> str:
-    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._base import Exchange
+from longwatch.engine._base import Exchange, plural
 from longwatch.engine._wording.clock import LENGTH, Clock, NoWallClockError, When, seconds_in
 from longwatch.engine._wording.kinds import classify
 from longwatch.engine._wording.plain import plain
 from longwatch.engine._wording.query import Kind, Query
 from longwatch.engine._wording.sentence import MAX_CHARACTERS, Sentence, asking_sentence, words_of
-from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject, plural, read_subject
+from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject, read_subject
 
 MAX_TURNS = 8
 OPEN = Query("open")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import longwatch.engine._wording.words as w
+from longwatch.engine._base import PAIRS, plural, singular, with_article
 
 MAX_WORDS = 4  # before and including the noun
 _ENDS_A_NAME = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | {","}
@@ -150,27 +151,10 @@ def _noun(name: list[str]) -> str:
     ):  # these name what is written
         return f"the {name[0]} {' '.join(name[1:]).upper()}"
     *before, last = name
-    if last in w.PAIRS or (not before and last in w.UNCOUNTED):
+    if last in PAIRS or (not before and last in w.UNCOUNTED):
         return " ".join(name)
     noun = " ".join([*before, "person" if last in w.ANYONE else w.PLAIN_NOUNS.get(last) or singular(last)])
-    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
-
-
-def plural(noun: str) -> str:
-    """Without its article: "red buses" for "a red bus"."""
-    *before, last = re.sub(r"^(an?|the) ", "", noun).split()
-    regular = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", last)) + "s"
-    return " ".join([*before, last if last in w.PAIRS else w.PLURALS.get(last, regular)])
-
-
-def singular(noun: str) -> str:
-    if noun.endswith("ies") and len(noun) > 4:
-        return f"{noun[:-3]}y"
-    if noun.endswith(("xes", "ches", "shes", "sses", "buses")):
-        return noun[:-2]
-    return (
-        noun[:-1] if len(noun) > 3 and noun.endswith("s") and not noun.endswith(("ss", "us", "is")) else noun
-    )
+    return with_article(noun)
 
 
 def _read_extra(words: list[str]) -> tuple[str, list[str]]:
@@ -196,6 +180,6 @@ def _read_extra(words: list[str]) -> tuple[str, list[str]]:
             or link in ("with", "without", "wearing", "carrying", "holding", "riding", "pushing")
         )
     ):
-        article = ["an" if name[0][0] in "aeiou" else "a"] * (start == 2 and not name[-1].endswith("s"))
-        return " ".join([link, *article, *name]), words[stop:]
+        is_one = start == 2 and not name[-1].endswith("s")
+        return f"{link} {with_article(' '.join(name)) if is_one else ' '.join(name)}", words[stop:]
     return "", words

@@ -26,7 +26,6 @@ PLAIN_NOUNS = {
         word_set("son daughter brother sister friend neighbour neighbor boss colleague individual"), "person"
     ),
     **dict.fromkeys(("kid", "kids", "children"), "child"),
-    **{"mice": "mouse", "geese": "goose"},
 }
 PEOPLE = word_set("person man woman child boy girl")
 # Where a verb is due, the word after one of these is that verb.
@@ -35,12 +34,10 @@ BODY = word_set("hand arm finger thumb foot feet leg head face chin nose eye mou
 UNCOUNTED = word_set("smoke fire snow rain water mail post food rubbish trash litter traffic fog ice")
 AMOUNTS = {word: word for word in ("two", "three", "four", "five")}
 AMOUNTS |= {str(count): word for count, word in enumerate(tuple(AMOUNTS), 2)}
-PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children"}
 CLOTHES = word_set(
     "hat cap helmet hood hoodie mask coat jacket vest suit uniform shirt t-shirt top jumper sweater dress "
     "skirt jeans trousers shorts overalls apron glasses sunglasses boots hi-vis"
 )
-PAIRS = word_set("glasses sunglasses jeans trousers pants shorts scissors headphones stairs news clothes")
 PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 ORDINALS = {
     **{word: place for place, word in enumerate(PLACES)},
