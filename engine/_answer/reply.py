@@ -45,6 +45,7 @@ class Reply:
         draft: AnswerDraft,
     ) -> None:
         self.journal, self.query, self.clock, self.draft = journal, query, clock, draft
+        self._question = question
         self.options = sentence.options
         self.has_form = bool(sentence.options or question.prefill)  # then only a letter or a look will do
         self.looker = Looker(journal, draft.count_look)
@@ -99,7 +100,8 @@ class Reply:
             sentences = re.findall(r"[a-z]{3}\.", draft.text[len(lead) :])
             return is_brief and piece.endswith(".") and len(sentences) >= max_sentences
 
-        reason = yield from self.looker.ask(seen, self.prompt, self._asked.beginning, draft.max_tokens, take)
+        prompt = self._question.instructed(self.looker.backbone, self.prompt)
+        reason = yield from self.looker.ask(seen, prompt, self._asked.beginning, draft.max_tokens, take)
         draft.is_cut_short = reason == "length"
         if is_dated:
             self.cite([keyframe])
