@@ -14,5 +14,12 @@ from longwatch.replay._datasets.outputs import read_outputs, read_replies
 from longwatch.replay._datasets.ovobench import OVOBENCH_GROUPS
 from longwatch.replay._datasets.prompts import LETTERS
 from longwatch.replay._datasets.protocol import PRESETS, Protocol, configure
-from longwatch.replay._datasets.records import Record, read_bytes, read_records, refusing_to
+from longwatch.replay._datasets.records import (
+    Record,
+    decode_text,
+    read_bytes,
+    read_records,
+    read_text,
+    refusing_to,
+)
 from longwatch.replay._datasets.selection import Shard, parse_shard, select

@@ -50,9 +50,7 @@ def _time(record: Record) -> float | None:
     written = written.strip()
     if written.lower() == "end":
         return None
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", written):
-        plain, decimal = written.replace(",", ""), written.replace(",", ".")
-        raise record.fault("time", f"{written!r} could be {plain} or {decimal} seconds: write one of those")
+    record.check_separator("time")
     if match := _TIME.fullmatch(written):
         hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in match.groups())
         if (not match[2] or seconds < 60) and (not match[1] or minutes < 60):

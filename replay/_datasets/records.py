@@ -1,14 +1,14 @@
 """Users' files as records whose faults name the file, the record and the field."""
 
 import ast
-import codecs
 import contextlib
 import csv
 import io
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,10 @@ from longwatch.engine import InputError
 MAX_FILE_BYTES = 256 * 2**20
 MAX_OPTIONS = 26
 HEADER_SEARCH_ROWS = 20
+
+# Each may have a unit after it.
+_THOUSANDS_OR_DECIMALS = re.compile(r"\s*([1-9]\d{0,2})([.,])(\d{3})[A-Za-z\s]*")
+_NUMBER = re.compile(r"\s*\d+(?:([.,])\d+)?[A-Za-z\s]*")
 
 
 def brief(value: object) -> str:
@@ -29,6 +33,7 @@ class Record:
     path: Path
     place: str  # such as "record 3" or "line 12"; both count from 1
     fields: Mapping[str, Any]
+    unsure_columns: frozenset[str] = frozenset()  # of a table: a point in these may mark thousands
 
     @classmethod
     def of(cls, path: Path, place: str, value: object) -> "Record":
@@ -59,7 +64,17 @@ class Record:
             raise self.expected(name, "text")
         return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
+    def check_separator(self, name: str) -> None:
+        """Refuses a number that reads as 1250 in one country and 1.25 in another."""
+        value = self.value(name)
+        match = _THOUSANDS_OR_DECIMALS.fullmatch(value) if isinstance(value, str) else None
+        if match and (match[2] == "," or name in self.unsure_columns):
+            whole, _, rest = match.groups()
+            readings = f"{whole}{rest} or {whole}.{rest}0"
+            raise self.fault(name, f"{value.strip()!r} could be {readings}: write one of those")
+
     def number(self, name: str) -> float:
+        self.check_separator(name)
         value = self.value(name)
         try:
             number = float(value) if _is_text(value) else math.nan
@@ -125,17 +140,22 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8 or UTF-16, or else Windows-1252, which is what Excel's plain CSV is."""
-    content = read_bytes(path)
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
-        try:
-            text = content.decode(encoding)
-        except UnicodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{path} is not a text file: save it as CSV or JSON, in UTF-8")
+    return decode_text(read_bytes(path), str(path))
+
+
+def decode_text(content: bytes, name: str) -> str:
+    """Unicode only. Nothing in a file tells Windows-1252 from GBK, so a guess would garble one of them."""
+    refusal = InputError(
+        f"{name} is not a text file, or its encoding is not UTF-8 or UTF-16: "
+        'save it as UTF-8 (in a spreadsheet, as "CSV UTF-8")'
+    )
+    try:
+        text = content.decode(json.detect_encoding(content))  # honours a byte-order mark
+    except UnicodeError:
+        raise refusal from None
+    if "\0" in text:
+        raise refusal
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_json(path: Path, text: str, first_line: int = 1) -> Any:
@@ -167,7 +187,7 @@ def read_records(path: Path, columns: Sequence[str] = ("question",)) -> list[Rec
     if not start:
         raise InputError(f"{path} is empty")
     if path.suffix.lower() in (".csv", ".tsv") or start not in "[{":
-        return list(_table(path, text, columns))
+        return _table(path, text, columns)
     if start == "[":
         return as_records(path, parse_json(path, text))
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
@@ -190,8 +210,26 @@ def column_name(cell: str) -> str:
     return cell.strip().lower()
 
 
-def _table(path: Path, text: str, columns: Sequence[str]) -> Iterator[Record]:
+def _table(path: Path, text: str, columns: Sequence[str]) -> list[Record]:
     delimiter, skipped, names = _find_header(path, text, columns)
+    records = list(_rows(path, text, delimiter, skipped, names))
+    unsure = frozenset(
+        name
+        for name in names
+        if not _has_decimal_points([record.fields.get(name, "") for record in records], delimiter)
+    )
+    return [replace(record, unsure_columns=unsure) for record in records]
+
+
+def _has_decimal_points(cells: Sequence[str], delimiter: str) -> bool:
+    """Whether a column shows it, by a number such as 0.5 or by a point in every number between commas."""
+    numbers = [match for cell in cells if (match := _NUMBER.fullmatch(cell))]
+    separators = {number[1] for number in numbers}
+    is_shown = any(number[1] == "." and not _THOUSANDS_OR_DECIMALS.fullmatch(number[0]) for number in numbers)
+    return "," not in separators and (is_shown or (delimiter == "," and separators == {"."}))
+
+
+def _rows(path: Path, text: str, delimiter: str, skipped: int, names: list[str]) -> Iterator[Record]:
     for name in names:
         if name and names.count(name) > 1:
             raise InputError(f"{path}, line {skipped}: there are two columns named '{name}'")

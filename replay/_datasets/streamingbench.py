@@ -39,6 +39,10 @@ SHIFTED_STAMPS = {
     "sample_32_Anomaly_Context_Understanding": ("00:21:00", "05:11:00", "00:11:00"),
     "sample_242_real": ("00:24:00",),
 }
+_BARE_FOLDERS = (
+    "ambiguous layout: StreamingBench's archives reuse folder names and overwrite each other, so unpack each "
+    "into a folder of its name. Videos taken for real-time ones unchecked"
+)
 ROLE = "You are an assistant that answers questions about a video as it plays."
 
 
@@ -79,7 +83,10 @@ def read(path: Path, reading: Reading) -> Iterator[Playback]:
     earlier: dict[str, list[str]] = defaultdict(list)  # by video: each question so far, with its gold letter
     for stem, record in asked:
         found = reading.find([name := f"{stem}.mp4"], ("videos", "data/videos"))
-        video = Video(name, found or unpacked.get(_without_range(stem)))
+        places = [found] if found else unpacked.get(_without_range(stem), [])
+        video = Video(name, places[0] if places else None)
+        if places and not found and not earlier[stem]:
+            _note_doubts(name, places, reading)
         question = _question(f"{stem}/{len(earlier[stem]) + 1}", record, reading)
         if question.polling:
             playback = Playback(video, (question,), start=stamp_seconds(record, "time_stamp"))
@@ -190,16 +197,27 @@ def _without_range(name: str) -> str:
     return re.sub(r"_\d+-\d+$", "", name)
 
 
-def _unpacked_videos(videos: Path | None) -> dict[str, Path]:
+def _names_a_subset(folder: Path) -> bool:
+    return _folder_suffix(folder.name) in {"real", *map(_folder_suffix, OMNI_TASKS + CONTEXT_TASKS)}
+
+
+def _unpacked_videos(videos: Path | None) -> dict[str, list[Path]]:
     """Videos left as their zips unpack. Sample numbers repeat, so the folder above tells them apart."""
-    if videos is None:
-        return {}
-    found: dict[str, Path] = {}
-    known = {"real", *map(_folder_suffix, OMNI_TASKS + CONTEXT_TASKS)}
+    found: dict[str, list[Path]] = defaultdict(list)
     for depth in range(4):
-        for path in sorted(videos.absolute().glob("*/" * depth + "sample_*/[!.]*.mp4")):
-            suffix = _folder_suffix(path.parent.parent.name)
-            if depth == 0 and suffix not in known:
-                suffix = "real"
-            found.setdefault(f"{path.parent.name}_{suffix}", path)
-    return found
+        for path in sorted(videos.absolute().glob("*/" * depth + "sample_*/[!.]*.mp4")) if videos else ():
+            above = path.parent.parent
+            suffix = _folder_suffix(above.name) if depth or _names_a_subset(above) else "real"
+            found[f"{path.parent.name}_{suffix}"].append(path)
+    return {  # a folder that names its subset is the surer
+        key: sorted(paths, key=lambda path: not _names_a_subset(path.parent.parent))
+        for key, paths in found.items()
+    }
+
+
+def _note_doubts(name: str, places: Sequence[Path], reading: Reading) -> None:
+    taken, *others = places
+    if not _names_a_subset(taken.parent.parent):
+        reading.note(_BARE_FOLDERS, taken.parent.name)
+    elif any(_names_a_subset(other.parent.parent) for other in others):
+        reading.note("ambiguous layout: videos that several files could be", f"{name} is taken from {taken}")

@@ -27,7 +27,7 @@ def read(tmp_path):
     [
         pytest.param(TABLE, {}, id="plain"),
         pytest.param(TABLE.replace("\n", "\r\n"), {"encoding": "utf-8-sig"}, id="BOM and CRLF"),
-        pytest.param(TABLE.replace("\n", "\r"), {"encoding": "cp1252"}, id="Windows-1252 and CR"),
+        pytest.param(TABLE.replace("\n", "\r"), {"encoding": "utf-16-be"}, id="UTF-16 with no BOM, and CR"),
         pytest.param(SEMICOLONS, {}, id="semicolons and capitals"),
         pytest.param(
             SEMICOLONS.replace(";", "\t"), {"encoding": "utf-16", "file": "a.txt"}, id="Unicode text"
@@ -87,7 +87,7 @@ def test_an_answer_is_an_options_text_or_its_letter(read, options, answer, lette
         ("a,-1,Why?", "line 4, field 'time': expected seconds"),
         ("a,1:75,Why?", "line 4, field 'time': expected seconds"),
         ("a,1:05:00 AM,Why?", "line 4, field 'time': expected seconds"),
-        ('a,"1,234",Why?', "could be 1234 or 1.234 seconds"),
+        ('a,"1,234",Why?', "could be 1234 or 1.2340"),
         ("a,1", "line 4, field 'question': is missing"),
         (",1,Why?", "line 4, field 'video': is empty"),
         ("a,1,Tea, or coffee?", "line 4, field 'options': expected two or more options joined by '|'"),
@@ -115,6 +115,46 @@ def test_a_bad_row_is_refused_by_its_line(read, row, message):
 def test_a_bad_header_is_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("question", "encoding"),
+    [("门口是谁", "gbk"), ("Un café?", "cp1252"), ("Кто там?", "cp1251"), ("誰ですか", "shift_jis")],
+)
+def test_an_encoding_that_could_only_be_guessed_is_named_as_the_cause(read, question, encoding):
+    table = f"video,time,question\na,1,{question}\n"
+    assert read(table)[0].text == question
+    with pytest.raises(InputError, match="its encoding is not UTF-8"):
+        read(table, encoding=encoding)
+
+
+def times_table(delimiter, times):
+    rows = [("video", "time", "question"), *(("a", f'"{time}"', "Why?") for time in times)]
+    return "\n".join(map(delimiter.join, rows))
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "times"),
+    [
+        (";", ["65", "600,5", "1.250"]),
+        (";", ["1.250"]),
+        ("\t", ["1.250 s"]),
+        (",", ["600,5", "1.250"]),
+        (",", ["65", "1.250"]),
+        (",", ["0.5", "1,250 s"]),
+    ],
+)
+def test_a_separator_that_may_mark_thousands_is_refused(read, delimiter, times):
+    with pytest.raises(InputError, match=rf"line {len(times) + 1}, field 'time': .* be 1250 or 1\.2500"):
+        read(times_table(delimiter, times))
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "times"),
+    [(",", ["1.250", "12.000"]), (";", ["0.500", "1.250", "65"]), (";", ["1.2500", "1250"])],
+)
+def test_a_point_that_its_column_shows_to_be_decimal_is_read(read, delimiter, times):
+    assert [each.time for each in read(times_table(delimiter, times))] == list(map(float, times))
 
 
 def test_a_column_of_another_name_is_noted(tmp_path):

@@ -215,6 +215,20 @@ def test_a_bare_sample_folder_is_taken_for_real_time_only(tmp_path, load):
         tmp_path / "sample_1/video.mp4",
         None,
     ]
+    [note] = benchmark.notes
+    assert note.startswith("ambiguous layout") and note.endswith(": 1 (sample_1)")
+
+
+def test_a_folder_that_names_its_subset_wins_and_only_a_second_one_is_a_doubt(tmp_path, load):
+    named = tmp_path / "Real-Time Visual Understanding_1-50/sample_1/video.mp4"
+    for path in (named, tmp_path / "sample_1/video.mp4"):
+        make_room(path).touch()
+    benchmark = load("streamingbench", [entry("sample_1_real", ask(), ask())])
+    assert (benchmark.playbacks[0].video.path, benchmark.notes) == (named, ())
+
+    named.with_name("video_2.mp4").touch()
+    [note] = load("streamingbench", [entry("sample_1_real", ask(), ask())]).notes
+    assert f"several files could be: 1 (sample_1_real.mp4 is taken from {named})" in note
 
 
 def test_the_short_proactive_csv_takes_its_videos_from_the_json_edition(tmp_path):
