@@ -11,6 +11,7 @@ from typing import Any
 from longwatch.engine._base import EngineConfig
 from longwatch.replay._datasets import Playback, Protocol
 from longwatch.replay._run.asking import ask_questions, run_playback
+from longwatch.replay._run.process_memory import watching_peak
 from longwatch.replay._scoring import Result
 
 _LIBRARIES = ("torch", "transformers")
@@ -42,9 +43,16 @@ def engine_player(config: EngineConfig, protocol: Protocol) -> Iterator[Player]:
 
         def play(playbacks: Iterable[Playback], replies: Mapping[str, str]) -> Results:
             for playback in playbacks:
-                yield from run_playback(engine, playback, protocol, replies)
+                with contextlib.closing(run_playback(engine, playback, protocol, replies)) as results:
+                    for result in results:
+                        yield (
+                            result
+                            if result.error
+                            else result.model_copy(update={"peak_process_bytes": peak()})
+                        )
 
-        yield Player(play, options, environment)
+        with watching_peak() as peak:
+            yield Player(play, options, environment)
 
 
 @contextlib.contextmanager

@@ -1,9 +1,12 @@
 """Readings of a process's memory."""
 
-import resource
-import sys
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
 
 import psutil
+
+SAMPLE_SECONDS = 0.05
 
 
 def own_bytes(process: psutil.Process) -> int:
@@ -13,5 +16,21 @@ def own_bytes(process: psutil.Process) -> int:
     return own
 
 
-def peak_bytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+@contextlib.contextmanager
+def watching_peak() -> Iterator[Callable[[], int]]:
+    """Gives a function for the most resident bytes so far.
+
+    The system's own peak would include loading the model, and every earlier run of a sweep.
+    """
+    process, has_ended, peak = psutil.Process(), threading.Event(), 0
+
+    def sample() -> None:
+        nonlocal peak
+        while not has_ended.wait(SAMPLE_SECONDS):
+            peak = max(peak, process.memory_info().rss)
+
+    threading.Thread(target=sample, name="peak memory", daemon=True).start()
+    try:
+        yield lambda: max(peak, process.memory_info().rss)
+    finally:
+        has_ended.set()

@@ -13,7 +13,6 @@ from longwatch.engine._base import Exchange, Frame
 from longwatch.replay._datasets import Playback, Protocol
 from longwatch.replay._media import TIME_TOLERANCE
 from longwatch.replay._run.frames import Event, Sampling, Text, Timeline, playback_end, uniform_sampling
-from longwatch.replay._run.process_memory import peak_bytes
 
 if TYPE_CHECKING:
     from longwatch.engine import Engine, Stream
@@ -101,7 +100,6 @@ class _EngineViewer:
             "memory_tokens": stream.memory_tokens,
             "kv_bytes": stream.kv_bytes,
             "peak_gpu_bytes": sum(gpu.peak_bytes for gpu in self._engine.stats().gpus) or None,
-            "peak_process_bytes": peak_bytes(),
         }
 
 

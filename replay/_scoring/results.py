@@ -4,7 +4,6 @@ Lines are only ever appended. A question that failed is asked again on resuming,
 """
 
 import contextlib
-import fcntl
 import hashlib
 import json
 import os
@@ -14,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from longwatch.engine import InputError
@@ -157,20 +157,19 @@ class ResultsFile:
         shard = f"-{header.shard[0]}-of-{header.shard[1]}" if header.shard else ""
         self.path = folder / f"results{shard}.jsonl"
         self._results: dict[str, Result] = {}
-        with refusing_to(f"write results in {folder}"):
+        # Beside the file, since on Windows a lock on it would keep `score` from reading.
+        lock = FileLock(folder / f".{self.path.name}.lock", timeout=0, thread_local=False)
+        with contextlib.ExitStack() as opened, refusing_to(f"write results in {folder}"):
             folder.mkdir(parents=True, exist_ok=True)
-            self._file = self.path.open("a+b")
-        try:
+            try:
+                opened.enter_context(lock)
+            except Timeout:
+                raise InputError(f"{self.path} is being written by another run") from None
+            self._file = opened.enter_context(self.path.open("a+b"))
             self._start(header)
-        except BaseException:
-            self.close()
-            raise
+            self._opened = opened.pop_all()
 
     def _start(self, header: Header) -> None:
-        try:
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{self.path} is being written by another run") from None
         self._file.seek(0)
         stored = self._file.read()
         first_line = header.model_dump_json().encode()
@@ -208,7 +207,7 @@ class ResultsFile:
         os.fsync(self._file.fileno())
 
     def close(self) -> None:
-        self._file.close()
+        self._opened.close()
 
 
 def began_without_journal(folder: Path) -> bool:

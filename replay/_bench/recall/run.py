@@ -63,7 +63,7 @@ def run_recall(
     else:
         Console().print(recall_table(report))
     if plot is not None:
-        plot.write_text(recall_plot(report))
+        plot.write_text(recall_plot(report), encoding="utf-8")
 
 
 def _measure(config: EngineConfig, options: RecallOptions, cache: Path | None) -> dict[str, Any]:
