@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from longwatch.engine._base import Frame, Pixels
@@ -20,10 +19,11 @@ from longwatch.replay._media import (
     Shown,
     VideoError,
     decode_pictures,
+    measured_duration,
     prefetched,
+    read_frames,
     sample,
     upright_rgb,
-    video_duration,
 )
 
 LazyPixels = Callable[[], Pixels]  # only sampled pictures are loaded or converted
@@ -57,8 +57,9 @@ def uniform_sampling(start: float, end: float, until: float, fps: float, max_fra
 
 def playback_end(playback: Playback) -> float:
     video = playback.video
-    duration = video_duration(_path(video)) if video.kind == "file" else None
-    if duration is None:
+    if video.kind == "file":
+        duration = measured_duration(_path(video))
+    else:
         duration = max(shown.end for _, shown in pictures(video))
     return duration if playback.end is None else min(duration, playback.end)
 
@@ -93,11 +94,16 @@ def _events(playback: Playback, sampling: Sampling) -> Generator[Event, None, No
     yield from itertools.starmap(Text, playback.cues_between(previous, None))
 
 
-def pictures(video: Video, start: float = 0.0) -> Generator[tuple[LazyPixels, Shown], None, None]:
-    """Every picture from one at or before `start`. There is at least one, or else a `VideoError`."""
+def pictures(
+    video: Video, start: float = 0.0, fps: float | None = None
+) -> Generator[tuple[LazyPixels, Shown], None, None]:
+    """Every picture from one at or before `start`, or with `fps` at least those that it samples.
+
+    There is at least one, or else a `VideoError`.
+    """
     path = _path(video)
     if video.kind == "file":
-        with closing(decode_pictures(path, start)) as decoded:
+        with closing(decode_pictures(path, start, fps)) as decoded:
             for picture, shown in decoded:
                 yield partial(upright_rgb, picture), shown
         return
@@ -112,7 +118,7 @@ def pictures(video: Video, start: float = 0.0) -> Generator[tuple[LazyPixels, Sh
 def _frames(playback: Playback, sampling: Sampling) -> Generator[Frame, None, None]:
     end = math.inf if playback.end is None else max(playback.end, sampling.start)
     is_empty = True
-    with closing(pictures(playback.video, sampling.start)) as source:
+    with closing(pictures(playback.video, sampling.start, sampling.fps)) as source:
         for load, time in sample(source, sampling.fps, sampling.start, end):
             is_empty = False
             yield Frame(load(), time)
@@ -128,13 +134,8 @@ def _path(video: Video) -> Path:
 
 
 def _image(path: Path) -> Pixels:
-    try:
-        rgb = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB)
-    except (OSError, cv2.error):
-        rgb = None
-    if rgb is None:
-        raise VideoError(f"{path} is not an image that can be read")
-    return np.asarray(rgb, np.uint8)
+    with closing(read_frames(path)) as frames:
+        return next(frames).rgb
 
 
 def _open_array(path: Path) -> Pixels:

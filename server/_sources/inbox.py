@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from longwatch.engine import ClosedError
+from longwatch.replay._media import REPEAT_SECONDS
 from longwatch.server._backends import ModelInfo
 from longwatch.server._base import RefusalError, limits
 from longwatch.server._metrics import Metrics
 from longwatch.server._sources.pictures import Picture
 
 STALL_SECONDS = 4.0
+PREVIEW_INTERVAL_SECONDS = 0.2
 RATE_FRAMES = 8  # how many of the latest frames the frame rate is measured over
 MAX_SKIPPED_FRAMES, MAX_SKIPPED_PIXELS = 32, 32 * 1920 * 1080
 
@@ -46,7 +48,7 @@ class DueFrame:
 
 
 class Inbox:
-    """Used from the event loop, except for `take`."""
+    """Used from the event loop, except for `take` and `picture_seconds`."""
 
     def __init__(self, name: str, model: asyncio.Future[ModelInfo], metrics: Metrics) -> None:
         self.source: Source | None = None
@@ -59,6 +61,7 @@ class Inbox:
         self._source_problem: str | None = None
         self._frame_problem: str | None = None
         self._newest_at = self._next_sample_at = self._posts_live_until = time.monotonic()
+        self._previewed_until = 0.0
         self._has_new_source = False
         self._lag_seconds: float | None = None
         self._ingested_at: deque[float] = deque(maxlen=RATE_FRAMES)
@@ -86,12 +89,23 @@ class Inbox:
         if self.source is source:
             self._source_problem = problem
 
+    @property
+    def interval_seconds(self) -> float:
+        """Between the frames that the model is given."""
+        return 1 / (self.fps or self._model.result().fps) if self._model.done() else 1
+
+    @property
+    def picture_seconds(self) -> float:
+        """Between the pictures that a source should decode: more often while somebody looks at them."""
+        is_previewed = time.monotonic() < self._previewed_until
+        return min(self.interval_seconds, PREVIEW_INTERVAL_SECONDS if is_previewed else REPEAT_SECONDS)
+
     def offer(self, source: Source, picture: Picture) -> None:
         """A live frame. One in each sampling interval is due, and later ones refresh it while it waits."""
         if source is not self.source:
             return
         if is_due := (now := time.monotonic()) >= self._next_sample_at:
-            interval = 1 / (self.fps or self._model.result().fps) if self._model.done() else 1
+            interval = self.interval_seconds
             # Keep to the grid through jitter, but don't make up for a gap with a burst.
             self._next_sample_at = max(self._next_sample_at + interval, now + interval / 2)
         if picture.pixel_count > limits.MAX_PIXELS:
@@ -118,6 +132,8 @@ class Inbox:
         return fate
 
     def _set_newest(self, picture: Picture) -> None:
+        if self.newest is not None and self.newest.was_previewed:
+            self._previewed_until = time.monotonic() + STALL_SECONDS
         self.newest, self._newest_at = picture, time.monotonic()
         self._has_new_source, self._source_problem = False, None
 

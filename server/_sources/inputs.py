@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import sys
-import threading
 import time
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
@@ -12,21 +11,21 @@ from pathlib import Path
 import av
 
 from longwatch.engine import InputError
-from longwatch.replay._media import decode_pictures, video_duration
+from longwatch.replay._media import Ticks, decode_pictures, sample, video_duration
 from longwatch.server._base import check_stream_name
+from longwatch.server._sources.cameras import Demand, Frames, read_camera
 
-OPEN_SECONDS = 15
-READ_SECONDS = 8
-REPEAT_SECONDS = 1  # a file's still picture is given again this often, or it would look stalled
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "srt", "http", "https")
-
-Frames = Generator[av.VideoFrame, None, None]
+NETWORK_OPTIONS = {
+    "rtsp_transport": "tcp",  # over UDP, lost packets smear the picture
+    "live_start_index": "-1",  # HLS would start three segments behind
+}
 
 
 @dataclass(frozen=True)
 class Input:
     kind: str
-    read: Callable[[threading.Event], Frames] = field(repr=False)  # stops soon after the event is set
+    read: Callable[[Demand], Frames] = field(repr=False)
 
 
 def parse_sources(sources: tuple[str, ...]) -> dict[str, Input]:
@@ -46,10 +45,11 @@ def parse_sources(sources: tuple[str, ...]) -> dict[str, Input]:
 def _parse_address(name: str, address: str) -> Input:
     scheme, is_url, rest = address.partition("://")
     if is_url and scheme.lower() in SCHEMES:
-        options = {"rtsp_transport": "tcp"}  # over UDP, lost packets smear the picture
-        return Input("network", functools.partial(_read_live, f"{scheme.lower()}://{rest}", None, options))
+        return Input(
+            "network", functools.partial(read_camera, f"{scheme.lower()}://{rest}", None, NETWORK_OPTIONS)
+        )
     if address.startswith("/dev/") or address.startswith("camera:"):
-        return Input("camera", functools.partial(_read_live, *_camera(address.removeprefix("camera:"))))
+        return Input("camera", functools.partial(read_camera, *_camera(address.removeprefix("camera:"))))
     path = Path(address).expanduser()
     if is_url or ("@" in address and not path.exists()):
         raise InputError(f"source '{name}' is no file, and no URL that starts with {', '.join(SCHEMES)}")
@@ -65,33 +65,26 @@ def _camera(device: str) -> tuple[str, str, dict[str, str]]:
     return f"/dev/video{device}" if device.isdigit() else device, "v4l2", {}
 
 
-def _read_live(address: str, driver: str | None, options: dict[str, str], stop: threading.Event) -> Frames:
-    timeout = (OPEN_SECONDS, READ_SECONDS)
-    with av.open(address, "r", driver, options, timeout=timeout, metadata_errors="replace") as container:
-        if not container.streams.video:
-            raise InputError("it has no video")
-        video = container.streams.video[0]
-        for packet in container.demux(video):
-            if stop.is_set():
-                return
-            with contextlib.suppress(av.InvalidDataError):  # the next key frame repairs the picture
-                yield from video.decode(packet)
+def _loop_file(path: Path, demand: Demand) -> Frames:
+    """The file's pictures in real time, for ever."""
+    zero_at, start = time.monotonic(), 0.0
+    while not demand.stop.is_set():
+        start, end = yield from _play_file(path, zero_at, start, demand)
+        zero_at = max(zero_at + end, time.monotonic() - start - 1)  # a slow machine doesn't hurry for ever
+        demand.stop.wait(zero_at + start - time.monotonic())
 
 
-def _play_file(path: Path, stop: threading.Event) -> Frames:
-    """The file's pictures in real time."""
-    started_at = time.monotonic()
-    with contextlib.closing(decode_pictures(path)) as pictures:
+def _play_file(
+    path: Path, zero_at: float, start: float, demand: Demand
+) -> Generator[av.VideoFrame, None, tuple[float, float]]:
+    """Until it ends, or another rate is wanted. Returns where to go on from, and its length if it ended."""
+    fps = 1 / (interval := demand.interval())
+    with contextlib.closing(decode_pictures(path, start, fps)) as pictures:
         for picture, shown in pictures:
-            while True:
+            for _, at in sample([(picture, shown)], fps, start, shown.end):
+                if demand.stop.wait(zero_at + at - time.monotonic()):
+                    return at, 0
                 yield picture
-                remaining = started_at + shown.end - time.monotonic()
-                if stop.wait(min(max(remaining, 0), REPEAT_SECONDS)):
-                    return
-                if remaining <= REPEAT_SECONDS:
-                    break
-
-
-def _loop_file(path: Path, stop: threading.Event) -> Frames:
-    while not stop.is_set():
-        yield from _play_file(path, stop)
+                if demand.interval() != interval:
+                    return Ticks(0, 1 / demand.interval()).first_from(at + interval / 2), 0
+    return 0, shown.end

@@ -3,19 +3,21 @@
 import io
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import av
 import cv2
-import numpy as np
-from PIL import Image, ImageOps, JpegImagePlugin, PngImagePlugin
 
 from longwatch.engine import InputError
 from longwatch.engine._base import Pixels
-from longwatch.replay._media import upright_rgb
+from longwatch.replay._media import Still, VideoError, picture_format, upright_rgb
 from longwatch.server._base import RefusalError, limits
 
 PREVIEW_SIDE = 960
-READERS = {b"\xff\xd8\xff": JpegImagePlugin.JpegImageFile, b"\x89PNG": PngImagePlugin.PngImageFile}
+OTHER_FORMATS = {b"GIF8": "GIF", b"ftyphe": "HEIC", b"ftypmif": "HEIC", b"ftyp": "MP4", b"%PDF": "PDF"}
+
+# Decoding takes several times a picture's size, which each thread's allocator then keeps.
+_decoders = ThreadPoolExecutor(2, "longwatch-image")
 
 
 class Picture:
@@ -42,6 +44,10 @@ class Picture:
                 self._rgb = self._convert()
             return self._rgb
 
+    @property
+    def was_previewed(self) -> bool:
+        return self._preview is not None
+
     def preview_jpeg(self) -> bytes:
         if self._preview is None:
             rgb = self.rgb()
@@ -53,28 +59,19 @@ class Picture:
 
 
 def decode_image(data: bytes) -> Picture:
-    """A JPEG or PNG as a viewer would show it: upright, and on white where it is transparent."""
-    reader = next((reader for magic, reader in READERS.items() if data.startswith(magic)), None)
-    if reader is None:
+    """A JPEG or PNG as a viewer would show it, and smaller if it is very large."""
+    name = picture_format(data[:16])
+    if name not in ("JPEG", "PNG"):
+        name = name or next((each for mark, each in OTHER_FORMATS.items() if mark in data[:12]), None)
+        if name:
+            raise InputError(f"The body is {name}, not a JPEG or PNG.")
         cause = "is not a JPEG or PNG" if data else "is empty"
         raise InputError(f"The body {cause}. Send the image's own bytes, as `curl --data-binary @FILE` does.")
     try:
-        with reader(io.BytesIO(data)) as image:  # reads only the header
-            if image.width * image.height > limits.MAX_PIXELS:
-                message = (
-                    f"The image is {image.width}x{image.height}; the limit is {limits.MAX_PIXELS:,} pixels."
-                )
-                raise RefusalError(413, "too_large", message)
-            return Picture.of(_flatten(ImageOps.exif_transpose(image)))
-    except (RefusalError, MemoryError):
-        raise
-    except Exception as error:  # Pillow's parsers raise errors of many kinds
-        raise InputError(f"The image is damaged: {error}") from error
-
-
-def _flatten(image: Image.Image) -> Pixels:
-    if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip and not scale
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.array(image.convert("RGB"), dtype=np.uint8)
+        still = Still(io.BytesIO(data), name)
+        if still.pixel_count > limits.MAX_PIXELS:
+            message = f"The image is {still.width}x{still.height}; the limit is {limits.MAX_PIXELS:,} pixels."
+            raise RefusalError(413, "too_large", message)
+        return Picture.of(_decoders.submit(still.rgb).result())
+    except VideoError as error:
+        raise error.about("The image") from None

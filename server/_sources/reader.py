@@ -11,13 +11,14 @@ import av
 
 from longwatch.engine import LongwatchError
 from longwatch.server._metrics import Metrics
+from longwatch.server._sources.cameras import Demand
 from longwatch.server._sources.inbox import Inbox
 from longwatch.server._sources.inputs import Input
 from longwatch.server._sources.pictures import Picture
 
 FIRST_RETRY_SECONDS = 0.5
 LAST_RETRY_SECONDS = 10
-STEADY_FRAMES = 30  # a connection that gives this many has worked, so the back-off starts again
+STEADY_FRAMES = 3  # a connection that gives this many has worked, so the back-off starts again
 
 logger = logging.getLogger(__name__)
 
@@ -58,9 +59,9 @@ class Reader:
                 break
 
     def _read(self) -> tuple[int, str | None]:
-        num_frames = 0
+        num_frames, demand = 0, Demand(self._stop, lambda: self._inbox.picture_seconds)
         try:
-            with contextlib.closing(self._input.read(self._stop)) as frames:
+            with contextlib.closing(self._input.read(demand)) as frames:
                 for frame in frames:
                     num_frames += 1
                     if not self._is_delivering.is_set():

@@ -3,42 +3,35 @@
 import asyncio
 import contextlib
 import logging
+import math
 import time
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import av
-
 from longwatch.engine import InputError
-from longwatch.replay._media import decode_pictures, sample, video_duration
+from longwatch.replay._media import Ticks, VideoError, check_media, measured_duration, open_media, sample
 from longwatch.server._base import RefusalError, limits
 from longwatch.server._sources.inbox import Inbox
 from longwatch.server._sources.pictures import Picture
 from longwatch.server._sources.reader import cause_of
 
 # Formats that hold their own video. A playlist would have FFmpeg open the paths and URLs in it.
-FORMATS = "asf,avi,dv,flv,gif,matroska,mov,mpeg,mpegts,mxf,ogg,yuv4mpegpipe"
-SLACK_SECONDS = 2  # an undamaged file's header may be out by this much
+FORMATS = "asf,avi,dv,flv,gif,h264,hevc,ivf,jpeg_pipe,matroska,mjpeg,mov,mpeg,mpegts,mxf,ogg,rm,yuv4mpegpipe"
 FRAMES_FOR_A_RATE = 4  # the first are no guide
 
 logger = logging.getLogger(__name__)
 
 
-def check_upload(path: Path) -> float | None:
-    """Its length in seconds, if its header gives one."""
-    if path.stat().st_size == 0:
-        raise InputError("The file is empty.")
+def check_upload(path: Path) -> float:
+    """Its length in seconds."""
     try:
-        options = {"format_whitelist": FORMATS}
-        with av.open(str(path), container_options=options, metadata_errors="replace") as container:
-            for codec in (stream.codec_context for stream in container.streams.video):
-                _check_size(codec.width * codec.height if codec else 0)
-        with contextlib.closing(decode_pictures(path)) as pictures:
-            next(pictures)
-        return video_duration(path)
-    except (av.FFmpegError, InputError):
-        raise InputError("The file is not a video that can be read.") from None
+        with open_media(path, FORMATS) as media:
+            _check_size(media.pixel_count)
+            stated = check_media(media)
+        return stated or measured_duration(path)
+    except VideoError as error:
+        raise error.about("The file") from None
 
 
 def _check_size(pixel_count: int) -> None:
@@ -91,17 +84,13 @@ class UploadReader:
             self._on_whole()
 
     def _frames(self) -> Generator[tuple[Picture, float], None, None]:
-        end = 0.0
-        with contextlib.closing(decode_pictures(self._path)) as pictures:
-            for count, (picture, shown) in enumerate(pictures):
-                if (
-                    count == 0
-                ):  # it is open now, so where the system allows, not even a crash leaves it behind
-                    with contextlib.suppress(PermissionError):
-                        self._path.unlink()
-                _check_size(picture.width * picture.height)
-                end = shown.end
-                for _, at in sample([(picture, shown)], self._fps, 0, end):
+        with open_media(self._path, FORMATS) as media:
+            # It is open now, so where the system allows, not even a crash leaves it behind.
+            with contextlib.suppress(PermissionError):
+                self._path.unlink()
+            with contextlib.closing(media.pictures(Ticks(0, self._fps))) as pictures:
+                for picture, at in sample(pictures, self._fps, 0, math.inf):
+                    _check_size(picture.width * picture.height)
                     yield Picture.of_frame(picture), at
-        if self._seconds and end < self._seconds - SLACK_SECONDS:
-            raise InputError(f"its pictures end at {end:.0f} s of {self._seconds:.0f} s")
+        if media.shortfall:
+            raise InputError(media.shortfall)

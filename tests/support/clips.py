@@ -1,10 +1,15 @@
 """Small generated video files."""
 
+import subprocess
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
+
+from support.needs import need_program
+
+INPUTS = Path(__file__).parent / "inputs"  # generated after common bug reports against video tools
 
 _BITS = 12
 _STRIPE = 8  # pixels
@@ -31,6 +36,15 @@ def write_clip(path, frames, fps=1, *, codec=None, stamps=None, rotation=0, mirr
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def ffmpeg(*arguments):
+    """Run the program, and give its output's path. Strings are split at spaces, and paths are not."""
+    words = [word for each in arguments for word in (each.split() if isinstance(each, str) else [each])]
+    subprocess.run(
+        [need_program("ffmpeg"), "-v", "error", "-y", *words], check=True, stdin=subprocess.DEVNULL
+    )
+    return arguments[-1]
 
 
 def numbered_frame(number):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from longwatch.engine import InputError
-from longwatch.replay._media.video import decode_pictures, read_frames, sample, upright_rgb, video_duration
+from longwatch.replay._media import decode_pictures, read_frames, sample, upright_rgb, video_duration
 from support.clips import frame_number, numbered_clip, numbered_frame, write_clip
 
 SAMPLES = Path(__file__).parents[4] / "shared" / "videos"
@@ -19,7 +19,7 @@ def read(*arguments, **options):
 
 
 def read_from(start, clip, fps, end=math.inf):
-    sampled = sample(decode_pictures(clip, start), fps, start, end)
+    sampled = sample(decode_pictures(clip, start, fps), fps, start, end)
     return [(frame_number(upright_rgb(picture)), round(time, 3)) for picture, time in sampled]
 
 
@@ -43,10 +43,11 @@ def test_a_tick_gets_the_picture_on_screen_and_never_a_later_one(tmp_path):
     assert read(clip, 1) == [(0, 0), (29, 1), (59, 2)]
 
 
-def test_a_still_picture_is_given_once(tmp_path):
+def test_a_still_picture_is_given_again_each_second(tmp_path):
     clip = write_clip(tmp_path / "slides.mkv", map(numbered_frame, range(4)), 30, stamps=[0, 0.1, 7.5, 9])
-    assert read(clip, 1) == [(0, 0), (1, 1), (2, 8), (3, 9)]
-    assert read_from(4, clip, 1, end=6) == [(1, 4)]
+    assert read(clip, 1) == [(0, 0), *((1, second) for second in range(1, 8)), (2, 8), (3, 9)]
+    assert read_from(4, clip, 4, end=6) == [(1, 4), (1, 5), (1, 6)]
+    assert read(clip) == [(0, 0), (1, 0.1), (2, 7.5), (3, 9)]
 
 
 def test_a_clock_that_restarts_keeps_rising(tmp_path):
@@ -73,6 +74,7 @@ def test_a_damaged_packet_is_skipped_with_a_warning(tmp_path, caplog):
     data[position : position + 8] = b"\xff" * 8
     clip.write_bytes(data)
     assert read(clip, 1)[2:] == [(24, 2), (36, 3)]
+    assert len(read(clip)) < 48
     assert "skipped a damaged packet" in caplog.text
 
 

@@ -1,0 +1,136 @@
+"""A decoded picture as a player shows it. FFmpeg's filters do the work."""
+
+import functools
+import threading
+from fractions import Fraction
+
+import av
+import numpy as np
+from av.filter import Graph
+from av.video.reformatter import ColorPrimaries, ColorTrc
+
+from longwatch.engine._base import Pixels
+from longwatch.replay._media.base import VideoError
+
+# Colour matrices, by their numbers in ITU-T H.273.
+BT709, UNSPECIFIED, BT601 = 1, 2, 6
+_MATRICES = {BT709, 4, 5, BT601, 7, 9}
+_UNREADABLE_MATRICES = {
+    **dict.fromkeys((8, 16, 17), "YCgCo"),
+    10: "BT.2020 constant luminance",
+    11: "SMPTE 2085",
+    **dict.fromkeys((12, 13), "chroma-derived"),
+    14: "ICtCp",
+    15: "IPT-C2",
+}
+
+_PEAK = 5  # the brightest light kept, in whites: 1,000 cd/m², where white is 203 (ITU-R BT.2408)
+_KNEE = 0.85  # light above this is squeezed into what is left below 1
+_GAMMA = 2.4
+# The light, in whites, that a signal ld(0) from 0 to 1 stands for (ITU-R BT.2100).
+_HDR_LIGHT: dict[int, str] = {
+    ColorTrc.SMPTE2084: "st(0,pow(ld(0),1/78.84375));"
+    "pow(max(ld(0)-0.8359375,0)/(18.8515625-18.6875*ld(0)),1/0.1593017578125)*10000/203",
+    ColorTrc.ARIB_STD_B67: "pow(if(lt(ld(0),0.5),ld(0)*ld(0)/3,"
+    "(exp((ld(0)-0.55991073)/0.17883277)+0.28466892)/12),1.2)*1000/203",
+}
+_TO_BT709: dict[int, str] = {
+    ColorPrimaries.BT2020: "rr=1.6605:rg=-0.5876:rb=-0.0728:gr=-0.1246:gg=1.1329:gb=-0.0083:"
+    "br=-0.0182:bg=-0.1006:bb=1.1187",
+    ColorPrimaries.SMPTE432: "rr=1.2249:rg=-0.2249:gr=-0.0421:gg=1.0421:br=-0.0196:bg=-0.0786:bb=1.0983",
+}
+
+
+def upright_rgb(picture: av.VideoFrame, max_side: int | None = None) -> Pixels:
+    filters = _filters(picture, max_side, multiple=1)
+    if filters or picture.format.name != "rgb24":
+        picture = _run(picture, *filters, "format=rgb24")
+    return np.ascontiguousarray(picture.to_ndarray(), dtype=np.uint8)
+
+
+def upright_yuv(picture: av.VideoFrame, max_side: int) -> av.VideoFrame:
+    """For an encoder: even sides, and limited-range BT.601, which WebRTC takes untagged video to be."""
+    filters = _filters(picture, max_side, multiple=2)
+    to_yuv = "format=pix_fmts=yuv420p:color_spaces=smpte170m:color_ranges=tv"
+    return _run(picture, *filters, "sidedata=delete", to_yuv)
+
+
+def _filters(picture: av.VideoFrame, max_side: int | None, multiple: int) -> list[str]:
+    """Those that this picture needs. FFmpeg adds the conversions between their formats."""
+    filters = ["field"] if picture.interlaced_frame else []  # one of its two instants
+    size = _shown_size(picture, max_side, multiple)
+    if filters or size != (picture.width, picture.height):
+        filters.append("scale={}:{}".format(*size))
+    filters += _light_filters(picture)
+    if picture.format.has_palette or any(each.is_alpha for each in picture.format.components):
+        # Darkening the negative by its opacity lays the picture on white.
+        filters += ["format=gbrap", "negate", "premultiply=inplace=1", "negate", "format=rgb24"]
+    return filters + _turns(picture)
+
+
+def _shown_size(picture: av.VideoFrame, max_side: int | None, multiple: int) -> tuple[int, int]:
+    shape = picture.opaque if isinstance(picture.opaque, Fraction) else 1  # see `Decoder`
+    width, height = picture.width * shape, picture.height
+    scale = min(1, max_side / max(width, height)) if max_side else 1
+    width, height = (max(1, round(side * scale) // multiple) * multiple for side in (width, height))
+    return width, height
+
+
+def _light_filters(picture: av.VideoFrame) -> list[str]:
+    """HDR and wide gamuts to BT.709. The scale filter can too, but takes seconds to build its table."""
+    light = _HDR_LIGHT.get(picture.color_trc)
+    gamut = _TO_BT709.get(picture.color_primaries)
+    if light is None and gamut is None:
+        return []
+    peak, knee = (_PEAK, _KNEE) if light else (1, 1)
+    squeezed = f"if(gt(ld(0),{knee}),1-pow(1-{knee},2)/(ld(0)+1-2*{knee}),ld(0))"
+    return [
+        "format=gbrp16le|gbrap16le",
+        _curve(f"{light or f'pow(ld(0),{_GAMMA})'}/{peak}"),
+        *([f"colorchannelmixer={gamut}"] if gamut else []),
+        _curve(f"st(0,ld(0)*{peak});pow({squeezed},1/{_GAMMA})"),
+    ]
+
+
+def _curve(expression: str) -> str:
+    return "lutrgb=" + ":".join(f"{each}='(st(0,val/maxval);{expression})*maxval+0.5'" for each in "rgb")
+
+
+def _turns(picture: av.VideoFrame) -> list[str]:
+    if (matrix := picture.side_data.get("DISPLAYMATRIX")) is None:
+        return []
+    # Stored (x, y) is shown at (a x + c y, b x + d y). `picture.rotation` would take a mirror for a turn.
+    a, b, _, c, d = memoryview(matrix).cast("i")[:5]
+    if is_sideways := abs(b) > abs(a):
+        a, d = c, b
+    return ["transpose=cclock_flip"] * is_sideways + ["hflip"] * (a < 0) + ["vflip"] * (d < 0)
+
+
+def _run(picture: av.VideoFrame, *filters: str) -> av.VideoFrame:
+    if picture.colorspace in _UNREADABLE_MATRICES:
+        raise VideoError(f"its colour matrix, {_UNREADABLE_MATRICES[picture.colorspace]}, is not supported")
+    matrix = picture.colorspace if picture.colorspace in _MATRICES else BT601
+    source = f"video_size={picture.width}x{picture.height}:pix_fmt={picture.format.name}:time_base=1"
+    # With these unknown, FFmpeg converts the matrix and range only, and never refuses a rare value.
+    tags = "setparams=field_mode=prog:color_primaries=unknown:color_trc=unknown"
+    if not (picture.format.is_rgb or picture.format.has_palette):
+        source += f":colorspace={matrix}:range={picture.color_range}"
+        tags += f":colorspace={matrix}"
+    try:
+        graph, lock = _graph(f"buffer={source}", tags, *filters, "buffersink")
+        with lock:
+            graph.vpush(picture)
+            return graph.vpull()
+    except av.MemoryError:
+        raise
+    except av.FFmpegError as error:
+        raise VideoError(f"its {picture.format.name} pictures can't be converted: {error.strerror}") from None
+
+
+@functools.lru_cache(maxsize=16)
+def _graph(*filters: str) -> tuple[Graph, threading.Lock]:
+    """No filter here remembers a picture, so videos of one kind can share a graph."""
+    graph = Graph()
+    graph.threads = 1
+    graph.link_nodes(*(graph.add(*each.split("=", 1)) for each in filters)).configure()
+    return graph, threading.Lock()

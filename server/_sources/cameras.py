@@ -1,0 +1,105 @@
+"""Pictures from a camera or a stream on the network, as they come."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from typing import NamedTuple
+
+import av
+from av.container import InputContainer
+from av.stream import Discard
+from av.video.stream import VideoStream
+
+from longwatch.engine import InputError
+from longwatch.replay._media import JUMP_SECONDS, Decoder, LiveSampler, Packet, main_track
+
+OPEN_SECONDS = 15
+READ_SECONDS = 8
+POLL_SECONDS = 0.01
+MAX_LATE_SECONDS = 1  # after a longer stall, play resumes and does not hurry to catch up
+# The usual five seconds of probing are counted at 25 frames a second, however slowly JPEGs come.
+BRIEF_PROBE = {"analyzeduration": "100000", "fpsprobesize": "0"}
+
+Frames = Generator[av.VideoFrame, None, None]
+
+
+class Demand(NamedTuple):
+    """What is wanted of a source, asked from its own thread."""
+
+    stop: threading.Event
+    interval: Callable[[], float]  # seconds between pictures
+
+
+def read_camera(address: str, driver: str | None, options: dict[str, str], demand: Demand) -> Frames:
+    """Until the connection ends. One that ends after a single JPEG is a snapshot, and is asked for again."""
+    while not demand.stop.is_set():
+        asked_at = time.monotonic()
+        with _connect(address, driver, options) as container:
+            if not (yield from _pictures(container, demand)):
+                return
+        demand.stop.wait(asked_at + demand.interval() - time.monotonic())
+
+
+def _connect(address: str, driver: str | None, options: dict[str, str]) -> InputContainer:
+    def connect(driver: str | None, options: dict[str, str]) -> InputContainer:
+        timeout = (OPEN_SECONDS, READ_SECONDS)
+        return av.open(address, "r", driver, options, timeout=timeout, metadata_errors="replace")
+
+    try:
+        return connect(driver, options)
+    except av.InvalidDataError:
+        if not address.startswith("http"):
+            raise
+    return connect("mjpeg", BRIEF_PROBE)  # small boards frame their JPEGs wrongly; this ignores the framing
+
+
+def _pictures(container: InputContainer, demand: Demand) -> Generator[av.VideoFrame, None, bool]:
+    """Returns whether it was a snapshot."""
+    track = main_track(container)
+    for other in container.streams:
+        other.discard = Discard.default if other is track else Discard.all  # or HLS fetches every variant
+    decoder = Decoder(track)
+    sampler, packets = LiveSampler(decoder), _packets(container, track, demand.stop)
+    is_snapshot = container.format.name == "image2" or container.format.name.endswith("_pipe")
+    if container.format.name in ("hls", "dash") or (container.duration and not is_snapshot):
+        packets = _in_real_time(packets, demand.stop)
+    num_packets, has_picture = 0, False
+    for packet in packets:
+        num_packets += 1
+        if picture := sampler.feed(packet, time.monotonic(), demand.interval()):
+            has_picture = True
+            yield picture
+    if picture := sampler.finish():
+        yield picture
+    elif not has_picture:
+        raise InputError("it sends no picture that can be decoded")
+    return num_packets == 1
+
+
+def _packets(container: InputContainer, track: VideoStream, stop: threading.Event) -> Iterator[Packet]:
+    heard_at = time.monotonic()
+    while not stop.wait(POLL_SECONDS):
+        with contextlib.suppress(av.BlockingIOError):  # EAGAIN: macOS's cameras have no frame ready yet
+            for packet in container.demux(track):
+                if stop.is_set():
+                    return
+                if packet.size:
+                    yield packet
+                heard_at = time.monotonic()
+            return
+        if time.monotonic() - heard_at > READ_SECONDS:
+            raise InputError("it stopped sending")
+
+
+def _in_real_time(packets: Iterator[Packet], stop: threading.Event) -> Iterator[Packet]:
+    """A playlist's segment, or a whole file, arrives at once."""
+    zero_at = -float("inf")  # when stamp zero is due
+    for packet in packets:
+        if packet.dts is not None:
+            stamp = float(packet.dts * packet.time_base)
+            if -MAX_LATE_SECONDS < (early := zero_at + stamp - time.monotonic()) < JUMP_SECONDS:
+                stop.wait(early)
+            else:
+                zero_at = time.monotonic() - stamp
+        yield packet
