@@ -88,6 +88,7 @@ class Sighting:
     end: float
     score: float  # from 0.5 to 1: how sure the check was
     moment_id: int
+    text: str = ""  # the words on the screen or in the subtitles, if it is words that were found
 
 
 @dataclass(frozen=True)
