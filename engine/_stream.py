@@ -169,6 +169,7 @@ class Stream:
         scope: str = "auto",
         since: float | None = None,
         until: float | None = None,
+        instructions: str = "",
     ) -> Answer:
         """Answer from all that is in memory now.
 
@@ -177,6 +178,7 @@ class Stream:
         With `remember`, the finished exchange may guide what the policy keeps, as it does HERMES.
         `scope` is auto, now (the newest frame), past (the journal) or memory (the KV memory alone).
         `since` and `until` bound the past that the journal searches.
+        `instructions` is a system prompt. The model reads its first sentences; scope and subject stay.
         """
         with self.ask_stream(
             question,
@@ -187,6 +189,7 @@ class Stream:
             scope=scope,
             since=since,
             until=until,
+            instructions=instructions,
         ) as pieces:
             return pieces.result()
 
@@ -201,10 +204,13 @@ class Stream:
         scope: str = "auto",
         since: float | None = None,
         until: float | None = None,
+        instructions: str = "",
     ) -> AnswerStream:
         """Like `ask`, but returns at once with the answer on its way."""
         state = self._state
-        asked = Question(question, max_tokens, list(history), prefill, remember, scope, since, until)
+        asked = Question(
+            question, max_tokens, list(history), prefill, remember, scope, since, until, instructions
+        )
         token_ids, max_tokens, seen_until = check_question(state, asked)
         draft = AnswerDraft(seen_until, max_tokens, len(token_ids))
         steps = state.stopwatch.steps("answer", answer(self._journal, asked, draft))

@@ -37,7 +37,8 @@ class Ingest:
         self._memory = state.memory
         self._backbone = state.model.backbone
         self._lone: _Lone | None = None
-        self.eye = self._backbone.open_eye()
+        self.open_eye = self._backbone.open_eye  # a benchmark may put its cache of features here
+        self.eye = self.open_eye()
         # Then a frame that the keyframe stands for differs only by noise and light, and needs no encoding.
         self._has_seen_keyframe = False
 
@@ -81,7 +82,7 @@ class Ingest:
         self._state.forget()
         self._watches.forget()
         self._journal.forget()
-        self._lone, self.eye = None, self._backbone.open_eye()
+        self._lone, self.eye = None, self.open_eye()
         yield from self._settle()
 
     def _check_order(self, times: list[float]) -> None:
@@ -99,7 +100,7 @@ class Ingest:
         glimpses = yield from self._state.stopwatch.steps("index", self._journal.glance(frames))
         self._has_seen_keyframe &= not any(glimpses)
         if any(glimpse and glimpse.is_new_scene for glimpse in glimpses):
-            self.eye = self._backbone.open_eye()  # reused patches would go on describing what has left
+            self.eye = self.open_eye()  # reused patches would go on describing what has left
         return glimpses
 
     def _note_skipped(self, frames: Sequence[Frame]) -> Steps[None]:

@@ -13,7 +13,7 @@ from support.inside import feed
 NOT_SAVED = {
     # The engine's, which the restoring engine brings.
     *("Stream._engine", "Stream._worker", "StreamState.model", "Ingest._backbone", "Memory._rotary"),
-    "Journal.index",
+    *("Journal.index", "Ingest.open_eye"),
     # About work under way in this process.
     *("Stream._lock", "Watches._lock", "StreamState.gate", "StreamState.stopwatch", "Watches._alerts"),
     *("Stream._is_captioning", "Journal._times_forgotten"),
