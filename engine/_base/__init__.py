@@ -1,5 +1,6 @@
 """The options, errors and plain data that every folder and package shares. Nothing here needs torch."""
 
+from longwatch.engine._base.changes import Changes, ChangesFile, Digests
 from longwatch.engine._base.errors import (
     CapacityError,
     ClosedError,
