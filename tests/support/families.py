@@ -57,9 +57,9 @@ def _qwen_token_ids(tokenizer):
     return {f"{key}_token_id": tokenizer.convert_tokens_to_ids(f"<|{name}|>") for key, name in names.items()}
 
 
-def _llava(tokenizer):
+def _llava(tokenizer, text, vision):
     config = transformers.LlavaOnevisionConfig(
-        text_config=_text_config(tokenizer) | {"model_type": "qwen2"},
+        text_config=_text_config(tokenizer) | {"model_type": "qwen2"} | text,
         vision_config={
             "model_type": "siglip_vision_model",
             "hidden_size": 16,
@@ -69,52 +69,59 @@ def _llava(tokenizer):
             "image_size": 132,  # as in the real one, patches don't fill the picture and their number is odd
             "patch_size": 14,
             "vision_use_head": False,
-        },
+        }
+        | vision,
         image_token_index=tokenizer.convert_tokens_to_ids("<image>"),
         video_token_index=tokenizer.convert_tokens_to_ids("<video>"),
     )
+    edge = config.vision_config.image_size
     processor = transformers.LlavaOnevisionProcessor(
         transformers.LlavaOnevisionImageProcessor(),
         tokenizer,
-        transformers.LlavaOnevisionVideoProcessor(size={"height": 132, "width": 132}),
-        num_image_tokens=81,
+        transformers.LlavaOnevisionVideoProcessor(size={"height": edge, "width": edge}),
+        num_image_tokens=(edge // 14) ** 2,
     )
-    return transformers.LlavaOnevisionForConditionalGeneration(config), processor
+    return config, processor
 
 
-def _qwen2_5(tokenizer):
-    vision = {"depth": 2, "hidden_size": 16, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": 64}
+def _qwen2_5(tokenizer, text, vision):
+    tiny = {"depth": 2, "hidden_size": 16, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": 64}
     config = transformers.Qwen2_5_VLConfig(
-        text_config=_text_config(tokenizer, mrope_section=[2, 3, 3]),
-        vision_config=vision | {"fullatt_block_indexes": [1], "tokens_per_second": 2},
+        text_config=_text_config(tokenizer, mrope_section=[2, 3, 3]) | text,
+        vision_config=tiny | {"fullatt_block_indexes": [1], "tokens_per_second": 2} | vision,
         **_qwen_token_ids(tokenizer),
     )
     size = {"shortest_edge": 4 * 28**2, "longest_edge": 384 * 28**2}
     processor = transformers.Qwen2_5_VLProcessor(
         transformers.Qwen2VLImageProcessor(), tokenizer, transformers.Qwen2VLVideoProcessor(size=size)
     )
-    return transformers.Qwen2_5_VLForConditionalGeneration(config), processor
+    return config, processor
 
 
-def _qwen3(tokenizer):
-    vision = {"depth": 3, "hidden_size": 16, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": 64}
+def _qwen3(tokenizer, text, vision):
+    tiny = {"depth": 3, "hidden_size": 16, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": 64}
     config = transformers.Qwen3VLConfig(
         text_config=_text_config(tokenizer, mrope_section=[4, 2, 2], mrope_interleaved=True)
-        | {"head_dim": 16},
-        vision_config=vision | {"deepstack_visual_indexes": [0, 1], "num_position_embeddings": 16},
+        | {"head_dim": 16}
+        | text,
+        vision_config=tiny | {"deepstack_visual_indexes": [0, 1], "num_position_embeddings": 16} | vision,
         **_qwen_token_ids(tokenizer),
     )
     size = {"shortest_edge": 4 * 32**2, "longest_edge": 25_165_824}
     processor = transformers.Qwen3VLProcessor(
         transformers.Qwen2VLImageProcessor(), tokenizer, transformers.Qwen3VLVideoProcessor(size=size)
     )
-    return transformers.Qwen3VLForConditionalGeneration(config), processor
+    return config, processor
 
 
 BUILDERS = {"llava": _llava, "qwen2_5": _qwen2_5, "qwen3": _qwen3}
 
 
-def save_family(name, folder):
-    model, processor = BUILDERS[name](_tokenizer())
+def save_family(name, folder, text=None, vision=None):
+    """`text` and `vision` replace parts of the tiny shape."""
+    config, processor = BUILDERS[name](_tokenizer(), text or {}, vision or {})
+    config.tie_word_embeddings = config.text_config.tie_word_embeddings = bool(
+        text and text.get("tie_word_embeddings")
+    )
     processor.save_pretrained(folder)
-    return save_randomized(model, folder)
+    return save_randomized(transformers.AutoModelForImageTextToText.from_config(config), folder)

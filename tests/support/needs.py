@@ -21,16 +21,17 @@ def need_program(name):
 
 
 @functools.cache
-def _download(name, weights):
-    from huggingface_hub import snapshot_download
+def _download(name):
+    from longwatch.engine import InputError
+    from longwatch.engine._model import find_description, find_weights
 
     try:
-        return snapshot_download(name, allow_patterns=["*.json", "*.txt"] + ["*.safetensors"] * weights), None
-    except Exception as error:
+        return str(find_weights(name, find_description(name))), None
+    except InputError as error:
         return None, error
 
 
-def need_model(name, weights=True):
-    """The folder that holds the model, or only its tokenizer and configuration."""
-    folder, error = _download(name, weights)
-    return folder or _missing(f"{name} could not be downloaded: {error}")
+def need_model(name):
+    """The folder that holds the model."""
+    folder, error = _download(name)
+    return folder or _missing(str(error))

@@ -1,12 +1,17 @@
 """Tiny checkpoints with random weights, saved as a user's would be. For invariants and parity only."""
 
+import lzma
+from pathlib import Path
+
 import torch
 import transformers
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from longwatch.engine._journal.common_things import COMMON_THINGS
-from support.needs import QUICK_MODEL, need_model
+
+# The tokenizer.json of Hugging Face's SmolVLM2-256M-Video-Instruct (Apache-2.0), less its white space.
+TOKENIZER_FILE = Path(__file__).with_name("smolvlm-tokenizer.json.xz")
 
 
 def save_randomized(model, folder):
@@ -22,9 +27,16 @@ def save_randomized(model, folder):
     return str(folder)
 
 
-def save_smolvlm(folder, positions=8192, layers=4):
-    """The real tokenizer, and 16 tokens a frame."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(need_model(QUICK_MODEL, weights=False))
+def smolvlm_tokenizer():
+    words = Tokenizer.from_buffer(lzma.decompress(TOKENIZER_FILE.read_bytes()))
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=words, eos_token="<end_of_utterance>", pad_token="<|im_end|>"
+    )
+
+
+def save_smolvlm(folder, positions=8192, layers=4, text=None, vision=None, scale_factor=2):
+    """The real tokenizer, and 16 tokens a frame. `text` and `vision` replace parts of the tiny shape."""
+    tokenizer = smolvlm_tokenizer()
     tokenizer.save_pretrained(folder)
     config = transformers.SmolVLMConfig(
         text_config={
@@ -37,7 +49,8 @@ def save_smolvlm(folder, positions=8192, layers=4):
             "num_key_value_heads": 2,
             "head_dim": 16,
             "max_position_embeddings": positions,
-        },
+        }
+        | (text or {}),
         vision_config={
             "hidden_size": 16,
             "intermediate_size": 32,
@@ -45,8 +58,9 @@ def save_smolvlm(folder, positions=8192, layers=4):
             "num_attention_heads": 2,
             "image_size": 64,
             "patch_size": 8,
-        },
-        scale_factor=2,
+        }
+        | (vision or {}),
+        scale_factor=scale_factor,
         image_token_id=tokenizer.convert_tokens_to_ids("<image>"),
         pad_token_id=tokenizer.pad_token_id,
     )
