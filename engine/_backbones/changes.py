@@ -24,7 +24,8 @@ class ChangeDetector:
 
     def take(self, image: Tensor) -> Tensor:
         """Indices of the patches to encode from this uint8 (3, size, size) image, which now count as seen."""
-        cells = torch.nn.functional.avg_pool2d(image.float(), BLUR)
+        edge = image.shape[1] - image.shape[1] % (self._cell * BLUR)  # the encoder sees only whole patches
+        cells = torch.nn.functional.avg_pool2d(image[:, :edge, :edge].float(), BLUR)
         cells = cells.unflatten(2, (-1, self._cell)).unflatten(1, (-1, self._cell))
         if self._encoded is not None:
             is_changed: Tensor = ((cells - self._encoded) ** 2).mean((0, 2, 4)) > CHANGE_LEVELS**2

@@ -15,7 +15,8 @@ from longwatch.engine._model import Tokens, building_blocks
 
 # By layers and heads. Found on the recall benchmark's tuning footage, for the 500M model.
 RETRIEVAL_LAYERS = {(32, 15): (17, 20, 23)}
-RESIZING = "lanczos"
+# An older torch has no Lanczos filter, and transformers' processor then takes bicubic too.
+RESIZING = "lanczos" if torch.__version__ >= "2.12" else "bicubic"
 LEAST_SAME_SHARE = 0.25  # of a frame's tokens; fewer would save too little
 
 
