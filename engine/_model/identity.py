@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from safetensors import safe_open
 
+from longwatch.engine._model.checkpoint import weight_files
 from longwatch.engine._model.decoder import Decoder
 
 # Stored snapshots hold the result, so the sampling can never change.
@@ -17,7 +18,7 @@ RUN_VALUES = 256
 def fingerprint(folder: Path) -> str:
     """A hash of evenly spaced runs of values from every weight, however the checkpoint is sharded."""
     digests = {}
-    for path in _weight_files(folder):
+    for path in weight_files(folder):
         with safe_open(path, "pt") as weights:
             for name in weights.keys():  # noqa: SIM118
                 values = weights.get_tensor(name).flatten()  # mapped, so only the runs are read
@@ -25,15 +26,6 @@ def fingerprint(folder: Path) -> str:
                 sample = torch.cat([values[start : start + RUN_VALUES] for start in starts])
                 digests[name] = hashlib.sha256(sample.float().numpy().tobytes()).hexdigest()
     return hashlib.sha256(json.dumps(digests, sort_keys=True).encode()).hexdigest()
-
-
-def _weight_files(folder: Path) -> set[Path]:
-    """Those that transformers loads."""
-    if (single := folder / "model.safetensors").exists():
-        return {single}
-    if (index := folder / "model.safetensors.index.json").exists():
-        return {folder / name for name in json.loads(index.read_bytes())["weight_map"].values()}
-    return set(folder.glob("*.safetensors"))
 
 
 def rotary_sines(decoder: Decoder) -> list[float]:
