@@ -1,8 +1,10 @@
 """Where the model runs, and in which number format."""
 
 import importlib.util
+import logging
 import math
 import os
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,10 @@ from pathlib import Path
 import torch
 
 from longwatch.engine._base import GpuMemory, InputError
+
+OTHER_BUILD = "For a build that suits the GPU, see TORCH_INDEX_URL in docs/models.md"
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -79,19 +85,43 @@ def available_bytes(device: torch.device) -> float:
 
 def _choose_device(name: str) -> torch.device:
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        if torch.cuda.is_available():
+            try:
+                return _working_gpu("cuda", 0)
+            except InputError as error:
+                logger.warning("Running on the CPU, since %s", error)
+        name = "mps" if torch.backends.mps.is_available() else "cpu"
     kind, _, index = name.partition(":")
     if kind == "cuda" and (name == "cuda" or index.isdecimal()):
-        if int(index or 0) >= torch.cuda.device_count():
-            raise InputError(
-                f"device {name!r} is not available: found {torch.cuda.device_count()} CUDA devices"
-            )
-        return torch.device("cuda", int(index or 0))
+        return _working_gpu(name, int(index or 0))
     if name not in ("cpu", "mps"):
         raise InputError(f"unknown device {name!r}: choose from auto, cpu, mps, cuda, cuda:N")
     if name == "mps" and not torch.backends.mps.is_available():
         raise InputError("device 'mps' is not available on this machine")
     return torch.device(name)
+
+
+def _working_gpu(name: str, index: int) -> torch.device:
+    refusal = f"device {name!r} is not available"
+    if not torch.backends.cuda.is_built():
+        raise InputError(f"{refusal}: PyTorch {torch.__version__} was built without CUDA. {OTHER_BUILD}")
+    if index >= torch.cuda.device_count():
+        raise InputError(f"{refusal}: found {torch.cuda.device_count()} CUDA devices")
+    device = torch.device("cuda", index)
+    try:
+        # Only a kernel can tell, since a build also runs on some GPUs that it doesn't list.
+        with warnings.catch_warnings(action="ignore"):  # torch's own take a page
+            torch.ones(1, device=device).item()
+    except RuntimeError as error:
+        cause = str(error).strip().partition("\n")[0]
+        if "no kernel image" in cause:
+            major, minor = torch.cuda.get_device_capability(device)
+            cause = (
+                f"PyTorch {torch.__version__} was built for {', '.join(torch.cuda.get_arch_list())}, and the "
+                f"{torch.cuda.get_device_name(device)} is sm_{major}{minor}. {OTHER_BUILD}"
+            )
+        raise InputError(f"{refusal}: {cause}") from error
+    return device
 
 
 def _natural_dtype(device: torch.device) -> torch.dtype:
