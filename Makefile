@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TORCH_CPU_INDEX := https://download.pytorch.org/whl/cpu
 PACKAGES := cli engine replay server
 # Most tests use tiny models, for which two processes of one thread beat one of two.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 BIOME := $(or $(shell command -v biome 2>/dev/null),build/biome/bin/biome)
 
-.PHONY: run test test-all lint common-things
+.PHONY: run test test-all lint common-things broken-venv
 
 run: .venv/installed
 	$(BIN)/longwatch serve $(ARGS)
@@ -31,18 +32,16 @@ lint: .venv/installed-dev | $(BIOME)
 common-things: .venv/installed
 	$(BIN)/python -c 'from longwatch.engine._journal.index import write_common_things as write; write()'
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Longwatch needs Python 3.11 or later: try make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
-
 build/biome/bin/biome:
 	@command -v micromamba >/dev/null || { echo "make lint needs biome 2.4 on PATH, or micromamba to install it"; exit 1; }
 	micromamba create --quiet --yes --prefix $(CURDIR)/build/biome --channel conda-forge 'biome=2.4'
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --constraint constraints.txt --editable .
+BROKEN := $(shell $(BIN)/pip --version >/dev/null 2>&1 || echo broken-venv)
+
+.venv/installed: pyproject.toml constraints.txt $(BROKEN)
+	PYTHON='$(PYTHON)' deploy/install.sh . $(TORCH_CPU_INDEX)
 	touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev]'
+.venv/installed-dev: pyproject.toml constraints.txt $(BROKEN)
+	PYTHON='$(PYTHON)' deploy/install.sh '.[dev]'
 	touch .venv/installed $@
