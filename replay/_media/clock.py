@@ -25,12 +25,13 @@ class Clock:
 
     def __init__(self, container: InputContainer, track: VideoStream) -> None:
         self.may_jump = Flags.ts_discont in Flags(container.format.flags)
+        self._is_program_stream = container.format.name == "mpeg"
         self._container, self._track = container, track
         self._unit = float(track.time_base or Fraction(1, av.time_base))  # seconds; stamps count these
         self._step = max(1, round(1 / (track.guessed_rate or FALLBACK_RATE) / self._unit))
         self._offset = None if track.start_time is None else self._lead(track.start_time) - track.start_time
         self._ends: deque[int] = deque(maxlen=2 * _REORDER_FRAMES)  # of the latest packets
-        self._previous: tuple[int | None, int | None] = (None, None)  # pts and dts
+        self._previous: tuple[int, int] | None = None  # pts and dts
         self._has_stamps = self._has_reordered = False
         self._sound_seconds = 0.0  # since the last packet of video
         self._sound_end = 0.0
@@ -85,28 +86,35 @@ class Clock:
     def _mend(self, packet: Packet) -> None:
         pts, dts = packet.pts, packet.dts
         self._has_stamps |= pts is not None
-        if pts is None and not self._has_stamps and (packet.size or dts is not None):
-            pts = dts if dts is not None else max(self._ends, default=0) - (self._offset or 0)
+        if not self._has_stamps and dts is not None:
+            pts = dts
+        elif not self._has_stamps and packet.size:  # a bare stream
+            pts, packet.duration = max(self._ends, default=0), self._step
         if pts is None:
             return
         if self._offset is None:
             self._offset = -pts
         if not packet.is_discard:  # an edit list hides it
+            dts = pts if dts is None else dts
+            if self._is_program_stream and abs(self.seconds(pts - dts)) > JUMP_SECONDS:
+                pts = dts + self._step  # FFmpeg guessed it from a packet beyond a jump
             if self._is_new_clock(packet, pts, dts):
                 self._offset = max(self._ends) - pts
-            elif self._previous[0] is not None:
+            elif self._previous:
                 self._has_reordered |= pts < self._previous[0]
             self._ends.append(pts + self._offset + (packet.duration or self._step))
             self._previous, self._sound_seconds = (pts, dts), 0.0
         packet.pts, packet.dts = pts + self._offset, None
 
-    def _is_new_clock(self, packet: Packet, pts: int, dts: int | None) -> bool:
+    def _is_new_clock(self, packet: Packet, pts: int, dts: int) -> bool:
+        if self._previous is None:
+            return False
         last_pts, last_dts = self._previous
-        if self.may_jump and dts is not None and last_dts is not None:
-            gap = self.seconds(dts - last_dts)
-            return not -_JITTER_SECONDS <= gap <= JUMP_SECONDS + self._sound_seconds  # sound shows it is real
+        longest = JUMP_SECONDS + self._sound_seconds  # sound that goes on shows that a gap is real
+        if self.may_jump and not -_JITTER_SECONDS <= self.seconds(dts - last_dts) <= longest:
+            return True
         # A key frame is shown after all that was stored before it.
-        return packet.is_keyframe and last_pts is not None and self.seconds(last_pts - pts) > _JITTER_SECONDS
+        return packet.is_keyframe and self.seconds(last_pts - pts) > _JITTER_SECONDS
 
     def timed(self, pictures: Iterable[av.VideoFrame], *, from_beginning: bool) -> Pictures:
         """Each picture stays until the next. The header's rate is used only where stamps fail."""

@@ -1,6 +1,7 @@
 """A container's main video track, and its decoder."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, TypeAlias, cast
@@ -58,13 +59,17 @@ class Decoder:
         if has_alpha and self.codec in _ALPHA_DECODERS:
             context = cast(VideoCodecContext, av.CodecContext.create(_ALPHA_DECODERS[self.codec], "r"))
         self._context = context
+        # By stamp, since a broadcast may change shape while earlier pictures are still held back.
+        self._shapes: deque[tuple[int | None, Fraction | None]] = deque(maxlen=32)
 
     def decode(self, packet: Packet, *, is_wanted: bool = True) -> list[av.VideoFrame]:
         """A packet that isn't wanted is skipped if no other depends on it."""
         # HEVC's "non-reference" pictures may serve a higher layer, and an H.264 field serves its twin.
         may_skip = self.codec == "h264" and self._context.field_order in _PROGRESSIVE
         self._context.skip_frame = "NONREF" if may_skip and not is_wanted else "DEFAULT"
-        return [self._described(each) for each in self._context.decode(packet)]
+        pictures = self._context.decode(packet)
+        self._shapes.append((packet.pts, self._context.sample_aspect_ratio))
+        return [self._described(each) for each in pictures]
 
     def drain(self) -> list[av.VideoFrame]:
         """The pictures held back for reordering. The next packet must be an entry."""
@@ -101,7 +106,9 @@ class Decoder:
             at += 4 + int.from_bytes(data[at : at + 4])
 
     def _described(self, picture: av.VideoFrame) -> av.VideoFrame:
-        shape = self._container_shape or self._context.sample_aspect_ratio
+        shape = self._container_shape or dict(self._shapes).get(
+            picture.pts, self._context.sample_aspect_ratio
+        )
         if shape and shape != 1 and 1 / _MAX_STRETCH <= shape <= _MAX_STRETCH:
             picture.opaque = Fraction(shape)
         if picture.colorspace == UNSPECIFIED:

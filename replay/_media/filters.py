@@ -24,15 +24,34 @@ _UNREADABLE_MATRICES = {
     15: "IPT-C2",
 }
 
-_PEAK = 5  # the brightest light kept, in whites: 1,000 cd/m², where white is 203 (ITU-R BT.2408)
-_KNEE = 0.85  # light above this is squeezed into what is left below 1
+_PEAK = 1000 / 203  # the brightest light kept, where white is 1 (in cd/m², ITU-R BT.2408)
+_KNEE = 0.85  # light above this is squeezed into what is left below white
 _GAMMA = 2.4
-# The light, in whites, that a signal ld(0) from 0 to 1 stands for (ITU-R BT.2100).
-_HDR_LIGHT: dict[int, str] = {
-    ColorTrc.SMPTE2084: "st(0,pow(ld(0),1/78.84375));"
-    "pow(max(ld(0)-0.8359375,0)/(18.8515625-18.6875*ld(0)),1/0.1593017578125)*10000/203",
-    ColorTrc.ARIB_STD_B67: "pow(if(lt(ld(0),0.5),ld(0)*ld(0)/3,"
-    "(exp((ld(0)-0.55991073)/0.17883277)+0.28466892)/12),1.2)*1000/203",
+
+
+def _curve(expression: str, channels: str = "rgb") -> str:
+    """In `expression`, ld(0) is the value, from 0 to 1."""
+    return "lutrgb=" + ":".join(f"{each}='(st(0,val/maxval);{expression})*maxval+0.5'" for each in channels)
+
+
+# From an HDR signal to light, where 1 is the peak (ITU-R BT.2100).
+_TO_LIGHT: dict[int, list[str]] = {
+    ColorTrc.SMPTE2084: [
+        _curve(
+            "st(0,pow(ld(0),1/78.84375));"
+            "10*pow(max(ld(0)-0.8359375,0)/(18.8515625-18.6875*ld(0)),1/0.1593017578125)"
+        )
+    ],
+    ColorTrc.ARIB_STD_B67: [
+        _curve("if(lt(ld(0),0.5),ld(0)*ld(0)/3,(exp((ld(0)-0.55991073)/0.17883277)+0.28466892)/12)"),
+        # A screen multiplies HLG by its luminance to the power of 0.2, which the alpha plane holds here.
+        "format=gbrap16le",
+        "colorchannelmixer=ar=0.2627:ag=0.678:ab=0.0593:aa=0",
+        _curve("pow(ld(0),0.2)", "a"),
+        "premultiply=inplace=1",
+        "setparams=alpha_mode=straight",
+        "format=gbrp16le",
+    ],
 }
 _TO_BT709: dict[int, str] = {
     ColorPrimaries.BT2020: "rr=1.6605:rg=-0.5876:rb=-0.0728:gr=-0.1246:gg=1.1329:gb=-0.0083:"
@@ -78,22 +97,16 @@ def _shown_size(picture: av.VideoFrame, max_side: int | None, multiple: int) -> 
 
 def _light_filters(picture: av.VideoFrame) -> list[str]:
     """HDR and wide gamuts to BT.709. The scale filter can too, but takes seconds to build its table."""
-    light = _HDR_LIGHT.get(picture.color_trc)
-    gamut = _TO_BT709.get(picture.color_primaries)
-    if light is None and gamut is None:
+    to_light, gamut = _TO_LIGHT.get(picture.color_trc), _TO_BT709.get(picture.color_primaries)
+    if not (to_light or gamut):
         return []
-    peak, knee = (_PEAK, _KNEE) if light else (1, 1)
-    squeezed = f"if(gt(ld(0),{knee}),1-pow(1-{knee},2)/(ld(0)+1-2*{knee}),ld(0))"
+    squeezed = f"st(0,ld(0)*{_PEAK});if(gt(ld(0),{_KNEE}),1-pow(1-{_KNEE},2)/(ld(0)+1-2*{_KNEE}),ld(0))"
     return [
         "format=gbrp16le|gbrap16le",
-        _curve(f"{light or f'pow(ld(0),{_GAMMA})'}/{peak}"),
+        *(to_light or [_curve(f"pow(ld(0),{_GAMMA})")]),
         *([f"colorchannelmixer={gamut}"] if gamut else []),
-        _curve(f"st(0,ld(0)*{peak});pow({squeezed},1/{_GAMMA})"),
+        _curve(f"pow(({squeezed if to_light else 'ld(0)'}),1/{_GAMMA})"),
     ]
-
-
-def _curve(expression: str) -> str:
-    return "lutrgb=" + ":".join(f"{each}='(st(0,val/maxval);{expression})*maxval+0.5'" for each in "rgb")
 
 
 def _turns(picture: av.VideoFrame) -> list[str]:

@@ -89,6 +89,8 @@ class Footage:
 
     def _stated_of_pictures(self) -> float:
         """Subtitles and further sound tracks may outlast them."""
+        if self._container.format.name == "avi":  # FFmpeg scales a cut one's length down
+            return self._clock.seconds(self._track.frames)
         if self._track.duration and not self._clock.may_jump:
             return self._clock.seconds(self._track.duration)
         streams = self._container.streams

@@ -9,6 +9,7 @@ from typing import BinaryIO
 import av
 import numpy as np
 from PIL import Image, ImageCms, ImageFile, ImageOps
+from PIL.JpegImagePlugin import JpegImageFile
 
 from longwatch.engine._base import Pixels
 from longwatch.replay._media.base import Pictures, Shown, VideoError
@@ -40,7 +41,8 @@ class Still:
         self._file, self._format = file, format_name
         with self._damage_is_named():
             # Not `Image.open`, which refuses by the full size what is decoded at a fraction of it.
-            self._image: ImageFile.ImageFile = Image.OPEN[format_name][0](file, "")
+            reader = JpegImageFile if format_name == "JPEG" else Image.OPEN[format_name][0]
+            self._image: ImageFile.ImageFile = reader(file, "")
             self.width, self.height = self._image.size
             is_streamed = format_name == "JPEG" and self._has_one_scan()
             factor = _reduction(self._image)

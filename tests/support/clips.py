@@ -42,7 +42,10 @@ def ffmpeg(*arguments):
     """Run the program, and give its output's path. Strings are split at spaces, and paths are not."""
     words = [word for each in arguments for word in (each.split() if isinstance(each, str) else [each])]
     subprocess.run(
-        [need_program("ffmpeg"), "-v", "error", "-y", *words], check=True, stdin=subprocess.DEVNULL
+        [need_program("ffmpeg"), "-v", "error", "-y", *words],
+        check=True,
+        stdin=subprocess.DEVNULL,
+        timeout=120,
     )
     return arguments[-1]
 
