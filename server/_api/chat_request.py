@@ -1,6 +1,7 @@
 """OpenAI's chat request, read as one question with its history."""
 
-from typing import Literal
+import sys
+from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
@@ -8,24 +9,36 @@ from longwatch.engine import InputError
 from longwatch.engine._base import SCOPES, Exchange, check_choice
 from longwatch.server._api.json_body import JsonBody
 from longwatch.server._backends import Question
+from longwatch.server._base import limits
+
+NO_LIMIT = -1  # as llama.cpp's clients spell it
 
 
 class _Part(JsonBody):
-    type: str
-    text: str = ""
+    type: str = "text"
+    text: str | None = None
 
 
 class _Message(JsonBody):
-    role: Literal["system", "developer", "user", "assistant"]
-    content: str | list[_Part] | None = None
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[_Part | str] | None = None
+    tool_calls: list[object] | None = None
+    function_call: object = None
+
+    @property
+    def parts(self) -> list[str | None]:
+        """None for one that is not text."""
+        parts = self.content if isinstance(self.content, list) else [self.content or ""]
+        return [part if isinstance(part, str) else part.text for part in parts]
 
     @property
     def text(self) -> str:
-        if not isinstance(self.content, list):
-            return self.content or ""
-        if any(part.type != "text" for part in self.content):
-            raise InputError("Messages hold text only. Send pictures to /v1/streams/{stream}/frames.")
-        return "\n".join(part.text for part in self.content)
+        return "\n".join(filter(None, self.parts))
+
+    @property
+    def is_dialogue(self) -> bool:
+        """Not a system prompt, nor another model's dealings with its tools."""
+        return self.role in ("user", "assistant") and not (self.tool_calls or self.function_call)
 
 
 class _StreamOptions(JsonBody):
@@ -41,50 +54,77 @@ class _Scoping(JsonBody):
 
 
 class ChatRequest(JsonBody):
-    """Fields not named here, such as `temperature`, are ignored: clients send them unasked."""
+    """Fields not named here, such as `temperature` and `tools`, are ignored: clients send them unasked."""
 
     model: str = Field(description="A stream's name.")
     messages: list[_Message] = Field(min_length=1)
     stream: bool | None = None
     stream_options: _StreamOptions | None = None
-    max_tokens: int | None = Field(None, ge=1)
-    max_completion_tokens: int | None = Field(None, ge=1)
+    max_tokens: Annotated[int, Field(ge=1)] | Literal[-1] | None = None
+    max_completion_tokens: Annotated[int, Field(ge=1)] | Literal[-1] | None = None
+    stop: Annotated[list[str], Field(max_length=limits.MAX_STOPS)] | str | None = None
     longwatch: _Scoping | None = None
     # Ignoring one of these would give a reply that the client can't use.
     n: int | None = Field(None, description="Refused unless it is 1.")
-    stop: str | list[str] | None = Field(None, description="Refused.")
-    tools: list[object] | None = Field(None, description="Refused.")
+    tool_choice: str | dict[str, object] | None = Field(None, description="Refused if it requires a call.")
+    function_call: str | dict[str, object] | None = Field(None, description="As `tool_choice`.")
     response_format: dict[str, object] | None = Field(None, description="Refused unless it is text.")
 
     def question(self) -> Question:
         self._refuse_unsupported()
-        instructions = [message.text for message in self.messages if message.role in ("system", "developer")]
-        turns = [message for message in self.messages if message.role in ("user", "assistant")]
-        if not turns or turns[-1].role != "user":
-            raise InputError("The last message must be the user's question.")
-        history: list[Exchange] = []
-        unanswered: list[str] = []
-        for message in turns:
-            if message.role == "user":
-                unanswered.append(message.text)
-            elif unanswered:
-                history.append(("\n".join(unanswered), message.text))
-                unanswered = []
-        if not unanswered[-1].strip():
-            raise InputError("The question is empty.")
+        text, history = _read_dialogue([message for message in self.messages if message.is_dialogue])
         max_tokens = self.max_completion_tokens or self.max_tokens or Question.max_tokens
-        scoping = (self.longwatch or _Scoping()).model_dump(exclude_none=True)
-        question = Question("\n".join(instructions + unanswered), tuple(history), max_tokens, **scoping)
+        question = Question(
+            text,
+            history,
+            sys.maxsize if max_tokens == NO_LIMIT else max_tokens,
+            instructions="\n".join(
+                each.text for each in self.messages if each.role in ("system", "developer")
+            ),
+            stops=tuple(filter(None, self.stop if isinstance(self.stop, list) else [self.stop])),
+            **(self.longwatch or _Scoping()).model_dump(exclude_none=True),
+        )
         check_choice("scope", question.scope, SCOPES)
         return question
 
     def _refuse_unsupported(self) -> None:
-        asked_for = {
-            "n above 1": self.n not in (None, 1),
-            "stop": self.stop,
-            "tools": self.tools,
-            "response_format": self.response_format not in (None, {"type": "text"}),
-        }
-        for name, value in asked_for.items():
-            if value:
-                raise InputError(f"{name} is not supported.")
+        if self.n not in (None, 1):
+            raise InputError("n above 1 is not supported.")
+        for name, choice in (("tool_choice", self.tool_choice), ("function_call", self.function_call)):
+            if _requires_a_call(choice):
+                raise InputError(
+                    f'Answers are text and never a tool call, so {name} must be "auto" or "none".'
+                )
+        if (self.response_format or {}).get("type") not in (None, "text"):
+            raise InputError(
+                'Answers are plain text and never JSON, so response_format must be of type "text".'
+            )
+
+
+def _requires_a_call(choice: object) -> bool:
+    match choice:
+        case {"allowed_tools": {"mode": mode}} | {"mode": mode} | {"type": mode}:
+            return _requires_a_call(mode)
+    return bool(choice) and choice not in ("auto", "none")
+
+
+def _read_dialogue(messages: list[_Message]) -> tuple[str, tuple[Exchange, ...]]:
+    """Front ends send a refused message again with each later one, so only the last may cause a refusal."""
+    if messages and messages[-1].role == "assistant" and not messages[-1].text:
+        messages = messages[:-1]  # the place that a front end has made for the answer
+    if not messages or messages[-1].role != "user":
+        raise InputError("The last message must be the user's question.")
+    if None in messages[-1].parts:
+        raise InputError("A question holds text only. Send pictures to /v1/streams/{stream}/frames.")
+    if not messages[-1].text.strip():
+        raise InputError("The question is empty.")
+    history: list[Exchange] = []
+    asked = ""
+    for message in messages:
+        if message.role == "user":
+            joined = f"{asked}\n{message.text}"
+            asked = joined if asked and len(joined) <= limits.MAX_QUESTION_CHARACTERS else message.text
+        else:
+            history += [(asked, message.text)] if asked and message.text else []
+            asked = ""
+    return asked, tuple(history)

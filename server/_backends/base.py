@@ -58,6 +58,8 @@ class Question:
     scope: str = "auto"
     since: float | None = None
     until: float | None = None
+    instructions: str = ""
+    stops: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from longwatch.server._backends.base import (
     Search,
     WorkerCounts,
 )
+from longwatch.server._backends.stops import StopFilter
 from longwatch.server._base import limits
 
 if TYPE_CHECKING:
@@ -145,17 +146,33 @@ class LocalStream:
                 scope=question.scope,
                 since=question.since,
                 until=question.until,
+                instructions=question.instructions,
             )
         )
         try:
             answer = await asyncio.wrap_future(submission)
             yield ""
-            async with contextlib.aclosing(self._follow(answer)) as parts:
+            async with contextlib.aclosing(self._until_stop(answer, StopFilter(question.stops))) as parts:
                 async for part in parts:
                     yield part
-            yield answer.result()
         finally:
             submission.add_done_callback(_cancel_answer)  # the client may leave while it is being submitted
+
+    async def _until_stop(self, answer: "AnswerStream", stops: StopFilter) -> AsyncGenerator[Part, None]:
+        async with contextlib.aclosing(self._follow(answer)) as parts:
+            async for part in parts:
+                passed = part if isinstance(part, Progress) else stops.take(part)
+                if stops.has_stopped:
+                    answer.cancel()  # before the client is waited for
+                if passed:
+                    yield passed
+                if stops.has_stopped:
+                    result = await self._threads.run(answer.result)
+                    yield dataclasses.replace(result, text=stops.text, finish_reason="stop")
+                    return
+        if stops.held:
+            yield stops.held
+        yield answer.result()
 
     async def _follow(self, answer: "AnswerStream") -> AsyncGenerator[str | Progress, None]:
         pieces, looks = iter(answer), 0

@@ -79,8 +79,61 @@ def test_messages_become_a_question_and_a_bounded_history(server, client):
     last = user([{"type": "text", "text": "And"}, {"type": "text", "text": "now?"}])
     ask(client, {"role": "system", "content": "Be brief."}, assistant("Hi"), *turns, last, max_tokens=5)
     [question] = server.backend.questions
-    assert (question.text, question.max_tokens) == ("Be brief.\nAnd\nnow?", 5)
+    assert (question.instructions, question.text, question.max_tokens) == ("Be brief.", "And\nnow?", 5)
     assert question.history == tuple((f"q{n}", f"a{n}") for n in range(20 - limits.MAX_HISTORY_TURNS, 20))
+
+
+TOOL = {"type": "function", "function": {"name": "time", "parameters": {"type": "object", "properties": {}}}}
+CALL = {"id": "1", "type": "function", "function": {"name": "time", "arguments": "{}"}}
+PICTURE = {"type": "image_url", "image_url": {"url": "data:,"}}
+NULLABLE = "tools tool_choice stop n response_format max_tokens max_completion_tokens stream stream_options"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"tools": [TOOL]},
+        {"tools": [TOOL], "tool_choice": "auto", "parallel_tool_calls": True},
+        {"tools": [], "tool_choice": "none", "stop": [], "n": 1},
+        {"tool_choice": {"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": [TOOL]}}},
+        {"functions": [TOOL["function"]], "function_call": "auto"},
+        {"response_format": {"type": "text"}, "stop": "", "max_tokens": -1, "user": "7", "seed": 1},
+        dict.fromkeys(NULLABLE.split()),
+    ],
+)
+def test_what_front_ends_send_unasked_gets_a_text_answer(server, client, fields):
+    [choice] = server.ask("door", **fields).raise_for_status().json()["choices"]
+    assert choice["message"]["content"] == "A grey card." and not server.backend.questions[0].stops
+
+
+@pytest.mark.parametrize(
+    ("messages", "history"),
+    [
+        ([user(["Who?"]), assistant("")], ()),
+        ([user("Who?"), assistant("Wait.") | {"tool_calls": [CALL]}, {"role": "tool", "content": "9"}], ()),
+        ([user("x" * 2001), user("Who?")], ()),
+        ([user("Hi"), assistant(None), user("Who?") | {"name": "Ann", "tool_calls": None}], ()),
+        (
+            [user([PICTURE, {"type": "text", "text": "This?"}]), assistant("No."), user("Who?")],
+            (("This?", "No."),),
+        ),
+        (
+            [
+                user("Time?"),
+                assistant(None) | {"tool_calls": [CALL]},
+                {"role": "tool", "tool_call_id": "1", "content": [{"type": "text", "text": "9"}]},
+                assistant([{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Nine."}]),
+                user("Who?"),
+            ],
+            (("Time?", "Nine."),),
+        ),
+    ],
+)
+def test_tool_calls_and_refused_messages_stay_out_of_the_question(server, client, messages, history):
+    system = {"role": "developer", "content": [{"type": "text", "text": "Tell the time now. " * 2000}]}
+    ask(client, system, *messages)
+    [question] = server.backend.questions
+    assert (question.text, question.history, len(question.instructions)) == ("Who?", history, 38_000)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +155,18 @@ def test_messages_become_a_question_and_a_bounded_history(server, client):
         ({"longwatch": {"from": 9}}, 400, "longwatch.from"),
         ({"longwatch": "past"}, 400, "longwatch"),
         ({"n": 2}, 400, "n above 1"),
-        ({"stop": ["."]}, 400, "stop"),
+        ({"stop": ["."] * 65}, 400, "stop"),
+        ({"stop": [3]}, 400, "stop"),
+        ({"max_tokens": -2}, 400, "max_tokens"),
+        ({"tool_choice": "required"}, 400, "never a tool call"),
+        ({"tool_choice": {"type": "function", "function": {"name": "time"}}}, 400, "tool_choice"),
+        (
+            {"tool_choice": {"type": "allowed_tools", "allowed_tools": {"mode": "required"}}},
+            400,
+            "tool_choice",
+        ),
+        ({"function_call": {"name": "time"}}, 400, "function_call"),
+        ({"response_format": {"type": "json_object"}}, 400, "never JSON"),
     ],
 )
 def test_a_bad_request_never_reaches_the_engine(server, client, fields, status, cause):
