@@ -40,7 +40,18 @@ def encode(state: StateDict) -> Iterator[bytes]:
     yield _header(values, tensors | {"checksum": _as_tensor(bytes(CHECKSUM_BYTES))})
     for tensor in tensors.values():
         for part in [head for layer in tensor for head in layer] if tensor.ndim == 4 else [tensor]:
-            yield part.contiguous().cpu().flatten().view(torch.uint8).numpy().tobytes()
+            yield as_bytes(part)
+
+
+def as_bytes(tensor: Tensor) -> bytes:
+    return tensor.contiguous().cpu().flatten().view(torch.uint8).numpy().tobytes()
+
+
+def as_json(value: object) -> str:
+    try:
+        return json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the stream's note or its policy's state can't be saved: {error}") from error
 
 
 def with_checksum(pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -52,11 +63,9 @@ def with_checksum(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _header(values: StateDict, tensors: dict[str, Tensor]) -> bytes:
-    try:
-        stream = json.dumps(values, allow_nan=False)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the stream's note or its policy's state can't be saved: {error}") from error
-    table: StateDict = {"__metadata__": {"format": FORMAT, "version": str(VERSION), "stream": stream}}
+    table: StateDict = {
+        "__metadata__": {"format": FORMAT, "version": str(VERSION), "stream": as_json(values)}
+    }
     offset = 0
     for name, tensor in tensors.items():
         offsets = (offset, offset := offset + tensor.nbytes)
@@ -94,6 +103,10 @@ class Snapshot:
         _verify(file)
         self._values: StateDict = json.loads(stream)
 
+    @property
+    def tensor_names(self) -> list[str]:
+        return [name for name in self._table if name != "checksum"]
+
     def __contains__(self, name: str) -> bool:
         return name in self._values or name in self._table
 
@@ -110,7 +123,7 @@ class Snapshot:
 
     def tensor(self, name: str, layer: int | None = None) -> Tensor:
         """On the CPU: all of it, or one index of its first axis."""
-        shape = self.shape(name)
+        shape = self._table[name]["shape"]
         data = self.read(name) if layer is None else self.read(name, layer, shape[0])
         return _as_tensor(data, DTYPES[self._table[name]["dtype"]]).view(shape[layer is not None :])
 
