@@ -43,21 +43,23 @@ def engine_options(**defaults: Any) -> Callable[[Command], Command]:
     """Adds the engine's options to a command, which gets them as its first parameter, `config`.
 
     A command that settles the configuration itself has no such parameter, and reads `given`.
+    One that declares an option in its own way keeps that.
     """
 
     def decorate(command: Command) -> Command:
         own = dict(inspect.signature(command).parameters)
         takes_config = own.pop("config", None) is not None
+        shared = [name for name in ENGINE_OPTIONS if name not in own]
 
         @functools.wraps(command)
         def configured(**arguments: Any) -> None:
-            options = {name: arguments.pop(name) for name in ENGINE_OPTIONS}
-            allow_own_modules([options["policy"]])
+            options = {name: arguments.pop(name) for name in shared}
+            allow_own_modules([options.get("policy", "")])
             if takes_config:
                 arguments["config"] = EngineConfig(**options)
             command(**arguments)
 
-        added = [_engine_parameter(name, defaults) for name in ENGINE_OPTIONS]
+        added = [_engine_parameter(name, defaults) for name in shared]
         vars(configured)["__signature__"] = inspect.Signature([*own.values(), *added])  # what typer reads
         return configured
 

@@ -49,10 +49,20 @@ def score(
     judge_cache: JudgeCache = None,
 ) -> None:
     """Score a run by its publisher's rule, and strictly."""
-    from longwatch.replay._scoring import Judge, checked_limits, print_score, score_files
+    from longwatch.replay import _scoring
 
-    limits, judge = checked_limits(time_limits), Judge(judge_url, judge_model, judge_cache)
-    print_score(score_files(benchmark, paths, judge, limits, baseline, annotations, submission), as_json)
+    figures = _scoring.score(
+        benchmark,
+        paths,
+        time_limits=time_limits,
+        baseline=baseline,
+        annotations=annotations,
+        submission=submission,
+        judge_url=judge_url,
+        judge_model=judge_model,
+        judge_cache=judge_cache,
+    )
+    _scoring.print_score(figures, as_json)
 
 
 def report(

@@ -15,6 +15,7 @@ from longwatch.replay._datasets.ovobench import OVOBENCH_GROUPS
 from longwatch.replay._datasets.prompts import LETTERS
 from longwatch.replay._datasets.protocol import PRESETS, Protocol, configure
 from longwatch.replay._datasets.records import (
+    PathLike,
     Record,
     decode_text,
     read_bytes,

@@ -1,6 +1,6 @@
 """How a run shows videos and asks questions, and the presets that set this as a paper did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from longwatch.engine._base import EngineConfig, InputError, check_count
@@ -16,19 +16,26 @@ class Protocol:
     # As HERMES's published runs: a question sees the frames before its time, closes the open segment,
     # and guides later evictions even where the benchmark's questions are independent.
     as_hermes: bool = False
+    system_prompt: str | None = None
+    close_segment: bool = False  # before each question, which then sees no more than the budget
+    seed: int | None = None  # of the random generators that a user's policy may draw from
 
     def __post_init__(self) -> None:
         if self.max_frames is not None:
             check_count("--max-frames", self.max_frames)
         if self.resend is not None:
             check_count("--resend", self.resend)
+        if self.seed is not None:
+            check_count("--seed", self.seed, least=0)
+        if self.system_prompt is not None and not self.system_prompt.strip():
+            raise InputError("--system-prompt is empty")
 
 
 def configure(
-    benchmark: str, preset: str | None, options: dict[str, Any], max_frames: int | None, resend: int | None
+    benchmark: str, preset: str | None, options: dict[str, Any], protocol: Protocol
 ) -> tuple[EngineConfig, Protocol]:
     """`options` are the engine options that the user gave. They win over the preset's."""
-    settings = _preset_options(preset, benchmark)
+    settings, resend = _preset_options(preset, benchmark), protocol.resend
     if resend is not None:
         settings |= {"policy": "none", "encoding": "full", "focus_present": False, "journal_mb": 0}
     config = EngineConfig(**settings | options)
@@ -39,7 +46,7 @@ def configure(
 
         if find_policy(config.policy).is_bounded:
             raise InputError(f"--resend keeps no memory, so it can't go with policy {config.policy!r}")
-    return config, Protocol(max_frames, resend, as_hermes=preset == "hermes-paper")
+    return config, replace(protocol, as_hermes=preset == "hermes-paper")
 
 
 def _preset_options(preset: str | None, benchmark: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import csv
 import io
 import json
 import math
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,8 @@ from longwatch.engine import InputError
 MAX_FILE_BYTES = 256 * 2**20
 MAX_OPTIONS = 26
 HEADER_SEARCH_ROWS = 20
+
+PathLike = str | os.PathLike[str]
 
 # Each may have a unit after it.
 _THOUSANDS_OR_DECIMALS = re.compile(r"\s*([1-9]\d{0,2})([.,])(\d{3})[A-Za-z\s]*")

@@ -6,13 +6,14 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from longwatch.engine._base import CapacityError, Exchange, InputError
+from longwatch.engine._base import CapacityError, EngineConfig, Exchange, InputError
 from longwatch.replay._datasets import Playback, Protocol, Question
 from longwatch.replay._run.viewers import MemoryViewer, Outcome, Query, ResendViewer, Viewer
 from longwatch.replay._scoring import Result
 
 if TYPE_CHECKING:
     from longwatch.engine import Engine
+    from longwatch.replay._run.feature_cache import FeatureCache
 
 
 class _UnwatchableError(Exception):
@@ -20,12 +21,18 @@ class _UnwatchableError(Exception):
 
 
 def run_playback(
-    engine: "Engine", playback: Playback, protocol: Protocol, replies: Mapping[str, str]
+    engine: "Engine",
+    playback: Playback,
+    protocol: Protocol,
+    replies: Mapping[str, str],
+    config: EngineConfig | None = None,
+    cache: "FeatureCache | None" = None,
 ) -> Generator[Result, None, None]:
     """A result for each question that is not yet in `replies`, which is keyed by question id."""
     kind = MemoryViewer if protocol.resend is None else ResendViewer
     guides = protocol.as_hermes or not playback.independent
-    return ask_questions(kind(engine, playback, protocol), playback, replies, guides=guides)
+    viewer = kind(engine, playback, protocol, config or engine.config, cache)
+    return ask_questions(viewer, playback, replies, guides=guides)
 
 
 def ask_questions(

@@ -63,7 +63,8 @@ def connect(url: str, token: str | None) -> Iterator[Server]:
 class LiveViewer:
     """Plays in real time. The picture is held while a question is open, so no later frame can reach it."""
 
-    def __init__(self, server: Server, playback: Playback) -> None:
+    def __init__(self, server: Server, playback: Playback, system_prompt: str | None) -> None:
+        self._instructions = [{"role": "system", "content": system_prompt}] if system_prompt else []
         self._server = server
         self._playback = playback
         self._name = f"replay-{secrets.token_hex(4)}"
@@ -86,7 +87,11 @@ class LiveViewer:
     def ask(self, query: Query) -> Outcome:
         turns = [text for exchange in query.history for text in exchange] + [query.prompt]
         messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(turns)]
-        body = {"model": self._name, "messages": messages, "max_tokens": query.max_tokens}
+        body = {
+            "model": self._name,
+            "messages": self._instructions + messages,
+            "max_tokens": query.max_tokens,
+        }
         asked_at = time.perf_counter()
         with self._failures_end_the_run():
             reply = self._server.portal.call(self._server.request, "POST", "/v1/chat/completions", body)

@@ -80,24 +80,32 @@ class Replay:
 
     def run(self, config: EngineConfig, place: Place, out: Path) -> Path:
         """Ask what `out` has no answer to yet, and return the file of results."""
-        self._check_videos()
+        self.check_videos()
         if place.live is not None:
-            playing = live_player(place.live, place.token)
+            playing = live_player(place.live, place.token, self._protocol.system_prompt)
         elif place.ray is not None:
             playing = ray_player(
                 config, self._protocol, place.ray, place.ray_workers, len(self._chosen.playbacks)
             )
         else:
             playing = engine_player(config, self._protocol)
-        environment = {"longwatch": version("longwatch"), "platform": platform.platform()}
         with playing as player:
-            options = player.config | asdict(self._choice)
-            header = Header.describe(self._chosen, options, environment | player.environment, self._shard)
-            with contextlib.closing(ResultsFile(out, header)) as results:
-                self._ask_the_rest(player, results, header.questions)
+            return self.play(player, out)
+
+    def play(self, player: Player, out: Path) -> Path:
+        with contextlib.closing(self.open_results(player, out)) as results:
+            self._ask_the_rest(player, results, len(list(self._chosen.questions())))
         return results.path
 
-    def _check_videos(self) -> None:
+    def open_results(self, player: Player, out: Path) -> ResultsFile:
+        """Refuses a folder that holds another run."""
+        environment = {"longwatch": version("longwatch"), "platform": platform.platform()}
+        options = player.config | asdict(self._choice)
+        return ResultsFile(
+            out, Header.describe(self._chosen, options, environment | player.environment, self._shard)
+        )
+
+    def check_videos(self) -> None:
         """Tells of missing videos before hours are spent. If all are missing, the folder is the wrong one."""
         missing, folder = self._whole.missing_videos(), self._videos
         if missing and all(playback.video.path is None for playback in self._whole.playbacks):

@@ -1,21 +1,27 @@
 """The two ways in which the engine watches a playback: with a memory, or by resending the newest frames."""
 
+import hashlib
 import itertools
+import math
+import random
 import time
 import typing
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from longwatch.engine._base import Exchange, Frame
+import numpy as np
+
+from longwatch.engine._base import EngineConfig, Exchange, Frame
 from longwatch.replay._datasets import Playback, Protocol
 from longwatch.replay._media import TIME_TOLERANCE
 from longwatch.replay._run.frames import Event, Sampling, Text, Timeline, playback_end, uniform_sampling
 
 if TYPE_CHECKING:
     from longwatch.engine import Engine, Stream
+    from longwatch.replay._run.feature_cache import FeatureCache
 
 Outcome = dict[str, Any]  # `reply` and the measurements, named as in `Result`
 
@@ -39,8 +45,18 @@ class Viewer(typing.Protocol):
 
 
 class _EngineViewer:
-    def __init__(self, engine: "Engine", playback: Playback, protocol: Protocol) -> None:
+    def __init__(
+        self,
+        engine: "Engine",
+        playback: Playback,
+        protocol: Protocol,
+        config: EngineConfig,
+        cache: "FeatureCache | None",
+    ) -> None:
+        """`config` may differ from the engine's in its policy and budget."""
         self._engine = engine
+        self._config = config
+        self._cache = cache
         self._playback = playback
         self._protocol = protocol
         self._end: float | None = None
@@ -68,6 +84,11 @@ class _EngineViewer:
     def _take(self, seconds: float) -> None:
         raise NotImplementedError
 
+    def _open_stream(self) -> "Stream":
+        if self._protocol.seed is not None:  # for each stream, so that shards and resumed runs draw the same
+            _seed_generators(repr((self._protocol.seed, self._playback.video.name, self._playback.start)))
+        return self._engine.open_stream(policy=self._config.policy, budget=self._config.budget)
+
     def _sampling_for(self, seconds: float) -> Sampling:
         start, max_frames = self._playback.start, self._protocol.max_frames
         if max_frames is None:
@@ -84,6 +105,7 @@ class _EngineViewer:
             history=query.history,
             prefill=query.prefill,
             remember=query.remember,
+            instructions=self._protocol.system_prompt or "",
         )
         answer_seconds, stages = time.perf_counter() - asked_at, stream.stage_seconds
         return {
@@ -107,16 +129,23 @@ class MemoryViewer(_EngineViewer):
     """One stream takes each frame once, as on the live server."""
 
     def ask(self, query: Query) -> Outcome:
-        return self._answer(self._stream, query) | {"ingest_seconds": self._ingest_seconds}
+        cached = {"cached_frames": self._cache_use.num_frames} if self._cache_use else {}
+        return self._answer(self._stream, query) | {"ingest_seconds": self._ingest_seconds} | cached
 
     def _begin(self) -> None:
-        self._stream = self._opened.enter_context(self._engine.open_stream())
+        self._stream = self._opened.enter_context(self._open_stream())
+        self._cache_use = self._cache.attach(self._stream, self._frames_again) if self._cache else None
         self._ingest_seconds = 0.0
+
+    def _frames_again(self) -> Iterator[Frame]:
+        assert self._sampling is not None
+        with closing(Timeline(self._playback, self._sampling)) as timeline:
+            yield from (event for event in timeline.until(math.inf) if isinstance(event, Frame))
 
     def _take(self, seconds: float) -> None:
         began = time.perf_counter()
         _feed(self._stream, self._timeline.until(seconds))
-        if self._protocol.as_hermes:
+        if self._protocol.as_hermes or self._protocol.close_segment:
             self._stream.close_segment()
         self._ingest_seconds += time.perf_counter() - began
 
@@ -126,7 +155,7 @@ class ResendViewer(_EngineViewer):
 
     def ask(self, query: Query) -> Outcome:
         began = time.perf_counter()
-        with self._engine.open_stream() as stream:
+        with self._open_stream() as stream:
             _feed(stream, itertools.chain.from_iterable(self._newest))
             encoding_seconds = time.perf_counter() - began
             outcome = self._answer(stream, query)
@@ -143,6 +172,15 @@ class ResendViewer(_EngineViewer):
                 self._newest.append([event])
             elif self._newest:
                 self._newest[-1].append(event)
+
+
+def _seed_generators(text: str) -> None:
+    import torch
+
+    number = int.from_bytes(hashlib.sha256(text.encode()).digest()[:4])
+    random.seed(number)
+    np.random.seed(number)
+    torch.manual_seed(number)
 
 
 def _feed(stream: "Stream", events: Iterator[Event]) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 Point = tuple[float, float]
 
 MAX_POINTS = 32
+COLOURS = ("#444444", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#999999", "#e69f00", "#56b4e9")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def line_chart(
     points = [point for line in series for point in line]
     if not points:
         return None
-    xs, ys = _ticks(max(x for x, _ in points)), _ticks(max(y for _, y in points))
+    xs, ys = round_ticks(max(x for x, _ in points)), round_ticks(max(y for _, y in points))
 
     def place(x: float, y: float) -> Point:
         across, up = (Chart.right - Chart.left) * x / xs[-1], (Chart.bottom - Chart.top) * y / ys[-1]
@@ -48,12 +49,15 @@ def line_chart(
     )
 
 
-def _ticks(highest: float) -> list[float]:
-    """Up to six round values, from 0 to `highest` or beyond."""
-    highest = highest if highest > 0 else 1.0
-    magnitude = 10.0 ** math.floor(math.log10(highest / 5))
-    step = next(magnitude * factor for factor in (1, 2, 5, 10, 20) if magnitude * factor * 5 >= highest)
-    return [step * number for number in range(math.ceil(highest / step - 1e-9) + 1)]
+def round_ticks(highest: float, lowest: float = 0.0) -> list[float]:
+    """About six round values, from `lowest` or below to `highest` or beyond."""
+    highest = highest if highest > lowest else lowest + 1.0
+    span = highest - lowest
+    magnitude = 10.0 ** math.floor(math.log10(span / 5))
+    step = next(magnitude * factor for factor in (1, 2, 5, 10, 20) if magnitude * factor * 5 >= span)
+    return [
+        step * number for number in range(math.floor(lowest / step), math.ceil(highest / step - 1e-9) + 1)
+    ]
 
 
 def medians(points: Iterable[tuple[float | None, float | None]]) -> list[Point]:

@@ -13,11 +13,11 @@ import jinja2
 from longwatch.engine import InputError
 from longwatch.replay._datasets import LETTERS, refusing_to
 from longwatch.replay._scoring import charts, summary, timing
+from longwatch.replay._scoring.figures import Part, Score, mark_run, score_run
 from longwatch.replay._scoring.judge import Judge, judge_run
 from longwatch.replay._scoring.results import Result, Run
 from longwatch.replay._scoring.rules import Mark
 from longwatch.replay._scoring.runs import benchmark_of, load_run
-from longwatch.replay._scoring.score import Part, Score, mark_run, score_run
 
 MAX_RUNS = 8  # one colour each
 MAX_REPLY_ROWS = 2000  # in each list; keeps the page quick to open

@@ -6,6 +6,7 @@ Lines are only ever appended. A question that failed is asked again on resuming,
 import contextlib
 import hashlib
 import json
+import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -30,6 +31,8 @@ from longwatch.replay._datasets import (
 
 FORMAT = "longwatch-results"
 VERSION = 1
+
+logger = logging.getLogger(__name__)
 
 _Line = TypeVar("_Line", bound=BaseModel)
 
@@ -77,11 +80,14 @@ class Header(BaseModel):
 
     def differences(self, other: "Header") -> list[str]:
         mine, theirs = ({"benchmark": h.benchmark, "prompts": h.prompts, **h.config} for h in (self, other))
-        return [
+        sources = mine.pop("policy_digest", None), theirs.pop("policy_digest", None)
+        changes = [
             f"{key} was {mine.get(key)!r} and is now {theirs.get(key)!r}"
             for key in mine | theirs
             if mine.get(key) != theirs.get(key)
         ]
+        is_edited = all(sources) and sources[0] != sources[1] and mine.get("policy") == theirs.get("policy")
+        return changes + [f"the source of policy {mine.get('policy')!r} was edited"] * is_edited
 
 
 class Result(BaseModel):
@@ -115,6 +121,7 @@ class Result(BaseModel):
     prompt_tokens: int | None = None
     output_tokens: int | None = None
     frames_seen: int | None = None
+    cached_frames: int | None = None  # of those, how many had their features from a sweep's cache
     seen_until: float | None = None
     memory_tokens: int | None = None
     kv_bytes: int | None = None
@@ -181,7 +188,11 @@ class ResultsFile:
         changes = earlier.differences(header)
         if changes or earlier.digest != header.digest:
             cause = "; ".join(changes) or "the questions have changed"
-            raise InputError(f"{self.path} holds a different run ({cause}): choose another --out")
+            raise InputError(
+                f"{self.path} holds a different run ({cause}): choose another --out, or delete it"
+            )
+        if header.config.get("policy_digest") and not earlier.config.get("policy_digest"):
+            logger.warning("%s has no digest of its policy's source, so an edit goes unnoticed", self.path)
         whole = _whole_lines(stored)
         self._file.truncate(len(whole))
         if not whole.endswith(b"\n"):
@@ -276,6 +287,7 @@ def _parse(path: Path, stored: bytes) -> tuple[Header, dict[str, Result]]:
     header = _parse_line(Header, path, 1, first.removeprefix(b"\xef\xbb\xbf"))
     if "model" in header.config:  # an engine of our own, which had no journal unless the header names one
         header.config.setdefault("journal_mb", 0)
+        header.config.setdefault("close_segment", False)
     return header, results
 
 

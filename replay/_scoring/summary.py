@@ -1,16 +1,17 @@
 """A score in words and tables, for the terminal and the report."""
 
-import dataclasses
 import json
 import sys
 from collections.abc import Iterator
+from typing import Any
 
+from pydantic import TypeAdapter
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from longwatch.replay._scoring.score import Part, Score
+from longwatch.replay._scoring.figures import Part, Score
 
 
 def figure(value: float | None) -> str:
@@ -51,35 +52,41 @@ def headlines(score: Score) -> Iterator[tuple[str, str]]:
         yield from ((f"Speed-up, {name}", f"{ratio:.2f}x") for name, ratio in ratios if ratio)
 
 
-def _text(words: str) -> Text:
+def printable(words: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in words)
+
+
+def terminal_text(words: str) -> Text:
     """Names come from users' files, so they are neither markup nor control codes."""
-    printable = "".join(character if character.isprintable() else " " for character in words)
     encoding = sys.stdout.encoding or "utf-8"
-    return Text(printable.encode(encoding, errors="replace").decode(encoding))
+    return Text(printable(words).encode(encoding, errors="replace").decode(encoding))
 
 
 def _parts_table(heading: str, parts: dict[str, Part]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
-    table.add_column(_text(heading.capitalize()), overflow="fold")
+    table.add_column(terminal_text(heading.capitalize()), overflow="fold")
     for column in ("Questions", "Accuracy", "Strict"):
         table.add_column(column, justify="right")
     for name, part in parts.items():
-        table.add_row(_text(name), f"{part.questions:,}", figure(part.accuracy), figure(part.strict_accuracy))
+        table.add_row(
+            terminal_text(name), f"{part.questions:,}", figure(part.accuracy), figure(part.strict_accuracy)
+        )
     return table
 
 
-def print_score(score: Score, as_json: bool) -> None:
+def print_score(figures: dict[str, Any], as_json: bool) -> None:
     if as_json:
-        print(json.dumps(dataclasses.asdict(score), indent=2))
+        print(json.dumps(figures, indent=2))
         return
+    score = TypeAdapter(Score).validate_python(figures)
     console = Console(highlight=False)
     for heading, parts in [("task", score.tasks), *score.groups.items()]:
         if len(parts) > 1:
             console.print(_parts_table(heading, parts), "")
     totals = Table(box=None, show_header=False)
-    totals.add_row("Benchmark", _text(score.benchmark))
+    totals.add_row("Benchmark", terminal_text(score.benchmark))
     for label, value in headlines(score):
-        totals.add_row(label, _text(value))
+        totals.add_row(label, terminal_text(value))
     console.print(totals)
     for note in score.notes:
-        console.print(_text(f" Note: {note}"), soft_wrap=True)
+        console.print(terminal_text(f" Note: {note}"), soft_wrap=True)

@@ -183,7 +183,7 @@ def test_shards_add_up_to_the_whole_run(longwatch, replay, tmp_path):
     files = WRITERS["videomme"](tmp_path)
     for shard in ("1/3", "2/3", "3/3"):  # two videos, so the last is empty
         replay("videomme", files, "--shard", shard, out="shards").json()
-    lines = [path.read_text().count("\n") for path in sorted((tmp_path / "shards").iterdir())]
+    lines = [path.read_text().count("\n") for path in sorted((tmp_path / "shards").glob("results*"))]
     assert lines == [1 + 2, 1 + 1, 1]
     whole = replay("videomme", files).json()
     joined = longwatch("score", "videomme", tmp_path / "shards", "--json").json()

@@ -7,9 +7,10 @@ import torch
 from longwatch.engine import Engine
 from longwatch.engine._base import finish
 from longwatch.engine._journal.common_things import COMMON_THINGS
-from longwatch.replay._bench.recall.feature_cache import cache_features
 from longwatch.replay._bench.recall.material import FOOTAGE, pictures
 from longwatch.replay._bench.recall.story import Story
+from longwatch.replay._run.feature_cache import FeatureCache
+from longwatch.replay._run.feature_store import FeatureStore
 from support.cards import card
 
 pytestmark = pytest.mark.real_model
@@ -44,11 +45,15 @@ def test_episodic_reads_back_a_small_old_card_that_hermes_has_lost(real_engine, 
     story = Story(FOOTAGE["tune"], "fixed", 48, seed=5)
     story.events = [event for event in story.events if event.colour and event.share == 0.1]
     (event,) = story.events
+    cache = FeatureCache(real_engine, FeatureStore(tmp_path))
+
+    def frames():
+        return story.frames([0, event.start, *range(24, 48)])  # 12 times the budget
 
     def ask(policy):
         with real_engine.open_stream(policy=policy, budget=160, journal_mb=0) as stream:
-            cache_features(stream, tmp_path)
-            stream.add_frames(story.frames([0, event.start, *range(24, 48)]))  # 12 times the budget
+            cache.attach(stream, frames)
+            stream.add_frames(frames())
             stream.close_segment()
             return stream.ask("What word was on the card?", max_tokens=12)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 from longwatch.engine import Answer, CapacityError, InputError
+from longwatch.engine._base import EngineConfig
 from support.clips import frame_number
 
 
@@ -18,13 +19,15 @@ class Asked:
 
 
 class SpyEngine:
+    config = EngineConfig()
+
     def __init__(
         self, fps=1.0, reply=lambda asked: f"saw {asked.shown[-1]}", read=frame_number, capacity=10**6
     ):
         self.fps, self.reply, self.read, self.capacity = fps, reply, read, capacity
         self.streams, self.asked = [], []
 
-    def open_stream(self):
+    def open_stream(self, *, policy, budget):
         self.streams.append(SpyStream(self))
         return self.streams[-1]
 
@@ -63,7 +66,7 @@ class SpyStream:
     def close_segment(self):
         self.segments_closed += 1
 
-    def ask(self, question, *, max_tokens, history, prefill, remember):
+    def ask(self, question, *, max_tokens, history, prefill, remember, instructions):
         if not question:
             raise InputError("the question is empty")
         asked = Asked(question, [*self.shown], [*self.times], history, remember, self.segments_closed)

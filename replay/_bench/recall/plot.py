@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from longwatch.replay._scoring import line_chart
+from longwatch.replay._scoring import COLOURS, line_chart
 
 FONT = 'font-family="sans-serif" font-size="12"'
-COLOURS = ("#444444", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#999999", "#e69f00", "#56b4e9")
 
 
 def recall_plot(report: dict[str, Any]) -> str:

@@ -19,8 +19,8 @@ from longwatch.replay._bench.recall.quiz import Quiz
 from longwatch.replay._bench.recall.story import BACKGROUNDS, Story, check_length
 from longwatch.replay._bench.recall.summary import method_summary, recall_table, watch_summary
 from longwatch.replay._bench.recall.trial import Outcome, Trial, WatchOutcome
-from longwatch.replay._datasets import refusing_to
-from longwatch.replay._run import progress
+from longwatch.replay._run import FeatureStore, progress
+from longwatch.replay._run.feature_cache import FeatureCache
 
 METHODS = ("blind", "resend", "window", "hermes", "episodic", JOURNAL, "oracle")
 
@@ -77,14 +77,13 @@ def _measure(config: EngineConfig, options: RecallOptions, cache: Path | None) -
     watch_outcomes: list[WatchOutcome] = []
     with contextlib.ExitStack() as stack:
         folder = cache or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        with refusing_to(f"use {folder} as the cache"):
-            folder.mkdir(parents=True, exist_ok=True)
+        store = FeatureStore(folder)
         engine = stack.enter_context(engine_for(config, options.methods))
+        features = FeatureCache(engine, store)
         advance = stack.enter_context(progress("questions", total))
         for story in stories:
-            trial = Trial(engine, story, folder, advance)
-            # Whole streams go first, so that the cached features are those that a live stream would get.
-            for method in sorted(options.methods, key=lambda method: method in CONTROLS):
+            trial = Trial(engine, story, features, advance)
+            for method in options.methods:
                 if method in CONTROLS:
                     outcomes += trial.run_control(method)
                 else:

@@ -5,18 +5,17 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from longwatch.engine import Alert, Engine, Stream
 from longwatch.engine._base import Exchange, Frame
-from longwatch.replay._bench.recall.feature_cache import cache_features
 from longwatch.replay._bench.recall.material import HEIGHT, WIDTH
 from longwatch.replay._bench.recall.methods import JOURNAL, stream_for
 from longwatch.replay._bench.recall.quiz import Probe, Quiz
 from longwatch.replay._bench.recall.story import Story
+from longwatch.replay._run.feature_cache import FeatureCache
 
 RESEND_FRAMES = 4
 COMPARE_EVERY = 5  # of the journal's questions, one in so many is also timed on the KV memory
@@ -48,7 +47,9 @@ class WatchOutcome:
 
 
 class Trial:
-    def __init__(self, engine: Engine, story: Story, cache: Path, on_question: Callable[[], None]) -> None:
+    def __init__(
+        self, engine: Engine, story: Story, cache: FeatureCache, on_question: Callable[[], None]
+    ) -> None:
         self._engine, self._story, self._cache, self._on_question = engine, story, cache, on_question
         self._probes = Quiz(story).probes()
         self._chats: defaultdict[str, list[Exchange]] = defaultdict(list)  # by method
@@ -61,7 +62,7 @@ class Trial:
         }
         with stream_for(self._engine, policy) as stream:
             if policy != JOURNAL:  # which encodes a new scene afresh
-                cache_features(stream, self._cache)
+                self._cache.attach(stream, lambda: story.frames(range(story.length)))
             for condition in watched:
                 stream.add_watch(condition)
             for frame, probes in self._grouped(lambda probe: probe.asked_after):
@@ -82,11 +83,14 @@ class Trial:
                 return [probe.asked_after]
             return [frame for event in probe.events for frame in event.frames] if control == "oracle" else []
 
+        def shown(indices: list[int]) -> Iterable[Frame]:
+            blank = Frame(np.full((HEIGHT, WIDTH, 3), 128, np.uint8), 0.0)
+            return self._story.frames(indices) if indices else [blank]
+
         for indices, probes in self._grouped(frames_for):
-            frames: Iterable[Frame] = self._story.frames(indices)
             with stream_for(self._engine, control) as stream:
-                cache_features(stream, self._cache)
-                stream.add_frames(frames if indices else [(np.full((HEIGHT, WIDTH, 3), 128, np.uint8), 0.0)])
+                self._cache.attach(stream, functools.partial(shown, indices))
+                stream.add_frames(shown(indices))
                 yield from (self._ask(control, stream, probe) for probe in probes)
 
     def _grouped(self, key: Callable[[Probe], Any]) -> Iterable[tuple[Any, list[Probe]]]:

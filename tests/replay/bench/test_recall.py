@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 import pytest
 from rich.console import Console
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save
 
 from longwatch.cli._main import main
 from longwatch.engine import Stream
@@ -17,6 +17,7 @@ from longwatch.replay._bench.recall.quiz import KINDS, Quiz
 from longwatch.replay._bench.recall.story import BACKGROUNDS, MIN_FRAMES, Story
 from longwatch.replay._bench.recall.summary import effective_size, recall_table
 from longwatch.replay._bench.recall.trial import Outcome
+from longwatch.replay._run import FeatureStore
 
 SMALL = ["--frames", "48", "--budget", "200", "--background", "fixed", "--json"]
 
@@ -134,8 +135,11 @@ def test_cached_features_stand_in_for_the_vision_encoder(tiny_model, tmp_path, c
 
     first = answers()
     assert answers() == first
-    [cached] = tmp_path.glob("*/*.safetensors")
-    save_file({"grid": -load_file(cached)["grid"]}, cached)
+    [cached] = tmp_path.iterdir()
+    store, key = FeatureStore(tmp_path), bytes.fromhex(cached.stem)
+    grid = load(store.get(key))["grid"]
+    cached.unlink()
+    store.put(key, save({"grid": -grid}))
     assert answers() != first
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from longwatch.engine import InputError
 from longwatch.replay._datasets.model import Benchmark, Video
-from longwatch.replay._datasets.protocol import configure
+from longwatch.replay._datasets.protocol import Protocol, configure
 from longwatch.replay._datasets.selection import parse_shard, select
 from support.playbacks import playback_of, question_at
 
@@ -39,8 +39,8 @@ def test_bad_selections(options, fault):
 
 
 def test_hermes_re_indexes_by_benchmark_and_the_user_s_options_win():
-    streaming, protocol = configure("ovobench", "hermes-paper", {"budget": 1024}, None, None)
-    offline, _ = configure("videomme", "hermes-paper", {}, None, None)
+    streaming, protocol = configure("ovobench", "hermes-paper", {"budget": 1024}, Protocol())
+    offline, _ = configure("videomme", "hermes-paper", {}, Protocol())
     assert (streaming.reindex, streaming.budget, offline.reindex, offline.budget) == (
         "lazy",
         1024,
@@ -52,7 +52,7 @@ def test_hermes_re_indexes_by_benchmark_and_the_user_s_options_win():
 
 
 def test_pevlm_s_preset_serves_its_baselines_too():
-    config, protocol = configure("mvbench", "pevlm-paper", {"encoding": "ape"}, None, None)
+    config, protocol = configure("mvbench", "pevlm-paper", {"encoding": "ape"}, Protocol())
     assert (config.policy, config.encoding, config.block_tokens, config.ape_temperature) == (
         "none",
         "ape",
@@ -63,7 +63,7 @@ def test_pevlm_s_preset_serves_its_baselines_too():
 
 
 def test_resend_has_no_memory():
-    config, _ = configure("custom", None, {}, None, 4)
+    config, _ = configure("custom", None, {}, Protocol(resend=4))
     assert (config.policy, config.encoding) == ("none", "full")
     with pytest.raises(InputError, match="no memory"):
-        configure("custom", None, {"policy": "hermes"}, None, 4)
+        configure("custom", None, {"policy": "hermes"}, Protocol(resend=4))

@@ -4,7 +4,7 @@ import transformers
 
 from longwatch.engine import Engine
 from longwatch.replay._datasets.model import Video
-from longwatch.replay._datasets.protocol import configure
+from longwatch.replay._datasets.protocol import Protocol, configure
 from longwatch.replay._run.asking import run_playback
 from support.cards import noise
 from support.playbacks import playback_of, question_at
@@ -33,7 +33,9 @@ def test_resend_equals_stock_transformers_on_the_newest_frames(tiny_model, tmp_p
     np.save(tmp_path / "noise.npy", frames)
     questions = [question_at(time, prompt="What now?", max_tokens=ANSWER_TOKENS) for time in (5, 23)]
     playback = playback_of(Video("noise", tmp_path / "noise.npy", "array"), *questions)
-    config, protocol = configure("custom", None, {"model": tiny_model, "precision": "exact"}, None, resend=18)
+    config, protocol = configure(
+        "custom", None, {"model": tiny_model, "precision": "exact"}, Protocol(resend=18)
+    )
     with Engine(**vars(config)) as engine:
         replies = [result.reply for result in run_playback(engine, playback, protocol, {})]
     # The second window is longer than a segment, so it also shows that nothing is evicted or blocked.

@@ -4,16 +4,13 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from longwatch.replay._datasets import OVOBENCH_GROUPS, Prompts
 from longwatch.replay._scoring import timing
 from longwatch.replay._scoring.accuracy import accuracy
-from longwatch.replay._scoring.judge import Judge, Judgement, judge_run
+from longwatch.replay._scoring.judge import Judgement
 from longwatch.replay._scoring.results import Run
 from longwatch.replay._scoring.rules import Mark, mark
-from longwatch.replay._scoring.runs import load_run
-from longwatch.replay._scoring.submission import write_submission
 
 
 @dataclass(frozen=True)
@@ -52,23 +49,6 @@ class Score:
     peak_process_bytes: int | None
     speed_up: timing.SpeedUp | None
     notes: list[str]
-
-
-def score_files(
-    benchmark: str,
-    paths: Sequence[Path],
-    judge: Judge,
-    limits: Sequence[float],
-    baseline: Path | None = None,
-    annotations: Path | None = None,
-    submission: Path | None = None,
-) -> Score:
-    run = load_run(benchmark, paths, annotations)
-    compared = load_run(benchmark, [baseline]) if baseline else None
-    score = score_run(run, judge_run(run, judge), limits, compared)
-    if submission:
-        score.notes.extend(write_submission(run, submission))
-    return score
 
 
 def mark_run(run: Run, judgement: Judgement) -> list[Mark]:
@@ -119,6 +99,8 @@ def score_run(run: Run, judgement: Judgement, limits: Sequence[float], baseline:
         notes=list(run.notes),
     )
     score.notes.extend(_caveats(score, marks))
+    if not header.streaming and any(result.cached_frames for result in results):
+        score.notes.append("vision features came from a sweep's cache, so latency leaves out their encoding")
     return score
 
 
