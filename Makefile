@@ -7,7 +7,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 BIOME := $(or $(shell command -v biome 2>/dev/null),build/biome/bin/biome)
 
-.PHONY: run test test-all lint common-things broken-venv
+.PHONY: run test test-all lint common-things reinstall
 
 run: .venv/installed
 	$(BIN)/longwatch serve $(ARGS)
@@ -36,12 +36,12 @@ build/biome/bin/biome:
 	@command -v micromamba >/dev/null || { echo "make lint needs biome 2.4 on PATH, or micromamba to install it"; exit 1; }
 	micromamba create --quiet --yes --prefix $(CURDIR)/build/biome --channel conda-forge 'biome=2.4'
 
-BROKEN := $(shell $(BIN)/pip --version >/dev/null 2>&1 || echo broken-venv)
+STALE := $(shell TORCH_INDEX_URL='$(TORCH_INDEX_URL)' deploy/install.sh --is-sound || echo reinstall)
 
-.venv/installed: pyproject.toml constraints.txt $(BROKEN)
+.venv/installed: pyproject.toml constraints.txt $(STALE)
 	PYTHON='$(PYTHON)' deploy/install.sh . $(TORCH_CPU_INDEX)
 	touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt $(BROKEN)
+.venv/installed-dev: pyproject.toml constraints.txt $(STALE)
 	PYTHON='$(PYTHON)' deploy/install.sh '.[dev]'
 	touch .venv/installed $@

@@ -91,6 +91,13 @@ def test_an_index_that_was_asked_for_is_never_replaced_by_another(checkout):
     assert indexes(calls[-1:]) == [OWN_INDEX]
 
 
+def test_a_new_index_replaces_the_torch_that_is_installed(checkout):
+    checkout.make()
+    calls = checkout.make(TORCH_INDEX_URL=OWN_INDEX)
+    assert calls[0].startswith("uninstall") and indexes(calls) == [OWN_INDEX]
+    assert checkout.make() == []
+
+
 def test_the_usual_torch_gets_no_torchvision_from_another_index(checkout):
     checkout.make(GPU="yes")
     pin = next(line for line in (ROOT / "constraints.txt").read_text().split() if line.startswith("torch=="))
