@@ -17,6 +17,7 @@ from longwatch.engine._base import (
     NoFramesError,
     Sighting,
     Watch,
+    without_full_collections,
 )
 
 if TYPE_CHECKING:
@@ -62,4 +63,5 @@ _LAZY_MODULES = {
 def __getattr__(name: str) -> object:
     if name not in _LAZY_MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_LAZY_MODULES[name]}"), name)
+    with without_full_collections():
+        return getattr(import_module(f"{__name__}.{_LAZY_MODULES[name]}"), name)

@@ -31,6 +31,7 @@ from longwatch.engine._base import (
     InputError,
     Result,
     in_one_step,
+    without_full_collections,
 )
 from longwatch.engine._journal import Index, load_index
 from longwatch.engine._memory import ENCODINGS, Plan, Policy, StreamState
@@ -70,6 +71,7 @@ class Engine:
     journal_mb: megabytes of keyframes for each stream. 0 turns the journal off, and loads no index.
     """
 
+    @without_full_collections()
     def __init__(
         self,
         model: str | os.PathLike[str] = DEFAULT_MODEL,

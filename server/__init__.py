@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from longwatch.engine._base import EngineConfig
+from longwatch.engine._base import EngineConfig, without_full_collections
 
 
 def _run_server(config: EngineConfig, **options: Any) -> None:
     """For the command line. `options` are the fields of `ServerOptions`."""
     # Not at the top: `--help` and Ray's workers import this package, and need neither HTTP nor WebRTC.
-    from longwatch.server._options import ServerOptions
-    from longwatch.server._serve import serve
+    with without_full_collections():
+        from longwatch.server._options import ServerOptions
+        from longwatch.server._serve import serve
 
     serve(config, ServerOptions(**options))

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import uvicorn
 
 from longwatch.engine import InputError
-from longwatch.engine._base import EngineConfig
+from longwatch.engine._base import EngineConfig, without_full_collections
 from longwatch.server._alerts import read_destinations
 from longwatch.server._api import certificate_files, create_api, guarded
 from longwatch.server._backends import Backend, open_backend
@@ -49,7 +49,8 @@ class Server:
         self.url = f"{scheme}://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
 
     async def run(self, stop: asyncio.Event) -> None:
-        from longwatch.server._page import mount_page  # Gradio takes seconds to import
+        with without_full_collections():
+            from longwatch.server._page import mount_page  # Gradio takes seconds to import
 
         max_streams, idle_seconds = self._options.max_streams, self._options.idle_seconds
         hub = Hub(self._backend, max_streams, idle_seconds, self._state_dir, self._destinations)
@@ -91,8 +92,9 @@ class Server:
     async def _watch(self, hub: Hub) -> None:
         for name, source in self._inputs.items():
             await hub.open(name).inbox.attach(Reader(name, source, hub.metrics))
-        model = await self._backend.start()
-        collect_garbage_sooner()  # before streams are restored, which must stay collectable
+        with without_full_collections():
+            model = await self._backend.start()
+            collect_garbage_sooner()  # before streams are restored, which must stay collectable
         await hub.take_model(model)
         await keep_house(hub)
 
@@ -113,7 +115,7 @@ def collect_garbage_sooner() -> None:
     """Closed WebRTC peers are cycles that only a full collection frees, and Python puts that off until
     the old objects have grown by a quarter. So the libraries' and the model's objects must not count.
     """
-    gc.collect()
+    gc.collect(1)
     gc.freeze()
     gc.collect()  # counts the old objects anew
 

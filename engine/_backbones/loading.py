@@ -1,8 +1,5 @@
 """The loaded model, which every stream of an engine shares."""
 
-import ctypes
-import gc
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +10,7 @@ import torch
 import transformers
 
 from longwatch.engine._backbones.base import Backbone, Setup
+from longwatch.engine._backbones.unmapping import free_pages_with_weights, trim_heap
 from longwatch.engine._base import InputError
 from longwatch.engine._model import Decoder, Placement, StaticPasses, Text, available_bytes, fingerprint
 
@@ -32,7 +30,7 @@ class Model:
 
 def load_model(folder: Path, family: type[Backbone], setup: Setup) -> Model:
     model = _adopt(folder, family, setup)
-    release_checkpoint()
+    trim_heap()
     return model
 
 
@@ -88,10 +86,5 @@ def _read(folder: Path, placement: Placement) -> tuple[Any, Any]:
         )
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"the model in {folder} lacks {len(missing)} of its weights, such as {missing[0]}")
-    return stock.to(placement.device), tokenizer
-
-
-def release_checkpoint() -> None:
-    gc.collect()
-    if platform.libc_ver()[0] == "glibc":  # it would otherwise keep the freed float32 copies
-        ctypes.CDLL(None).malloc_trim(0)
+    free_pages_with_weights(stock.to(placement.device))
+    return stock, tokenizer

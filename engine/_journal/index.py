@@ -13,9 +13,10 @@ from longwatch.engine._backbones import (
     PLAIN_STATISTICS,
     Siglip,
     SiglipLayer,
+    free_pages_with_weights,
     own_copy,
     reading,
-    release_checkpoint,
+    trim_heap,
 )
 from longwatch.engine._base import Pixels, Steps, Zone, finish
 from longwatch.engine._journal.detector import Detector, load_detector
@@ -42,7 +43,9 @@ class Index:
         vision, text = stock.vision_model, stock.text_model
         with building_blocks(int8) as blocks:
             self._vision = Siglip(vision, blocks)
-            self._text_layers = [SiglipLayer(layer, blocks) for layer in text.encoder.layers]
+            self._text_layers = []
+            while text.encoder.layers:  # taken out, so that only one copy of the weights is held
+                self._text_layers.append(SiglipLayer(text.encoder.layers.pop(0), blocks))
         self._final_norm = own_copy(vision.post_layernorm)
         self._head: Any = own_copy(vision.head)
         self._is_outside = sent(~_regions(self._vision.side), self._vision.patch_weight.device)
@@ -96,9 +99,10 @@ def load_index(placement: Placement) -> Index:
         stock: Any = transformers.SiglipModel.from_pretrained(
             folder, dtype=placement.dtype, use_safetensors=True
         )
-    index = Index(stock.to(placement.device), tokenizer, placement.int8, load_detector(placement))
+    free_pages_with_weights(stock.to(placement.device))
+    index = Index(stock, tokenizer, placement.int8, load_detector(placement))
     del stock
-    release_checkpoint()
+    trim_heap()
     return index
 
 
