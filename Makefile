@@ -26,7 +26,7 @@ lint: .venv/installed-dev | $(BIOME)
 	mkdir -p build/typing/longwatch
 	for package in $(PACKAGES); do ln -sfn ../../../$$package build/typing/longwatch/$$package; done
 	$(BIN)/mypy
-	$(BIN)/mypy deploy/soak.py deploy/dashboard.py
+	$(BIN)/mypy deploy/soak.py deploy/dashboard.py deploy/gpu_check.py
 	PYTHONPATH=build/typing $(BIN)/lint-imports
 
 common-things: .venv/installed

@@ -15,6 +15,7 @@ from support.families import PROMPTS, save_family
 from support.inside import first_logits
 from support.tiny import save_smolvlm
 
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 QUESTION = "What happened?"
 KEPT_GROUPS = 2  # of heads; a layer's width shrinks with them
 
@@ -99,8 +100,9 @@ def processed(family, folder, frames, fps):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 @pytest.mark.parametrize("name", SHAPES)
-def test_a_published_shape_matches_stock_exactly_and_on_the_fast_paths(name, make_engine, tmp_path):
+def test_a_published_shape_matches_stock_exactly_and_on_the_fast_paths(name, device, make_engine, tmp_path):
     family, text, vision = SHAPES[name]
     if family == "smolvlm":
         folder, size = save_smolvlm(tmp_path, text=text, vision=vision, scale_factor=3), (384, 384)
@@ -109,7 +111,8 @@ def test_a_published_shape_matches_stock_exactly_and_on_the_fast_paths(name, mak
         folder, size = save_family(family, tmp_path, text, vision), (150, 100)
     frames = [noise(0, *size), noise(1, *size)]
     exact, fast = (
-        make_engine(folder, precision=each, encoding="full", budget=500) for each in ("exact", "auto")
+        make_engine(folder, device=device, precision=each, encoding="full", budget=500)
+        for each in ("float32", "auto")
     )
     inputs = (
         smolvlm_inputs(folder, frames)
@@ -119,10 +122,11 @@ def test_a_published_shape_matches_stock_exactly_and_on_the_fast_paths(name, mak
     with torch.no_grad():
         stock = transformers.AutoModelForImageTextToText.from_pretrained(folder)
         expected = stock(**inputs, logits_to_keep=1).logits[0, -1]
-    for engine, tolerance in ((exact, 1e-4), (fast, 0.1)):
+    # On CUDA, convolutions of float32 run in TF32.
+    for engine, tolerance in ((exact, 1e-4 if device == "cpu" else 1e-2), (fast, 0.1)):
         stream = engine.open_stream()
         stream.add_frames((rgb, index / engine.fps) for index, rgb in enumerate(frames))
-        assert (first_logits(stream, QUESTION) - expected).norm() < tolerance * expected.norm()
+        assert (first_logits(stream, QUESTION).cpu() - expected).norm() < tolerance * expected.norm()
         assert stream.ask(QUESTION, max_tokens=2).seen_until == 1 / engine.fps
 
 
