@@ -25,6 +25,8 @@ from longwatch.engine._base import (
     DEFAULT_MODEL,
     DEFAULT_POLICY,
     POLICIES,
+    Changes,
+    ChangesFile,
     ClosedError,
     EngineConfig,
     EngineStats,
@@ -44,7 +46,7 @@ from longwatch.engine._model import (
     release_cached_memory,
 )
 from longwatch.engine._policies import find_policy
-from longwatch.engine._snapshots import Snapshot, blaming_the_snapshot, config_for
+from longwatch.engine._snapshots import AmendedSnapshot, Snapshot, blaming_the_snapshot, config_for
 from longwatch.engine._stream import Stream
 from longwatch.engine._worker import Job, Worker
 
@@ -145,9 +147,14 @@ class Engine:
         """The stream that `Stream.save` wrote with this model, on any device and at any precision."""
         if isinstance(source, str | os.PathLike):
             with Path(source).open("rb") as file:
-                return self.restore(file)
+                return self._restore(file, ChangesFile(Path(source)).read(file))
+        return self._restore(source, None)
+
+    def _restore(self, file: BinaryIO, changes: Changes | None) -> Stream:
+        """`changes` are what a server has saved since."""
         with blaming_the_snapshot():
-            saved = Snapshot(source)
+            rotary = self._loaded().decoder.rotary
+            saved = Snapshot(file) if changes is None else AmendedSnapshot(file, changes, rotary)
             config = self._call(lambda: config_for(saved, self._loaded(), self.config))
         if config.policy not in self._named_policies:
             raise InputError(
