@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from longwatch.replay._bench.speed.llama_cpp import LlamaCpp
     from longwatch.replay._bench.speed.run import SpeedOptions, run_speed
 
-# Loaded on first use: the speed benchmark must run on a bare GPU box, which lacks the others' video libraries.
+# Loaded on first use: the speed benchmark must run on a bare GPU box, which has no PyAV.
 _LAZY_MODULES = {
     "LlamaCpp": "speed.llama_cpp",
     "RecallOptions": "recall.run",
