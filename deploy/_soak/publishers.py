@@ -8,6 +8,7 @@ import multiprocessing
 import random
 import signal
 import time
+from importlib.resources import files
 from multiprocessing.process import BaseProcess
 
 import av
@@ -23,12 +24,15 @@ from longwatch.replay._rtc import Pictures, sending
 WIDTH, HEIGHT, FPS = 320, 240, 10
 SCENE_SECONDS = 30
 KILL_SECONDS = 30
-# After the short one a new publisher replaces a session that looks alive; after the long one, a closed one.
-OUTAGE_SECONDS = (2, 2, LONGEST_OUTAGE_SECONDS)
+# After a short outage a new publisher replaces a session that looks alive; after a long one, a closed one.
+SHORT_OUTAGE_SECONDS = 2
+LONG_OUTAGE_EVERY_SECONDS = 90
+LEAST_PACKETS = 50  # before a kill, or on a slow machine no publisher would get as far as its video
+VISITOR = files("longwatch.replay") / "_bench" / "footage" / "cat.jpg"
 
 # Forked from a process that has the imports, a new publisher costs almost nothing.
 _processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload([sending.__module__])
+_processes.set_forkserver_preload([sending.__module__, "cv2", "psutil"])
 
 
 class _Packets(ctypes.Structure):
@@ -38,13 +42,18 @@ class _Packets(ctypes.Structure):
 
 
 class Publishers:
-    def __init__(self, url: str, token: str, names: list[str], loss: float, record: Record) -> None:
+    def __init__(
+        self, url: str, token: str, names: list[str], loss: float, pace: float, record: Record
+    ) -> None:
+        self._pace = pace
         self._url, self._token, self._loss, self._record = url, token, loss, record
         self._running: dict[str, BaseProcess] = {}
         self._due = dict.fromkeys(names, 0.0)  # when each that isn't running starts
         self._packets = {name: _processes.RawValue(_Packets) for name in names}
-        self._victims = zip(itertools.cycle(names), itertools.cycle(OUTAGE_SECONDS))
-        self._next_kill: float = KILL_SECONDS
+        self._sent_before = dict.fromkeys(names, 0)  # each one's latest start
+        self._victims = itertools.cycle(names)
+        self._next_kill = KILL_SECONDS / pace
+        self._next_long_outage: float = LONG_OUTAGE_EVERY_SECONDS
 
     def tend(self, seconds: float) -> None:
         for name, process in list(self._running.items()):
@@ -52,14 +61,21 @@ class Publishers:
                 self._record.faults.append(f"publisher {name} ended by itself at {seconds:.0f} s")
                 self._end(name, restart_at=seconds)
         if seconds >= self._next_kill:
-            self._next_kill = seconds + KILL_SECONDS
-            name, outage = next(self._victims)
-            if name in self._running:
+            self._next_kill = seconds + KILL_SECONDS / self._pace
+            name = next(self._victims)
+            if name in self._running and self._packets[name].sent >= self._sent_before[name] + LEAST_PACKETS:
+                outage = SHORT_OUTAGE_SECONDS / self._pace
+                if seconds >= self._next_long_outage:
+                    outage, self._next_long_outage = (
+                        LONGEST_OUTAGE_SECONDS,
+                        seconds + LONG_OUTAGE_EVERY_SECONDS,
+                    )
                 self._end(name, restart_at=seconds + outage)
                 self._record.kills += 1
         for name in [name for name, due in self._due.items() if due <= seconds]:
-            arguments = (f"{self._url}/whip/{name}", self._token, self._loss, self._packets[name])
+            arguments = (f"{self._url}/whip/{name}", self._token, self._loss, self._pace, self._packets[name])
             process = _processes.Process(target=_publish, args=arguments, name=name, daemon=True)
+            self._sent_before[name] = self._packets[name].sent
             process.start()
             self._running[name] = process
             del self._due[name]
@@ -78,7 +94,7 @@ class Publishers:
         self._due[name] = restart_at
 
 
-def _publish(url: str, token: str, loss: float, packets: _Packets) -> None:
+def _publish(url: str, token: str, loss: float, pace: float, packets: _Packets) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the soak's to handle
     send = ice.StunProtocol.send_data
 
@@ -91,20 +107,22 @@ def _publish(url: str, token: str, loss: float, packets: _Packets) -> None:
             await send(self, data, addr)
 
     async def play() -> None:
-        async with sending(_pictures(url), url, token) as track:
+        async with sending(_pictures(url, pace), url, token) as track:
             await track.wait_until(math.inf)
 
     ice.StunProtocol.send_data = send_or_lose  # type: ignore[method-assign]
     asyncio.run(play())
 
 
-def _pictures(seed: str) -> Pictures:
-    """A ball that crosses a changing scene. The engine would skip the frames of a still one."""
+def _pictures(seed: str, pace: float) -> Pictures:
+    """A ball crosses a changing scene, as the engine would skip a still one. Every third scene is a cat."""
+    cat = cv2.resize(cv2.imread(str(VISITOR), cv2.IMREAD_COLOR_RGB), (WIDTH, HEIGHT))
     for index in itertools.count():
-        now = time.time()
+        now = time.time() * pace
         scene = random.Random(f"{seed} {now // SCENE_SECONDS}")
         tiles = np.frombuffer(scene.randbytes(3 * 4 * 3), np.uint8).reshape(3, 4, 3)
         rgb = cv2.resize(tiles, (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST)
+        rgb = cat.copy() if now // SCENE_SECONDS % 3 == 0 else rgb
         centre = (int(WIDTH * (0.5 + 0.4 * math.sin(now))), int(HEIGHT * (0.5 + 0.3 * math.sin(0.7 * now))))
         cv2.circle(rgb, centre, HEIGHT // 6, (255, 255, 255), cv2.FILLED)
         frame = av.VideoFrame.from_ndarray(rgb.astype(np.uint8), format="rgb24")

@@ -9,7 +9,17 @@ import httpx
 
 from _soak.verdict import Record
 
-QUESTIONS = ("What is in view now?", "What colours have you seen?", "What happened at the start?")
+QUESTIONS = (
+    "What is in view now?",
+    "Describe the video.",
+    "When did you last see a cat?",
+    "What colours have you seen?",
+    "What happened at the start?",
+    "Is there a cat?",
+    "How many times did a cat appear?",
+)
+LISTS = ("sightings?q=a cat", "events")
+LIST_EVERY = 9
 ABANDON_EVERY = 5
 MAX_TOKENS = 16
 
@@ -24,6 +34,8 @@ def ask_steadily(
         due = time.monotonic() + interval
         try:
             ttft = _ask(client, name, question, abandons=number % ABANDON_EVERY == 0)
+            if number % LIST_EVERY < len(LISTS):
+                client.get(f"/v1/streams/{name}/{LISTS[number % LIST_EVERY]}").raise_for_status()
         except Exception as error:  # a thread that died of it would leave the soak looking healthy
             record.failed_answers.append(f"question {number} to {name}: {error!r}")
             continue

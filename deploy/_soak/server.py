@@ -6,7 +6,8 @@ import secrets
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import httpx
@@ -19,7 +20,8 @@ from longwatch.replay._run import own_bytes
 START_SECONDS = 900  # the model may have to be downloaded
 STOP_SECONDS = 120
 REPLY_SECONDS = 60
-_LONGWATCH = "import sys; from longwatch.cli._main import main; sys.exit(main())"
+_RECEIVER_IS_AWAY = "ERROR: webhook 1 of "
+LONGWATCH = ("-c", "import sys; from longwatch.cli._main import main; sys.exit(main())")  # for Python
 
 
 class Server:
@@ -45,7 +47,10 @@ class Server:
         listed = client.get("/v1/streams").raise_for_status().json()["data"]
         streams = {
             each["name"]: StreamSample(
-                each["frames_ingested"], each["memory_tokens"], each["lag_seconds"] or 0
+                each["frames_ingested"],
+                each["memory_tokens"],
+                each["lag_seconds"] or 0,
+                each["journal"]["num_bytes"],
             )
             for each in listed
         }
@@ -60,7 +65,7 @@ class Server:
             disk_files=len(sizes),
             streams=tuple(streams.get(name, StreamSample()) for name in names),
             cpu_seconds=sum(process.cpu_times()[:2]),
-            stage_seconds=_stage_seconds(client.get("/metrics").raise_for_status().text),
+            stage_seconds=read_metric(client, "stage_seconds_total", by="stage"),
         )
 
     def state_bytes(self) -> int:
@@ -78,20 +83,22 @@ class Server:
         except subprocess.TimeoutExpired:
             faults = [f"the server was still running {STOP_SECONDS} s after SIGTERM"]
         errors = [
-            line for line in self.log().splitlines() if line.startswith(("ERROR", "CRITICAL", "Traceback"))
+            line
+            for line in self.log().splitlines()
+            if line.startswith(("ERROR", "CRITICAL", "Traceback")) and not line.startswith(_RECEIVER_IS_AWAY)
         ]
         return faults + [f"the server logged {line!r}" for line in errors]
 
 
 @contextlib.contextmanager
-def serving(folder: Path, options: list[str]) -> Iterator[Server]:
+def serving(folder: Path, program: Sequence[str], options: list[str]) -> Iterator[Server]:
     """Its state, temporary files and log all go under `folder`, where they are counted."""
     token = secrets.token_hex(24)
     (folder / "tmp").mkdir()
     # The user's own variables could name cameras or STUN servers.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("LONGWATCH_")}
     environment |= {"LONGWATCH_TOKEN": token, "TMPDIR": str(folder / "tmp")}
-    command = [sys.executable, "-c", _LONGWATCH, "serve", "--host", "127.0.0.1", "--port", "0"]
+    command = [sys.executable, *program, "serve", "--host", "127.0.0.1", "--port", "0"]
     command += ["--state-dir", str(folder / "state"), *options]
     with (
         (folder / "log").open("wb") as log,
@@ -107,14 +114,20 @@ def serving(folder: Path, options: list[str]) -> Iterator[Server]:
             process.kill()
 
 
-def _stage_seconds(metrics: str) -> dict[str, float]:
-    families = {family.name: family for family in text_string_to_metric_families(metrics)}
-    return {each.labels["stage"]: each.value for each in families["longwatch_stage_seconds"].samples}
+def read_metric(client: httpx.Client, name: str, by: str = "") -> dict[str, float]:
+    """Its sums for each value of the label `by`."""
+    sums: dict[str, float] = defaultdict(float)
+    for family in text_string_to_metric_families(client.get("/metrics").raise_for_status().text):
+        for each in family.samples:
+            if each.name == f"longwatch_{name}":
+                sums[each.labels.get(by, "")] += each.value
+    return dict(sums)
 
 
 def _file_sizes(folder: Path) -> list[int]:
     sizes = []
-    for parent, _, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder):
+        folders[:] = set(folders) - {"alerts"}
         for name in names:
             with contextlib.suppress(FileNotFoundError):  # a snapshot's temporary file, renamed meanwhile
                 sizes.append(Path(parent, name).stat().st_size)

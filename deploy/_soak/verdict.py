@@ -9,6 +9,8 @@ MEGABYTE = 1024 * 1024
 FEWEST_SAMPLES = 15
 LONGEST_OUTAGE_SECONDS = 25  # past the 20 s after which the server closes a silent publisher
 RECONNECT_SECONDS = 15
+FULL_JOURNAL = 0.9  # of its bound; thinning leaves some room
+SCOPES = ("now", "past", "memory")
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class StreamSample:
     frames: int = 0
     memory_tokens: int = 0
     lag_seconds: float = 0
+    journal_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Sample:
     threads: int
     sockets: int
     open_files: int
-    disk_bytes: int
+    disk_bytes: int  # without past alerts, which take days to reach their bound
     disk_files: int
     streams: tuple[StreamSample, ...]
     # Running totals. They aren't judged, but tell a slower machine from a server that does more work.
@@ -39,6 +42,10 @@ class Record:
     ttfts: list[float] = field(default_factory=list)  # one for each whole answer, as its client timed it
     failed_answers: list[str] = field(default_factory=list)
     abandoned_answers: int = 0
+    answers_by_scope: dict[str, float] = field(default_factory=dict)  # as the server counted them
+    num_alerts: int = 0
+    failed_deliveries: int = 0
+    received_alerts: list[int] = field(default_factory=list)  # their ids; one may come twice
     kills: int = 0
     packets: int = 0
     lost_packets: int = 0
@@ -50,6 +57,7 @@ class Record:
 class Limits:
     warm_up_seconds: float
     budget: int
+    journal_bytes: float
     lag_seconds: float
 
 
@@ -84,12 +92,24 @@ RESOURCES = (
 def judge(record: Record, limits: Limits) -> list[Check]:
     checks = [
         _answers(record),
+        Check(
+            "every scope answered",
+            all(record.answers_by_scope.get(scope) for scope in SCOPES),
+            ", ".join(f"{record.answers_by_scope.get(scope, 0):.0f} {scope}" for scope in SCOPES),
+        ),
+        Check(
+            "every alert arrived",
+            0 < len(set(record.received_alerts)) == record.num_alerts,
+            f"{len(set(record.received_alerts))} of {record.num_alerts}, "
+            f"in {len(record.received_alerts)} deliveries",
+        ),
         Check("no other fault", not record.faults, _first_few(record.faults) or "none"),
         Check(
             "faults were injected",
-            min(record.kills, record.abandoned_answers, record.lost_packets) > 0,
+            min(record.kills, record.abandoned_answers, record.lost_packets, record.failed_deliveries) > 0,
             f"{record.kills} publishers killed, {record.abandoned_answers} answers abandoned, "
-            f"{record.lost_packets} of {record.packets} packets lost",
+            f"{record.lost_packets} of {record.packets} packets lost, "
+            f"{record.failed_deliveries} deliveries refused",
         ),
         Check("streams were saved", record.state_bytes > 0, f"{record.state_bytes / MEGABYTE:.1f} MiB"),
     ]
@@ -105,6 +125,7 @@ def judge(record: Record, limits: Limits) -> list[Check]:
             min(fullest) >= limits.budget,
             f"{fullest} of {limits.budget} tokens",
         ),
+        _journals(warming, warm, limits.journal_bytes),
         *(_growth(resource, warm) for resource in RESOURCES),
         _lag(warm, limits.lag_seconds),
         _flow(warm, LONGEST_OUTAGE_SECONDS + RECONNECT_SECONDS + limits.lag_seconds),
@@ -118,6 +139,14 @@ def _answers(record: Record) -> Check:
     if record.failed_answers:
         figures += f"; {_first_few(record.failed_answers)}"
     return Check("no failed answer", bool(record.ttfts) and not record.failed_answers, figures)
+
+
+def _journals(warming: Sequence[Sample], warm: Sequence[Sample], bound: float) -> Check:
+    """One that filled only later would pass for a leak."""
+    least = min(max(each.journal_bytes for each in stream) for stream in _by_stream(warming))
+    most = max(each.journal_bytes for sample in warm for each in sample.streams)
+    figures = f"at least {least / bound:.0%} of the bound in warm-up, at most {most / bound:.0%} after"
+    return Check("journals full and bounded", least >= FULL_JOURNAL * bound and most <= bound, figures)
 
 
 def _growth(resource: Resource, samples: Sequence[Sample]) -> Check:

@@ -9,14 +9,14 @@ import pytest
 from _soak.questions import _ask
 from _soak.verdict import MEGABYTE, Limits, Record, Sample, StreamSample, judge
 
-LIMITS = Limits(warm_up_seconds=600, budget=1024, lag_seconds=20)
+LIMITS = Limits(warm_up_seconds=600, budget=1024, journal_bytes=4e6, lag_seconds=20)
 
 
 def healthy_sample(seconds):
     """Grows through warm-up, then swings as segments close and publishers come and go."""
     frames, is_reconnecting = seconds // 4, seconds % 30 < 4
     tokens = min(64 * frames, 1024 + 64 * (frames % 16))
-    stream = StreamSample(frames, tokens, 4 + seconds % 3)
+    stream = StreamSample(frames, tokens, 4 + seconds % 3, min(40_000 * frames, 3_900_000))
     memory = (2000 + min(seconds, 500) + 200 * is_reconnecting) * MEGABYTE
     counts = [count + 3 * is_reconnecting for count in (30, 9, 20)]
     return Sample(seconds, memory, *counts, 80_000 * 2 * tokens, 5, (stream, stream))
@@ -27,6 +27,8 @@ def failures(harm=lambda sample: sample, **changes):
     record = Record(
         samples, [0.5, 0.7], abandoned_answers=1, kills=9, packets=99, lost_packets=3, state_bytes=1
     )
+    record.answers_by_scope = {"now": 1, "past": 1, "memory": 1}
+    record.num_alerts, record.received_alerts, record.failed_deliveries = 2, [7, 8, 8], 1
     return [check.name for check in judge(replace(record, **changes), LIMITS) if not check.passed]
 
 
@@ -61,6 +63,8 @@ def test_a_slow_leak_fails(field, each_minute, name):
         (lambda at, _: {"frames": 225} if 900 < at < 970 else {}, "every stream kept going"),
         (lambda at, _: {"frames": at % 1000 // 4}, "every stream kept going"),
         (lambda at, tokens: {"memory_tokens": min(tokens, at)}, "memories filled in warm-up"),
+        (lambda at, _: {"journal_bytes": 2000 * at}, "journals full and bounded"),
+        (lambda at, _: {"journal_bytes": 4_100_000} if at == 900 else {}, "journals full and bounded"),
     ],
 )
 def test_one_bad_stream_fails(change, name):
@@ -80,6 +84,10 @@ def test_one_bad_stream_fails(change, name):
         ({"kills": 0}, "faults were injected"),
         ({"lost_packets": 0}, "faults were injected"),
         ({"abandoned_answers": 0}, "faults were injected"),
+        ({"failed_deliveries": 0}, "faults were injected"),
+        ({"received_alerts": [7, 7]}, "every alert arrived"),
+        ({"received_alerts": [], "num_alerts": 0}, "every alert arrived"),
+        ({"answers_by_scope": {"now": 3, "memory": 1}}, "every scope answered"),
         ({"state_bytes": 0}, "streams were saved"),
         ({"samples": [healthy_sample(0), healthy_sample(700)]}, "enough samples"),
     ],
