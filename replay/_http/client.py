@@ -15,6 +15,10 @@ _MAX_REASON_LENGTH = 200
 _MAX_REPLY_BYTES = 16 * 1024 * 1024
 
 
+class UnavailableError(InputError):
+    """The server can't be reached or is busy: a wrong address, or else a passing fault."""
+
+
 def is_loopback(host: str) -> bool:
     """Whether `host` names this machine only. No name is looked up."""
     try:
@@ -74,12 +78,13 @@ def raise_for_refusal(address: httpx.URL) -> Iterator[None]:
     except httpx.HTTPStatusError as error:
         reply = error.response
         kind = InputError if reply.status_code < httpx.codes.INTERNAL_SERVER_ERROR else LongwatchError
+        kind = UnavailableError if reply.status_code == httpx.codes.TOO_MANY_REQUESTS else kind
         hint = " (give its token with --token)" if reply.status_code == httpx.codes.UNAUTHORIZED else ""
         raise kind(f"{address} answered {reply.status_code}: {_reason(reply)}{hint}") from None
     except httpx.HTTPError as error:
         cause = str(error) or type(error).__name__
         hint = " (to trust it, name its file in SSL_CERT_FILE)" if "signed certificate" in cause else ""
-        raise InputError(f"can't reach {address}: {cause}{hint}") from None
+        raise UnavailableError(f"can't reach {address}: {cause}{hint}") from None
 
 
 def _reason(reply: httpx.Response) -> str:

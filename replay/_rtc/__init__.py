@@ -1,4 +1,7 @@
-"""WebRTC peers, and a sender that plays pictures to a WHIP URL."""
+"""WebRTC peers, a receiver that decodes only what is sampled, and a sender that plays to a WHIP URL."""
 
 from longwatch.replay._rtc.peer import Reachability, create_peer
-from longwatch.replay._rtc.publishing import PacedTrack, Pictures, publish, sending
+from longwatch.replay._rtc.publishing import publish
+from longwatch.replay._rtc.receiving import ignore, sample_video
+from longwatch.replay._rtc.session import sending
+from longwatch.replay._rtc.track import PacedTrack, Pictures

@@ -1,27 +1,32 @@
-"""Peer connections, and every change that we make to aiortc's and aioice's behaviour.
+"""Peer connections, and what we change in how aiortc and aioice connect.
 
-These changes reach into both libraries, whose versions are bounded in pyproject.toml for that reason.
+These changes, like those in receiving.py, reach into both libraries, so pyproject.toml bounds their versions.
 """
 
 import asyncio
 import contextlib
 import copy
 import errno
-import queue
+import functools
+import re
 import socket
-import threading
 from dataclasses import dataclass
 from typing import Any
 
-from aioice import Candidate, ice, mdns, stun, turn
+from aioice import Candidate, ice, mdns, stun
 from aioice.candidate import candidate_foundation, candidate_priority
-from aiortc import RTCConfiguration, RTCDtlsTransport, RTCIceServer, RTCPeerConnection
+from aiortc import RTCConfiguration, RTCDtlsTransport, RTCIceServer, RTCPeerConnection, RTCSessionDescription
 
 from longwatch.replay._http import is_loopback
 
 LOOPBACK = "127.0.0.1"
 ICE_SERVER_SECONDS = 4  # OBS waits 8 s for the whole reply
-MAX_UNDECODED_FRAMES = 150  # of one track
+SOCKET_BUFFER_BYTES = 4 * 1024 * 1024  # a key frame comes in one burst. Linux caps it at net.core.rmem_max
+MAX_BURST_PACKETS = 4096
+_MAX_DATAGRAM_BYTES = 65_535
+_BASELINE = "42e01f"
+_PROFILE = re.compile(r"(?im)^(?P<head>a=fmtp:(?P<type>\d+) .*?profile-level-id=)(?P<profile>[0-9a-f]{6})")
+_REPAIR_GROUP = re.compile(r"(?m)^a=ssrc-group:FID (\d+) (\d+)\r?\n")
 
 
 @dataclass(frozen=True)
@@ -57,9 +62,23 @@ def _bind(addresses: list[str], port: int) -> list[socket.socket]:
                 return []
         else:
             with contextlib.suppress(OSError):
-                udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, turn.UDP_SOCKET_BUFFER_SIZE)
+                udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, SOCKET_BUFFER_BYTES)
             sockets.append(udp)
     return sockets
+
+
+class _Host(ice.StunProtocol):
+    """Empties its socket before any packet is worked on. asyncio reads one for each turn of the loop."""
+
+    def __init__(self, connection: ice.Connection, udp: socket.socket) -> None:
+        super().__init__(connection)
+        self._udp = udp
+
+    def datagram_received(self, data: bytes | str, addr: tuple[Any, ...]) -> None:
+        super().datagram_received(data, addr)
+        with contextlib.suppress(OSError):  # it is empty
+            for _ in range(MAX_BURST_PACKETS):
+                super().datagram_received(*self._udp.recvfrom(_MAX_DATAGRAM_BYTES))
 
 
 class _Connection(ice.Connection):
@@ -87,10 +106,10 @@ class _Connection(ice.Connection):
 
     async def _listen(self, component: int, addresses: list[str]) -> list[ice.StunProtocol]:
         attempts = (_bind(addresses, port) for port in self.reachability.udp_ports or [0])
-        hosts = []
+        hosts: list[ice.StunProtocol] = []
         for udp in next(filter(None, attempts), []):
             _, host = await asyncio.get_running_loop().create_datagram_endpoint(
-                lambda: ice.StunProtocol(self), sock=udp
+                functools.partial(_Host, self, udp), sock=udp
             )
             address, port = udp.getsockname()[:2]
             host.local_candidate = Candidate(
@@ -148,26 +167,13 @@ class _Connection(ice.Connection):
             self._packets_at_last_consent = pair.stats.packets_received
 
 
-class _Undecoded(queue.Queue[object]):
-    """aiortc's has no bound, so a decoder that can't keep up would show ever older pictures as new."""
-
-    def __init__(self, needs_key_frame: threading.Event) -> None:
-        super().__init__()
-        self._needs_key_frame = needs_key_frame
-
-    def _put(self, item: object) -> None:
-        if len(self.queue) >= MAX_UNDECODED_FRAMES:
-            self.queue.clear()
-            self._needs_key_frame.set()
-        super()._put(item)
-
-
 class _Peer(RTCPeerConnection):
     def __init__(self, loopback_only: bool, reachability: Reachability) -> None:
         # Always a list: None would mean a public STUN server.
         super().__init__(RTCConfiguration(iceServers=list(reachability.ice_servers)))
         self._loopback_only = loopback_only
         self._reachability = reachability
+        self._offered_profiles: dict[str, str] = {}  # of H.264, by payload type
 
     def _RTCPeerConnection__createDtlsTransport(self) -> RTCDtlsTransport:
         # aiortc builds each ICE connection itself and has no hook, so ours takes over before it is used.
@@ -179,9 +185,22 @@ class _Peer(RTCPeerConnection):
         connection.reachability = self._reachability
         return transport
 
-    def _RTCPeerConnection__createTransceiver(self, *arguments: Any, **options: Any) -> Any:
-        parent: Any = super()
-        transceiver = parent._RTCPeerConnection__createTransceiver(*arguments, **options)
-        receiver = transceiver.receiver
-        receiver._RTCRtpReceiver__decoder_queue = _Undecoded(receiver._RTCRtpReceiver__decoder_error)
-        return transceiver
+    async def setRemoteDescription(self, sessionDescription: RTCSessionDescription) -> None:
+        sdp = sessionDescription.sdp
+        if sessionDescription.type == "offer":
+            # aiortc matches only H.264's Baseline profile, though FFmpeg decodes them all.
+            self._offered_profiles = {found["type"]: found["profile"] for found in _PROFILE.finditer(sdp)}
+            sdp = _PROFILE.sub(rf"\g<head>{_BASELINE}", sdp)
+            # It drops retransmissions whose source has no line of its own, as ffmpeg's hasn't.
+            sdp = _REPAIR_GROUP.sub(r"\g<0>a=ssrc:\1 repaired\r\na=ssrc:\2 repairs\r\n", sdp)
+        await super().setRemoteDescription(RTCSessionDescription(sdp, sessionDescription.type))
+
+    @property
+    def localDescription(self) -> RTCSessionDescription:
+        """An answer has to repeat the offer's profile."""
+        description, offered = super().localDescription, self._offered_profiles
+        if description is not None:
+            description.sdp = _PROFILE.sub(
+                lambda found: found["head"] + offered.get(found["type"], found["profile"]), description.sdp
+            )
+        return description

@@ -10,6 +10,7 @@ from aiortc.mediastreams import MediaStreamError
 from aiortc.sdp import SessionDescription
 
 from longwatch.engine import InputError
+from longwatch.replay._rtc import ignore, sample_video
 from longwatch.server._base import LogLimit, RefusalError
 from longwatch.server._sources.inbox import Inbox
 from longwatch.server._sources.pictures import Picture
@@ -19,7 +20,7 @@ MAX_TRACKS = 4
 MAX_CANDIDATES = 128
 
 # It warns of every frame that packet loss has made undecodable.
-logging.getLogger("aiortc.rtcrtpreceiver").addFilter(LogLimit())
+logging.getLogger("longwatch.replay._rtc.decoding").addFilter(LogLimit())
 
 
 class Publisher:
@@ -45,7 +46,7 @@ class Publisher:
             ) from error
         media = SessionDescription.parse(answer.sdp).media
         if not any(each.kind == "video" and each.port and each.direction == "recvonly" for each in media):
-            message = "The offer sends no video that can be decoded. Send VP8 or Baseline H.264."
+            message = "The offer sends no video that can be decoded. Send VP8 or H.264."
             raise RefusalError(422, "unsupported_codec", message)
         await self._peer.setLocalDescription(answer)
         if "a=candidate:" not in self._peer.localDescription.sdp:
@@ -54,13 +55,14 @@ class Publisher:
 
     def feed(self, inbox: Inbox) -> None:
         self._inbox = inbox
-        self._task = asyncio.create_task(self._receive(inbox))
+        receivers = [each.receiver for each in self._peer.getTransceivers() if not each.stopped]
+        video = next(each for each in receivers if each.track and each.track.kind == "video")
+        sample_video(video, lambda: inbox.picture_seconds)
+        for other in set(receivers) - {video}:
+            ignore(other)
+        self._task = asyncio.create_task(self._receive(video.track, inbox))
 
-    async def _receive(self, inbox: Inbox) -> None:
-        tracks = [each.receiver.track for each in self._peer.getTransceivers() if not each.stopped]
-        video = next(track for track in tracks if track and track.kind == "video")
-        # aiortc queues an unread track without limit.
-        drains = [asyncio.create_task(_drain(track)) for track in tracks if track and track is not video]
+    async def _receive(self, video: MediaStreamTrack, inbox: Inbox) -> None:
         try:
             while True:
                 async with asyncio.timeout(SILENCE_SECONDS):
@@ -70,9 +72,6 @@ class Publisher:
         except (MediaStreamError, TimeoutError):
             inbox.detach(self)
             await asyncio.shield(self._peer.close())
-        finally:
-            for drain in drains:
-                drain.cancel()
 
     async def stop(self) -> None:
         if self._inbox is not None:
@@ -89,11 +88,3 @@ def _check_size(offer: SessionDescription) -> None:
         len(each.ice_candidates) > MAX_CANDIDATES for each in offer.media
     ):
         raise InputError(f"An offer has at most {MAX_TRACKS} tracks, with {MAX_CANDIDATES} candidates each.")
-
-
-async def _drain(track: MediaStreamTrack) -> None:
-    try:
-        while True:
-            await track.recv()
-    except MediaStreamError:
-        return

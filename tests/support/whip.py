@@ -13,7 +13,9 @@ from support.clips import frame_number
 class WhipServer:
     def __init__(self, token=None):
         self.token = token
+        self.refusal = None  # a status for every request
         self.requests, self.numbers, self.peers = [], [], []
+        self.last_picture = None
         self._readers = []
 
     async def __aenter__(self):
@@ -40,6 +42,8 @@ class WhipServer:
         self.requests.append((method, path))
         if self.token and headers.get("Authorization") != f"Bearer {self.token}":
             status, text = 401, ""
+        elif self.refusal:
+            status, text = self.refusal, ""
         else:
             status, text = await self._reply(method, path, body.decode())
         head = f"HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {len(text)}\r\n"
@@ -62,4 +66,5 @@ class WhipServer:
     async def _read(self, track):
         with contextlib.suppress(MediaStreamError):
             while True:
-                self.numbers.append(frame_number((await track.recv()).to_ndarray(format="rgb24")))
+                self.last_picture = (await track.recv()).to_ndarray(format="rgb24")
+                self.numbers.append(frame_number(self.last_picture))

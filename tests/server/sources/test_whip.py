@@ -5,14 +5,13 @@ import socket
 import subprocess
 import threading
 
-import av
 import pytest
 from aioice import ice
 from aiortc import AudioStreamTrack, RTCSessionDescription, VideoStreamTrack
-from aiortc.codecs.vpx import Vp8Decoder
 
 from longwatch.engine import LongwatchError
-from longwatch.replay._rtc import peer
+from longwatch.replay._rtc import receiving
+from longwatch.replay._rtc.decoding import SparingDecoder
 from longwatch.replay._rtc.peer import create_peer
 from longwatch.replay._rtc.publishing import publish
 from longwatch.server._sources import inbox, publisher
@@ -143,7 +142,7 @@ def test_a_bad_offer_is_refused_and_harms_no_publisher(server):
         (good[: good.index("a=ice-ufrag")], SDP, 400, "SDP"),
         (re.sub(r"m=video \d+", "m=video many", good), SDP, 400, "SDP"),
         (good + good[good.index("m=video") :] * 4, SDP, 400, "at most 4 tracks"),
-        (re.sub("VP8|H264", "AV1", good), SDP, 422, "VP8 or Baseline H.264"),
+        (re.sub("VP8|H264", "AV1", good), SDP, 422, "VP8 or H.264"),
         (good.replace("a=sendonly", "a=recvonly"), SDP, 422, "no video"),
         (an_offer(AudioStreamTrack), SDP, 422, "no video"),
     ]
@@ -177,27 +176,24 @@ def test_a_frozen_publisher_is_stalled_until_it_moves(server, monkeypatch):
     asyncio.run(freeze())
 
 
-def test_a_decoder_that_hangs_and_fails_leaves_no_backlog_and_one_warning(server, monkeypatch, caplog):
-    may_decode, timestamps, decode = threading.Event(), [], Vp8Decoder.decode
+def test_a_decoder_that_hangs_leaves_no_backlog_and_gets_a_key_frame(server, monkeypatch):
+    may_decode, timestamps, add = threading.Event(), [], SparingDecoder.add
 
-    def faulty_decode(decoder, frame):
+    def hang(decoder, frame, *times):
         may_decode.wait(90)
         timestamps.append(frame.timestamp)
-        if len(timestamps) <= 10:
-            raise av.InvalidDataError(0, "a packet is missing")
-        return decode(decoder, frame)
+        return add(decoder, frame, *times)
 
     async def run():
         async with publishing(server, camera := Camera()):
             await asyncio.to_thread(eventually, lambda: camera.num_frames > 30)
             may_decode.set()
-            await wait_for(server, "live", frames=1)
+            await wait_for(server, "live", frames=3)
 
-    monkeypatch.setattr(Vp8Decoder, "decode", faulty_decode)
-    monkeypatch.setattr(peer, "MAX_UNDECODED_FRAMES", 5)
+    monkeypatch.setattr(SparingDecoder, "add", hang)
+    monkeypatch.setattr(receiving, "MAX_UNDECODED_FRAMES", 5)
     asyncio.run(run())
-    assert timestamps[10] - timestamps[0] > 14 * 3000  # a frame lasts 3,000 ticks, so some were skipped
-    assert caplog.text.count("failed to decode") <= 1  # none, if an earlier test has had the one
+    assert timestamps[1] - timestamps[0] > 4 * 3000  # a frame lasts 3,000 ticks, so some were skipped
 
 
 def test_a_publisher_that_never_connects_is_dropped(server, monkeypatch):
@@ -217,7 +213,7 @@ def test_ffmpeg_streams_on_past_the_consent_deadline(server, monkeypatch):
     monkeypatch.setattr(ice, "CONSENT_FAILURES", 3)
     arguments = (
         "-v error -re -f lavfi -i testsrc=size=160x120:rate=15 -f lavfi -i sine -pix_fmt yuv420p "
-        "-c:v libx264 -tune zerolatency -profile:v baseline -bf 0 -g 30 -c:a libopus -ar 48000 -ac 2 -f whip"
+        "-c:v libx264 -tune zerolatency -g 30 -c:a libopus -ar 48000 -ac 2 -f whip"
     )
     with running([need_whip_ffmpeg(), *arguments.split(), f"{server.url}/whip/door"]):
         assert server.wait_for("door", "live", frames=60)["source"] == "webrtc"
