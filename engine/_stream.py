@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, Self
 
 from longwatch.engine._answer import AnswerDraft, AnswerStream, answer, check_question
+from longwatch.engine._answer.from_words import find_words
 from longwatch.engine._base import (
     DEFAULT_COOLDOWN,
     DEFAULT_DEBOUNCE,
@@ -30,9 +31,10 @@ from longwatch.engine._base import (
     Watch,
     checked_period,
     checked_watch,
+    in_one_step,
     write_atomically,
 )
-from longwatch.engine._ingest import Ingest, checked_frame, checked_time
+from longwatch.engine._ingest import Ingest, checked_cue, checked_frame
 from longwatch.engine._journal import Index, Journal, Looker, Search, caption_ahead, decoded, events
 from longwatch.engine._memory import Policy, StreamState, make_thumbnail
 from longwatch.engine._reading import Question, check_text
@@ -149,10 +151,15 @@ class Stream:
         return self._run_frames(steps(self._ingest))
 
     def add_text(self, text: str, time: float) -> None:
-        """Put timed text, such as a subtitle, between the frames."""
+        """Put timed text, such as a subtitle, between the frames. The journal keeps it as a subtitle."""
         check_text("the text", text)
         token_ids = self._state.model.backbone.text.plain(f"\n{text}")
-        self._run(self._ingest.add_text(token_ids, checked_time(time)))
+        self._run(self._ingest.add_text(token_ids, checked_cue(text, time, time)))
+
+    def set_subtitles(self, subtitles: Iterable[tuple[str, float, float]]) -> None:
+        """The journal's subtitles become these (text, start, end), in any order. The model reads none."""
+        journal, cues = self._journal, list(itertools.starmap(checked_cue, subtitles))
+        self._run(in_one_step(lambda: journal.hear(cues, replace=True)))
 
     def close_segment(self) -> None:
         """Close the open segment early, so that at most `budget` tokens are held."""
@@ -225,7 +232,7 @@ class Stream:
         *,
         on_look: Callable[[], object] = lambda: None,
     ) -> list[Sighting]:
-        """Each visit of a thing, such as "a dog", oldest first.
+        """Each visit of a thing, such as "a dog", or of some words on a screen or in subtitles, oldest first.
 
         `on_look` is called on the model's thread for each frame looked at. It can end the search by raising.
         """
@@ -233,8 +240,11 @@ class Stream:
         looker, period = self._looker(on_look), checked_period(since, until)
 
         def steps() -> Steps[list[Sighting]]:
-            visits = yield from Search(looker, as_thing(text), *period).visits()
-            return [visit.within(*period).sighting for visit in visits]
+            sightings, may_be_a_thing = yield from find_words(looker.journal, text, *period)
+            if may_be_a_thing:
+                visits = yield from Search(looker, as_thing(text), *period).visits()
+                sightings += [visit.within(*period).sighting for visit in visits]
+            return sorted(sightings, key=lambda each: each.start)
 
         return self._search(steps())
 

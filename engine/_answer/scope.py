@@ -7,6 +7,7 @@ from dataclasses import replace
 from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.answerers import answer_by_kind
 from longwatch.engine._answer.decoding import answer_from_memory, check_question
+from longwatch.engine._answer.from_words import answer_from_words
 from longwatch.engine._answer.reply import NotServedError, Reply
 from longwatch.engine._base import FinishReason, Steps
 from longwatch.engine._journal import Journal
@@ -42,6 +43,8 @@ def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> S
     if question.scope == "memory" or not journal.can_answer:
         raise NotServedError
     clock = _clock(journal)
+    if (yield from answer_from_words(journal, question, clock, draft)):
+        return
     sentence = asking_sentence(question.text) or Sentence("", question.text, {}, True, False)
     try:
         query = _scoped(understand(question.text, question.history, clock), question)

@@ -6,6 +6,8 @@ import numpy as np
 
 from longwatch.engine._backbones import LATEST_TIME
 from longwatch.engine._base import Frame, InputError
+from longwatch.engine._reading import check_text
+from longwatch.engine._transcript import Cue
 
 MAX_PIXELS = 8192 * 8192
 
@@ -19,6 +21,14 @@ def checked_frame(rgb: object, time: object) -> Frame:
     if rgb.shape[0] * rgb.shape[1] > MAX_PIXELS:
         raise InputError(f"a frame of {rgb.shape[1]}x{rgb.shape[0]} has more than {MAX_PIXELS} pixels")
     return Frame(np.array(rgb, order="C"), checked_time(time))
+
+
+def checked_cue(text: str, start: object, end: object) -> Cue:
+    check_text("a subtitle", text)
+    cue = Cue(checked_time(start), checked_time(end), " ".join(text.split()))
+    if cue.end < cue.start:
+        raise InputError(f"a subtitle ends at {cue.end:g} s, before it starts at {cue.start:g} s")
+    return cue
 
 
 def checked_time(time: object) -> float:

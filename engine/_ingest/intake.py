@@ -14,6 +14,7 @@ from longwatch.engine._ingest.segments import close_segment, fills_sink
 from longwatch.engine._journal import Glimpse, Journal
 from longwatch.engine._memory import NO_ORIGIN, Cursor, Present, Record, StreamState
 from longwatch.engine._model import Projection
+from longwatch.engine._transcript import Cue
 from longwatch.engine._watches import Watches
 
 MAX_SKIPPED_KEYFRAMES = 8  # in one job, or a slow machine would fall ever further behind
@@ -62,8 +63,8 @@ class Ingest:
         finally:
             tickets.clear()  # an error's traceback would keep them
 
-    def add_text(self, token_ids: list[int], time: float) -> Steps[None]:
-        self._check_order([time])
+    def add_text(self, token_ids: list[int], cue: Cue) -> Steps[None]:
+        self._check_order([time := cue.start])
         self._lone = None
         yield from self._settle()
         size = self._state.plan.unit_tokens
@@ -72,6 +73,7 @@ class Ingest:
             batch.add(Unit(self._backbone.text_tokens(token_ids[start : start + size]), time))
             yield from self._enter(batch)
         self._state.latest_time = time
+        self._journal.hear([cue])
 
     def close_segment(self) -> Steps[None]:
         self._lone = None

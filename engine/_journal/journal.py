@@ -3,23 +3,35 @@
 import bisect
 import contextlib
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from torch import Tensor
 
 from longwatch.engine._backbones import Features
-from longwatch.engine._base import Frame, JournalStats, NoFramesError, Result, Steps
+from longwatch.engine._base import Frame, JournalStats, NoFramesError, Pixels, Result, Steps
 from longwatch.engine._journal.index import Index
-from longwatch.engine._journal.keyframe import GAP_SECONDS, Keyframe, Packed, longest_pause
+from longwatch.engine._journal.keyframe import (
+    GAP_SECONDS,
+    PICTURE_EDGE,
+    SCREEN_EDGE,
+    Keyframe,
+    Packed,
+    longest_pause,
+)
 from longwatch.engine._journal.pictures import Sketch, decoded, differs, sketch_of
 from longwatch.engine._journal.thinning import thinned
 from longwatch.engine._memory import StreamState
 from longwatch.engine._snapshots import Snapshot, StateDict
+from longwatch.engine._transcript import LEAST_EDGE, Cue, Screen, ScreenReader, Transcript
 
 SAME_SCENE = 0.93  # cosine of two index vectors
 NEAR_SECONDS = 2.0  # a frame may stand for a time this far outside of what was watched
 KEYFRAMES_PER_STEP = 64  # when restoring
+SCREENS = ("a presentation slide with text", "a screenshot of a computer screen")
+SCREEN_SCORE, STILL_SCREEN_SCORE = 0.05, 0.04  # the index's, to take a picture for one and to go on doing so
+TRANSCRIPT_SHARE = 0.25  # of the bound, at most
 
 
 class Glimpse(NamedTuple):
@@ -28,6 +40,7 @@ class Glimpse(NamedTuple):
     sketch: Sketch
     vectors: Tensor  # the index's
     is_new_scene: bool
+    screen: Screen | None
 
 
 class Gap(NamedTuple):
@@ -43,14 +56,20 @@ class Journal:
         self.state = state
         self.index = index
         self.keyframes: list[Keyframe] = []  # oldest first; appended to or replaced, never changed otherwise
-        self.num_bytes = 0
+        self.transcript = Transcript()
+        self._keyframe_bytes = 0
         self._times_forgotten = 0
-        self._sketch: Sketch | None = None  # of the newest keyframe
+        self._newest: Glimpse | None = None  # of the newest keyframe
+        self._reader: ScreenReader | None = None
         self._scene: Tensor | None = None  # the vector of the frame that began this scene
 
     @property
     def can_answer(self) -> bool:
         return self.index is not None and bool(self.keyframes)
+
+    @property
+    def num_bytes(self) -> int:
+        return self._keyframe_bytes + self.transcript.num_bytes
 
     def stats(self) -> JournalStats:
         keyframes = self.keyframes
@@ -60,21 +79,46 @@ class Journal:
     def glance(self, frames: Sequence[Frame]) -> Steps[list[Glimpse | None]]:
         """For each frame, None if a keyframe can stand for it. Nothing changes until `note`."""
         glimpses: list[Glimpse | None] = []
-        before, last_time = self._sketch, self.keyframes[-1].end if self.keyframes else 0.0
+        before, last_time = self._newest, self.keyframes[-1].end if self.keyframes else 0.0
         for rgb, time in frames if self.index else ():
-            sketch = sketch_of(rgb)
-            if self.index and (time - last_time > GAP_SECONDS or differs(sketch, before)):
-                vectors, before = (yield from self.index.picture(rgb)), sketch
-                is_new_scene = self._scene is None or float(vectors[0] @ self._scene) < SAME_SCENE
-                glimpses.append(Glimpse(sketch, vectors, is_new_scene))
-            else:
-                glimpses.append(None)
-            last_time = time
+            glimpses.append((yield from self._glimpse(rgb, time, before, time - last_time > GAP_SECONDS)))
+            before, last_time = glimpses[-1] or before, time
         return glimpses
+
+    def _glimpse(
+        self, rgb: Pixels, time: float, before: Glimpse | None, is_due: bool
+    ) -> Steps[Glimpse | None]:
+        """A screen is compared by its text, since a sketch misses one digit and sees a caret."""
+        assert self.index is not None
+        screen = None
+        if before and before.screen and self._reader:
+            screen = yield from self._reader.read(rgb, time)
+            is_due |= screen is not before.screen and screen.text != before.screen.text
+            if not (is_due or self._reader.has_moved(screen, before.screen)):
+                return None
+        sketch = sketch_of(rgb)
+        if not (is_due or differs(sketch, before.sketch if before else None)):
+            return None
+        vectors = yield from self.index.picture(rgb)
+        if not (yield from self._is_a_screen(rgb, vectors[0], was_one=screen is not None)):
+            screen = None
+        elif screen is None and (reader := ScreenReader.if_installed()):
+            self._reader, screen = reader, (yield from reader.read(rgb, time))
+        is_new_scene = self._scene is None or float(vectors[0] @ self._scene) < SAME_SCENE
+        return Glimpse(sketch, vectors, is_new_scene, screen)
+
+    def _is_a_screen(self, rgb: Pixels, vector: Tensor, was_one: bool) -> Steps[bool]:
+        assert self.index is not None
+        for name in SCREENS if max(rgb.shape) >= LEAST_EDGE else ():
+            if float(vector @ (yield from self.index.sought(name))) > (
+                STILL_SCREEN_SCORE if was_one else SCREEN_SCORE
+            ):
+                return True
+        return False
 
     def stands_for(self, frame: Frame) -> bool:
         """Whether the newest keyframe does."""
-        return not differs(sketch_of(frame.rgb), self._sketch)
+        return not differs(sketch_of(frame.rgb), self._newest.sketch if self._newest else None)
 
     def note(
         self,
@@ -85,13 +129,21 @@ class Journal:
     ) -> None:
         """One moment's frames, with its id if it entered the KV memory. The last were glanced at."""
         for (rgb, time), glimpse in zip(frames[len(frames) - len(glimpses) :], glimpses, strict=True):
+            last_time = self.keyframes[-1].end if self.keyframes else -math.inf
             if glimpse is None:
+                self.transcript.keep_showing(time, last_time)
                 self.keyframes[-1].end = time
                 continue
             is_unused = moment_id is not None and (not self.keyframes or moment_id > self.keyframes[-1].id)
             own_id = moment_id if moment_id is not None and is_unused else self.state.moments.take_id()
-            keyframe = Keyframe.of(own_id, rgb, time, glimpse.vectors)
-            self._sketch = glimpse.sketch
+            keyframe = Keyframe.of(
+                own_id, rgb, time, glimpse.vectors, SCREEN_EDGE if glimpse.screen else PICTURE_EDGE
+            )
+            if glimpse.screen:
+                self.transcript.show(
+                    glimpse.screen.lines, time, last_time if time - last_time <= GAP_SECONDS else None
+                )
+            self._newest = glimpse
             self._scene = keyframe.vector if glimpse.is_new_scene else self._scene
             self.keyframes.append(keyframe)
             self._grow(keyframe.num_bytes)
@@ -99,6 +151,11 @@ class Journal:
         if features and is_own and (newest := self.keyframes[-1]).features is None:
             newest.features = Packed.of(features)
             self._grow(newest.feature_bytes)
+
+    def hear(self, cues: Iterable[Cue], replace: bool = False) -> None:
+        if self.index:
+            self.transcript.hear(cues, replace)
+            self._grow(0)
 
     def features(self, keyframe: Keyframe) -> Steps[Features]:
         backbone = self.state.model.backbone
@@ -117,9 +174,14 @@ class Journal:
     def between(self, since: float, until: float) -> list[Keyframe]:
         return [each for each in self.keyframes if each.end >= since and each.start <= until]
 
+    def nearest(self, time: float) -> Keyframe:
+        keyframes = self.keyframes
+        at = bisect.bisect_right(keyframes, time, key=lambda each: each.start)
+        return min(keyframes[max(0, at - 1) : at + 1], key=lambda each: each.distance(time))
+
     def at(self, time: float) -> Keyframe | None:
         """None if the journal has nothing from about then."""
-        nearest = min(self.keyframes, key=lambda each: each.distance(time))
+        nearest = self.nearest(time)
         is_watched = self.keyframes[0].start <= time <= self.keyframes[-1].end and not self.gaps(time, time)
         return nearest if is_watched or nearest.distance(time) <= NEAR_SECONDS else None
 
@@ -151,24 +213,27 @@ class Journal:
         raise NoFramesError("the stream was forgotten while it was being searched")
 
     def forget(self) -> None:
-        self.keyframes, self.num_bytes = [], 0
-        self._sketch = self._scene = None
+        self.keyframes, self._keyframe_bytes, self.transcript = [], 0, Transcript()
+        self._newest = self._scene = self._reader = None
         self._times_forgotten += 1
 
     def state_dict(self) -> StateDict:
         saved = [keyframe.state_dict() for keyframe in self.keyframes]
         tensors = itertools.chain.from_iterable(named.items() for _, named in saved)
-        return {"keyframes": [fields for fields, _ in saved], **dict(tensors)}
+        return {"keyframes": [fields for fields, _ in saved], **dict(tensors), **self.transcript.state_dict()}
 
     def load_state_dict(self, saved: Snapshot) -> Steps[None]:
         for count, fields in enumerate(saved["keyframes"] if "keyframes" in saved else (), 1):  # noqa: SIM401
             self.keyframes.append(Keyframe.from_state_dict(fields, saved))
             if count % KEYFRAMES_PER_STEP == 0:
                 yield None
-        self.num_bytes = sum(keyframe.num_bytes for keyframe in self.keyframes)
+        self._keyframe_bytes = sum(keyframe.num_bytes for keyframe in self.keyframes)
+        self.transcript.load_state_dict(saved)
 
     def _grow(self, num_bytes: int) -> None:
-        self.num_bytes += num_bytes
-        if self.num_bytes > (bound := self.state.config.journal_mb * 1e6):
-            self.keyframes = thinned(self.keyframes, bound)
-            self.num_bytes = sum(keyframe.num_bytes for keyframe in self.keyframes)
+        bound = self.state.config.journal_mb * 1e6
+        self._keyframe_bytes += num_bytes
+        self.transcript.trim(bound * TRANSCRIPT_SHARE)
+        if self.num_bytes > bound:
+            self.keyframes = thinned(self.keyframes, bound - self.transcript.num_bytes)
+            self._keyframe_bytes = sum(keyframe.num_bytes for keyframe in self.keyframes)

@@ -16,6 +16,7 @@ from longwatch.engine._snapshots import Snapshot, StateDict
 
 GAP_SECONDS = 10.0  # without a frame for longer than this, the camera counts as off
 PICTURE_EDGE = 768  # pixels; no less than a vision encoder reads
+SCREEN_EDGE = 1280  # of a screen, so that people can read its text
 OVERHEAD_BYTES = 8192  # Python's own, a caption, verdicts and detections
 MAX_VERDICTS = 32
 PLAIN_FIELDS = ("id", "start", "end", "caption", "follows_thinning")
@@ -55,10 +56,10 @@ class Keyframe:
     detections: Tensor | None = None  # from `Detector.detect`, once they have been needed
 
     @classmethod
-    def of(cls, moment_id: int, rgb: Pixels, time: float, vectors: Tensor) -> Self:
+    def of(cls, moment_id: int, rgb: Pixels, time: float, vectors: Tensor, edge: int = PICTURE_EDGE) -> Self:
         """`vectors` are from `Index.picture`."""
         regions = (vectors * (127 / vectors.abs().amax(1, keepdim=True))).round().to(torch.int8)
-        return cls(moment_id, time, time, vectors[0].clone(), make_jpeg(rgb, PICTURE_EDGE), regions)
+        return cls(moment_id, time, time, vectors[0].clone(), make_jpeg(rgb, edge), regions)
 
     def remember(self, asked: str, verdict: float) -> None:
         self.verdicts[asked] = verdict

@@ -42,7 +42,7 @@ def test_a_saved_memory_gives_what_the_video_did(run, clip, tmp_path):
     [sighting] = run("find", clip, *memory, "--at", 2, "-q", "a dog", "--json").json()
     assert (sighting["start"], sighting["end"]) == (0, 2)
     assert run("find", *memory, "-q", "a dog", "--json").json() == [sighting]
-    answers = run("ask", clip, *memory, *asked).stdout  # replaces the earlier snapshot
+    answers = run("ask", clip, *memory, *asked).stdout  # goes on from 0:02
     assert "Yes" in answers
     assert run("ask", *memory, *asked).stdout == answers
     assert run("find", *memory, "-q", "a dog").stdout == "0:00 to 0:03  score 0.88\n"

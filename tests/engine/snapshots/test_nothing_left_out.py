@@ -8,6 +8,8 @@ import torch
 
 from longwatch.engine import Policy
 from longwatch.engine._memory import Memory
+from longwatch.engine._transcript.ocr import Box
+from longwatch.engine._transcript.transcript import Line
 from support.inside import feed
 
 NOT_SAVED = {
@@ -19,7 +21,7 @@ NOT_SAVED = {
     *("Stream._is_captioning", "Journal._times_forgotten"),
     # Shortcuts for the next frame, which is encoded whole without them. A lone frame is in memory, doubled.
     *("Ingest.eye", "Ingest._lone", "StreamState.newest_features", "Trigger.screen"),
-    *("Journal._sketch", "Journal._scene", "Keyframe.verdicts", "Watches._views"),
+    *("Journal._newest", "Journal._reader", "Journal._scene", "Keyframe.verdicts", "Watches._views"),
     "Ingest._has_seen_keyframe",
 }
 # Saved, but the same in every stream of this model.
@@ -70,6 +72,10 @@ def streams(make_engine, monkeypatch, tiny_index):
     used.add_watch("the van at the gate is gone", threshold=1 - 1e-9)
     feed(used, 0, 18).ask("What?", 2)
     used.note["camera"] = "door"
+    transcript = used._journal.transcript
+    transcript.show([Line("Costs", Box(1, 2, 30, 12), 3)], 3, None)
+    transcript.dropped_until = 1.0
+    used.set_subtitles([("Hello.", 1, 2.5)])
     keyframe = used._journal.keyframes[1]
     keyframe.caption, keyframe.follows_thinning = "A dog.", True
     return engine, fresh, used

@@ -1,0 +1,213 @@
+"""Answers that quote the screen or the subtitles, and which questions are left to the pictures."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from longwatch.engine._answer.answer_stream import AnswerDraft
+from longwatch.engine._answer.quoting import NO_SOUND, Quoting
+from longwatch.engine._base import Evidence, Sighting, Steps
+from longwatch.engine._journal import Journal, kind_of
+from longwatch.engine._reading import MAX_EVIDENCE, Question
+from longwatch.engine._transcript import (
+    LABEL_A,
+    Contents,
+    Hit,
+    Request,
+    Terms,
+    contents_of,
+    read_request,
+    select,
+    words_in,
+)
+from longwatch.engine._wording import Clock, NoWallClockError, When, asking_sentence
+
+MAX_TURNS = 4
+MOSTLY = 0.5  # of the time watched: then it is a recording of a screen
+LEAST_SHARE = 1 / 3  # of a question's words, in a passage that answers it
+SAME_VISIT_SECONDS = 2.5
+
+
+class _Found(NamedTuple):
+    request: Request
+    when: When
+    hits: list[Hit]  # empty if the answer is that there is no such text
+    missing: Sequence[str] = ()
+
+
+def answer_from_words(journal: Journal, question: Question, clock: Clock, draft: AnswerDraft) -> Steps[bool]:
+    """False, with nothing said, if the question is not about words."""
+    if question.prefill or (asked := _read(question.text, clock)) is None:
+        return False
+    (request, when), transcript = asked, journal.transcript
+    if not transcript.cues and (
+        request.target == "speech" or (request.is_mentioning and not transcript.pages)
+    ):
+        if not (transcript.pages and request.terms.sought):
+            draft.scope = "past"
+            draft.write(NO_SOUND)
+            return True
+        request = replace(request, target="any", is_mentioning=True)  # the slides may still tell
+    if not (transcript.pages or transcript.cues):
+        return False
+    finder, previous = _Finder(journal, (yield from contents_of(transcript))), None
+    for earlier, _ in question.history[-MAX_TURNS:]:
+        turn = _read(earlier, clock)
+        previous = (yield from finder.find(*turn, previous)) if turn else None
+    if (found := (yield from finder.find(request, _bounded(when, question, finder.now), previous))) is None:
+        return False
+    _say(journal, finder.contents, found, clock, draft)
+    return True
+
+
+def find_words(journal: Journal, text: str, since: float, until: float) -> Steps[tuple[list[Sighting], bool]]:
+    """Where `text` stood on the screen or was said, and whether the pictures should be searched too."""
+    if not (journal.keyframes and (journal.transcript.pages or journal.transcript.cues)):
+        return [], True
+    request = replace(read_request(text), asks="ever", step=0)
+    if request.target != "fault":
+        words = request.terms.sought or (() if request.names_people else tuple(words_in(text)))
+        request = replace(request, target="any", terms=Terms(words))
+        if not words:
+            return [], True
+    contents, now = (yield from contents_of(journal.transcript)), journal.keyframes[-1].end
+    sightings: list[Sighting] = []
+    for hit in (yield from select(contents, request, (since, until), (), now)):
+        start, end = max(hit.start, since), min(hit.end, until)
+        if hit.missing:
+            continue
+        if sightings and sightings[-1].text == hit.text and start - sightings[-1].end <= SAME_VISIT_SECONDS:
+            sightings[-1] = replace(sightings[-1], end=max(end, sightings[-1].end))
+        else:
+            sightings.append(Sighting(start, end, 1.0, journal.nearest(start).id, hit.text))
+    return sightings, not sightings or _is_of_things(request)
+
+
+class _Finder:
+    def __init__(self, journal: Journal, contents: Contents) -> None:
+        self.contents, self.now = contents, journal.keyframes[-1].end
+        shown = sum(page.end - page.start + 1 for page in journal.transcript.pages)
+        self._is_of_a_screen = shown > MOSTLY * (self.now - journal.keyframes[0].start)
+
+    def find(self, request: Request, when: When, previous: _Found | None) -> Steps[_Found | None]:
+        """None if the pictures should answer."""
+        earlier = previous.hits if previous else []
+        if previous and earlier and request.goes_on and request.terms.sought:  # "And in Q4?"
+            hints = (*previous.request.terms.sought, *previous.request.terms.hints, *request.terms.hints)
+            request = replace(request, terms=request.terms._replace(hints=hints))
+        if request.asks == "order":
+            return (yield from self._rivals(request, when))
+        if not (request.terms.sought or self._names_text(request, when, bool(earlier))):
+            return None
+        hits = yield from select(self.contents, request, when, earlier, self.now)
+        missing = hits[0].missing if hits else request.terms.sought
+        if hits and self._fits(request, hits[0]):
+            is_stale = (
+                request.is_present
+                and not request.terms.sought
+                and request.target in ("slide", "title", "any")
+            )
+            is_stale &= when == When() and request.place is None and not (request.step or earlier)
+            return None if is_stale and hits[-1].end < self.now else _Found(request, when, hits)
+        return _Found(request, when, [], missing) if self._can_deny(request, bool(hits)) else None
+
+    def _rivals(self, request: Request, when: When) -> Steps[_Found | None]:
+        hits = []
+        for terms in (request.terms, request.other.terms if request.other else Terms()):
+            own = replace(request, asks="when", terms=terms, place=None, other=None)
+            found = yield from select(self.contents, own, when, (), self.now)
+            hits += [hit for hit in found[:1] if self._fits(own, hit)]
+        return _Found(request, when, hits) if len(hits) == 2 else None
+
+    def _names_text(self, request: Request, when: When, has_previous: bool) -> bool:
+        """For a question with no words to look for."""
+        if request.target in ("speech", "fault", "command", "output"):
+            return request.target == "speech" or bool(self.contents.shown)
+        if request.is_looking or request.names_people:
+            return False
+        if request.step or (request.goes_on and has_previous):
+            return has_previous or request.other is not None or (request.is_reading and self._is_of_a_screen)
+        is_general = request.asks == "outline" or (when.is_point and request.asks == "what")
+        return request.is_reading or (is_general and self._is_of_a_screen)
+
+    def _fits(self, request: Request, hit: Hit) -> bool:
+        sought, missing = request.terms.sought, hit.missing
+        if not sought:
+            return True
+        is_cued = request.is_reading or request.is_mentioning or request.target != "any"
+        if hit.section is None and not (request.target == "speech" or request.is_mentioning):
+            return not missing and len(sought) > 1 and request.asks == "what" and not _is_of_things(request)
+        if request.is_looking or (_is_of_things(request) and not is_cued):
+            return not missing and not all(map(kind_of, sought))
+        if request.asks in ("ever", "how often") or not (is_cued or self._is_of_a_screen):
+            return not missing
+        return len(missing) <= (1 - LEAST_SHARE) * len(sought) and not any(map(_is_a_name, missing))
+
+    def _can_deny(self, request: Request, is_partly_found: bool) -> bool:
+        """Whether "I read no such thing" is an answer, where the pictures may hold a better one."""
+        if request.target == "speech" or request.is_mentioning:
+            return True
+        if _is_of_things(request) or not self.contents.shown:
+            return False
+        if not self._is_of_a_screen:
+            return request.target in ("slide", "command", "output") and request.is_reading
+        is_of_a_fact = request.asks == "what" and (is_partly_found or not request.is_present)
+        return request.is_reading or request.target != "any" or request.wants_number or is_of_a_fact
+
+
+def _is_of_things(request: Request) -> bool:
+    return request.is_looking or request.names_people or any(map(kind_of, request.terms.sought))
+
+
+def _is_a_name(word: str) -> bool:
+    """A passage without "Q3" or "Lisbon" is about something else, however well the rest fits."""
+    return word == LABEL_A or not word.islower()
+
+
+def _read(message: str, clock: Clock) -> tuple[Request, When] | None:
+    """None for multiple choice, whose letter the model picks."""
+    if (sentence := asking_sentence(message)) is None or sentence.options:
+        return None
+    text, when = sentence.original.strip(), None
+    with contextlib.suppress(NoWallClockError):  # "What is due on Friday?"
+        rest, when = clock.extract(text.lower())
+        if when is not None:
+            kept = set(re.findall(r"\w+", rest))
+            text = re.sub(r"\w+", lambda word: word[0] if word[0].lower() in kept else "", text)
+    return read_request(text[:1].lower() + text[1:]), when or When()
+
+
+def _bounded(when: When, question: Question, now: float) -> When:
+    """The caller's arguments win over the question's words."""
+    if question.scope == "now":
+        return When(now, now)
+    if question.since is None and question.until is None:
+        return when
+    since, until = When()
+    return When(
+        since if question.since is None else question.since,
+        until if question.until is None else question.until,
+    )
+
+
+def _say(journal: Journal, contents: Contents, found: _Found, clock: Clock, draft: AnswerDraft) -> None:
+    request, when, hits, missing = found
+    quoting = Quoting(contents, request, clock, when.since if when.is_point else None)
+    is_now = bool(hits) and request.is_present and hits[0].end >= journal.keyframes[-1].end
+    draft.scope = "now" if is_now else "past"
+    cited = {
+        journal.nearest(hit.end if hit.section and not hit.passage else hit.start): hit.start for hit in hits
+    }
+    draft.evidence = tuple(Evidence(each.id, time, 1 / len(cited)) for each, time in cited.items())[
+        :MAX_EVIDENCE
+    ]
+    if request.asks == "order":
+        draft.write(quoting.order(hits[0], hits[1], request.place == -1))
+    elif hits:
+        draft.write(quoting.answer(hits))
+    else:
+        dropped = journal.transcript.dropped_until
+        note = "" if dropped is None else f" I have dropped the text from before {clock.say(dropped)}."
+        draft.write(quoting.not_found(missing) + note)

@@ -1,0 +1,113 @@
+"""The sentences in which words from a screen, or from subtitles, are quoted with their times."""
+
+from collections.abc import Sequence
+
+from longwatch.engine._answer.phrases import listed
+from longwatch.engine._transcript import LABEL_A, Contents, Hit, Request, keys_in
+from longwatch.engine._wording import Clock, say_length
+
+MAX_QUOTED, MAX_OUTLINED = 6, 24
+MAX_ROWS = 14  # of one slide, or of one command's output
+NO_SOUND = "I can't say: I don't hear sound, and this video has no subtitles."
+
+
+class Quoting:
+    def __init__(self, contents: Contents, request: Request, clock: Clock, at: float | None) -> None:
+        """`at` is the one time that is asked about, if there is one."""
+        self._contents, self._request, self._clock, self._at = contents, request, clock, at
+
+    def answer(self, hits: Sequence[Hit]) -> str:
+        asks = self._request.asks
+        if asks == "how long":
+            spans = joined(hits)
+            each = [f"from {self._clock.say(start)} to {self._clock.say(end)}" for start, end in spans]
+            return f"About {say_length(sum(end - start for start, end in spans))}, {listed(each)}."
+        if asks == "how often":
+            if not self._request.terms.sought:
+                return f"I counted {len(hits)}."
+            times = [self._clock.say(start) for start, _ in joined(hits)]
+            return f"Once, at {times[0]}." if len(times) == 1 else f"{len(times)} times: at {listed(times)}."
+        lead = "Yes. " * (asks == "ever")
+        if len(hits) == 1:
+            return lead + self._one(hits[0], is_full=asks in ("what", "outline"))
+        if all(hit.section is None for hit in hits) and not self._request.terms.sought:
+            return f'Said from {self._clock.say(hits[0].start)}: "{" ".join(hit.text for hit in hits)}"'
+        most = MAX_QUOTED if any(hit.passage for hit in hits) else MAX_OUTLINED
+        if len(hits) > most:
+            lead += f"The first {most} of {len(hits)}:\n"
+        is_full = asks == "what" and bool(self._request.terms.sought) and len(hits) <= 3
+        return lead + "\n".join(f"- {self._one(hit, is_full)}" for hit in hits[:most])
+
+    def order(self, one: Hit, other: Hit, is_later: bool) -> str:
+        first, second = sorted((one, other), key=lambda hit: hit.start, reverse=is_later)
+        times = [self._clock.say(hit.start) for hit in (first, second)]
+        if first.start == second.start:
+            return f"They came together, at {times[0]}."
+        place = "later" if is_later else "first"
+        return f'"{first.text}" came {place}, at {times[0]}, and "{second.text}" at {times[1]}.'
+
+    def not_found(self, words: Sequence[str]) -> str:
+        request, contents = self._request, self._contents
+        lead = "No. " * (request.asks == "ever")
+        named = " ".join("A" if word == LABEL_A else word for word in words)
+        kind = {"fault": "error", "output": "command", "speech": "words", "any": "text"}
+        what = (
+            f'"{named}"' if words else "such " * bool(request.step) + kind.get(request.target, request.target)
+        )
+        if request.target == "speech" or not contents.shown:
+            return f"{lead}I found no {what} in the subtitles{'' if words else ' then'}."
+        if contents.said and request.target == "any":
+            return f"{lead}I found no {what} on the screen or in the subtitles."
+        deaf = " I don't hear sound, and this video has no subtitles." * (
+            request.is_mentioning and not contents.said
+        )
+        return f"{lead}I read no {what} on the screen.{deaf}"
+
+    def _one(self, hit: Hit, is_full: bool) -> str:
+        time, section = self._clock.say(hit.start), hit.section
+        if section is None:
+            return f'Said at {time}: "{hit.text}"'
+        if hit.passage:
+            place = f', {"under" if section.kind == "slide" else "after"} "{section.head}"' * bool(
+                section.head
+            )
+            return f"At {time}{place}: {self._row(hit, is_full)}"
+        target = self._request.target
+        is_head_enough = target == "title" or (target == "command" and not self._request.wants_number)
+        rows = self._rows(hit)
+        if not (is_full and rows) or (is_head_enough and section.head):
+            return f"At {time}: {section.head or next(iter(rows), '')}"
+        if self._at is not None and section.kind == "slide":
+            time = self._clock.say(self._at)
+        # A terminal's news is at its foot.
+        shown = rows[:MAX_ROWS] if section.head else rows[-MAX_ROWS:]
+        more = [f"({len(rows) - MAX_ROWS} more lines)"] * (len(rows) > MAX_ROWS)
+        return "\n".join([f"At {time}: {section.head}".strip(), *shown, *more])
+
+    def _rows(self, hit: Hit) -> list[str]:
+        assert hit.section is not None
+        rows, at = hit.section.rows, self._at
+        if at is not None and hit.section.kind == "slide":
+            rows = [each for each in self._contents.shown if each.start <= at < each.end + 1]
+        return [row.text for row in rows if not (row.is_head and row.section is hit.section)]
+
+    def _row(self, hit: Hit, is_full: bool) -> str:
+        assert hit.passage is not None and hit.section is not None
+        if cells := hit.passage.cells:
+            named = (f"{heading}: {text}" if heading else text for heading, text in hit.cells or cells[1:])
+            return f"{cells[0][1]}, {'; '.join(named)}"
+        rows, asked = hit.section.rows, keys_in(" ".join(self._request.terms.sought))
+        is_label = is_full and keys_in(hit.text) <= asked and hit.passage in rows  # its value stands below it
+        below = rows[rows.index(hit.passage) + 1 :][:1] if is_label else []
+        return " / ".join([hit.text, *(row.text for row in below)])
+
+
+def joined(hits: Sequence[Hit], pause: float = 2.5) -> list[tuple[float, float]]:
+    """The stretches that they cover."""
+    spans: list[tuple[float, float]] = []
+    for hit in hits:
+        if spans and hit.start - spans[-1][1] <= pause:
+            spans[-1] = spans[-1][0], max(spans[-1][1], hit.end)
+        else:
+            spans.append((hit.start, hit.end))
+    return spans

@@ -1,0 +1,9 @@
+"""Words in a video, on a screen or in its subtitles: how they are read, kept and searched."""
+
+from longwatch.engine._transcript.matching import Terms
+from longwatch.engine._transcript.passages import Contents, Passage, Section, contents_of
+from longwatch.engine._transcript.request import Request, read_request
+from longwatch.engine._transcript.screen import LEAST_EDGE, Screen, ScreenReader
+from longwatch.engine._transcript.selection import Hit, select
+from longwatch.engine._transcript.transcript import Cue, Transcript
+from longwatch.engine._transcript.words import LABEL_A, keys_in, words_in

@@ -1,0 +1,101 @@
+"""What a question asks of the words in a video. Whether it is about them at all is decided later."""
+
+import re
+from dataclasses import dataclass, replace
+
+import longwatch.engine._transcript.vocabulary as v
+from longwatch.engine._transcript.matching import Terms, terms_of
+from longwatch.engine._transcript.words import PLACES, words_in
+
+
+@dataclass(frozen=True)
+class Request:
+    asks: v.Asks
+    target: v.Target
+    terms: Terms
+    place: int | None = None  # among its like: 0 is the first, and -1 the last
+    step: int = 0  # 1 for what came after `other`, and -1 for what came before
+    other: "Request | None" = None  # with a step, None is what the last answer was about
+    is_reading: bool = False  # it names a slide, a command or the like
+    is_mentioning: bool = False  # either the screen or the subtitles will do
+    is_looking: bool = False  # it is about how things look
+    names_people: bool = False
+    is_present: bool = False
+    goes_on: bool = False  # from the question before
+    wants_number: bool = False
+
+
+def read_request(sentence: str) -> Request:
+    """Of a sentence without its words of time."""
+    sentence = sentence.replace("\u2019", "'")
+    whole = sentence.lower()
+    asks: v.Asks = next((name for name, pattern in v.ASKS.items() if re.search(pattern, whole)), "what")
+    if asks == "order" and (rivals := _rivals(sentence)):
+        return rivals
+    sentence, step, other = _related(sentence)
+    text = sentence.lower()
+    wants_number = bool(v.NUMBER.search(text))
+    target: v.Target = next((name for name, each in v.TARGETS.items() if re.search(each, text)), "any")
+    if v.HEARING.search(text) or v.NAMED_SPEAKER.search(sentence):
+        target, sentence = "speech", v.NAMED_SPEAKER.sub("", sentence)
+    elif target == "fault" and wants_number:  # "How many tests failed?"
+        target = "any"
+    elif target == "command" and v.FAULT.search(text) and not step:  # "Which command failed?"
+        sentence, step, other = "", -1, read_request("the error")
+    sentence = v.OUTLINE.sub(
+        "", v.PLACE.sub("", v.FAULT.sub("", sentence) if target == "fault" else sentence)
+    )
+    hints = [word for word in words_in(sentence) if word.lower() in v.OF_ASKING]
+    return Request(
+        "what" if asks == "order" else asks,
+        target,
+        terms_of(_sought(sentence), hints),
+        _place(text),
+        step,
+        other,
+        is_reading=bool(v.READING.search(whole)),
+        is_mentioning=bool(v.MENTIONING.search(whole)),
+        is_looking=bool(v.LOOKING.search(whole)),
+        names_people=bool(v.PEOPLE.search(whole)),
+        is_present=bool(v.PRESENT.search(text)),
+        goes_on=bool(v.GOING_ON.search(text)),
+        wants_number=wants_number,
+    )
+
+
+def _related(sentence: str) -> tuple[str, int, Request | None]:
+    """What is asked for, and its `step` from an `other`. "Revenue after tax" has neither."""
+    if match := v.STEP.search(sentence):
+        rest = sentence[: match.start()] + sentence[match.end() :]
+        return rest, 1 if match["later"] or match["then"] else -1, None
+    if (match := v.RELATION.search(sentence)) and not _sought(sentence[: match.start()]):
+        other = read_request(sentence[match.end() :])
+        is_named = other.terms.sought or other.target == "fault" or other.place is not None
+        return sentence[: match.start()], 1 if match["later"] else -1, other if is_named else None
+    return sentence, 0, None
+
+
+def _rivals(sentence: str) -> Request | None:
+    if len(parts := re.split(r"(?i) (?:before or after|or) ", sentence)) != 2:
+        return None
+    one, other = map(read_request, parts)
+    if not (one.terms.sought and other.terms.sought):
+        return None
+    place = -1 if re.search(r"(?i)\b(later|last)\b", sentence) else 0
+    return replace(one, asks="order", target="any", place=place, step=0, other=other)
+
+
+def _sought(sentence: str) -> list[str]:
+    return [
+        word
+        for word in words_in(sentence)
+        if not any(word.lower() in each for each in (v.GRAMMAR, v.OF_ASKING))
+    ]
+
+
+def _place(text: str) -> int | None:
+    if not (match := v.PLACE.search(text)):
+        return None
+    if match[2]:
+        return max(0, int(match[2]) - 1)
+    return PLACES.index(match[1]) if match[1] in PLACES else 0 if match[1] == "opening" else -1

@@ -1,0 +1,42 @@
+"""Text as the keys that it is searched by, so that "hiring" finds "hire" and "second quarter" finds "Q2"."""
+
+import functools
+import re
+import unicodedata
+
+PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_DIGITS = {word: str(number) for words in (PLACES, _NUMBERS) for number, word in enumerate(words, 1)}
+_SAME = {
+    **{"paid": "pay", "spent": "spend", "sold": "sell", "built": "build", "took": "take", "taken": "take"},
+    **{"grew": "grow", "grown": "grow", "growth": "grow", "rose": "rise", "fell": "fall", "made": "make"},
+    **{"sent": "send", "began": "begin", "chose": "choose", "chosen": "choose", "failure": "fail"},
+    **{"%": "percent", "percentage": "percent", "@": "email", "annual": "year", "daily": "day"},
+}
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ments?|ings?|ions?|ies|ied|ers?|ed|es|ly|(?<![su])s|[ey])$")
+_WORD = re.compile(r"(?P<label>(?<=\w )A\b)|\d+(?:[.,:]\d+)+|[^\W_]+(?:'[a-z]{1,2}\b)?|%|@(?=[\w-]+\.\w)")
+_QUARTER = re.compile(rf"(?i)\b({'|'.join(PLACES[:4])}|[1-4](?:st|nd|rd|th))[- ]quarter\b")
+_CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")  # written without spaces
+LABEL_A = "(a)"  # as in "Plan A", which is no article
+
+
+def words_in(text: str) -> list[str]:
+    """As they are written, but without accents and endings such as 's."""
+    text = _QUARTER.sub(lambda match: f"Q{_DIGITS.get(match[1].lower(), match[1][0])}", text)
+    text = unicodedata.normalize("NFKD", text.replace("\u2019", "'"))
+    text = _CJK.sub(r" \g<0> ", "".join(each for each in text if not unicodedata.combining(each)))
+    return [LABEL_A if word["label"] else word[0].partition("'")[0] for word in _WORD.finditer(text)]
+
+
+def key_of(word: str) -> str:
+    word = word.lower()
+    if word[0].isdigit():
+        return re.sub(r",|(?<=\d)(st|nd|rd|th)$", "", word)
+    stem = _SUFFIX.sub("", word := _DIGITS.get(word) or _SAME.get(word, word))
+    stem = re.sub(r"(?<=\w{3})(?:er|e)$", "", stem)  # "engineering" and "engineers" end alike
+    return re.sub(r"(?<=\w\w)([a-z])\1$", r"\1", stem)
+
+
+@functools.lru_cache(8192)
+def keys_in(text: str) -> frozenset[str]:
+    return frozenset(map(key_of, words_in(text)))
