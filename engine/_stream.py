@@ -17,7 +17,9 @@ from longwatch.engine._base import (
     SEGMENT_FRAMES,
     Alert,
     Answer,
+    Changes,
     ClosedError,
+    Digests,
     EngineConfig,
     Event,
     Exchange,
@@ -370,6 +372,13 @@ class Stream:
         yield from self._state.load_state_dict(saved)
         self._watches.load_state_dict(saved)
         yield from self._journal.load_state_dict(saved)
+        yield from self._ingest.inputs.rebuild(saved)
+
+    def _changes_since(self, known: Digests) -> Changes | None:
+        """For the server, which saves a stream between its whole snapshots."""
+        steps = self._ingest.inputs.changes_since(known, self._state_dict)
+        changes: Changes | None = self._submit(Job(self, steps, is_brief=True)).result()
+        return changes
 
     def _cancel(self, future: Future[Any]) -> None:
         self._worker.interrupt(lambda job: job.future is future, CancelledError())

@@ -9,6 +9,7 @@ import torch
 
 from longwatch.engine._base import Frame, InputError, Steps
 from longwatch.engine._ingest.batch import Batch, Unit
+from longwatch.engine._ingest.inputs import Inputs
 from longwatch.engine._ingest.prefill import prefill, prefill_changes
 from longwatch.engine._ingest.segments import close_segment, fills_sink
 from longwatch.engine._journal import Glimpse, Journal
@@ -40,6 +41,7 @@ class Ingest:
         self._lone: _Lone | None = None
         self.open_eye = self._backbone.open_eye  # a benchmark may put its cache of features here
         self.eye = self.open_eye()
+        self.inputs = Inputs(state)
         # Then a frame that the keyframe stands for differs only by noise and light, and needs no encoding.
         self._has_seen_keyframe = False
 
@@ -85,6 +87,7 @@ class Ingest:
         self._watches.forget()
         self._journal.forget()
         self._lone, self.eye = None, self.open_eye()
+        self.inputs.forget()
         yield from self._settle()
 
     def _check_order(self, times: list[float]) -> None:
@@ -186,6 +189,7 @@ class Ingest:
         self._memory.cursor = batch.cursors[-1]
         for record in records:
             state.moments.add(record)
+        self.inputs.keep(records, [unit.tokens for unit in batch.units])
         self._count([frame for unit in batch.units for frame in unit.frames][bool(self._lone) :])
         state.newest_features, last_id = last.features, records[-1].moment.id
         is_lone = 0 < len(last.frames) < self._backbone.frames_per_unit

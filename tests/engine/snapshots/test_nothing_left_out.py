@@ -23,6 +23,7 @@ NOT_SAVED = {
     *("Ingest.eye", "Ingest._lone", "StreamState.newest_features", "Trigger.screen"),
     *("Journal._newest", "Journal._reader", "Journal._scene", "Keyframe.verdicts", "Watches._views"),
     "Ingest._has_seen_keyframe",
+    "Ingest.inputs",  # they only stand in for keys and values that no snapshot holds yet
 }
 # Saved, but the same in every stream of this model.
 CONSTANT = {"Memory.prompt_tokens", "Present.is_anchored", "Moment.has_thumbnail"}
