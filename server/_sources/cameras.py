@@ -1,6 +1,7 @@
 """Pictures from a camera or a stream on the network, as they come."""
 
 import contextlib
+import errno
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -32,49 +33,57 @@ class Demand(NamedTuple):
 
 
 def read_camera(address: str, driver: str | None, options: dict[str, str], demand: Demand) -> Frames:
-    """Until the connection ends. One that ends after a single JPEG is a snapshot, and is asked for again."""
+    """Until the connection ends. One that ends after a single picture is a snapshot, and is made again."""
     while not demand.stop.is_set():
         asked_at = time.monotonic()
-        with _connect(address, driver, options) as container:
-            if not (yield from _pictures(container, demand)):
+        if (container := _connect(address, driver, options)) is None:
+            driver, options = "mjpeg", BRIEF_PROBE  # which finds JPEGs however they are wrapped
+            continue
+        with container:
+            if (yield from _pictures(container, demand)) != 1:
                 return
         demand.stop.wait(asked_at + demand.interval() - time.monotonic())
 
 
-def _connect(address: str, driver: str | None, options: dict[str, str]) -> InputContainer:
-    def connect(driver: str | None, options: dict[str, str]) -> InputContainer:
-        timeout = (OPEN_SECONDS, READ_SECONDS)
-        return av.open(address, "r", driver, options, timeout=timeout, metadata_errors="replace")
-
+def _connect(address: str, driver: str | None, options: dict[str, str]) -> InputContainer | None:
+    """None for what FFmpeg misjudges over HTTP: small boards' streams, and snapshots of unstated length."""
+    may_be_jpeg = driver is None and address.startswith("http")
+    timeout = (OPEN_SECONDS, READ_SECONDS)
     try:
-        return connect(driver, options)
+        container = av.open(address, "r", driver, options, timeout=timeout, metadata_errors="replace")
     except av.InvalidDataError:
-        if not address.startswith("http"):
-            raise
-    return connect("mjpeg", BRIEF_PROBE)  # small boards frame their JPEGs wrongly; this ignores the framing
+        if may_be_jpeg:
+            return None
+        raise
+    if may_be_jpeg and container.format.name == "image2":
+        container.close()
+        return None
+    return container
 
 
-def _pictures(container: InputContainer, demand: Demand) -> Generator[av.VideoFrame, None, bool]:
-    """Returns whether it was a snapshot."""
+def _pictures(container: InputContainer, demand: Demand) -> Generator[av.VideoFrame, None, int]:
+    """Returns how many packets came."""
     track = main_track(container)
     for other in container.streams:
         other.discard = Discard.default if other is track else Discard.all  # or HLS fetches every variant
-    decoder = Decoder(track)
-    sampler, packets = LiveSampler(decoder), _packets(container, track, demand.stop)
-    is_snapshot = container.format.name == "image2" or container.format.name.endswith("_pipe")
-    if container.format.name in ("hls", "dash") or (container.duration and not is_snapshot):
+    sampler, packets = LiveSampler(Decoder(track)), _packets(container, track, demand.stop)
+    if container.format.name in ("hls", "dash") or container.duration:
         packets = _in_real_time(packets, demand.stop)
     num_packets, has_picture = 0, False
-    for packet in packets:
-        num_packets += 1
-        if picture := sampler.feed(packet, time.monotonic(), demand.interval()):
-            has_picture = True
-            yield picture
+    try:
+        for packet in packets:
+            num_packets += 1
+            if picture := sampler.feed(packet, time.monotonic(), demand.interval()):
+                has_picture = True
+                yield picture
+    except av.FFmpegError as error:
+        if error.errno != errno.EIO or num_packets != 1:  # how a snapshot of unstated length ends
+            raise
     if picture := sampler.finish():
         yield picture
     elif not has_picture:
         raise InputError("it sends no picture that can be decoded")
-    return num_packets == 1
+    return num_packets
 
 
 def _packets(container: InputContainer, track: VideoStream, stop: threading.Event) -> Iterator[Packet]:

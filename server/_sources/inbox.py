@@ -16,7 +16,7 @@ from longwatch.server._metrics import Metrics
 from longwatch.server._sources.pictures import Picture
 
 STALL_SECONDS = 4.0
-PREVIEW_INTERVAL_SECONDS = 0.2
+PREVIEW_INTERVAL_SECONDS = 1 / 8  # the page asks this often
 RATE_FRAMES = 8  # how many of the latest frames the frame rate is measured over
 MAX_SKIPPED_FRAMES, MAX_SKIPPED_PIXELS = 32, 32 * 1920 * 1080
 
