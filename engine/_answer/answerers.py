@@ -6,13 +6,14 @@ from longwatch.engine._answer.absence import absence
 from longwatch.engine._answer.one_frame import at, best_match, detail, now
 from longwatch.engine._answer.order import compare, neighbour, recap, which
 from longwatch.engine._answer.reply import Reply
-from longwatch.engine._answer.visits import count, describe, duration, ever, unsure, when
+from longwatch.engine._answer.visits import count, describe, doings, duration, ever, unsure, when
+from longwatch.engine._answer.way import way
 from longwatch.engine._base import Steps
 
 ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {
     "now": now, "at": at, "detail": detail, "open": best_match,
     "ever": ever, "when": when, "duration": duration, "count": count, "describe": describe, "unsure": unsure,
-    "compare": compare, "neighbour": neighbour, "which": which, "recap": recap,
+    "compare": compare, "neighbour": neighbour, "which": which, "recap": recap, "doings": doings, "way": way,
 }  # fmt: skip
 
 

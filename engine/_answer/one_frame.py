@@ -19,8 +19,10 @@ from longwatch.engine._journal import (
 from longwatch.engine._wording import PERSON
 
 STALE_SECONDS = 15.0  # an answer about the present says so if its frame is older
+NEARBY_SECONDS = 10.0  # by which an asker may misremember a time
 PLAIN_COUNT = re.compile(
-    r"how many \w+( (are|is|were|was|there|here|visible|present|around|now|in view|on (camera|screen)))*"
+    r"how many \w+( (are|is|were|was|there|here|visible|present|around|now|outside|inside|out"
+    r"|in (view|shot|frame)|on (camera|screen)))*"
     r"( (in|inside) (the|this|my|our) \w+)?( now)?"
 )
 
@@ -31,7 +33,7 @@ def now(reply: Reply) -> Steps[None]:
     is_sought = (
         is_absent and not query.is_presence and query.is_about_a_known_thing and "i" not in query.words
     )
-    if is_sought and (visits := (yield from reply.search(query.subjects[0]).visits(only="last"))):
+    if is_sought and (visits := (yield from reply.finder.search(query.subjects[0]).visits(only="last"))):
         reply.draft.scope = "past"
         yield from reply.look(visits[0].best, lead="Not in view now. ")
         return
@@ -46,6 +48,12 @@ def at(reply: Reply) -> Steps[None]:
         reply.write(reply.say.nothing_from(reply.journal.gaps(time, time), reply.query.when))
         return
     is_absent = yield from _lacks_subject(reply, keyframe)
+    query = reply.query
+    if is_absent and not query.is_presence and query.is_about_a_known_thing and "i" not in query.words:
+        nearby = Search(reply.looker, query.subjects[0].thing, time - NEARBY_SECONDS, time + NEARBY_SECONDS)
+        if visits := (yield from nearby.around(time)):
+            yield from reply.look(visits[0].best, lead=f"Not in view at {reply.clock.say(time)}. ")
+            return
     seen_at = min(max(time, keyframe.start), keyframe.end)
     yield from _read(
         reply,

@@ -7,7 +7,10 @@ from longwatch.engine._answer.one_frame import at
 from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import Search, caption, happenings_between
+from longwatch.engine._journal.events import most_different
 from longwatch.engine._wording import PERSON, When
+
+FEW_EVENTS = 2  # then each is told in its parts
 
 
 def compare(reply: Reply) -> Steps[None]:
@@ -78,7 +81,7 @@ def which(reply: Reply) -> Steps[None]:
     """One of the options did appear, and the index ranks them better than the check, which likes them all."""
     matches = []
     for letter, subject in zip(reply.options, reply.query.subjects, strict=True):
-        keyframe = yield from reply.search(subject).likeliest()
+        keyframe = yield from reply.finder.search(subject).likeliest()
         matches.append(((yield from reply.looker.scores([keyframe], subject.thing))[0], letter, keyframe))
     _, letter, keyframe = max(matches, key=lambda each: each[0])
     reply.cite([keyframe])
@@ -86,8 +89,13 @@ def which(reply: Reply) -> Steps[None]:
 
 
 def recap(reply: Reply) -> Steps[None]:
-    entries = yield from _events(reply)
-    if len(entries) < 2:  # someone at the picture's edge changes it too little to be an event
+    reply.refuse_forms()
+    entries, events = [], (yield from happenings_between(reply.journal, *reply.query.when))
+    for start, end, shown_by in events:
+        own = [each for each in reply.keyframes if start <= each.start <= end]
+        first, *later = most_different(own, [shown_by]) if len(events) <= FEW_EVENTS else [shown_by]
+        entries += [(start, first), *((each.start, each) for each in later)]
+    if len(events) < 2:  # someone at the picture's edge changes it too little to be an event
         for visit in (yield from reply.visits(PERSON, limit=MAX_LISTED)):
             if not any(visit.start <= keyframe.start <= visit.end for _, keyframe in entries):
                 entries.append((max(visit.start, reply.query.when.since), visit.best))

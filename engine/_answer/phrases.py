@@ -62,7 +62,8 @@ class Phrases:
     def departures(self, subject: Subject, visits: Sequence[Visit]) -> str:
         ended = [visit.end for visit in visits if not self.is_ongoing(visit)]
         if subject.act or re.search(r"\b(that is|[io]n the) ", subject.extra):  # it may have stayed in view
-            ends = [self._times(ended)] * bool(ended) + ["the newest frame"] * self.is_ongoing(visits[-1])
+            ends = [self._times(ended)] if ended else []
+            ends += ["the newest frame"] * self.is_ongoing(visits[-1])
             return f"I saw {_worded(subject.definite)} until {', and again in '.join(ends)}."
         sentences = [f"Last in view at {self._times(ended)}."] if ended else []
         if self.is_ongoing(visits[-1]):
@@ -115,15 +116,17 @@ class Phrases:
             return f"I can't say: my pictures end at {self._clock.say(self._seen_until)}."
         return f"I can't say.{self.blind_spots(gaps) or ' I have no picture from then.'}"
 
-    def blind_spots(self, gaps: Sequence[Gap]) -> str:
+    def blind_spots(self, all_gaps: Sequence[Gap]) -> str:
         """So that "no" can be told from "I wasn't looking"."""
-        text = ""
+        text, gaps = "", [gap for gap in all_gaps if gap.start < self._seen_until]
         for is_thinned, lead in ((False, "I got no pictures"), (True, "I have thinned out my pictures")):
             own = [gap for gap in gaps if gap.is_thinned == is_thinned]
             if len(own) > MAX_GAPS:
                 text += f" {lead} for {say_length(sum(gap.end - gap.start for gap in own))} of that time."
             elif own:
                 text += f" {lead}{' and'.join(self._between(gap.start, gap.end) for gap in own)}."
+        if len(gaps) < len(all_gaps):  # the camera is off, or the model is behind
+            text += f" My newest picture is from {self._clock.say(self._seen_until)}."
         return text
 
     def _period(self, when: When) -> str:

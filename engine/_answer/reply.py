@@ -5,16 +5,14 @@ import re
 from collections.abc import Callable, Sequence
 
 from longwatch.engine._answer.answer_stream import AnswerDraft
+from longwatch.engine._answer.finder import Finder
 from longwatch.engine._answer.phrases import Phrases
 from longwatch.engine._answer.prompts import Prompt, is_about_looks, prompt_for
 from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import (
-    DESCRIBED_PERSON,
-    DOUBTED_ODDS,
     Journal,
     Keyframe,
     Looker,
-    Search,
     Visit,
     caption,
     close_up_of,
@@ -56,25 +54,11 @@ class Reply:
         self.prompt = question.text.replace(sentence.original, self._asked.question)
         if not self.has_form and (query.is_yes_no or query.is_count):
             self.prompt += BE_BRIEF
-        self._searches: dict[tuple[Subject, float], Search] = {}
-
-    @property
-    def is_cut_short(self) -> bool:
-        return any(search.is_cut_short for search in self._searches.values())
-
-    def search(self, subject: Subject, least_odds: float = 0) -> Search:
-        """A later call for the same subject goes on with the same search."""
-        if (key := (subject, least_odds)) not in self._searches:
-            self._searches[key] = Search(self.looker, subject.thing, *self.query.when, least_odds)
-        return self._searches[key]
+        self.finder = Finder(self.looker, query)
 
     def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
         """Those that the question means, which become the evidence."""
-        # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
-        is_granted = self.query.kind != "ever" and DESCRIBED_PERSON.match(subject.thing)
-        visits = yield from _meant(self.search(subject, DOUBTED_ODDS if is_granted else 0), subject, limit)
-        if not visits and not is_granted and self.query.kind == "detail":
-            visits = yield from _meant(self.search(subject, DOUBTED_ODDS), subject, limit)
+        visits = yield from self.finder.stays(subject, limit)
         self.cite([visit.best for visit in visits])
         return visits
 
@@ -114,10 +98,12 @@ class Reply:
         shown = entries[-MAX_LISTED:]
         self.cite([keyframe for _, keyframe in shown])
         lead = f"The last {len(shown)} of {len(entries)} {name}:\n" if len(entries) > len(shown) else ""
-        for time, keyframe in shown:
+        for place, (time, keyframe) in enumerate(shown):
             self.draft.is_cut_short |= self.draft.is_full
             if not self.draft.is_full:
                 line = yield from (portrait if of_people else caption)(self.looker, keyframe)
+                if not self.draft.has_room_for(f"- time: {line} " * (len(shown) - place)):
+                    line = re.sub(r", .*", ".", line)
                 self.write(f"{lead}{'- ' if len(shown) > 1 else 'At '}{self.clock.say(time)}: {line}")
                 lead = "\n"
 
@@ -145,14 +131,3 @@ class Reply:
     def refuse_forms(self) -> None:
         if self.has_form:
             raise NotServedError
-
-
-def _meant(search: Search, subject: Subject, limit: float) -> Steps[list[Visit]]:
-    place = subject.ordinal
-    if subject.near is not None:
-        return (yield from search.around(subject.near))
-    if place is None:
-        return (yield from search.visits(limit))
-    if place in (0, -1):
-        return (yield from search.visits(only="first" if place == 0 else "last"))
-    return (yield from search.visits())[place : place + 1]

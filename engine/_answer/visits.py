@@ -7,6 +7,8 @@ from dataclasses import replace
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps, plural
 from longwatch.engine._journal import GAP_SECONDS, Visit, number_of
+from longwatch.engine._journal.captions import activity
+from longwatch.engine._journal.events import most_different
 from longwatch.engine._wording import PERSON, Query, option_number
 
 
@@ -62,14 +64,14 @@ def duration(reply: Reply) -> Steps[None]:
 
 def count(reply: Reply) -> Steps[None]:
     query = reply.query
-    counted = _counted(
-        reply, visits := (yield from reply.visits(replace(query.subjects[0], ordinal=None, near=None)))
-    )
+    visits = yield from reply.visits(subject := replace(query.subjects[0], ordinal=None, near=None))
     things = _plural_counted(query)
+    counted = _counted(reply, (yield from reply.finder.apart(visits, subject)) if things else visits)
     numbers = [1] * len(counted)
     if things and len(counted) <= MAX_LISTED:
         for at, visit in enumerate(counted):
-            numbers[at] = max(1, (yield from number_of(reply.looker, visit.best, things)))
+            if visit in visits:  # and so not told apart
+                numbers[at] = max(1, (yield from number_of(reply.looker, visit.best, things)))
     if reply.has_form:
         reply.choose(lambda option: abs(option_number(option) - sum(numbers)))
     elif counted and things:
@@ -77,7 +79,9 @@ def count(reply: Reply) -> Steps[None]:
     elif counted:
         verdict = ("Yes. " if len(counted) > 1 else "No. ") * query.is_yes_no  # "Did he come back?"
         reply.write(
-            verdict + reply.say.count(counted, query.is_leaving, reply.is_cut_short) + reply.blind_spots()
+            verdict
+            + reply.say.count(counted, query.is_leaving, reply.finder.is_cut_short)
+            + reply.blind_spots()
         )
     else:
         _none_of(reply, visits, "No. " if query.is_yes_no else "None. ")
@@ -92,11 +96,35 @@ def describe(reply: Reply) -> Steps[None]:
         visits = yield from reply.visits(subject := replace(PERSON, ordinal=subject.ordinal))
         remark = "\nThat is who was there, but I didn't see it done."
     if visits:
+        if subject.ordinal is None:
+            visits = yield from reply.finder.apart(visits, subject)
         entries = [(visit.start, visit.best) for visit in _picked(reply, visits)]
         yield from reply.captions(entries, "visits", of_people=subject.noun == PERSON.noun)
         reply.remark(remark)
     else:
         reply.not_seen(subject)
+
+
+def doings(reply: Reply) -> Steps[None]:
+    """A line for each visit or, of a lone one, for each of its most different moments."""
+    reply.refuse_forms()
+    subject = reply.query.subjects[0]
+    if subject.noun in ("a pet", "an animal"):  # a caption says which
+        yield from describe(reply)
+        return
+    if not (visits := (yield from reply.finder.visits(subject))):
+        reply.not_seen(subject)
+        return
+    moments = [visit.best for visit in visits[-MAX_LISTED:]]
+    if len(visits) == 1:
+        stay = [each for each in reply.keyframes if visits[0].start < each.start < visits[0].end]
+        moments = most_different(stay, moments)
+    reply.cite(moments)
+    lines: list[tuple[float, str]] = []
+    for keyframe in moments:
+        line = yield from activity(reply.looker, keyframe, subject.noun)
+        lines += [(keyframe.start, line)] * (not lines or line != lines[-1][1])
+    reply.write("\n".join(f"- {reply.clock.say(time)}: {line}" for time, line in lines))
 
 
 def unsure(reply: Reply) -> Steps[None]:

@@ -12,7 +12,8 @@ _SINGULARS = {many: one for one, many in _PLURALS.items()}
 
 
 def with_article(name: str) -> str:
-    return f"{'an' if name[0] in 'aeiou' else 'a'} {name}"
+    is_vowel = re.match(r"(?!uni|us[eu]|eu|one\b)[aeiou]|hour|suv\b", name)  # as it is spoken
+    return f"{'an' if is_vowel else 'a'} {name}"
 
 
 def plural(name: str) -> str:

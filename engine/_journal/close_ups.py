@@ -1,5 +1,9 @@
 """One person or thing, cut out and enlarged, so that it isn't mixed up with its neighbours."""
 
+from dataclasses import replace
+
+import torch
+
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe
@@ -18,16 +22,28 @@ def close_up_of(
     looker: Looker, keyframe: Keyframe, thing: str, is_needed: bool = False
 ) -> Steps[Keyframe | None]:
     """Of whatever the detector sees that fits the words best. None if it sees nothing of the kind."""
-    found = yield from spots(index := looker.journal.index, keyframe, kind_of(head_of(thing)), LIKELY)
-    if index is None or not found:
-        return None
-    if len(found) == 1 and found[0].area >= (FILLING_AREA if is_needed else PLAIN_AREA):
+    found = yield from spots(looker.journal.index, keyframe, kind_of(head_of(thing)), LIKELY)
+    if found and len(found) == 1 and found[0].area >= (FILLING_AREA if is_needed else PLAIN_AREA):
         return keyframe
-    parts = []
+    spot = yield from spot_of(looker, keyframe, thing)
+    return spot and (yield from enlarged(looker, keyframe, spot))
+
+
+def spot_of(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[Spot | None]:
+    found = yield from spots(index := looker.journal.index, keyframe, kind_of(head_of(thing)), LIKELY)
+    if index is None or not found or len(found) == 1:
+        return found[0] if found else None
+    sought, scored = (yield from index.sought(thing)), []
     for spot in largest(found, MAX_CANDIDATES):
-        parts.append((yield from enlarged(looker, keyframe, spot)))
-    sought = yield from index.sought(thing)
-    return max(parts, key=lambda part: float(part.vector @ sought))
+        scored.append((float((yield from enlarged(looker, keyframe, spot)).vector @ sought), spot))
+    return max(scored)[1]
+
+
+def alone(looker: Looker, keyframe: Keyframe, spot: Spot) -> Steps[Keyframe]:
+    """A close-up that stands in for the keyframe, and in which the detector sees no neighbours."""
+    return replace(
+        (yield from enlarged(looker, keyframe, spot)), id=keyframe.id, detections=torch.empty(0, 6)
+    )
 
 
 def largest(found: list[Spot], number: int) -> list[Spot]:

@@ -22,6 +22,7 @@ OTHER_EVENT = 0.85  # between two steady views with no usual one between them
 STEADY_SECONDS = 1.0
 NEIGHBOURHOOD_SECONDS = 900.0  # the usual view changes with the light, so it is judged within this
 MAX_VIEWS = 512  # that a keyframe is compared with
+MAX_MOMENTS = 4  # of one long event
 IDLE_KEYFRAMES = 300  # the newest, among which captions are made ahead of need
 
 
@@ -102,6 +103,19 @@ def caption_ahead(journal: Journal) -> Steps[None]:
     for happening in reversed((yield from happenings(recent))):
         if happening.end < recent[-1].start:
             yield from caption(looker, happening.shown_by)
+
+
+def most_different(keyframes: Sequence[Keyframe], chosen: list[Keyframe]) -> list[Keyframe]:
+    """`chosen` and a few more that show something else, oldest first."""
+    chosen = list(chosen)
+    while len(keyframes) > 2 and len(chosen) < MAX_MOMENTS:
+        vectors = torch.stack([each.vector for each in keyframes])
+        likeness = (vectors @ torch.stack([each.vector for each in chosen]).T).amax(1)
+        lasting = likeness.unfold(0, 3, 1).amax(1)  # one frame may be a blur
+        if lasting.min() >= OTHER_VIEW:
+            break
+        chosen.append(keyframes[int(lasting.argmin()) + 1])
+    return sorted(chosen, key=lambda each: each.start)
 
 
 def _runs(keyframes: Sequence[Keyframe], pause: float) -> Steps[list[_Run]]:

@@ -1,6 +1,7 @@
 """Finding a thing's visits. The index says where to look, the check decides, and few frames need a look."""
 
 import bisect
+import itertools
 import math
 import re
 import statistics
@@ -13,6 +14,7 @@ from longwatch.engine._base import Sighting, Steps
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.counting import number_of
 from longwatch.engine._journal.detectable import ANYONE
+from longwatch.engine._journal.following import MAX_TOGETHER, course_of
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.spotting import spots
@@ -26,6 +28,7 @@ FIRST_YES = 0.4  # a watch's default threshold; a weaker yes only carries a visi
 TWIN = 0.97  # cosine; frames this alike share a verdict
 SCORE_MARGIN = 0.005  # index scores this near are not told apart
 BLINK_SECONDS = 2.5  # a visit goes on through a shorter absence
+SHORT_ABSENCE_SECONDS = 8.0
 MAX_LOOKS = 600
 DOUBTED_ODDS = -1.0  # the check's bar for what a question takes for granted
 # The check is unsure of what people wear, where the index tells them apart if a visit's scores are pooled.
@@ -93,8 +96,19 @@ class Search:
                 break
             odds = yield from self._try((yield from self._likeliest_of(candidates)))
             misses = 0 if odds > 0 else misses + 1 + (odds < CLEAR_NO)
+        yield from self._look_between()
         joined = self._joined()
         return joined if only is None else joined[:1] if only == "first" else joined[-1:]
+
+    def _look_between(self) -> Steps[None]:
+        """A short absence gets a look, since the index's scores can dip for a small thing that has stayed."""
+        for before, after in itertools.pairwise(self._joined()):
+            between = [each for each in self._keyframes if before.end < each.start < after.start]
+            if between and after.start - before.end <= SHORT_ABSENCE_SECONDS and not self.is_cut_short:
+                self._looks += 1
+                odds = yield from check(self._looker, middle := between[len(between) // 2], self._thing)
+                if odds >= FIRST_YES:
+                    self._found.append(Visit(before.end, after.start, middle, odds))
 
     def around(self, time: float) -> Steps[list[Visit]]:
         """The visit nearest to this time, if there is any."""
@@ -158,6 +172,9 @@ class Search:
             for probe in _quartiles(stay):
                 verdicts.append((yield from self._look(probe)))
             odds = statistics.median(verdicts)
+        else:
+            stay = yield from self._followed_stay(at)
+            self._is_open[stay.start : stay.stop] = False
         if odds > 0:
             self._is_open[at] = False
             if self._is_described and not self._found:  # the rest are judged against this best match
@@ -178,8 +195,7 @@ class Search:
         """If a sort of person is sought, and someone came alone: the keyframes from then until they left."""
         if self._anyone is None or not (visit := (yield from self._anyone.covering(at))):
             return range(0)
-        starts = [each.start for each in self._keyframes]
-        stay = range(bisect.bisect_left(starts, visit.start), bisect.bisect_right(starts, visit.end))
+        stay = self._places_between(visit.start, visit.end)
         probes = self._vectors[_quartiles(stay)]
         if len(stay) > MAX_LONE_KEYFRAMES or (probes @ probes.T).min() < SAME_PERSON:
             return range(0)
@@ -187,6 +203,26 @@ class Search:
             if (yield from number_of(self._looker, self._keyframes[probe], "people")) > 1:
                 return range(0)
         return stay
+
+    def _followed_stay(self, at: int) -> Steps[range]:
+        """Of a sort of person among a few others. Hair and clothes show in only some of their frames."""
+        if self._anyone is None or not (visit := (yield from self._anyone.covering(at))):
+            return range(0)
+        keyframe, stay = self._keyframes[at], self._places_between(visit.start, visit.end)
+        if (
+            not 1
+            < len((yield from spots(self._looker.journal.index, keyframe, ANYONE)) or ())
+            <= MAX_TOGETHER
+        ):
+            return range(0)
+        own = yield from course_of(
+            self._looker, self._keyframes[stay.start : stay.stop], keyframe, self._thing
+        )
+        return self._places_between(own[0].keyframe.start, own[-1].keyframe.end) if own else range(0)
+
+    def _places_between(self, since: float, until: float) -> range:
+        starts = [each.start for each in self._keyframes]
+        return range(bisect.bisect_left(starts, since), bisect.bisect_right(starts, until))
 
     def _spread(self, at: int, odds: float, direction: int) -> Steps[int]:
         """How far the visit reaches. Only a frame whose score lies between a yes and a no needs a look."""

@@ -11,6 +11,7 @@ from longwatch.engine._journal.pictures import decoded
 
 CERTAIN, PLAIN, UNSEEN = 0.97, 0.95, 0.25  # probabilities; from the second, a thing is counted
 SAME_THING = 0.7  # of the area that two boxes cover together
+INSIDE = 0.9  # of the smaller one's area
 
 
 class Spot(NamedTuple):
@@ -20,6 +21,20 @@ class Spot(NamedTuple):
     @property
     def area(self) -> float:
         return _area(self.zone)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        left, top, right, bottom = self.zone
+        return (left + right) / 2, (top + bottom) / 2
+
+    @property
+    def length(self) -> float:
+        left, top, right, bottom = self.zone
+        return max(right - left, bottom - top)
+
+    def is_part_of(self, other: "Spot") -> bool:
+        """Or the other of it. The detector may give a head a box of its own."""
+        return _shared(self.zone, other.zone) >= INSIDE * min(self.area, other.area)
 
     @property
     def odds(self) -> float:
@@ -68,9 +83,13 @@ def _odds(probability: float) -> float:
 
 
 def _overlap(first: Zone, second: Zone) -> float:
-    left, top = max(first[0], second[0]), max(first[1], second[1])
-    shared = _area((left, top, min(first[2], second[2]), min(first[3], second[3])))
+    shared = _shared(first, second)
     return shared / (_area(first) + _area(second) - shared)
+
+
+def _shared(first: Zone, second: Zone) -> float:
+    left, top = max(first[0], second[0]), max(first[1], second[1])
+    return _area((left, top, min(first[2], second[2]), min(first[3], second[3])))
 
 
 def _area(zone: Zone) -> float:

@@ -61,6 +61,8 @@ def posed(subject: Subject, rest: list[str]) -> Subject:
 def read_handling(subject: Subject, rest: list[str]) -> Subject | None:
     """Who pushes, walks or drops off a thing is seen with it; a door that is opened is seen open."""
     verb, after = _verb(rest)
+    if verb == "walking" and _PARTICLES.intersection(after[:1]):  # down the hall, and not with it
+        return None
     after = list(itertools.dropwhile(_PARTICLES.__contains__, after))
     thing, more = read_subject(["the", *after[1:]] if after[1:] and after[0] in w.DEFINITE else after)
     if (

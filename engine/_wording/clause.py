@@ -166,8 +166,9 @@ def _lacks_a_predicate(opening: list[str], body: list[str], rest: list[str]) -> 
 def _says_only_presence(said: list[str], rest: list[str]) -> bool:
     """`said` runs from the subject to the first preposition, and `rest` to the end."""
     is_whole, said = said == rest, [word for word in said if word not in w.FILLERS | {"so"}]
-    if is_whole and len(said) > 2 and said[-2] in w.DEFINITE and _is_gone_through(said[-3], said[-1]):
-        said = said[:-2]  # "enter the room", but not "leave the cooker on"
+    article = next((at for at, word in enumerate(said) if word in w.DEFINITE and at >= len(said) - 3), 0)
+    if is_whole and 0 < article < len(said) - 1 and _is_gone_through(said[article - 1], said[article + 1 :]):
+        said = said[:article]  # "enter the room", but not "leave the cooker on"
     says_more = any(word in w.SHOWING or word.endswith("ly") for word in rest if word not in _PLAIN)
     says_more |= next((word for word in rest if word in w.PREPOSITIONS), "") in (
         "away",
@@ -187,10 +188,10 @@ def _says_only_presence(said: list[str], rest: list[str]) -> bool:
     return set(said) <= _PLAIN and not says_more
 
 
-def _is_gone_through(verb: str, noun: str) -> bool:
+def _is_gone_through(verb: str, name: list[str]) -> bool:
     """As in "cross the road", but not "cross his arms" or "drop the wallet"."""
     is_way = verb in w.LEAVING or verb.startswith(("enter", "cross", "pass", "visit", "approach"))
-    return is_way and singular(noun) not in w.BODY
+    return is_way and singular(name[-1]) not in w.BODY and (len(name) == 1 or verb not in w.LEAVING)
 
 
 def is_past(words: Sequence[str]) -> bool:
@@ -225,6 +226,10 @@ def first_thing(words: Sequence[str]) -> Subject | None:
             is_marking = w.MARKINGS.intersection(words[at : at + 3]) and "on" in words[at:]
             if subject and not subject.extra.startswith("of ") and not is_marking:
                 found.append(
-                    (word == "i", -at if "did" in words[1:2] and words[0] == "where" else at, subject)
+                    (
+                        word == "i" or subject.bare in w.SURROUNDINGS,
+                        -at if "did" in words[1:2] and words[0] == "where" else at,
+                        subject,
+                    )
                 )
     return min(found)[2] if found else None

@@ -11,7 +11,7 @@ from longwatch.engine._wording.order_rules import order, which
 from longwatch.engine._wording.query import Kind, Query
 from longwatch.engine._wording.sentence import Sentence, words_of
 from longwatch.engine._wording.subjects import PERSON, Subject
-from longwatch.engine._wording.visit_rules import about_visits, count, duration, when_seen
+from longwatch.engine._wording.visit_rules import about_visits, count, duration, way, when_seen
 
 MAX_PLAIN_WORDS = 12  # a longer question is about the present only if it says so
 
@@ -28,13 +28,14 @@ _RECAP = re.compile(
     | what\ (came|went|passed)(\ (by|past|in))?(?=\W*$)
     | what\ (did|have|could)\ you\ (see|seen|notice|noticed) | what\ you\ (saw|have\ seen)
     | ((any|some|every)thing|stuff|much)(\ \w+)?\ (happen(ed)?|go\ on|going\ on|to\ (report|worry))
-    | anything\ (new|interesting|unusual|notable|odd|weird|strange|suspicious|important)
+    | anything\ (worth\ \w+|new|interesting|unusual|notable|odd|weird|strange|suspicious|important)
     | anything\ (that\ )?(i|we)\ (should|need\ to)\ (know|see|worry)
     | (all|everything|was\ it|it\ been)\ (been\ )?quiet | (all|everything)\ (ok(ay)?|fine|alright)
     | what\ ((kind|sort)\ of\ )?activity | what\ (did|does)\ (the|this)\ (video|clip|footage)\ show
     | any\ (activity|movement|motion|news|updates?)
     | events | ^(an?\ |the\ )?(\w+\ )?(log|report) | describe\ (the|this)\ (video|clip|footage|recording)
-    | how\ (did|was|has)\ (the|my)\ (day|night|morning|shift)(\ go|\ been)?)\b""",
+    | how\ (did|was|has)\ (the|my)\ (day|night|morning|shift)(\ go|\ been)?
+    | how\ (did|has|is)\ (the|my)(\ \w+){1,2}\ (go|been)(?=\W*$))\b""",
     re.VERBOSE,
 )
 # Beside those words a recap may name a place or a time of day, and no other thing.
@@ -43,9 +44,15 @@ _SETTING = re.compile(
     r"|\bof the (\w+ )?(cam|camera|feed)\b|\bthat (has )?happened"
     r"|\b(the|this|my) (whole )?(video|clip|footage|recording|day|night|morning|afternoon|evening)\b"
 )
+# These ask for a recap of whatever they go on to name: "Summarise the class".
+_PLAIN_RECAP = re.compile(
+    r"\b(summar\w+|recap\w*|sum (it )?up|timeline|(run|walk|take) (me|us) through|fill (me|us) in"
+    r"|what (has )?(happened|went on)(?! to| with))\b"
+)
 _NARROWING = w.BEYOND_A_PICTURE | w.word_set("he him she her they before after when next who which now")
 _WHAT_DID_IT_DO = re.compile(
-    r"what (?:did|has|have) (?!you)([\w' ]+?) (?:do|done|(?:get|been) up to)(?: so far| always)?\W*"
+    r"(?:what|everything) (?:did |has |have )?(?!you)([\w' ]+?) "
+    r"(?:do|did|done|been doing|(?:get|got|been) up to)(?: so far| always)?\W*"
 )
 _HANDED = w.word_set("leave deliver take pick put drop use eat drink stand sit")  # "what did he ...?"
 _MANNER = re.compile(rf"how (?!is the \w+( doing)?\W*$|.* look\W*$)({'|'.join(w.AUXILIARIES)}|to|come)\b")
@@ -66,8 +73,9 @@ def classify(sentence: Sentence, text: str, when: When | None) -> Query:
         return query
     if _is_recap(text) and not query.when.is_point:
         return query if sentence.options else replace(query, kind="recap")
-    if w.BEYOND_A_PICTURE.intersection(words) or _MANNER.match(text):
-        return query
+    told = None if sentence.options else way(query) or _doings(query)
+    if told or w.BEYOND_A_PICTURE.intersection(words) or _MANNER.match(text):
+        return told or query
     query = replace(query, is_yes_no=words[0] in w.AUXILIARIES | {"if", "whether"} and "or" not in words)
     if query.when.is_point:  # "at the end" of a film is more than its last frame
         is_vague = sentence.options and not re.search(r"\d", sentence.text)
@@ -81,6 +89,13 @@ def classify(sentence: Sentence, text: str, when: When | None) -> Query:
     if {"before", "after", "when", "until"}.intersection(words):
         return query
     return _past(query, sentence) if when or is_past(words) else _present(query, sentence)
+
+
+def _doings(query: Query) -> Query | None:
+    spent = _WHAT_DID_IT_DO.fullmatch(query.text)
+    if spent is None or query.when.is_point or w.BEYOND_A_PICTURE.intersection(query.words):
+        return None
+    return about_visits(query, "doings", read_clause(words_of(spent[1])))
 
 
 def _meanwhile(query: Query) -> Query:
@@ -107,8 +122,7 @@ def _is_recap(text: str) -> bool:
     )
     return (
         bool(_RECAP.search(text))
-        and len(rest) <= 6
-        and not names_a_thing
+        and ((len(rest) <= 6 and not names_a_thing) or (len(rest) <= 8 and bool(_PLAIN_RECAP.search(text))))
         and not _NARROWING.intersection(rest)
     )
 
@@ -120,8 +134,6 @@ def _past(query: Query, sentence: Sentence) -> Query:
     clause = read_clause(words)
     if words[0] == "who" and (doer := _doer(words)):
         return query if sentence.options else replace(query, kind="describe", subjects=(doer,))
-    if (spent := _WHAT_DID_IT_DO.fullmatch(query.text)) and not sentence.options:
-        return about_visits(query, "describe", read_clause(words_of(spent[1])))
     is_open_ended = words[0] in w.QUESTION_WORDS | _ORDERS
     is_which = words[0] in ("what", "which") and not w.AUXILIARIES.intersection(words[1:2])
     if is_which and clause.is_presence and clause.is_coming and clause.subject and not sentence.options:

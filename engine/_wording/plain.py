@@ -6,7 +6,9 @@ from longwatch.engine._wording.spelling import respelt
 from longwatch.engine._wording.words import CLOTHES, COLOURS, DESERTED, PARKING, PLACE, REMOVED
 
 _VIDEO = r"(the|this) (whole |entire )?(video( clip)?|clip|footage|recording|stream|feed)"
-NAMES_THE_VIDEO = re.compile(rf"\b(in|of|from|on|during|throughout) {_VIDEO}\b")
+NAMES_THE_VIDEO = re.compile(
+    rf"\b(in|of|from|on|during|throughout) {_VIDEO}\b|\bin this(?=\W*$| altogether| at all)"
+)
 _ASKS = r"(?:what|which|who|when|where|how)\b"
 _AUXILIARY = r"(?:is|are|was|were|did|do|does|has|have)"
 _EMBEDDED = rf"(?:{_ASKS}|if\b|whether\b)"
@@ -26,7 +28,7 @@ _COURTESIES = (
     (r"^(?:(?:and )?then(?: what)?|what next)(?=\W*$)", "what came next"),
     (r"\b(please|kindly|for me|thanks|thank you|by the way|by any chance|happen to|exactly)\b", ""),
     (r"\byou happened to\b", "you did"),
-    (rf"(?:,? (?:right|then)|, {_AUXILIARY} (?:you|he|she|it|they|there))\?", "?"),
+    (rf"(?:,? (?<!the )(?<!or )(?<!to )(?:right|then)|, {_AUXILIARY} (?:you|he|she|it|they|there))\?", "?"),
     # "Would you be able to say when ...", "I can't remember if ...".
     (rf"^(?!{_ASKS}|{_AUXILIARY} (?!you))(?=[^?]*?{_CHATTY}.* {_EMBEDDED})"
      rf"(?:(?!{_ASKS}|\d| the ).)*? (?={_EMBEDDED})", ""),
@@ -56,9 +58,22 @@ _PARAPHRASES = (
     (r"^(?:when|what time) (did [\w' -]+?),? and [\w ]*\b(?:leave|go|stop|wake)\b.*", r"how long \1"),
     (r",? (?:and|if so|and if so),? (?:when|(?:at )?what times?|for how long)\W*$|,? with times\b", ""),
     (r"^(?:an? |the )?(?:list|timeline|log) of (?=who\b|every(?:one|body))", ""),
+    (r"^(?:an? |the )?(?:list|timeline|log) of (?:all )?(?:the )?(?:arrivals|visit\w+|people)\b", "who came"),
     (r"\b(?:all|through the) (day|night|morning|afternoon|evening)(?: long)?\b", r"always this \1"),
     (r"\b(?:(?:for )?the (?:whole|entire)|all (?:of )?the) time\b|\ball along\b", "always"),
     (r"(?<=was there )(?:ever )?(?:an?|any) (?:time|moment|point) (?:when|where|with|that)\b", "ever"),
+    (r"^what am i (?:looking at|seeing)\b", "what do you see"),
+    (r"^(?:go|skip|rewind) back (\w+ (?:sec|min|hour)\w*)\b", r"\1 ago"),
+    (r"^([\w' -]+ or [\w' -]+), ((?:which|who) [\w ]+?)\W*$", r"\2, \1"),
+    (r"^(?:the |an? )?((?!what|which)[\w' -]{1,24}?) (colou?r)(?=\W*$)", r"what \2 is the \1"),
+    (r"^(?:the )?(?!head|the)(\w+) count\b", r"how many \1 so far"),
+    (r"^head ?count(?=\W*$| now)", "how many people are there"),
+    (r"^(?:the )?(first|last) (\w+) to (\w+)(?=\W*$)", r"which \2 did \3 \1"),
+    (r"^who was (?:the )?(first|last)(?: one| person)? (?=(?:through|in|into|up|down|out|at|to the)\b)",
+     r"who came \1 "),
+    (r"^what was the (first|last) (\w+) to (?=show up|turn up|come|arrive|appear)", r"which \2 came \1 "),
+    (r"(?<=^how long )\w+ the longest (?:visit|stay)(?: last)?", "did anyone stay longest"),
+    (r"\bspend (?=\w+ing\b)", ""),
     (r"^what time (did|does) the (clock|watch|timer) (?:show|say|read)\b", r"what \1 the \2 say"),
     (r"\b(?:have|has|had|keep|hold) (?:his|her|their|my) hands? on\b", "touch"),
     (r"\b(an?|the) couple\b(?! of)", "two people"),
@@ -71,6 +86,7 @@ _PARAPHRASES = (
      r"anyone\1 there"),
     (r"^(?:has|have|did) every(?:one|body) (?:left|leave|gone?)(?: home| yet)*(?=\W*$)", "is nobody there"),
     (r"\bdid every(?:one|body) (?:leave|go)\b(?: home)?", "was nobody there"),
+    (rf"^when was ([\w' ]+) {REMOVED}(?=\W*$)", r"when did \1 leave"),
     (rf"\b(?:been|get|got) {REMOVED}(?=\W*$| yet| today)", "left"),
     (r"\bdid (?:i|he|she|they|it|the \w+) do (?:that|it|this|so)\b|\bdid (?:that|it|this) happen\b",
      "was that"),
@@ -103,7 +119,8 @@ _PARAPHRASES = (
     (rf"\b(?:did |have )?you (first|last) {_SEE} ([\w' -]+)", r"was \2 \1 seen"),
     (r"^(?:the )?(?:most recent|latest|last) sighting of ([\w' -]+)", r"when was \1 last seen"),
     (r"^(?:the )?(?:first|earliest) (?:sighting|appearance) of ([\w' -]+)", r"when did \1 first appear"),
-    (r"^(?:(?:what (?:is|was) )?the )?(?:time|arrival)(?: time)? of\b|^how (?:early|late)\b", "when was"),
+    (r"^(?:(?:what (?:is|was) )?the )?(?:time|arrival)(?: time)? of\b|^time ?stamps? (?:for|of)\b"
+     r"|^how (?:early|late)\b", "when was"),
     (r"^where(?= (?:does|did) .* (?:appear|show up))", "when"),
     (r"^(?:total )?time spent by\b|^(?:what (?:is|was) )?(?:the )?length of(?=.* (?:visit|stay))",
      "how long was"),
@@ -112,7 +129,7 @@ _PARAPHRASES = (
      r"how long was \1 there"),
     (r"^count (?=how)|^(?:what (?:is|was) )(?=the (?:total )?(?:number|count) of)", ""),
     (r"^((?:how many|(?:the )?(?:total )?number of) [\w -]+?) (?:who|that)\b", r"\1"),
-    (r"\bthe (blonde?|brunette|redhead)(?= (?:in|with|who|came?|le\w+|arrive\w*|was|is)\b|\W*$)",
+    (r"\bthe (blonde?|brunette|redhead)(?= (?:in|with|who|or|came?|le\w+|arrive\w*|was|is)\b|\W*$)",
      r"the \1 woman"),
     (r"\b(?:has|have) on(?=\W*$)", "is wearing"),
     (r"(?<=\w): (?=.* or )", ", "),
@@ -150,7 +167,7 @@ _PARAPHRASES = (
     (r"^(?:did|has|was) (?:[\w ]+ deliver(?:ed)? \w+thing|\w+thing (?:been |get )?delivered)",
      "was there a parcel"),
     (r"^(?:the )?(first|second|third|last)(?=\W*$)", r"the \1 one"),
-    (r"^what (?:is|was) the (first|last) thing (?:that happened|to happen|you saw)", r"what came \1"),
+    (r"^what (?:is|was) the (first|last) thing (?:that happen\w+|to happen|you saw)", r"what came \1"),
     (r"^what did i (just )?(?:show(?: you)?|hold up)\b", r"what was i holding \1"),
     (r"\bjust(?=\W*$)", "just now"),
     (r"\bout of the ordinary\b", "unusual"),

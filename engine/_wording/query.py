@@ -19,6 +19,8 @@ Kind = Literal[
     "count",
     "unsure",  # what single frames don't show: the time of an unseen act or, with no subject, a name
     "describe",  # each visit, or one: "who came?", "who was last?"
+    "doings",  # what a thing did during its stay
+    "way",  # the side that it came from or went to
     "compare",  # the order of named things
     "neighbour",  # what came before, with or after a thing
     "which",  # of the options, the one that appeared

@@ -9,6 +9,7 @@ MAX_CHARACTERS = 300  # a longer sentence asks for more than a search can give
 MAX_MESSAGE_CHARACTERS = 2000
 
 _RIDER = re.compile(r"(?i)(and )?if (so|yes)\b")  # a yes comes with its times anyway
+_WINDING = re.compile(r"(?i)\b(?:go|back|jump|skip|rewind|look|check)(?: to| at)? (\d+:\d\d(?::\d\d)?)\.\s*$")
 _OPTION = re.compile(r"^ *\(?([A-Z])[.)] *(.*\S)", re.MULTILINE)
 
 
@@ -37,9 +38,9 @@ def asking_sentence(message: str) -> Sentence | None:
     last = asking[-1]
     if not words_of(plain(last)) and (at := sentences.index(last)):  # "Someone came. Can you check?"
         last = sentences[at - 1][:MAX_CHARACTERS]
-    return Sentence(
-        plain(last), last, options, sentences.index(last) > 0, bool(NAMES_THE_VIDEO.search(last.lower()))
-    )
+    before = " ".join(sentences[: sentences.index(last)])
+    text = f"at {wound[1]} {plain(last)}" if (wound := _WINDING.search(before)) else plain(last)
+    return Sentence(text, last, options, bool(before), bool(NAMES_THE_VIDEO.search(last.lower())))
 
 
 def words_of(text: str) -> list[str]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from longwatch.engine._wording.words import CLOTHES
+
 _SHORT_FORMS = {
     "what": "wat wot wht wut", "when": "wen whn", "where": "wher", "which": "wich", "how": "hw",
     "was": "wuz ws", "were": "wer", "are": "r", "did": "dd", "have": "hav", "you": "u ya", "your": "ur",
@@ -10,7 +12,8 @@ _SHORT_FORMS = {
     "people": "ppl peeps folks", "anyone": "any1 ne1 anyon", "someone": "some1 sum1 sumone",
     "something": "smth sth", "through": "thru", "before": "b4 befor", "about": "abt", "now": "rn",
     "today": "2day tdy", "tonight": "tonite", "night": "nite", "yesterday": "yday", "arrive": "arive",
-    "leave": "leav", "please": "pls plz", "thanks": "thx ty", "give me": "gimme", "let me": "lemme",
+    "leave": "leav", "separate": "seperate",
+    "please": "pls plz", "thanks": "thx ty", "give me": "gimme", "let me": "lemme",
     "i am": "im", "first": "frist", "long": "lng", "times": "tims tmes", "what is": "wats wots",
 }  # fmt: skip
 # No slip in one of these makes a word that could be meant, as one in "there" makes "three".
@@ -18,13 +21,16 @@ _KEY_WORDS = (
     "what when which many long time times last come came leave does have with anyone anybody someone "
     "somebody anything something people person woman happen happened happening wearing holding carrying "
     "arrive arrived appear appeared minute minutes second seconds morning afternoon yesterday before between "
-    "outside colour describe summary summarise summarize delivery visitor visitors different"
+    "outside colour describe summary summarise summarize delivery visitor visitors different "
+    "opened"
 )
 _LONG = 6  # a shorter word that lacks a letter is too often another word
 
 _CONTRACTIONS = (
     (r"\b(any|some) (one(?! of)|body|thing)\b", r"\1\2"),
     (r"\b(go|do|wear|hold|carry|happen|stand|sitt|com|anyth|someth|morn)in\b'?", r"\1ing"),
+    (rf"\b(person|(?:wo)?man|boy|girl|guy)s(?= (?:hair|face|{'|'.join(sorted(CLOTHES))})\b)", r"\1's"),
+    (r"^(\d+)m ?([0-5]\d)s\b", r"\1:\2"),
     (r"\byou c\b", "you see"),
     (r"\bw/ ?", "with "),
     (r"\b(is|was|are|were|has|anyone|anybody) their\b(?=\W*$| an?y?\b| some| now| been)", r"\1 there"),

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._wording.clause import Clause, is_past, read_clause
+from longwatch.engine._wording.clause import Clause, first_thing, is_past, read_clause
 from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.query import Kind, Query
 from longwatch.engine._wording.sentence import Sentence, words_of
@@ -27,6 +27,14 @@ _WHEN = re.compile(
     r"|\b(at |from |since )?(what|which) (times?|points?|moments?|seconds?|timestamps?)\b(?! (is|of)\b)"
     r"|^(find )?the (time ?stamps?|moment|times?)( (for|of|when|that))?\b|^(the )?(?=(first|last) time)"
 )
+_WAY = re.compile(
+    r"^(in |from |to |on )?(which|what) (way|direction|side)\b|^where(?= .* from\W*$)"
+    r"|\b((from|to|on) )?(the )?(left( to right)? or (from |to )?(the )?right( to left)?"
+    r"|right( to left)? or (from |to )?(the )?left( to right)?)\b"
+)
+_TRAVELLING = (
+    w.COMING | w.LEAVING | w.word_set("going head headed heading move moved moving travelling riding")
+)
 
 
 def about_visits(query: Query, kind: Kind, clause: Clause) -> Query:
@@ -38,7 +46,9 @@ def about_visits(query: Query, kind: Kind, clause: Clause) -> Query:
             if is_timed and clause.subject
             else query
         )
-    if clause.is_negated and (clause.is_coming or clause.is_leaving or kind in ("describe", "detail")):
+    if clause.is_negated and (
+        clause.is_coming or clause.is_leaving or kind in ("describe", "doings", "detail")
+    ):
         # To "Did nobody come?" neither a yes nor a no would be clear.
         return about_visits(query, "when", replace(clause, is_negated=False)) if kind == "ever" else query
     return replace(
@@ -58,6 +68,10 @@ def duration(query: Query, _: Sentence) -> Query | None:
         re.sub(r"'s (visit|stay)( last)?\b|(?<!the) last(?=\W*$)", " stay", _DURATION.sub("", query.text))
     )
     clause = read_clause(words)
+    if words[:3] == ["did", "it", "take"] and "to" in words:  # "How long did it take her to cross?"
+        return about_visits(
+            query, "duration", read_clause(["did", *(each for each in words[3:] if each != "to")])
+        )
     if {"before", "after", "take"}.intersection(words) or (
         words and words[0] in ("is", "are") and not clause.is_presence
     ):
@@ -106,3 +120,12 @@ def when_seen(query: Query, _: Sentence) -> Query | None:
     is_last_seen = clause.subject and clause.subject.ordinal == -1 and "that is" not in clause.subject.extra
     is_last_seen = is_last_seen and not (clause.is_coming or clause.act or clause.is_negated)
     return about_visits(query, "when", replace(clause, is_leaving=clause.is_leaving or bool(is_last_seen)))
+
+
+def way(query: Query) -> Query | None:
+    words = words_of(_WAY.sub("", query.text))
+    if not (_WAY.search(query.text) and _TRAVELLING.intersection(words) and (subject := first_thing(words))):
+        return None
+    is_coming = "from" in query.words or bool({"enter", "arrive", "come"}.intersection(words) - {"out"})
+    is_leaving = not is_coming and bool((w.LEAVING | {"off", "out"}).intersection(words))
+    return replace(query, kind="way", subjects=(subject,), is_coming=is_coming, is_leaving=is_leaving)

@@ -7,6 +7,9 @@ import time
 import pytest
 
 from longwatch.engine import Engine, InputError
+from longwatch.engine._answer.phrases import Phrases
+from longwatch.engine._journal import Visit
+from longwatch.engine._wording import Clock, Subject
 from support.staged import THINGS, frames, stage
 from support.tiny import save_index, use_index
 
@@ -291,3 +294,8 @@ def test_nobody_is_invented_for_an_empty_view(staged, monkeypatch):
 def test_a_time_gives_its_moment_and_back(room):
     assert (room.time_of(room.moment_at(30)), room.time_of(room.moment_at(3))) == (30, 0)
     assert (room.moment_at(500), room.time_of(10**6)) == (None, None)
+
+
+def test_an_act_that_never_ended_has_no_time_of_ending():
+    told = Phrases(Clock(0, 9), 9).departures(Subject("a man", act="wearing a hat"), [Visit(0, 9, None, 1)])
+    assert told == "I saw the man wearing a hat until the newest frame."

@@ -18,6 +18,16 @@ def at(hour, minute=0):
     ("question", "kind", "things"),
     [
         ("What am I holding?", "now", ["a person"]),
+        ("Did the cyclist come from the left or the right?", "way", ["a cyclist"]),
+        ("Which way is the arrow pointing?", "now", ["an arrow"]),
+        ("How long did it take the old man to cross?", "duration", ["an old man"]),
+        ("How many times did someone walk down the hall?", "count", ["a person"]),
+        ("How many cars entered the car park?", "count", ["a car"]),
+        ("Who was first through the door?", "describe", ["a person"]),
+        ("What colour was the wall behind the clock?", "detail", ["a clock"]),
+        ("Go back to 0:55. Was anyone there?", "at", ["a person"]),
+        ("Summarise the class", "recap", []),
+        ("What happened to the cake?", "open", []),
         ("anyone at the door?", "now", ["a person"]),
         ("Is either of them holding a cup?", "now", ["a person holding a cup"]),
         ("Was a bus parked over there?", "ever", ["a bus"]),
@@ -112,7 +122,7 @@ def at(hour, minute=0):
         ("When did my wife leave?", "when", ["a woman"]),
         ("Were there ever more than 3 people?", "ever", ["four people"]),
         ("Were the cat and dog ever there at the same time?", "ever", ["a cat with a dog"]),
-        ("What did the dog do while I was out?", "describe", ["a dog"]),
+        ("What did the dog do while I was out?", "doings", ["a dog"]),
     ],
 )
 def test_kind_and_subject(question, kind, things):

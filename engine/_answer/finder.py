@@ -1,0 +1,78 @@
+"""The visits that a question means by its subject: all of them, the third, or the one just spoken of."""
+
+import math
+from dataclasses import replace
+
+from longwatch.engine._base import Steps
+from longwatch.engine._journal import BLINK_SECONDS, DESCRIBED_PERSON, DOUBTED_ODDS, Looker, Search, Visit
+from longwatch.engine._journal.individuals import individuals
+from longwatch.engine._journal.movement import movements
+from longwatch.engine._wording import PERSON, Query, Subject
+
+MAX_TOLD_APART = 8  # visits; each takes a few detections
+
+
+class Finder:
+    def __init__(self, looker: Looker, query: Query) -> None:
+        self._looker, self._query = looker, query
+        self._searches: dict[tuple[Subject, float], Search] = {}
+
+    @property
+    def is_cut_short(self) -> bool:
+        return any(search.is_cut_short for search in self._searches.values())
+
+    def search(self, subject: Subject, least_odds: float = 0) -> Search:
+        """A later call for the same subject goes on with the same search."""
+        if (key := (subject, least_odds)) not in self._searches:
+            self._searches[key] = Search(self._looker, subject.thing, *self._query.when, least_odds)
+        return self._searches[key]
+
+    def stays(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
+        """Like `visits`, but "the third person" may have come while others were there."""
+        place, near = subject.ordinal, subject.near
+        if near is None and place is not None and place > 0:
+            everyone = yield from self.visits(replace(subject, ordinal=None))
+            return (yield from self.apart(everyone, subject, enough=place + 1))[place : place + 1]
+        visits = yield from self.visits(subject, limit)
+        if not visits or (near is None and place is None):
+            return visits
+        stays = yield from self.apart(visits, subject)
+        times = [each.end if self._query.is_leaving and near is None else each.start for each in stays]
+        meant = near if near is not None else min(times) if place == 0 else max(times)
+        own = [each for each, time in zip(stays, times, strict=True) if abs(time - meant) <= BLINK_SECONDS]
+        return own if len(own) == 1 else visits
+
+    def apart(self, visits: list[Visit], subject: Subject, enough: float = math.inf) -> Steps[list[Visit]]:
+        """With a visit for each of those who were there together."""
+        stays: list[Visit] = []
+        for visit in visits:
+            is_wanted = len(visits) <= MAX_TOLD_APART and len(stays) < enough
+            stays += (yield from individuals(self._looker, visit, subject.thing)) if is_wanted else [visit]
+        return stays
+
+    def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
+        if subject.act == "moving":
+            still = replace(subject, act="", ordinal=None, near=None)
+            moves = yield from movements(self._looker, (yield from self.visits(still)), still.thing)
+            return moves if subject.ordinal is None else moves[subject.ordinal :][:1]
+        # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
+        is_granted = self._query.kind != "ever" and DESCRIBED_PERSON.match(subject.thing)
+        visits = yield from _meant(self.search(subject, DOUBTED_ODDS if is_granted else 0), subject, limit)
+        if not visits and not is_granted and self._query.kind == "detail":
+            visits = yield from _meant(self.search(subject, DOUBTED_ODDS), subject, limit)
+        if not visits and subject.is_pronoun and subject.thing in ("a man", "a woman"):
+            # Whoever says "she" of the only one who came means her, even if she is too small to tell.
+            anyone = yield from self.search(PERSON).visits(limit=2)
+            return anyone if len(anyone) == 1 else []
+        return visits
+
+
+def _meant(search: Search, subject: Subject, limit: float) -> Steps[list[Visit]]:
+    place = subject.ordinal
+    if subject.near is not None:
+        return (yield from search.around(subject.near))
+    if place is None:
+        return (yield from search.visits(limit))
+    if place in (0, -1):
+        return (yield from search.visits(only="first" if place == 0 else "last"))
+    return (yield from search.visits())[place : place + 1]

@@ -1,0 +1,117 @@
+"""People told apart and followed, in drawn scenes whose boxes are known."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+
+from longwatch.engine._base import finish
+from longwatch.engine._journal import Looker, Visit, following, kind_of, spots
+from longwatch.engine._journal.individuals import individuals
+from longwatch.engine._journal.movement import movements
+
+COLOURS = {"red": (220, 30, 30), "green": (30, 200, 60), "blue": (30, 60, 220)}
+HEIGHT, WIDTH = 96, 160
+
+
+def walking(first, last, start, end, top=0.3):
+    """Its left and top edges at each second."""
+    return {time: (left, top) for time, left in enumerate(np.linspace(start, end, last - first + 1), first)}
+
+
+def detect(rgb):
+    yield None
+    rows = []
+    for colour in COLOURS.values():
+        ys, xs = np.nonzero(np.abs(rgb.astype(int) - colour).sum(2) < 90)
+        if len(xs) > 150:
+            zone = xs.min() / WIDTH, ys.min() / HEIGHT, xs.max() / WIDTH, ys.max() / HEIGHT
+            rows.append([kind_of("a person").number, 0.99, *zone])
+    return torch.tensor(rows)
+
+
+def is_anyone_in(looker, keyframe, thing):
+    return 2.0 if (yield from spots(looker.journal.index, keyframe, kind_of("a person"))) else -2.0
+
+
+def scores(looker, keyframes, thing):
+    found = []
+    for keyframe in keyframes:
+        found.append((yield from is_anyone_in(looker, keyframe, thing)) / 20)
+    return found
+
+
+@pytest.fixture
+def watching(journaling, monkeypatch):
+    monkeypatch.setattr("longwatch.engine._journal.search.check", is_anyone_in)
+    monkeypatch.setattr(Looker, "scores", scores)
+
+    def watching(seconds, **walks):
+        stream = journaling.open_stream()
+        stream._journal.index.detector = SimpleNamespace(detect=detect)
+        for time in range(seconds):
+            rgb = np.full((HEIGHT, WIDTH, 3), 128, np.uint8)
+            rgb[:6, :6] = 255 * (time % 2)  # so that each frame is a keyframe
+            for colour, walk in walks.items():
+                if time in walk:
+                    x, y = int(walk[time][0] * WIDTH), int(walk[time][1] * HEIGHT)
+                    rgb[y : y + 36, x : x + 16] = COLOURS[colour]
+            stream.add_frame(rgb, time)
+        return stream
+
+    return watching
+
+
+def stays(stream):
+    keyframes = stream._journal.keyframes
+    whole = Visit(keyframes[0].start, keyframes[-1].end, keyframes[0], 1)
+    with torch.inference_mode():
+        return [each[:2] for each in finish(individuals(Looker(stream._journal), whole, "a person"))]
+
+
+def test_stays_that_overlap_are_told_apart_though_they_cross(watching):
+    stream = watching(30, red=walking(0, 20, 0.05, 0.85), green=walking(8, 29, 0.85, 0.05))
+    assert stays(stream) == [(0, 20), (8, 29)]
+    assert stream.ask("How many people came?").text == "I counted 2, at 0:00 and 0:08."
+    assert stream.ask("When did the second person arrive?").text == "At 0:08."
+    assert stream.ask("When did the first person leave?").text == "Last in view at 0:20."
+    assert stream.ask("How many times did someone come?").text == "Once, at 0:00."
+
+
+def test_one_who_was_hidden_for_a_while_is_no_newcomer(watching):
+    hidden = walking(0, 9, 0.6, 0.6) | walking(16, 35, 0.6, 0.6)
+    assert stays(watching(36, red=walking(0, 35, 0.1, 0.1), blue=hidden)) == [(0, 35), (0, 35)]
+
+
+def test_one_who_cannot_be_followed_to_the_end_is_not_said_to_have_left(watching, monkeypatch):
+    monkeypatch.setattr(following, "MAX_STEPS", 2)
+    assert stays(watching(20, red=walking(0, 19, 0.05, 0.4), green=walking(3, 19, 0.85, 0.6))) == [(0, 19)]
+
+
+THERE_AND_BACK = walking(0, 5, 0.05, 0.5) | walking(6, 11, 0.5, 0.05)
+
+
+@pytest.mark.parametrize(
+    ("walk", "question", "beginning"),
+    [
+        (walking(2, 11, 0.8, 0.05), "Which way was the person walking?", "To the left, as"),
+        (walking(2, 11, 0.8, 0.05), "Where did the person come from?", "From the right, as"),
+        (THERE_AND_BACK, "Which way was the person walking?", "To the right, and then to the left"),
+        (THERE_AND_BACK, "which way did they go", "To the left, as"),
+        ({time: (0.4, time / 20) for time in range(12)}, "Which way did they go?", "Towards the camera"),
+        (walking(0, 11, 0.4, 0.45), "Which way did they go?", "Nowhere far."),
+        ({}, "Which way did the person go?", "I saw nobody"),
+    ],
+)
+def test_the_way_is_worked_out_from_the_places(watching, walk, question, beginning):
+    assert watching(12, red=walk).ask(question).text.startswith(beginning)
+
+
+def test_a_movement_counts_only_where_the_thing_is(watching, monkeypatch):
+    red = walking(0, 4, 0.8, 0.8, top=0.6) | walking(5, 11, 0.7, 0.7, top=0.6)
+    journal = watching(12, red=red)._journal  # while a corner flickers
+    monkeypatch.setattr("longwatch.engine._journal.movement.surroundings_of", lambda _: (0.5, 0.5, 1, 1))
+    with torch.inference_mode():
+        moves = finish(movements(Looker(journal), [Visit(0, 11, journal.keyframes[0], 1)], "a box"))
+    assert [each[:2] for each in moves] == [(5, 5)]
