@@ -13,6 +13,7 @@ from longwatch.cli._replay import replay
 from longwatch.cli._score import report, score
 from longwatch.cli._serve import serve
 from longwatch.cli._status import status
+from longwatch.cli._sweep import compare, sweep
 from longwatch.cli._terminal import plain
 from longwatch.engine import InputError, LongwatchError
 
@@ -29,7 +30,9 @@ app.command()(ask)
 app.command()(find)
 app.command()(publish)
 app.command()(replay)
+app.command()(sweep)
 app.command()(score)
+app.command()(compare)
 app.command()(report)
 app.add_typer(bench, name="bench")
 
