@@ -7,7 +7,7 @@ from longwatch.replay._media.filters import upright_rgb, upright_yuv
 from longwatch.replay._media.live import LiveSampler
 from longwatch.replay._media.prefetch import prefetched
 from longwatch.replay._media.stills import Still, picture_format
-from longwatch.replay._media.ticks import REPEAT_SECONDS, Ticks, sample
+from longwatch.replay._media.ticks import Ticks, sample
 from longwatch.replay._media.video import (
     check_media,
     decode_pictures,

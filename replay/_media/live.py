@@ -12,7 +12,7 @@ _PATIENCE = 0.25  # of an interval; a picture waits this long for a key frame, w
 
 
 class LiveSampler:
-    """Packets wait undecoded until a picture is due, and a key frame makes those before it needless.
+    """Packets stay undecoded while a key frame is expected in time for the next picture, and it drops them.
 
     Pictures fall in step with the key frames, so with one in each interval nothing else is decoded.
     """
@@ -26,35 +26,38 @@ class LiveSampler:
 
     def feed(self, packet: Packet, now: float, interval: float) -> av.VideoFrame | None:
         """The newest picture, about once in `interval` seconds. `now` is when the packet arrived."""
-        due = self._given_at + interval
+        due, patience = self._given_at + interval, _PATIENCE * interval
         if is_entry := self._decoder.is_entry(packet):
             self._entry_gap, self._entry_at = now - self._entry_at, now
             self._is_broken_off |= bool(self._held)
             self._held.clear()
-            due -= min(self._entry_gap, interval) / 2
-        elif self._entry_at + self._entry_gap < due + _PATIENCE * interval:
-            due += _PATIENCE * interval
+            due -= min(self._entry_gap, interval) / 2  # the key frame that is nearest to the time
         self._held.append(packet)
-        if now < due and len(self._held) < _MAX_HELD_PACKETS:
+        is_entry_near = now - patience < self._entry_at + self._entry_gap < due + patience
+        is_due = now >= due and (is_entry or not is_entry_near)
+        if is_entry_near and not is_due and len(self._held) < _MAX_HELD_PACKETS:
             return None
-        if not (picture := self._decode_held()) and is_entry:
-            picture = self.finish()  # it was held back for reordering
+        picture = self._decode_held(is_due)
+        if is_due and is_entry and not picture:  # it is held back for reordering
+            picture = self.finish()
             self._held.append(packet)
-        if picture:
-            self._given_at = now
+        if not (is_due and picture):
+            return None
+        self._given_at = now
         return picture
 
     def finish(self) -> av.VideoFrame | None:
-        """The last picture, if it has not been given."""
-        picture = self._decode_held()
+        """The newest picture that is still undecoded or held back."""
+        picture = self._decode_held(is_wanted=True)
         return [picture, *self._decoder.drain()][-1]
 
-    def _decode_held(self) -> av.VideoFrame | None:
+    def _decode_held(self, is_wanted: bool) -> av.VideoFrame | None:
         if self._is_broken_off:
             self._decoder.drain()
         held, self._held, self._is_broken_off = self._held, [], False
         picture = None
         for packet in held:
             with contextlib.suppress(av.InvalidDataError):  # the next key frame repairs the picture
-                picture = [picture, *self._decoder.decode(packet, is_wanted=packet is held[-1])][-1]
+                pictures = self._decoder.decode(packet, is_wanted=is_wanted and packet is held[-1])
+                picture = pictures[-1] if pictures else picture
         return picture

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from longwatch.replay._media.base import TIME_TOLERANCE, Shown
 
-REPEAT_SECONDS = (
+_REPEAT_SECONDS = (
     1  # a picture that stays is given again this often, or it would seem that the video broke off
 )
 _MAX_HOLD_SECONDS = 3600  # so that one wrong stamp can't make a video endless
@@ -41,4 +41,4 @@ def sample(
             yield picture, time
             if fps is None:
                 break
-            time = ticks.first_from(time + REPEAT_SECONDS)
+            time = ticks.first_from(time + _REPEAT_SECONDS)

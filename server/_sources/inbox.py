@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from longwatch.engine import ClosedError
-from longwatch.replay._media import REPEAT_SECONDS
 from longwatch.server._backends import ModelInfo
 from longwatch.server._base import RefusalError, limits
 from longwatch.server._metrics import Metrics
 from longwatch.server._sources.pictures import Picture
 
 STALL_SECONDS = 4.0
+MAX_PICTURE_SECONDS = 2  # however low the frame rate, the newest picture is no older
 PREVIEW_INTERVAL_SECONDS = 1 / 8  # the page asks this often
 RATE_FRAMES = 8  # how many of the latest frames the frame rate is measured over
 MAX_SKIPPED_FRAMES, MAX_SKIPPED_PIXELS = 32, 32 * 1920 * 1080
@@ -98,7 +98,7 @@ class Inbox:
     def picture_seconds(self) -> float:
         """Between the pictures that a source should decode: more often while somebody looks at them."""
         is_previewed = time.monotonic() < self._previewed_until
-        return min(self.interval_seconds, PREVIEW_INTERVAL_SECONDS if is_previewed else REPEAT_SECONDS)
+        return min(self.interval_seconds, PREVIEW_INTERVAL_SECONDS if is_previewed else MAX_PICTURE_SECONDS)
 
     def offer(self, source: Source, picture: Picture) -> None:
         """A live frame. One in each sampling interval is due, and later ones refresh it while it waits."""

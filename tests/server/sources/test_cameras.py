@@ -85,6 +85,7 @@ def test_snapshots_and_motion_jpeg_give_new_pictures_without_failing(path):
     assert len(numbers) == 4 and numbers == sorted(set(numbers))
 
 
+@pytest.mark.slow
 def test_a_snapshot_camera_is_a_live_source():
     with camera() as url, scripted_server(sources=(f"door={url}/snap-unsized.jpg",)) as server:
         failures = server.metric("source_failures_total")
@@ -155,14 +156,14 @@ def test_a_camera_with_no_frame_ready_is_asked_again_until_it_times_out(tmp_path
 @pytest.mark.parametrize(
     ("options", "most_decoded"),
     [
-        ("-g 30 -bf 0", 0.04),
-        ("-g 15 -bf 0", 0.04),
-        ("-g 30 -x264-params b-adapt=0", 0.04),
-        ("-g 60 -bf 0", 0.55),
+        ("-g 30 -bf 0", 0.14),
+        ("-g 15 -bf 0", 0.1),
+        ("-g 30 -x264-params b-adapt=0", 0.1),
+        ("-g 60 -bf 0", 0.65),
         ("-g 60 -x264-params b-adapt=0", 0.4),
         ("-g 300 -bf 0", 1),
         ("-g 30 -bf 0 -x264-params intra-refresh=1", 1),
-        ("-c:v libx265 -g 30 -x265-params log-level=0:pools=none", 0.1),
+        ("-c:v libx265 -g 30 -x265-params log-level=0:pools=none", 0.2),
         ("-c:v mjpeg", 0.04),
     ],
 )
@@ -187,6 +188,7 @@ def test_live_video_gives_a_whole_and_fresh_picture_each_second(tmp_path, monkey
                 assert now - picture.time < 0.3
                 times.append(now)
     assert 10 <= len(times) <= 11 and np.diff(times).max() < 1.3
+    # Until the second key frame, their rhythm is not known.
     assert len(decoded) <= most_decoded * 300
 
 
