@@ -131,9 +131,8 @@ def _natural_dtype(device: torch.device) -> torch.dtype:
 
 
 def _has_int8() -> bool:
-    is_installed = all(importlib.util.find_spec(name) for name in ("onnx", "onnxruntime"))
-    # The int8 blocks rely on ONNX Runtime repacking their weights, as it does from AVX2 on.
-    return is_installed and bool(torch.cpu.get_capabilities().get("avx2"))
+    features = torch.cpu.get_capabilities()
+    return bool(importlib.util.find_spec("llvmlite")) and all(map(features.get, ("avx2", "fma3", "f16c")))
 
 
 def _cpu_supports(precision: str) -> bool:

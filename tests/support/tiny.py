@@ -87,4 +87,4 @@ def use_index(monkeypatch, folder):
     monkeypatch.setattr("longwatch.engine._journal.index.INDEX_MODEL", folder)
     monkeypatch.setattr("longwatch.engine._journal.index.load_detector", lambda _: None)
     monkeypatch.setattr("longwatch.engine._journal.common_things.VECTORS_FILE", f"{folder}/common-things")
-    monkeypatch.setattr("longwatch.engine._journal.journal.SCREENS", (), raising=False)  # seen at random
+    monkeypatch.setattr("longwatch.engine._journal.journal.SCREENS", ())  # it would see screens at random
