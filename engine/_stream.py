@@ -8,8 +8,7 @@ from concurrent.futures import CancelledError, Future
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, Self
 
-from longwatch.engine._answer import AnswerDraft, AnswerStream, answer, check_question
-from longwatch.engine._answer.from_words import find_words
+from longwatch.engine._answer import AnswerDraft, AnswerStream, answer, check_question, find_words
 from longwatch.engine._base import (
     DEFAULT_COOLDOWN,
     DEFAULT_DEBOUNCE,

@@ -139,7 +139,8 @@ class _Finder:
         is_cued = request.is_reading or request.is_mentioning or request.target != "any"
         if hit.section is None and not (request.target == "speech" or request.is_mentioning):
             return not missing and len(sought) > 1 and request.asks == "what" and not _is_of_things(request)
-        if request.is_looking or (_is_of_things(request) and not is_cued):
+        is_plain = self._is_of_a_screen and len(sought) - len(missing) > 1
+        if request.is_looking or (_is_of_things(request) and not (is_cued or is_plain)):
             return not missing and not all(map(kind_of, sought))
         if request.asks in ("ever", "how often") or not (is_cued or self._is_of_a_screen):
             return not missing
@@ -153,7 +154,9 @@ class _Finder:
             return False
         if not self._is_of_a_screen:
             return request.target in ("slide", "command", "output") and request.is_reading
-        is_of_a_fact = request.asks == "what" and (is_partly_found or not request.is_present)
+        is_of_a_fact = (
+            request.asks == "what" and request.wants_fact and (is_partly_found or not request.is_present)
+        )
         return request.is_reading or request.target != "any" or request.wants_number or is_of_a_fact
 
 

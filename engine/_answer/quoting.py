@@ -6,7 +6,7 @@ from longwatch.engine._answer.phrases import listed
 from longwatch.engine._transcript import LABEL_A, Contents, Hit, Request, keys_in
 from longwatch.engine._wording import Clock, say_length
 
-MAX_QUOTED, MAX_OUTLINED = 6, 24
+MAX_IN_FULL, MAX_QUOTED, MAX_OUTLINED = 3, 6, 16
 MAX_ROWS = 14  # of one slide, or of one command's output
 NO_SOUND = "I can't say: I don't hear sound, and this video has no subtitles."
 
@@ -32,11 +32,18 @@ class Quoting:
             return lead + self._one(hits[0], is_full=asks in ("what", "outline"))
         if all(hit.section is None for hit in hits) and not self._request.terms.sought:
             return f'Said from {self._clock.say(hits[0].start)}: "{" ".join(hit.text for hit in hits)}"'
-        most = MAX_QUOTED if any(hit.passage for hit in hits) else MAX_OUTLINED
-        if len(hits) > most:
-            lead += f"The first {most} of {len(hits)}:\n"
-        is_full = asks == "what" and bool(self._request.terms.sought) and len(hits) <= 3
-        return lead + "\n".join(f"- {self._one(hit, is_full)}" for hit in hits[:most])
+        is_full = asks == "what" and bool(self._request.terms.sought) and len(hits) <= MAX_IN_FULL
+        most, note = MAX_QUOTED if any(hit.passage for hit in hits) else MAX_OUTLINED, ""
+        if len(hits) > most and asks == "outline":
+            note = f"The {most} of {len(hits)} that stayed longest:"
+            hits = sorted(sorted(hits, key=lambda hit: hit.start - hit.end)[:most], key=lambda hit: hit.start)
+        elif len(hits) > most:
+            note, hits = f"The first {most} of {len(hits)}:", hits[:most]
+        return (
+            "\n".join([lead + note, *(f"- {self._one(hit, is_full)}" for hit in hits)])
+            .strip()
+            .replace(" \n", "\n")
+        )
 
     def order(self, one: Hit, other: Hit, is_later: bool) -> str:
         first, second = sorted((one, other), key=lambda hit: hit.start, reverse=is_later)
@@ -77,8 +84,8 @@ class Quoting:
         rows = self._rows(hit)
         if not (is_full and rows) or (is_head_enough and section.head):
             return f"At {time}: {section.head or next(iter(rows), '')}"
-        if self._at is not None and section.kind == "slide":
-            time = self._clock.say(self._at)
+        if section.kind == "slide" and (self._at is not None or not section.head):
+            time = self._clock.say(section.end if self._at is None else self._at)
         # A terminal's news is at its foot.
         shown = rows[:MAX_ROWS] if section.head else rows[-MAX_ROWS:]
         more = [f"({len(rows) - MAX_ROWS} more lines)"] * (len(rows) > MAX_ROWS)
@@ -93,13 +100,14 @@ class Quoting:
 
     def _row(self, hit: Hit, is_full: bool) -> str:
         assert hit.passage is not None and hit.section is not None
-        if cells := hit.passage.cells:
+        if cells := hit.passage.row.cells:
             named = (f"{heading}: {text}" if heading else text for heading, text in hit.cells or cells[1:])
             return f"{cells[0][1]}, {'; '.join(named)}"
         rows, asked = hit.section.rows, keys_in(" ".join(self._request.terms.sought))
         is_label = is_full and keys_in(hit.text) <= asked and hit.passage in rows  # its value stands below it
         below = rows[rows.index(hit.passage) + 1 :][:1] if is_label else []
-        return " / ".join([hit.text, *(row.text for row in below)])
+        over = f"{hit.passage.row.over}: " if hit.passage.row.over else ""
+        return over + " / ".join([hit.text, *(row.text for row in below)])
 
 
 def joined(hits: Sequence[Hit], pause: float = 2.5) -> list[tuple[float, float]]:

@@ -3,12 +3,12 @@
 import collections
 import difflib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from longwatch.engine._base import Steps
 from longwatch.engine._transcript.passages import Passage
-from longwatch.engine._transcript.words import key_of, keys_in, words_in
+from longwatch.engine._transcript.words import SYNONYMS, key_of, keys_in, words_in
 
 # What a word is worth, by where it stands. A table's headings alone answer nothing.
 IN_HEAD, IN_ROW, OVER_ROW, IN_HEADINGS, NEARBY = 1.1, 1.0, 0.9, 0.5, 0.4
@@ -42,7 +42,8 @@ def best_matches(passages: Sequence[Passage], terms: Terms, wants_number: bool =
     asked = {key_of(word) for word in terms.sought}
 
     def score(match: Match) -> float:
-        has_number = any(key[0].isdigit() for key in keys_in(match.passage.text) - asked)
+        keys = keys_in(match.passage.text)
+        has_number = (keys & asked or match.cells) and any(key[0].isdigit() for key in keys - asked)
         return match.score * (1.25 if wants_number and has_number else 1)
 
     best = max(map(score, matches), default=0)
@@ -62,18 +63,21 @@ def _matches(passages: Sequence[Passage], terms: Terms, nearby: float = NEARBY) 
         counts.update(keys_in(passage.text))
         if count % PASSAGES_PER_STEP == 0:
             yield None
-    sought = {word: _as_read(key_of(word), () if terms.is_exact else counts) for word in terms.sought}
+    sought = {word: _as_read(key_of(word), counts, terms.is_exact) for word in terms.sought}
     weights = {key_of(word): HINT for word in terms.hints} | dict.fromkeys(sought.values(), 1.0)
     rarity = {key: 2 + math.log(len(passages) / counts[key]) for key in weights if key in counts}
     matches = []
     for count, passage in enumerate(passages if rarity else (), 1):
         cells = _cells_asked_for(passage, weights)
         own, over = keys_in(passage.text), keys_in(passage.section.head if passage.section else "")
-        over = over.union(*(keys_in(heading) for heading, _ in cells))
-        in_own = IN_HEAD if passage.is_head else IN_HEADINGS if passage.is_headings else IN_ROW
+        over = over.union(keys_in(passage.row.over), *(keys_in(heading) for heading, _ in cells))
+        in_own = IN_HEAD if passage.is_head else IN_HEADINGS if passage.row.is_headings else IN_ROW
         places = ((own, in_own), (over, OVER_ROW), (passage.nearby, nearby))
         worth = {key: next((each for keys, each in places if key in keys), 0) for key in rarity}
         if any(key in own or (nearby and key in over) for key in sought.values()):
+            worth |= dict.fromkeys(
+                keys_in(passage.row.over) & worth.keys(), IN_ROW
+            )  # above the slide's title
             score = sum(weights[key] * rarity[key] * each for key, each in worth.items())
             missing = tuple(word for word, key in sought.items() if not worth.get(key))
             matches.append(Match(passage, score, missing, cells))
@@ -82,8 +86,10 @@ def _matches(passages: Sequence[Passage], terms: Terms, nearby: float = NEARBY) 
     return matches
 
 
-def _as_read(key: str, known: Iterable[str]) -> str:
-    if key in known or len(key) < MISREAD_LETTERS or not key.isalpha():
+def _as_read(key: str, known: Collection[str], is_exact: bool) -> str:
+    if held := next((each for each in (key, *SYNONYMS.get(key, ())) if each in known), None):
+        return held
+    if is_exact or len(key) < MISREAD_LETTERS or not key.isalpha():
         return key
     return next(iter(difflib.get_close_matches(key, known, 1, MISREAD)), key)
 
@@ -91,7 +97,8 @@ def _as_read(key: str, known: Iterable[str]) -> str:
 def _cells_asked_for(passage: Passage, weights: dict[str, float]) -> tuple[tuple[str, str], ...]:
     """The first cell names the row."""
     scores = {
-        cell: sum(weights.get(key_of(word), 0) for word in words_in(cell[0])) for cell in passage.cells[1:]
+        cell: sum(weights.get(key_of(word), 0) for word in words_in(cell[0]))
+        for cell in passage.row.cells[1:]
     }
     best = max(scores.values(), default=0)
     return tuple(cell for cell, score in scores.items() if score == best > 0)

@@ -23,6 +23,7 @@ class Request:
     is_present: bool = False
     goes_on: bool = False  # from the question before
     wants_number: bool = False
+    wants_fact: bool = False  # unlike "Thanks" or "Describe the scene"
 
 
 def read_request(sentence: str) -> Request:
@@ -60,6 +61,7 @@ def read_request(sentence: str) -> Request:
         is_present=bool(v.PRESENT.search(text)),
         goes_on=bool(v.GOING_ON.search(text)),
         wants_number=wants_number,
+        wants_fact=bool(v.ASKING.search(whole)),
     )
 
 

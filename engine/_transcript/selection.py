@@ -68,7 +68,7 @@ def _of_its_kind(
             contents.said, (since - slack, until + slack)
         )
     if request.target == "fault":
-        return [each for each in _within(contents.shown, period) if each.is_fault and not each.is_head]
+        return [each for each in _within(contents.shown, period) if each.is_fault]
     if request.target in ("command", "output"):
         return _within(contents.commands, period)[-1 if since == until else 0 :]
     slides = _within(contents.slides, period)
@@ -80,7 +80,7 @@ def _by_words(contents: Contents, request: Request, period: tuple[float, float])
     shown, said, target = _within(contents.shown, period), _within(contents.said, period), request.target
     pools = {
         "speech": [said],
-        "fault": [[each for each in shown if each.is_fault]],
+        "fault": [[each for each in shown if each.is_fault], *[shown] * (request.asks != "ever")],
         "command": [[row for each in _within(contents.commands, period) for row in each.rows[:1]], shown],
         "any": [shown + said],
     }
@@ -92,7 +92,9 @@ def _by_words(contents: Contents, request: Request, period: tuple[float, float])
         matches = matches or (yield from best_matches(pool, terms, request.wants_number))
         if matches and (not found or len(matches[0].missing) < len(found[0].missing)):
             found = matches
-    hits = {_key(hit): hit for hit in (_hit(match, request) for match in reversed(found))}
+    hits: dict[object, Hit] = {}
+    for hit in (_hit(match, request) for match in found):
+        hits.setdefault(_key(hit), hit)
     return sorted(hits.values(), key=lambda hit: hit.start)
 
 

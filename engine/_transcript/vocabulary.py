@@ -61,7 +61,7 @@ READING = re.compile(
 )
 LOOKING = re.compile(
     r"\b(?:wear\w*|colou?rs?|looks? like|hold(?:ing|s)|carr(?:y|ying|ied)|doing|hair|face|glasses|photo\w?"
-    r"|pictures?|images?|drawing|logo|animals?|background|shape|smil\w+|wav(?:e|ed|ing))\b"
+    r"|pictures?|images?|table|chart|graph|diagram|drawing|logo|animals?|background|shape|smil\w+|wav(?:e|ed|ing))\b"
 )
 OUTLINE = re.compile(
     r"(?i)^\W*(?:\w+ ){0,4}(?:summar\w+|recap|outline|overview)\b|\bwhat (?:happened|did i miss)\b"
@@ -95,11 +95,12 @@ RELATION = re.compile(
 STEP = re.compile(rf"(?i)\b(?:(?P<later>next)|previous) (?={_SLIDE}|one|command)|\b(?P<then>next|then)\W*$")
 PLACE = re.compile(
     rf"(?i)\b(?:({'|'.join(PLACES)}|last|final|latest|opening|closing)"
-    rf" (?:{_SLIDE}|one|thing|command|error|title)|slide (?:number )?(\d\d?\d?))\b"
+    rf" (?:{_SLIDE}|one|thing|command|error|title|line|output)|slide (?:number )?(\d\d?\d?))\b"
 )
 PRESENT = re.compile(
     rf"\b(?:now|current\w*|just|this (?:{_SLIDE}|error|command))\b"
     r"|^\W*(?:what(?:'s| is| does)|read|can you read)\b"
 )
 NUMBER = re.compile(r"\bhow (?!d|is|are|was|were)|\b(?:number|percent\w*|year|date|version)\b")
+ASKING = re.compile(r"\b(?:what|which|who|where|how)\b")
 GOING_ON = re.compile(r"^\W*(?:and|(?:what|how) about)\b|\b(?:it|that)\b")

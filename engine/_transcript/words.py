@@ -13,7 +13,7 @@ _SAME = {
     **{"sent": "send", "began": "begin", "chose": "choose", "chosen": "choose", "failure": "fail"},
     **{"%": "percent", "percentage": "percent", "@": "email", "annual": "year", "daily": "day"},
 }
-_SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ments?|ings?|ions?|ies|ied|ers?|ed|es|ly|(?<![su])s|[ey])$")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ments?|ings?|ions?|ies|ied|ers?|ed|es|ly|(?<![su])s|[ey])$")
 _WORD = re.compile(r"(?P<label>(?<=\w )A\b)|\d+(?:[.,:]\d+)+|[^\W_]+(?:'[a-z]{1,2}\b)?|%|@(?=[\w-]+\.\w)")
 _QUARTER = re.compile(rf"(?i)\b({'|'.join(PLACES[:4])}|[1-4](?:st|nd|rd|th))[- ]quarter\b")
 _CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")  # written without spaces
@@ -40,3 +40,14 @@ def key_of(word: str) -> str:
 @functools.lru_cache(8192)
 def keys_in(text: str) -> frozenset[str]:
     return frozenset(map(key_of, words_in(text)))
+
+
+_GROUPS = (
+    "cost expense spending expenditure price fee", "revenue sales income turnover earnings",
+    "staff employee headcount personnel", "salary wage", "customer client user", "deadline due",
+    "goal objective aim target", "problem issue challenge", "schedule timeline roadmap", "agenda outline",
+    "conclusion summary takeaway", "homework assignment exercise", "exam test", "increase rise grow",
+    "decrease fall drop cut", "start begin", "buy purchase", "website url link https www", "folder directory",
+)  # fmt: skip
+# What may stand for a word that the video itself doesn't have.
+SYNONYMS = {key_of(word): tuple(map(key_of, group.split())) for group in _GROUPS for word in group.split()}
