@@ -142,7 +142,9 @@ class _Finder:
         is_plain = self._is_of_a_screen and len(sought) - len(missing) > 1
         if request.is_looking or (_is_of_things(request) and not (is_cued or is_plain)):
             return not missing and not all(map(kind_of, sought))
-        if request.asks in ("ever", "how often") or not (is_cued or self._is_of_a_screen):
+        if not (is_cued or self._is_of_a_screen):  # "When did she fall?" is no question about a slide
+            return not (missing or request.has_pronoun)
+        if request.asks in ("ever", "how often"):
             return not missing
         return len(missing) <= (1 - LEAST_SHARE) * len(sought) and not any(map(_is_a_name, missing))
 

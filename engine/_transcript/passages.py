@@ -14,11 +14,11 @@ from longwatch.engine._transcript.words import keys_in
 # A message that something failed, and not code or prose about errors.
 FAULT = re.compile(
     r"(?i)^\W*(?:[\w.]*(?:error|exception)|fatal|panic)\b(?! (?:rate|bar|handling))"
-    r"|(?:error|exception|fatal)(?: ?[\[(]?\w*\d|\]|: \S)|\b(?:(?-i:ERROR|ERR|FAIL)|error (?:has )?occurred)\b"
+    r"|(?:error|exception|fatal)(?: ?[\[(]?\w*\d|\]|: \S)|\b(?:(?-i:ERROR|ERR|FAIL))\b"
     r"|(?<!\b0 )\b(?:failed|denied|declined|refused|not found|no such|timed out|could not|unable to)\b"
-    r"|went wrong|segmentation fault"
+    r"|error (?:has )?occurred|went wrong|segmentation fault"
 )
-# Shares of its rows that a page keeps when a pointer passes over a slide, and when a window scrolls.
+# The share of its rows that a slide keeps under a pointer, and that a window keeps when it scrolls.
 SAME_SLIDE, SAME_WINDOW = 0.9, 0.3
 CUES_TOGETHER, SPEECH_PAUSE_SECONDS = 3, 3.0
 PAGES_PER_STEP = 64

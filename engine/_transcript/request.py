@@ -20,6 +20,7 @@ class Request:
     is_mentioning: bool = False  # either the screen or the subtitles will do
     is_looking: bool = False  # it is about how things look
     names_people: bool = False
+    has_pronoun: bool = False
     is_present: bool = False
     goes_on: bool = False  # from the question before
     wants_number: bool = False
@@ -58,6 +59,7 @@ def read_request(sentence: str) -> Request:
         is_mentioning=bool(v.MENTIONING.search(whole)),
         is_looking=bool(v.LOOKING.search(whole)),
         names_people=bool(v.PEOPLE.search(whole)),
+        has_pronoun=bool(v.PRONOUN.search(whole)),
         is_present=bool(v.PRESENT.search(text)),
         goes_on=bool(v.GOING_ON.search(text)),
         wants_number=wants_number,

@@ -102,5 +102,6 @@ PRESENT = re.compile(
     r"|^\W*(?:what(?:'s| is| does)|read|can you read)\b"
 )
 NUMBER = re.compile(r"\bhow (?!d|is|are|was|were)|\b(?:number|percent\w*|year|date|version)\b")
+PRONOUN = re.compile(r"\b(?:he|she|they|i|him|her)\b")
 ASKING = re.compile(r"\b(?:what|which|who|where|how)\b")
 GOING_ON = re.compile(r"^\W*(?:and|(?:what|how) about)\b|\b(?:it|that)\b")
