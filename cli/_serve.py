@@ -48,6 +48,9 @@ StateDir = Annotated[
     str | None, option("State", "state-dir", "Save streams here, and restore them at start-up.", "FOLDER")
 ]
 SaveSeconds = Annotated[float, option("State", "save-seconds", "How often a stream that changed is saved.")]
+ExpiredGb = Annotated[
+    float, option("State", "expired-gb", "Delete the oldest expired streams beyond this many gigabytes.")
+]
 Notify = Annotated[
     list[str] | None, option("Alerts", "notify", "Send every alert to this Apprise URL.", "URL")
 ]
@@ -81,6 +84,7 @@ def serve(
     idle_seconds: IdleSeconds = 3600,
     state_dir: StateDir = None,
     save_seconds: SaveSeconds = 60,
+    expired_gb: ExpiredGb = 20,
     notify: Notify = None,
     mqtt: Mqtt = None,
     webhook_secret: WebhookSecret = None,

@@ -46,6 +46,7 @@ class ServerOptions:
     idle_seconds: float = 3600
     state_dir: Path | None = None
     save_seconds: float = 60
+    expired_gb: float = 20
     ray: str | None = None
     ray_workers: int | None = None
     notify: tuple[str, ...] = field(default=(), repr=False)  # Apprise URLs, for every stream
@@ -73,10 +74,15 @@ class ServerOptions:
             raise InputError(
                 f"there are {len(self.sources)} sources, but --max-streams is {self.max_streams}"
             )
+        self._check_amounts()
+        _ = self.reachability  # which checks its options
+
+    def _check_amounts(self) -> None:
         for flag, seconds in (("--idle-seconds", self.idle_seconds), ("--save-seconds", self.save_seconds)):
             if math.isnan(seconds) or seconds <= 0:
                 raise InputError(f"{flag} must be above 0, not {seconds:g}")
-        _ = self.reachability  # which checks its options
+        if math.isnan(self.expired_gb) or self.expired_gb < 0:
+            raise InputError(f"--expired-gb must be 0 or more, not {self.expired_gb:g}")
 
     @functools.cached_property
     def reachability(self) -> Reachability:

@@ -107,7 +107,7 @@ Restore = Callable[[ReadSnapshot], Awaitable[EngineStream | None]]
 
 class Backend(Protocol):
     async def start(self) -> ModelInfo:
-        """Load the model and warm it up. Only `stop` may be called before this returns."""
+        """Load the model. Only `stop` may be called before this returns."""
 
     async def stop(self) -> None: ...
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from longwatch.engine import Alert, ClosedError
-from longwatch.engine._base import MEMORY_OPTIONS, EngineConfig, EngineStats, Result
+from longwatch.engine._base import MEMORY_OPTIONS, Changes, EngineConfig, EngineStats, Result
 from longwatch.server._backends.base import (
     EngineStream,
     Fetch,
@@ -73,7 +73,8 @@ class LocalBackend:
             from longwatch.engine import Engine
 
             engine = Engine(**dataclasses.asdict(self._config))
-            engine.warm_up()
+            if engine.device != "cpu":  # which has no kernels to choose, so a warm-up only delays the start
+                engine.warm_up()
         except Exception as error:
             self._engine.set_exception(error)
         else:
@@ -87,12 +88,15 @@ class LocalBackend:
     async def open_stream(self, name: str, restore: Restore | None) -> EngineStream:
         return (restore and await restore(self.open)) or await self.open(None)
 
-    async def open(self, source: Path | BinaryIO | None) -> "LocalStream":
+    async def open(self, source: Path | tuple[BinaryIO, Changes | None] | None) -> "LocalStream":
         engine = self._engine.result()
-        stream = await self._threads.run(
-            lambda: engine.open_stream() if source is None else engine.restore(source)
-        )
-        return LocalStream(stream, engine.config, self._threads)
+
+        def open_stream() -> "Stream":
+            if source is None:
+                return engine.open_stream()
+            return engine.restore(source) if isinstance(source, Path) else engine._restore(*source)
+
+        return LocalStream(await self._threads.run(open_stream), engine.config, self._threads)
 
     async def stats(self) -> EngineStats:
         return await self._threads.run(self._engine.result().stats)

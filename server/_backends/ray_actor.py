@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longwatch.engine import Alert, CapacityError, ClosedError
-from longwatch.engine._base import EngineConfig, Frame
+from longwatch.engine._base import Changes, EngineConfig, Frame
 from longwatch.server._backends.base import MemoryStatus, Part, Question, Search
 from longwatch.server._backends.local import LocalBackend, LocalStream
 
 Bytes = NDArray[np.uint8]  # Ray moves arrays without the copies that it makes of `bytes`
+Saved = tuple[Bytes, Changes | None]  # a snapshot, and what has changed since
 HANDOVER_SECONDS = 10  # the model's thread, and so every stream of this worker, waits for a frame meanwhile
 
 
@@ -27,8 +28,8 @@ class EngineActor(LocalBackend):
         self._streams: dict[int, LocalStream] = {}  # by the server's number for each
         self._begun: dict[int, tuple[Future[list[Frame]], asyncio.Task[list[Alert] | None]]] = {}
 
-    async def take_stream(self, number: int, snapshot: Bytes | None, note: dict[str, Any]) -> MemoryStatus:
-        self._streams[number] = await self.open(None if snapshot is None else io.BytesIO(snapshot.data))
+    async def take_stream(self, number: int, saved: Saved | None, note: dict[str, Any]) -> MemoryStatus:
+        self._streams[number] = await self.open(saved and (io.BytesIO(saved[0].data), saved[1]))
         await self.annotate(number, note)
         return self._streams[number].status
 

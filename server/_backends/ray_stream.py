@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import io
 import itertools
 import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
@@ -11,8 +12,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from longwatch.engine import Alert, CapacityError, ClosedError
-from longwatch.engine._base import Result, write_atomically
+from longwatch.engine._base import ChangesFile, Result, write_atomically
 from longwatch.server._backends.base import Fetch, MemoryStatus, Part, Progress, Question, Restore, Search
+from longwatch.server._backends.ray_actor import Saved
 from longwatch.server._backends.ray_worker import Worker
 from longwatch.server._base import WorkerLostError
 
@@ -123,11 +125,11 @@ class RayStream:
     async def _open(self, path: Path | None) -> Self:
         """On the first worker that can take it."""
         self._ready_workers()  # refuses before a large file is read for nothing
-        snapshot = None if path is None else np.frombuffer(await asyncio.to_thread(path.read_bytes), np.uint8)
+        saved = None if path is None else await asyncio.to_thread(_read, path)
         for worker in (workers := self._ready_workers()):
             worker.num_streams += 1  # at once, so that streams that come together are spread
             try:
-                status = await worker.send("take_stream", self._number, snapshot, self._note)
+                status = await worker.send("take_stream", self._number, saved, self._note)
                 self.status = await worker.send("forget", self._number) if self._has_forgotten else status
                 break
             except Exception as error:
@@ -142,3 +144,8 @@ class RayStream:
         with contextlib.suppress(WorkerLostError):
             return await work(await self.live_worker())
         return await work(await self.live_worker())
+
+
+def _read(path: Path) -> Saved:
+    snapshot = path.read_bytes()
+    return np.frombuffer(snapshot, np.uint8), ChangesFile(path).read(io.BytesIO(snapshot))

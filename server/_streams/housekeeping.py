@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from longwatch.server._base import LogLimit
+from longwatch.server._streams.expired import delete_oldest_expired
 from longwatch.server._streams.hub import Hub
 from longwatch.server._streams.stream import Phase, ServedStream
 
@@ -18,7 +19,7 @@ logger.addFilter(LogLimit())  # a chore that fails is tried again for ever
 async def keep_house(hub: Hub) -> None:
     """Runs until cancelled. Each chore has a loop of its own, since any can take seconds."""
     chores = (hub.expire_if_idle, _save_if_due, _follow_moves)
-    await asyncio.gather(_measure_lag(hub), *(_for_each(hub, chore) for chore in chores))
+    await asyncio.gather(_measure_lag(hub), _bound_expired(hub), *(_for_each(hub, chore) for chore in chores))
 
 
 async def _measure_lag(hub: Hub) -> None:
@@ -26,6 +27,18 @@ async def _measure_lag(hub: Hub) -> None:
         due_at = time.monotonic() + TICK_SECONDS
         await asyncio.sleep(TICK_SECONDS)
         hub.metrics.event_loop_lag.observe(max(0, time.monotonic() - due_at))
+
+
+async def _bound_expired(hub: Hub) -> None:
+    weighed: set[str] = set()
+    while hub.state_dir:
+        await asyncio.sleep(TICK_SECONDS)
+        if (names := hub.expired_names) != weighed:
+            weighed = names
+            try:
+                await delete_oldest_expired(hub, hub.state_dir)
+            except Exception:
+                logger.exception("an expired stream could not be deleted")
 
 
 async def _for_each(hub: Hub, chore: Callable[[ServedStream], Awaitable[None]]) -> None:

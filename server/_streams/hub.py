@@ -45,7 +45,7 @@ class Hub:
         self._backend = backend
         self._max_streams = max_streams
         self._idle_seconds = idle_seconds
-        self._state_dir = state_dir
+        self.state_dir = state_dir
         self._closing: set[asyncio.Task[None]] = set()
         self._is_stopping = False
         self._model: asyncio.Future[ModelInfo] = asyncio.get_running_loop().create_future()
@@ -63,7 +63,7 @@ class Hub:
 
     async def take_model(self, model: ModelInfo) -> None:
         """Restores the newest streams that fit. The others come back when they are used."""
-        for name in self._state_dir.found if self._state_dir else ():
+        for name in self.state_dir.found if self.state_dir else ():
             if self.is_saved(name) and (name in self.streams or len(self.streams) < self._max_streams):
                 if name not in self.streams:
                     self.open(name)
@@ -90,7 +90,11 @@ class Hub:
 
     @property
     def saved_names(self) -> set[str]:
-        return self._state_dir.names if self._state_dir else set()
+        return self.state_dir.names if self.state_dir else set()
+
+    @property
+    def expired_names(self) -> set[str]:
+        return self.saved_names - self.streams.keys()
 
     def is_saved(self, name: str) -> bool:
         return name in self.saved_names
@@ -101,14 +105,13 @@ class Hub:
     def _views(self) -> list[StreamView] | None:
         if self.model is None or self._is_stopping:
             return None
-        on_disk_alone = self.saved_names - self.streams.keys()
-        return [*(stream.view() for stream in self.streams.values()), *map(StreamView, on_disk_alone)]
+        return [*(stream.view() for stream in self.streams.values()), *map(StreamView, self.expired_names)]
 
     def has_only_leftovers(self, name: str) -> bool:
         """Alerts or a chat, as a stream has that expired or crashed with no snapshot."""
         if name in self.streams or self.is_saved(name):
             return False
-        return bool(self.alerts.log.of(name) or (self._state_dir and self._state_dir.has_chat(name)))
+        return bool(self.alerts.log.of(name) or (self.state_dir and self.state_dir.has_chat(name)))
 
     def require_model(self) -> None:
         self.check_running()
@@ -168,8 +171,8 @@ class Hub:
             if name not in self.reserved_names and self._is_full() and self._spare_names:
                 oldest_first = reversed(self.streams.values())
                 self._retire(next(each for each in oldest_first if each.name in self._spare_names))
-            snapshot = Snapshot(name, self._state_dir, self.metrics) if self._state_dir else None
-            chat = Chat(self._state_dir.chat_path(name) if self._state_dir else None)
+            snapshot = Snapshot(name, self.state_dir, self.metrics) if self.state_dir else None
+            chat = Chat(self.state_dir.chat_path(name) if self.state_dir else None)
             self.streams[name] = ServedStream(
                 name, self._backend, self._model, self.metrics, snapshot, self.alerts, chat
             )
@@ -194,9 +197,9 @@ class Hub:
         if name not in self.streams and (self.is_saved(name) or self.has_only_leftovers(name)):
             erasing = self.alerts.erase(name)
             self.alerts.log.hang_up(name)
-            if self._state_dir:
-                await Snapshot(name, self._state_dir, self.metrics).erase()
-                await Chat(self._state_dir.chat_path(name)).erase()
+            if self.state_dir:
+                await Snapshot(name, self.state_dir, self.metrics).erase()
+                await Chat(self.state_dir.chat_path(name)).erase()
             await erasing
             return
         stream = self.find(name)
@@ -305,7 +308,7 @@ class Hub:
             return may_expire and stream.idle_seconds > self._idle_seconds
 
         if is_idle():
-            await stream.save()
+            await stream.save_for_good()
         if is_idle() and stream.snapshot and stream.snapshot.is_behind:
             stream.touch()  # one that can't be saved stays
         elif is_idle():

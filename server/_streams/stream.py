@@ -31,6 +31,7 @@ from longwatch.server._streams.chat import Chat
 from longwatch.server._streams.clock import StreamClock, VideoFile
 from longwatch.server._streams.moments import picture_at
 from longwatch.server._streams.snapshot import Snapshot
+from longwatch.server._streams.state_dir import MAY_BE_DELETED
 
 if TYPE_CHECKING:
     from longwatch.engine import Stream
@@ -256,9 +257,10 @@ class ServedStream:
             self.last_answer = None
             if self.file:
                 self.file.is_whole = False
-            self._note_change()
-            if self.snapshot and not await self._save():  # which keeps only the watches
-                await self.snapshot.erase()
+            if self.snapshot:
+                self.snapshot.start_over()
+                if not await self._save():  # which keeps only the watches
+                    await self.snapshot.erase()
 
     async def open(self) -> EngineStream:
         self._check_open()
@@ -276,7 +278,10 @@ class ServedStream:
                 if self.phase is Phase.SAVED:
                     self._carry_on_from(self._engine_stream.status)
                 self.phase = Phase.OPEN
-                await self._engine_stream.annotate(self._clock_note())
+                is_new = self.snapshot and not self.snapshot.exists
+                await self._engine_stream.annotate(
+                    self._clock_note() | ({MAY_BE_DELETED: True} if is_new else {})
+                )
             if self.memory.key != self._declared_key:  # it is new, or has moved to another worker
                 await self._declare(self._engine_stream)
             return self._engine_stream
@@ -323,11 +328,18 @@ class ServedStream:
         async with self._keeping:
             await self._save()
 
-    async def _save(self) -> bool:
+    async def save_for_good(self) -> None:
+        """Leaves one whole, exact file. The changes go first: they are quick, and a stop may be cut short."""
+        async with self._keeping:
+            if await self._save() and self.snapshot and self.snapshot.has_changes and self._engine_stream:
+                self._note_change()
+                await self._save(is_whole=True)
+
+    async def _save(self, is_whole: bool = False) -> bool:
         if not (self.snapshot and self.snapshot.is_behind and self._engine_stream):
             return True
         note = self._clock_note() | {"frames_dropped": self.inbox.num_dropped}
-        return await self.snapshot.save(self._engine_stream, note)
+        return await self.snapshot.save(self._engine_stream, note, is_whole)
 
     async def erase(self) -> None:
         """Remove the snapshot and the chat, and save no more."""
@@ -345,8 +357,8 @@ class ServedStream:
             await source.stop()
         await self.chat.close()
         if self.snapshot:
-            async with self._writing:
-                await self.save()
+            async with self._writing:  # a closed stream's name is free, and its files may be another's
+                await (self.save_for_good() if self.phase is Phase.STOPPED else self.save())
         self._pump.cancel()
         self.inbox.settle(closed)
         async with self._keeping:

@@ -24,7 +24,7 @@ from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
 from longwatch.engine import Alert, Answer, ClosedError, Event, Evidence, Moment
-from longwatch.engine._base import EngineConfig, EngineStats, JournalStats, checked_watch
+from longwatch.engine._base import ChangesFile, EngineConfig, EngineStats, JournalStats, checked_watch
 from longwatch.server import _serve
 from longwatch.server._backends import MemoryStatus, ModelInfo, Progress, WorkerCounts
 from longwatch.server._backends.local import LocalBackend
@@ -53,11 +53,15 @@ def eventually(check, seconds=90):
 
 
 def saved_stream(path):
-    """What a snapshot says of its stream; empty until there is one."""
-    from longwatch.engine._snapshots import Snapshot  # which loads torch
+    """What a snapshot and its changes say of their stream; empty until there is one."""
+    from longwatch.engine._snapshots import AmendedSnapshot, Snapshot  # which loads torch
 
-    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
-        return Snapshot(file)._values
+    with (
+        contextlib.suppress(FileNotFoundError, BlockingIOError),
+        path.open("rb") as file,
+    ):  # a save is under way
+        changes = ChangesFile(path).read(file)
+        return (AmendedSnapshot(file, changes, None) if changes else Snapshot(file))._values
     return {}
 
 

@@ -56,7 +56,7 @@ def test_streams_outlast_a_disk_that_refuses_and_kill_9(tiny_model, tmp_path, ca
         assert main(["serve", "--port", "0", "--state-dir", str(folder)]) == 2
         assert "in use by another server" in capsys.readouterr().err
 
-        psutil.Process(server.process.pid).rlimit(psutil.RLIMIT_FSIZE, (50_000, 50_000))
+        psutil.Process(server.process.pid).rlimit(psutil.RLIMIT_FSIZE, (12_000, 12_000))
         post(server, "door", [4])
         eventually(lambda: server.metric("snapshots_total", outcome="failed") >= 2)
         assert server.log().count("stream door can't be saved: File too large") == 1
@@ -67,7 +67,10 @@ def test_streams_outlast_a_disk_that_refuses_and_kill_9(tiny_model, tmp_path, ca
     (folder / "door.snapshot.partial").write_bytes(b"half a save")
 
     with state_server(tiny_model, folder) as server:
-        assert server.names() == {"door"} and files(folder) == {"door.snapshot", "alerts"}
+        assert server.names() == {"door"} and files(folder) - {"door.snapshot.changes"} == {
+            "door.snapshot",
+            "alerts",
+        }
         assert server.remembered("door") == before
         sent_at = time.time()
         status = post(server, "door", [6])
