@@ -42,7 +42,9 @@ class Server:
         self._destinations = read_destinations(options)
         self._certificate, self._key = certificate_files(options)
         folder = options.state_dir
-        self._state_dir = None if folder is None else StateDir(folder, options.save_seconds)
+        self._state_dir = (
+            None if folder is None else StateDir(folder, options.save_seconds, options.expired_gb)
+        )
         self._socket = _listen(options.host, options.port)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
         scheme = "http" if self._certificate is None else "https"
