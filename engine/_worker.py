@@ -18,7 +18,7 @@ INGEST_SHARE = 0.15  # seconds of ingest earned by a second of answering
 STARVED_SECONDS = 1.0  # ingest that is owed this much goes even ahead of first tokens
 IDLE_SECONDS = 0.2  # a caller that feeds a file hands in its next frame sooner than this
 OUT_OF_MEMORY = "the device is out of memory: close a stream, or lower the budget"
-# On a CPU, torch, ONNX Runtime and OpenCV have no error type for this; nor has torch on MPS.
+# On a CPU, torch and OpenCV have no error type for this; nor has torch on MPS.
 ALLOCATION_FAILURE = re.compile(
     "DefaultCPUAllocator|bad_alloc|Failed to allocate|Insufficient memory|MPS backend out of memory"
 )

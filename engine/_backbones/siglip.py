@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from longwatch.engine._backbones.pixels import Statistics, normalize, resize
 from longwatch.engine._base import Pixels, Steps
-from longwatch.engine._model import Blocks, Mlp
+from longwatch.engine._model import Blocks, Mlp, attend_both_ways
 
 
 class SiglipLayer:
@@ -36,7 +36,10 @@ class Siglip:
         self._patch_offsets = (
             embeddings.position_embedding.weight + embeddings.patch_embedding.bias
         ).detach()
-        self.layers = [SiglipLayer(layer, blocks) for layer in source.encoder.layers]
+        self._key_dtype = blocks.key_dtype or self.patch_weight.dtype
+        self.layers = []
+        while source.encoder.layers:  # taken out, so that only one copy of the weights is held
+            self.layers.append(SiglipLayer(source.encoder.layers.pop(0), blocks))
 
     def image(self, rgb: Pixels, mode: str) -> Tensor:
         return resize(rgb, self.image_size, self.image_size, mode)
@@ -68,13 +71,13 @@ class Siglip:
         hidden, pictures = embedded.flatten(0, -2), embedded.shape[:-2].numel()
         for index, layer in enumerate(self.layers):
             heads = layer.project(hidden, pictures)
-            keys_and_values = heads[1:]
+            keys_and_values = heads[1:].to(self._key_dtype)
             if cache is not None:
                 if index == len(cache):
                     cache.append(keys_and_values.new_empty(keys_and_values.shape))
                 cache[index][..., chosen, :] = keys_and_values
                 keys_and_values = cache[index]
-            attended = nn.functional.scaled_dot_product_attention(heads[0], *keys_and_values)
+            attended = attend_both_ways(heads[0], *keys_and_values)
             yield None
             hidden = layer.complete(hidden, attended.transpose(1, 2).reshape(hidden.shape))
             yield None

@@ -1,6 +1,5 @@
 """New video tokens through the decoder, which gives the keys and values that memory keeps."""
 
-import math
 from collections.abc import Sequence
 
 import torch
@@ -36,7 +35,7 @@ def prefill_changes(
     decoder, layers = state.model.decoder, []
     rows = torch.arange(len(tokens))
     fresh = rows[torch.ones(len(tokens), dtype=torch.bool).index_fill_(0, rows[same], False)]
-    causal_bias = torch.zeros(len(fresh), len(rows)).masked_fill_(rows > fresh[:, None], -math.inf)
+    ends = (fresh + 1).int()
 
     def widened(held: Tensor) -> Tensor:
         whole = held.new_zeros(*held.shape[:2], len(rows), held.shape[3])
@@ -53,7 +52,7 @@ def prefill_changes(
             values[layer].index_copy_(1, fresh, part.values),
         )
         layers.append(whole)
-        own = Span(whole.keys, whole.values, slot_bias=causal_bias[-part.queries.shape[1] :])
+        own = Span(whole.keys, whole.values, ends=ends[-part.queries.shape[1] :])
         return _attend(state, layer, visible, part.queries, own)
 
     yield from decoder.forward(tokens.embeddings[fresh], positions[:, fresh], attention)

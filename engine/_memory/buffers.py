@@ -31,11 +31,11 @@ class Memory:
     def __init__(self, decoder: Decoder, slots: int, prompt_tokens: int) -> None:
         layers, layer = len(decoder.layers), decoder.layers[0]
         self.keys = torch.empty(
-            layers, layer.kv_heads, slots, layer.head_dim, dtype=decoder.dtype, device=decoder.device
+            layers, layer.kv_heads, slots, layer.head_dim, dtype=decoder.key_dtype, device=decoder.device
         )
         self.values = torch.empty_like(self.keys)
         # Rotating 16-bit keys again and again would pile up rounding errors, so they start afresh from these.
-        self.unrotated_keys = None if decoder.dtype == torch.float32 else torch.empty_like(self.keys)
+        self.unrotated_keys = None if decoder.key_dtype == torch.float32 else torch.empty_like(self.keys)
         self.positions = torch.zeros(layers, decoder.position_axes, slots, dtype=torch.long)
         self.origins = torch.full((layers, slots), NO_ORIGIN)  # ids of moments
         self.prompt_tokens = prompt_tokens

@@ -62,10 +62,10 @@ class MemoryView:
 
     def keys(self, layer: int) -> Tensor:
         """(kv_heads, slots, head_dim), rotated."""
-        return self._memory.keys[layer, :, self._memory.video].clone()
+        return self._copy(self._memory.keys[layer])
 
     def values(self, layer: int) -> Tensor:
-        return self._memory.values[layer, :, self._memory.video].clone()
+        return self._copy(self._memory.values[layer])
 
     def tokenize(self, text: str) -> list[int]:
         return self._backbone.text.plain(text)
@@ -87,6 +87,10 @@ class MemoryView:
         """Indices for each layer, in any order. A summarized layer also gets the mean of what it loses."""
         kept = [torch.as_tensor(each, dtype=torch.long).cpu().unique() for each in slots]
         return Selection(kept, summarized_layers)
+
+    def _copy(self, slots: Tensor) -> Tensor:
+        """In the number format that the model computes in, which may be wider than memory's."""
+        return slots[:, self._memory.video].to(self._backbone.decoder.dtype, copy=True)
 
 
 class Policy(ABC):

@@ -6,30 +6,29 @@ Nothing is copied together and nothing is masked out, so the work is only what e
 import functools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-
-class Span(NamedTuple):
-    """Neighbouring slots of one layer."""
-
-    keys: Tensor  # (kv_heads, slots, head_dim), rotated
-    values: Tensor
-    temperature: float = 1.0  # APE's T
-    scale: float = 1.0  # APE's S
-    bias: float = 0.0  # added to every score
-    slot_bias: Tensor | None = None  # (slots,) or (queries, slots), added to the scores
+from longwatch.engine._model.kernels import attend_many
+from longwatch.engine._model.span import Span
 
 
 def attend(queries: Tensor, context: Sequence[Span], own: Span) -> Tensor:
     """Queries (heads, n, head_dim) see all of `context`, and `own` causally. Returns their shape.
 
-    `own` holds the queries' own slots; a single query sees all of it, however long. If it has a
-    `slot_bias`, that alone says what each query sees.
+    `own` holds the queries' own slots; a single query sees all of it, however long. If it has `ends`, they
+    alone say what each query sees.
     """
-    is_causal = queries.shape[1] > 1 and own.slot_bias is None
+    count = queries.shape[1]
+    is_causal = count > 1 and own.ends is None
+    if queries.dtype != own.keys.dtype:  # the CPU's fast path
+        if all(span.is_plain for span in context):
+            ends = torch.arange(1, count + 1, dtype=torch.int32) if is_causal else own.ends
+            return attend_many(queries, [*context, own._replace(ends=ends)])
+        *context, own = (
+            each._replace(keys=each.keys.float(), values=each.values.float()) for each in (*context, own)
+        )
     output, log_weight = _attend_causally(queries, own) if is_causal else _attend_to_all(queries, own)
     spans = [span for span in context if span.keys.shape[1]]
     for index, span in enumerate(spans, 1):
@@ -41,10 +40,18 @@ def attend(queries: Tensor, context: Sequence[Span], own: Span) -> Tensor:
     return output
 
 
+def attend_both_ways(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """Every query sees all keys of its picture. All are (pictures, heads, n, head_dim)."""
+    if queries.dtype == keys.dtype:
+        return torch.nn.functional.scaled_dot_product_attention(queries, keys, values)
+    everything = Span(keys.flatten(0, 1), values.flatten(0, 1))
+    return attend_many(queries.flatten(0, 1), [everything]).view(queries.shape)
+
+
 def attention_weights(queries: Tensor, keys: Tensor) -> Tensor:
     """(heads, n, slots): how each query would divide its attention among these keys alone."""
-    scores = _fold(queries, keys) / math.sqrt(queries.shape[-1]) @ keys.mT
-    return scores.softmax(-1, dtype=torch.float32).view(*queries.shape[:2], -1)
+    scores = _fold(queries, keys).float() / math.sqrt(queries.shape[-1]) @ keys.float().mT
+    return scores.softmax(-1).view(*queries.shape[:2], -1)
 
 
 def _fold(queries: Tensor, keys: Tensor) -> Tensor:
@@ -55,8 +62,11 @@ def _fold(queries: Tensor, keys: Tensor) -> Tensor:
 def _attend_to_all(queries: Tensor, span: Span) -> tuple[Tensor, Tensor]:
     factor = 1 / (math.sqrt(queries.shape[-1]) * span.temperature)
     bias = span.slot_bias
-    if bias is not None and bias.ndim == 2:
-        bias = bias.repeat(len(queries) // len(span.keys), 1)
+    if span.ends is not None:
+        is_unseen = torch.arange(span.keys.shape[1]) >= span.ends[:, None]
+        bias = torch.where(is_unseen, -math.inf, 0.0 if bias is None else bias).repeat(
+            len(queries) // len(span.keys), 1
+        )
     output, log_weight = _kernel(_fold(queries, span.keys), span.keys, span.values, factor, False, bias)
     if span.scale * span.temperature != 1:
         log_weight = log_weight * (span.scale * span.temperature)
@@ -92,7 +102,9 @@ def _kernel(
 def unfused_kernel(
     queries: Tensor, keys: Tensor, values: Tensor, factor: float, is_causal: bool, bias: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
-    scores = (queries * factor @ keys.mT).float()
+    scores = (
+        queries.float() * factor @ keys.float().mT
+    )  # 16 bits would overflow, or lose large scores' digits
     if bias is not None:
         scores += bias
     if is_causal:

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from longwatch.engine._base import finish
-from longwatch.engine._model.attention import Span
 from longwatch.engine._model.decoder import Decoder, Projection
+from longwatch.engine._model.span import Span
 
 logger = logging.getLogger(__name__)
 
@@ -123,7 +123,7 @@ class StaticPasses:
     def for_context(self, context: Sequence[Span], own_slots: int) -> StaticPass | None:
         """`context` is one layer's."""
         slots = own_slots + sum(span.keys.shape[1] for span in context)
-        is_plain = all(span.temperature == span.scale == 1 for span in context)
+        is_plain = all(span.is_plain for span in context)
         return self.largest if self.largest and is_plain and slots <= self.largest.slots else None
 
 

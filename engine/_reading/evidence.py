@@ -22,7 +22,7 @@ def evidence_layers(backbone: Backbone) -> Sequence[int]:
 def peak_attention(queries: Tensor, keys: Tensor, ranks: Tensor, moments: int) -> Tensor:
     """How strongly some head of some query singles out each moment. `ranks` gives each slot's moment."""
     weights = attention_weights(queries, keys).flatten(0, 1)
-    shares = weights.new_zeros(len(weights), moments).index_add_(1, ranks, weights)
+    shares = weights.new_zeros(len(weights), moments).scatter_add_(1, ranks.expand_as(weights), weights)
     return shares.pow(4).sum(0)  # most heads spread their attention thinly; the power silences them
 
 

@@ -26,12 +26,10 @@ def generate(
         token = int(_penalized(logits, generated, state.config.repetition_penalty).argmax())
         generated.append(token)
         is_enough = on_token("" if token in stop_ids else pieces.read(token))
-        yield None
-        if is_enough or token in stop_ids:
-            return "stop"
-        if len(generated) == max_tokens:
-            return "length"
-        logits = yield from reading.read(backbone.text_tokens([token]))
+        if (has_stopped := is_enough or token in stop_ids) or len(generated) == max_tokens:
+            yield None
+            return "stop" if has_stopped else "length"
+        logits = yield from reading.read_next(backbone.text_tokens([token]))
 
 
 def _penalized(logits: Tensor, generated: list[int], penalty: float) -> Tensor:

@@ -9,7 +9,16 @@ from torch import Tensor
 
 from longwatch.engine._base import Steps, finish
 from longwatch.engine._memory import StreamState
-from longwatch.engine._model import ROWS, Attention, Projection, Span, StaticPass, Tokens, attend
+from longwatch.engine._model import (
+    ROWS,
+    Attention,
+    Projection,
+    Span,
+    StaticPass,
+    TokenContext,
+    Tokens,
+    attend,
+)
 from longwatch.engine._reading.retrieval import Retrieval
 
 CHUNK_TOKENS = 256  # a long question takes several steps, so that other answers keep flowing
@@ -34,6 +43,7 @@ class Reading:
         self._retrieval = retrieval  # until the question has been read
         self._static_pass = state.model.static_passes.for_context(self._context[0], slots)
         self._name = object()  # for the static pass to know us by, without keeping our memory alive
+        self._token_context: TokenContext | None = None
         self._queries: dict[int, Tensor] = {}  # by layer, of the last chunk
 
     def read(self, tokens: Tokens) -> Steps[Tensor]:
@@ -55,6 +65,20 @@ class Reading:
             self._context = [self._retrieval.steered(*layer) for layer in enumerate(self._context)]
             self._retrieval = None
         return self._decoder.logits(hidden)
+
+    def read_next(self, token: Tokens) -> Steps[Tensor]:
+        """Like `read` for an answer's token, after a step in which other answers' tokens may join it."""
+        if not self._decoder.has_kernels or not all(span.is_plain for span in self._context[0]):
+            yield None
+            return (yield from self.read(token))
+        if self._token_context is None:
+            layers = zip(self._context, self._keys, self._values, strict=True)
+            self._token_context = TokenContext([[*spans, Span(*own)] for spans, *own in layers])
+        self._token_context.put_next_in(self._used)
+        position = self._place(token)
+        logits, queries = yield from self._decoder.read_token(token.embeddings, position, self._token_context)
+        self._used, self._queries = self._used + 1, dict(enumerate(queries))
+        return logits
 
     def last_queries(self, layer: int, count: int) -> Tensor:
         """(heads, count, head_dim), of the last tokens read."""

@@ -18,6 +18,8 @@ class Mlp(NamedTuple):
 class Blocks(Protocol):
     """Blocks copy what they need of transformers' modules. A norm is a LayerNorm or an RMS norm."""
 
+    key_dtype: torch.dtype | None  # of the keys and values that attention reads, unless it is the model's own
+
     def project(self, norm: nn.Module | None, *layers: nn.Linear) -> Project:
         """The norm, then the outputs of all these layers side by side."""
 

@@ -11,6 +11,8 @@ TYPICAL_ROWS = 64  # a hint for oneDNN's choice of weight layout
 
 
 class FloatBlocks:
+    key_dtype: torch.dtype | None = None
+
     def project(self, norm: nn.Module | None, *layers: nn.Linear) -> Project:
         product = _product(*joined(*layers))
         if norm is None:

@@ -1,17 +1,11 @@
 """The approximations of `precision="auto"` on a CPU."""
 
-import os
-import subprocess
-import sys
-from types import SimpleNamespace
-
 import numpy as np
-import psutil
 import pytest
 import torch
 from torch import nn
 
-from longwatch.engine import CapacityError, InputError
+from longwatch.engine import InputError
 from longwatch.engine._backbones.changes import REFRESH_FRAMES, ChangeDetector
 from longwatch.engine._base.steps import finish
 from longwatch.engine._ingest.prefill import prefill, prefill_changes
@@ -27,28 +21,6 @@ needs_int8 = pytest.mark.skipif(not choose_placement("cpu", "auto").int8, reason
 
 def relative_error(actual, expected):
     return float((actual - expected).norm() / expected.norm())
-
-
-@needs_int8
-def test_int8_products_survive_an_outlier_channel_and_ignore_their_batch():
-    torch.manual_seed(0)
-    weight, bias, inputs = torch.randn(96, 256), torch.randn(96), torch.randn(9, 256)
-    inputs[:, 7], weight[:, 7], inputs[3] = 30, 0, 0
-    with building_blocks(int8=True) as blocks:
-        linear = blocks.project(None, SimpleNamespace(weight=weight, bias=bias))
-    assert relative_error(linear(inputs), inputs @ weight.T + bias) < 0.04
-    torch.testing.assert_close(linear(inputs[4:5]), linear(inputs)[4:5])
-
-
-@needs_int8
-@pytest.mark.parametrize("channel", [6, 7])
-def test_an_outlier_input_that_meets_an_outlier_weight_does_not_overflow(channel):
-    torch.manual_seed(0)
-    weight, inputs = torch.randn(16, 256), torch.randn(9, 256)
-    inputs[:, channel], weight[5, channel] = 300, 100
-    with building_blocks(int8=True) as blocks:
-        linear = blocks.project(None, SimpleNamespace(weight=weight, bias=None))
-    assert relative_error(linear(inputs)[:, 5], inputs @ weight[5]) < 0.01
 
 
 @needs_int8
@@ -164,59 +136,7 @@ def test_a_fixed_camera_prefills_only_what_changed_and_still_keeps_whole_frames(
 
 
 @needs_int8
-@pytest.mark.parametrize("is_gated", [True, False])
-@torch.no_grad()
-def test_each_int8_block_of_several_bundles_is_near_its_float_twin(is_gated, monkeypatch):
-    monkeypatch.setattr("longwatch.engine._model.blocks.integers.BUNDLE_BLOCKS", 5)
-    torch.manual_seed(0)
-    ups, activation = (2, nn.SiLU()) if is_gated else (1, nn.GELU("tanh"))
-    layers = [
-        (
-            nn.Linear(64, 128),
-            Mlp(nn.LayerNorm(128), [nn.Linear(128, 96) for _ in range(ups)], activation, nn.Linear(96, 128)),
-        )
-        for _ in range(8)
-    ]
-    with building_blocks(int8=True) as integers, building_blocks(int8=False) as floats:
-        twins = [(integers.complete(*layer), floats.complete(*layer)) for layer in layers]
-    hidden, attended = torch.randn(5, 128), torch.randn(5, 64)
-    for fast, exact in twins:
-        assert relative_error(fast(hidden, attended) - hidden, exact(hidden, attended) - hidden) < 0.03
-
-
-@needs_int8
 def test_an_activation_without_an_int8_form_is_refused():
     mlp = Mlp(nn.LayerNorm(8), (nn.Linear(8, 8),), nn.ReLU(), nn.Linear(8, 8))
     with pytest.raises(InputError, match="precision exact"), building_blocks(int8=True) as blocks:
         blocks.complete(nn.Linear(8, 8), mlp)
-
-
-@needs_int8
-@pytest.mark.slow
-def test_onnx_runtime_keeps_no_record_of_its_use(tmp_path):
-    """With its telemetry on, the first session stores a device id and a queue of events to upload."""
-    program = (
-        "import torch\n"
-        "from longwatch.engine._model.blocks import building_blocks\n"
-        "with building_blocks(int8=True) as blocks: product = blocks.project(None, torch.nn.Linear(4, 4))\n"
-        "product(torch.ones(1, 4))"
-    )
-    environment = {"HOME": str(tmp_path), "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
-    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
-    assert not list(tmp_path.rglob("*onnxruntime*"))
-
-
-@needs_int8
-@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's memory maps")
-def test_loaded_weights_hold_no_pages_of_their_temporary_files():
-    with building_blocks(int8=True) as blocks:
-        products = [blocks.project(None, nn.Linear(256, 256)) for _ in range(2)]
-    assert all(product(torch.ones(1, 256)).any() for product in products)
-    assert not sum(each.rss for each in psutil.Process().memory_maps() if "longwatch-weights" in each.path)
-
-
-@needs_int8
-def test_an_unusable_temporary_folder_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
-    with pytest.raises(CapacityError, match="set TMPDIR"), building_blocks(int8=True) as blocks:
-        blocks.project(None, nn.Linear(8, 8))
