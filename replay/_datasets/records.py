@@ -148,16 +148,15 @@ def read_text(path: Path) -> str:
 
 def decode_text(content: bytes, name: str) -> str:
     """Unicode only. Nothing in a file tells Windows-1252 from GBK, so a guess would garble one of them."""
-    refusal = InputError(
-        f"{name} is not a text file, or its encoding is not UTF-8 or UTF-16: "
-        'save it as UTF-8 (in a spreadsheet, as "CSV UTF-8")'
-    )
+    advice = 'save it as UTF-8 (in a spreadsheet, as "CSV UTF-8")'
     try:
         text = content.decode(json.detect_encoding(content))  # honours a byte-order mark
     except UnicodeError:
-        raise refusal from None
+        raise InputError(
+            f"{name}: its encoding is not UTF-8 or UTF-16, or it is not text: {advice}"
+        ) from None
     if "\0" in text:
-        raise refusal
+        raise InputError(f"{name} is not a text file, or has NUL characters or an unknown encoding: {advice}")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -183,13 +182,13 @@ def as_records(path: Path, content: object, label: str = "record") -> list[Recor
 
 def read_records(path: Path, columns: Sequence[str] = ("question",)) -> list[Record]:
     """A JSON list, JSON Lines, parquet, or a table whose header row has `columns`."""
-    if path.suffix.lower() == ".parquet":
+    if (suffix := path.suffix.lower()) == ".parquet":
         return as_records(path, _parquet_rows(path))
     text = read_text(path)
     start = text.lstrip()[:1]
     if not start:
         raise InputError(f"{path} is empty")
-    if path.suffix.lower() in (".csv", ".tsv") or start not in "[{":
+    if suffix in (".csv", ".tsv") or (start not in "[{" and suffix not in (".json", ".jsonl")):
         return _table(path, text, columns)
     if start == "[":
         return as_records(path, parse_json(path, text))

@@ -29,21 +29,21 @@ def plan_sweep(
     budgets: Sequence[int],
     seeds: Sequence[int],
 ) -> list[SweptRun]:
-    """Leaves out runs that could only repeat another: the built-in policies draw no random numbers."""
+    """Leaves out runs that could only repeat another, at a budget or seed that their policy ignores."""
     from longwatch.engine._policies import find_policy
 
+    if len(seeds) > 1 and not any(map(names_module, policies)):
+        logger.warning("the built-in policies draw no random numbers, so each runs once whatever the seeds")
     runs: dict[str, SweptRun] = {}
     for policy in policies:
         check_unedited(replace(config, policy=policy).policy)
         has_budget = find_policy(policy).is_bounded
         for budget in budgets if has_budget else [config.budget]:
             for seed in seeds if names_module(policy) else [None]:
-                name = (
-                    policy.replace(":", ".") + f"-{budget}" * has_budget + f"-seed{seed}" * (seed is not None)
-                )
-                runs[name] = SweptRun(
-                    name, replace(config, policy=policy, budget=budget), replace(protocol, seed=seed)
-                )
+                name = policy.replace(":", ".") + (f"-{budget}" if has_budget else "")
+                name += "" if seed is None else f"-seed{seed}"
+                own = replace(config, policy=policy, budget=budget)
+                runs[name] = SweptRun(name, own, replace(protocol, seed=seed))
     return list(runs.values())
 
 

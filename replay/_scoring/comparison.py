@@ -75,6 +75,7 @@ def compare_runs(paths: Sequence[Path], judge: Judge, is_strict: bool) -> Compar
     notes = [
         *fairness.of_questions(entries, shared, len(asked)),
         *fairness.of_marks(outcomes, len(asked), num_videos, {each.judge for each in judgements}),
+        *fairness.of_letters(entries, shared),
         *fairness.of_settings(entries),
         *fairness.of_memory(entries, shared),
     ]
@@ -115,6 +116,7 @@ def _row(entry: Entry, baseline: Entry | None, samples: dict[str, Floats], resul
     accuracy = estimate(own.mean(0))
     difference = estimate(own.mean(0) - (samples[baseline.name].mean(0) if baseline else np.nan))
     has_spread = len(own) > 1 and accuracy.value is not None
+    is_cached = bool(highest("cached_frames"))  # its peak then lacks the vision encoder's work
     return Row(
         entry.method,
         entry.budget,
@@ -127,6 +129,6 @@ def _row(entry: Entry, baseline: Entry | None, samples: dict[str, Floats], resul
         max_tokens=highest("memory_tokens"),
         median_ttft=over(statistics.median, "ttft", 4),
         max_kv_bytes=highest("kv_bytes"),
-        peak_gpu_bytes=highest("peak_gpu_bytes"),
-        peak_process_bytes=highest("peak_process_bytes"),
+        peak_gpu_bytes=None if is_cached else highest("peak_gpu_bytes"),
+        peak_process_bytes=None if is_cached else highest("peak_process_bytes"),
     )

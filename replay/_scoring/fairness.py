@@ -1,16 +1,18 @@
 """What would make a comparison unfair or its intervals misleading, each as a sentence for the reader."""
 
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from longwatch.replay._scoring.methods import Entry, differing, spelt
 from longwatch.replay._scoring.resampling import Outcome
 from longwatch.replay._scoring.results import Result
+from longwatch.replay._scoring.strict import chosen_letter
 
 FEW_VIDEOS = 20
 TOKEN_TOLERANCE = 0.05  # between methods at one budget
 UNFILLED_SHARE = 0.75  # of the budget
+HABIT_SHARE, HABIT_QUESTIONS = 0.9, 10  # one letter for this share, of at least so many, is a habit
 
 Shared = Mapping[str, Sequence[Result]]  # by entry's name: its results for the questions that all were asked
 
@@ -26,7 +28,7 @@ def of_questions(entries: Sequence[Entry], shared: Shared, num_common: int) -> I
     if unfinished := {
         entry.name: None for entry, run in runs if run.notes or len(run.results) < run.header.questions
     }:
-        yield f"Unfinished, or with shards missing: {', '.join(unfinished)}."
+        yield f"Unfinished, or with shards missing: {'; '.join(unfinished)}."
     if failed := _counted(entries, shared, lambda result: result.reply is None):
         yield f"Some questions could not be asked: {failed}."
 
@@ -47,6 +49,24 @@ def of_marks(
         yield "All questions are about one video, so there are no intervals."
     elif 1 < num_videos < FEW_VIDEOS:
         yield f"With only {num_videos} videos to resample, the intervals are too narrow."
+
+
+def of_letters(entries: Sequence[Entry], shared: Shared) -> Iterator[str]:
+    """Small models do this, and then every memory scores the same."""
+
+    def is_habit(letters: Sequence[str | None]) -> bool:
+        most = max(Counter(filter(None, letters)).values(), default=0)
+        return len(letters) >= HABIT_QUESTIONS and most >= HABIT_SHARE * len(letters)
+
+    names = []
+    for entry in entries:
+        choices = [each for each in shared[entry.name] if each.kind == "choice" and each.reply]
+        said = [chosen_letter(each.reply or "", each.options) for each in choices]
+        if is_habit(said) and not is_habit([each.answer for each in choices]):
+            names.append(entry.name)
+    if names:
+        who = "every run" if len(names) == len(entries) else "; ".join(names)
+        yield f"The model nearly always chose the same letter, so accuracy says little about memory: {who}."
 
 
 def of_settings(entries: Sequence[Entry]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """A comparison's runs, sorted into methods and budgets. Runs that differ only in their seed go together."""
 
 import json
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -77,11 +78,14 @@ def differing(entries: Sequence[Entry]) -> list[str]:
 
 
 def spelt(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+    """A long value, such as a system prompt, is cut, and a checksum keeps two of them apart."""
+    text = value if isinstance(value, str) else json.dumps(value)
+    return text if len(text) <= 80 else f"{text[:40]}... #{zlib.crc32(ascii(text).encode()):08x}"
 
 
 def _settings(run: Run, with_weights: bool) -> dict[str, Any]:
     config = run.header.config | {"weights": run.header.environment.get("weights") if with_weights else None}
+    config["prompts"] = run.header.prompts
     return {name: value for name, value in config.items() if name not in _NOT_SETTINGS and value is not None}
 
 

@@ -45,7 +45,7 @@ class Header(BaseModel):
     benchmark: str
     prompts: Prompts = "publisher"
     config: dict[str, Any] = {}  # every option that can change an answer; a resumed run must match it
-    environment: dict[str, Any] = {}  # versions, hardware, paths: recorded, never compared
+    environment: dict[str, Any] = {}  # versions, hardware, paths: of these only `weights` must match
     shard: Shard | None = None
     questions: int = 0  # how many this file holds when complete
     with_answers: dict[str, int] = {}  # how many of them can be scored, by task
@@ -86,8 +86,15 @@ class Header(BaseModel):
             for key in mine | theirs
             if mine.get(key) != theirs.get(key)
         ]
-        is_edited = all(sources) and sources[0] != sources[1] and mine.get("policy") == theirs.get("policy")
-        return changes + [f"the source of policy {mine.get('policy')!r} was edited"] * is_edited
+        weights = self.environment.get("weights"), other.environment.get("weights")
+        digests = {
+            f"the source of policy {mine.get('policy')!r} was edited": sources,
+            "the model's weights have changed": weights,
+        }
+        # Older files lack these, and where a name has changed they add nothing.
+        return changes or [
+            cause for cause, (before, now) in digests.items() if before and now and before != now
+        ]
 
 
 class Result(BaseModel):
@@ -268,6 +275,8 @@ def _whole_lines(stored: bytes) -> bytes:
 
 
 def _parse(path: Path, stored: bytes) -> tuple[Header, dict[str, Result]]:
+    if json.detect_encoding(stored) not in ("utf-8", "utf-8-sig"):
+        raise InputError(f"{path} is not a Longwatch results file, or its encoding is no longer UTF-8")
     first, *lines = _whole_lines(stored).split(b"\n")
     try:
         stamp = json.loads(first)

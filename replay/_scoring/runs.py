@@ -66,7 +66,8 @@ def _files(path: Path) -> list[Path]:
 
 
 def _is_ours(path: Path) -> bool:
-    return json.dumps(FORMAT).encode() in read_bytes(path).partition(b"\n")[0]
+    """Also if it was saved again as UTF-16, so that its refusal can say so."""
+    return json.dumps(FORMAT).encode() in read_bytes(path).partition(b"\n")[0].replace(b"\0", b"")
 
 
 def _joined(benchmark: str, files: Sequence[Path], annotations: Path) -> Run:

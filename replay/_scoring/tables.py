@@ -22,6 +22,7 @@ _RULES = {
     "hermes": "by HERMES's rule",
     "strict": "by the strict rule",
 }
+_ACCURACIES, _COSTS = ("Accuracy", "Seeds", "Difference"), ("Tokens", "TTFT", "KV", "GPU", "RAM")
 _LATEX = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
     **{character: f"{{{character}}}" for character in "[*"},  # either would join the \\ of the row before
@@ -53,14 +54,16 @@ def print_comparison(comparison: Comparison, as_json: bool) -> None:
     if as_json:
         print(json.dumps(dataclasses.asdict(comparison), indent=2))
         return
-    headings, *rows = _cells(comparison)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for number, heading in enumerate(headings):
-        table.add_column(terminal_text(heading), justify="right" if number else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(terminal_text, row))
-    console = Console(highlight=False)
-    console.print(table, "", terminal_text(_caption(comparison)), sep="\n")
+    console, cells = Console(highlight=False), _cells(comparison)
+    for left_out in (_COSTS, _ACCURACIES):  # one table would not fit 80 columns
+        shown = [at for at, heading in enumerate(cells[0]) if not heading.startswith(left_out)]
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for at in shown:
+            table.add_column(cells[0][at], justify="right" if at else "left", no_wrap=at > 0, overflow="fold")
+        for row in cells[1:]:
+            table.add_row(*(terminal_text(row[at]) for at in shown))
+        console.print(table, "")
+    console.print(terminal_text(_caption(comparison)))
     for note in comparison.notes:
         console.print(terminal_text(f"Note: {note}"), soft_wrap=True)
 
@@ -97,18 +100,19 @@ def as_latex(comparison: Comparison) -> str:
     headings, *rows = _cells(comparison)
     names, _, units = zip(*(text(heading).partition(", ") for heading in headings), strict=True)
     lines = [
-        r"% Needs \usepackage{booktabs}.",
+        r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table*}",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{text(_caption(comparison))}}}",
         r"\smallskip",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{'r' * (len(headings) - 1)}}}",
         r"\toprule",
         *(" & ".join(row) + r" \\" for row in (names, units)),
         r"\midrule",
         *(" & ".join([text(method), *map(figure, figures)]) + r" \\" for method, *figures in rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\par\smallskip\raggedright",
         *(rf"{text(note)}\par" for note in comparison.notes),
         r"\end{table*}",
@@ -118,7 +122,6 @@ def as_latex(comparison: Comparison) -> str:
 
 def _cells(comparison: Comparison) -> list[list[str]]:
     """Headings, then rows. Columns with nothing in them are left out."""
-    is_on_gpu = any(row.peak_gpu_bytes for row in comparison.rows)
     columns: dict[str, Callable[[Row], str]] = {
         "Method": lambda row: row.method,
         "Budget": lambda row: _number(row.budget),
@@ -131,10 +134,11 @@ def _cells(comparison: Comparison) -> list[list[str]]:
         ),
         "TTFT, ms": lambda row: _number(row.median_ttft, unit=1e-3),
         "KV, MiB": lambda row: _number(row.max_kv_bytes, ",.1f", 2**20),
-        f"{'GPU' if is_on_gpu else 'RAM'}, GiB": lambda row: _number(
-            row.peak_gpu_bytes if is_on_gpu else row.peak_process_bytes, ".2f", 2**30
-        ),
     }
+    if all(row.peak_gpu_bytes for row in comparison.rows):
+        columns["GPU, GiB"] = lambda row: _number(row.peak_gpu_bytes, ".2f", 2**30)
+    elif all(row.peak_process_bytes for row in comparison.rows):
+        columns["RAM, GiB"] = lambda row: _number(row.peak_process_bytes, ".2f", 2**30)
     filled = [[heading, *map(cell, comparison.rows)] for heading, cell in columns.items()]
     return [list(row) for row in zip(*(column for column in filled if any(column[1:])), strict=True)]
 
@@ -154,14 +158,14 @@ def _plural(count: int, noun: str) -> str:
 def _caption(comparison: Comparison) -> str:
     rows = comparison.rows
     sentences = [
-        f"{comparison.benchmark}: accuracy {_RULES[comparison.rule]} on "
-        f"{_plural(comparison.questions, 'question')} about {_plural(comparison.videos, 'video')}, "
+        f"Accuracy on {comparison.benchmark} ({_plural(comparison.questions, 'question')} about "
+        f"{_plural(comparison.videos, 'video')}) {_RULES[comparison.rule]}, "
         "with 95% intervals from resampling the videos."
     ]
     if against := list(dict.fromkeys(row.against for row in rows if row.against)):
         baseline = against[0] if len(against) == 1 else f"{rows[0].method} at the same budget"
         if len(against) > 1 and any(row.against and row.budget is None for row in rows):
-            baseline += ", or its largest"
+            baseline += " (its largest, for a method that has none)"
         sentences.append(f"Differences are paired, against {baseline}.")
     if seeds := sorted({row.seeds for row in rows} - {1}):
         sentences.append(f"Rows with an SD are means of {' or '.join(map(str, seeds))} seeds.")

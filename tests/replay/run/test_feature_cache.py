@@ -6,6 +6,7 @@ from longwatch.engine._base import Frame
 from longwatch.replay._run.feature_cache import FeatureCache
 from longwatch.replay._run.feature_store import BLOCK_BYTES, FeatureStore
 from support.cards import card, noise
+from support.families import save_family
 
 CARD = card("ONE")
 
@@ -55,6 +56,26 @@ def test_a_frame_after_another_past_is_encoded_again_if_patches_are_reused(engin
         assert watch(exact, [first, third], store)[1] == 0  # another precision
         values, num_cached = watch(exact, [second, third, third], store)
         assert torch.equal(values, watch(exact, [second, third, third])[0]) and num_cached == 2
+
+
+def test_pairs_of_frames_and_deep_features_come_back_whole(tmp_path):
+    save_family("qwen3", tmp_path / "model")
+    video, store = [noise(seed) for seed in range(5)], FeatureStore(tmp_path / "cache")
+    with Engine(tmp_path / "model", budget=256, device="cpu", journal_mb=0) as engine:
+        watch(engine, video, store)
+        values, num_cached = watch(engine, video, store)
+        assert torch.equal(values, watch(engine, video)[0]) and num_cached == len(video)
+
+
+def test_the_journals_new_scenes_are_cached_too(tiny_model, tiny_index, tmp_path):
+    video = [noise(0), CARD, with_speck(CARD, 0), with_speck(CARD, 1), noise(1), CARD]
+    store = FeatureStore(tmp_path)
+    with Engine(tiny_model, device="cpu") as engine:
+        expected, _ = watch(engine, video)
+        watch(engine, video[:3], store)
+        assert torch.equal(watch(engine, video, store)[0], expected)
+        values, num_cached = watch(engine, video, store)
+        assert torch.equal(values, expected) and num_cached > 3
 
 
 def test_a_setting_that_changes_the_features_changes_the_keys(engine, tmp_path, monkeypatch):

@@ -143,6 +143,26 @@ def test_what_makes_a_comparison_unfair_is_said(run_of, change, note):
     assert note in said
 
 
+def test_a_model_that_always_says_one_letter_is_pointed_out(write_run):
+    def notes(name, replies):
+        rows = [
+            {"video": str(n), "options": ("x", "y"), "answer": "AB"[n % 2], "reply": replies[n % 2]}
+            for n in range(20)
+        ]
+        return compared(write_run("custom", rows, name)).notes
+
+    assert notes("right", "AB") == []
+    assert "always chose the same letter" in notes("habit", ["B", "B. y"])[0]
+
+
+def test_a_peak_without_the_vision_encoder_is_not_set_beside_one_with_it(run_of, tmp_path):
+    first, again = (run_of(name, result={"peak_process_bytes": 2**30}) for name in ("window", "hermes"))
+    cached = run_of("episodic", result={"peak_process_bytes": 2**29, "cached_frames": 5})
+    assert [row.peak_process_bytes for row in compared(first, cached).rows] == [2**30, None]
+    for other, is_shown in ((again, True), (cached, False)):
+        assert ("RAM" in write_comparison(compared(first, other), tmp_path)[1].read_text()) == is_shown
+
+
 def test_other_questions_under_the_same_ids_are_not_paired(run_of):
     with pytest.raises(InputError, match="no question in common"):
         compared(run_of("window"), run_of("hermes", result={"question": "Another?"}))

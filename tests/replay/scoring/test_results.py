@@ -79,6 +79,18 @@ def test_someone_elses_file_is_left_alone(tmp_path, benchmark, content):
     assert (tmp_path / "results.jsonl").read_text() == content
 
 
+def test_results_saved_again_as_utf_16_are_refused_for_that(tmp_path, benchmark, refusal):
+    path = finish(tmp_path, benchmark)
+    path.write_text(path.read_text("utf-8"), "utf-16")
+    assert "encoding is no longer UTF-8" in refusal("score", "egoschema", tmp_path)
+
+
+def test_other_weights_under_the_same_name_are_refused(tmp_path, benchmark):
+    ResultsFile(tmp_path, Header.describe(benchmark, CONFIG, {"weights": "a"}, None)).close()
+    with pytest.raises(InputError, match="weights have changed"):
+        ResultsFile(tmp_path, Header.describe(benchmark, CONFIG, {"weights": "b"}, None))
+
+
 def test_two_runs_cannot_share_a_file(tmp_path, benchmark):
     with (
         closing(ResultsFile(tmp_path, Header.describe(benchmark, CONFIG, {}, None))),
