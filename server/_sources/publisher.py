@@ -69,6 +69,9 @@ class Publisher:
                     frame = await video.recv()
                 assert isinstance(frame, av.VideoFrame)
                 inbox.offer(self, Picture.of_frame(frame))
+                # Once cancelled, this task lingers until a full collection, and one frame would keep
+                # all the buffers that its decoder ever had.
+                del frame
         except (MediaStreamError, TimeoutError):
             inbox.detach(self)
             await asyncio.shield(self._peer.close())

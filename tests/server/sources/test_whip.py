@@ -1,10 +1,13 @@
 import asyncio
 import contextlib
+import gc
 import re
 import socket
 import subprocess
 import threading
+from unittest import mock
 
+import av
 import pytest
 from aioice import ice
 from aiortc import AudioStreamTrack, RTCSessionDescription, VideoStreamTrack
@@ -194,6 +197,29 @@ def test_a_decoder_that_hangs_leaves_no_backlog_and_gets_a_key_frame(server, mon
     monkeypatch.setattr(receiving, "MAX_UNDECODED_FRAMES", 5)
     asyncio.run(run())
     assert timestamps[1] - timestamps[0] > 4 * 3000  # a frame lasts 3,000 ticks, so some were skipped
+
+
+def test_a_closed_session_keeps_no_frame_for_the_garbage_collector():
+    async def run():
+        sender, receiver = create_peer("127.0.0.1"), publisher.Publisher(create_peer("127.0.0.1"))
+        camera, arrival = Camera(), asyncio.Event()
+        answer = await receiver.answer((await offer_of(sender, camera)).encode())
+        receiver.feed(mock.Mock(picture_seconds=1, offer=lambda *_: arrival.set()))
+        await sender.setRemoteDescription(RTCSessionDescription(answer, "answer"))
+        await asyncio.wait_for(arrival.wait(), 60)
+        await sender.close()
+        await receiver.stop()
+
+    def frames():
+        return {id(each) for each in gc.get_objects() if type(each) is av.VideoFrame and each.pts is None}
+
+    gc.disable()
+    try:
+        before = frames()  # the camera's own have time stamps
+        asyncio.run(run())
+        assert frames() <= before
+    finally:
+        gc.enable()
 
 
 def test_a_publisher_that_never_connects_is_dropped(server, monkeypatch):
