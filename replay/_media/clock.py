@@ -18,6 +18,8 @@ FALLBACK_RATE = 25
 JUMP_SECONDS = 10  # in a broadcast format, a longer gap is a new clock, as it is to FFmpeg
 _JITTER_SECONDS = 0.5  # tracks that begin or end this close together are taken to do so at once
 _REORDER_FRAMES = 8
+_WITNESSES = 18  # more pictures than may be stored after one that is shown after them
+_MAX_AHEAD_PACKETS = 4096
 
 
 class Clock:
@@ -69,7 +71,8 @@ class Clock:
 
     def packets(self) -> Iterator[Packet]:
         index = self._track.index
-        for packet in self._container.demux(self._track, *self._container.streams.audio[:1]):
+        packets = self._container.demux(self._track, *self._container.streams.audio[:1])
+        for packet in _without_stray_stamps(packets, index, JUMP_SECONDS / self._unit):
             if packet.stream_index != index:
                 self._hear(packet)
                 continue
@@ -153,3 +156,28 @@ class Clock:
                 heapq.heappush(stamps, stamp)
             elif picture is not None:
                 yield picture, None
+
+
+def _without_stray_stamps(packets: Iterator[Packet], index: int, far: float) -> Iterator[Packet]:
+    """Removes a damaged stamp of track `index`: one `far` from the last, which the next ones don't follow."""
+    ahead: deque[Packet] = deque()
+    last: int | None = None
+    while (packet := ahead.popleft() if ahead else next(packets, None)) is not None:
+        if packet.stream_index == index and (pts := packet.pts) is not None:
+            if last is not None and abs(pts - last) > far:
+                later = _next_stamps(ahead, packets, index)
+                if len(later) == _WITNESSES and all(abs(each - last) < abs(each - pts) for each in later):
+                    packet.pts = packet.dts = None
+            last = last if packet.pts is None else pts
+        yield packet
+
+
+def _next_stamps(ahead: deque[Packet], packets: Iterator[Packet], index: int) -> list[int]:
+    stamps = [each.pts for each in ahead if each.stream_index == index and each.pts is not None]
+    while len(stamps) < _WITNESSES and len(ahead) < _MAX_AHEAD_PACKETS:
+        if (packet := next(packets, None)) is None:
+            break
+        ahead.append(packet)
+        if packet.stream_index == index and packet.pts is not None:
+            stamps.append(packet.pts)
+    return stamps

@@ -1,6 +1,7 @@
 """A decoded picture as a player shows it. FFmpeg's filters do the work."""
 
 import functools
+import gc
 import threading
 from fractions import Fraction
 
@@ -11,6 +12,8 @@ from av.video.reformatter import ColorPrimaries, ColorTrc
 
 from longwatch.engine._base import Pixels
 from longwatch.replay._media.base import VideoError
+
+_MAX_GRAPHS = 12
 
 # Colour matrices, by their numbers in ITU-T H.273.
 BT709, UNSPECIFIED, BT601 = 1, 2, 6
@@ -62,9 +65,10 @@ _TO_BT709: dict[int, str] = {
 
 def upright_rgb(picture: av.VideoFrame, max_side: int | None = None) -> Pixels:
     filters = _filters(picture, max_side, multiple=1)
-    if filters or picture.format.name != "rgb24":
+    # Most pictures need only FFmpeg's scaler, which unlike a graph keeps no buffers afterwards.
+    if filters or not (picture.colorspace in (*_MATRICES, UNSPECIFIED) or picture.format.is_rgb):
         picture = _run(picture, *filters, "format=rgb24")
-    return np.ascontiguousarray(picture.to_ndarray(), dtype=np.uint8)
+    return np.ascontiguousarray(picture.to_ndarray(format="rgb24", threads=1), dtype=np.uint8)
 
 
 def upright_yuv(picture: av.VideoFrame, max_side: int) -> av.VideoFrame:
@@ -140,9 +144,11 @@ def _run(picture: av.VideoFrame, *filters: str) -> av.VideoFrame:
         raise VideoError(f"its {picture.format.name} pictures can't be converted: {error.strerror}") from None
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=_MAX_GRAPHS)
 def _graph(*filters: str) -> tuple[Graph, threading.Lock]:
     """No filter here remembers a picture, so videos of one kind can share a graph."""
+    if _graph.cache_info().currsize == _MAX_GRAPHS:
+        gc.collect()  # one that has left the cache is a reference cycle, and holds whole pictures
     graph = Graph()
     graph.threads = 1
     graph.link_nodes(*(graph.add(*each.split("=", 1)) for each in filters)).configure()

@@ -1,6 +1,7 @@
 """Each picture comes at the time that a player shows it, and skipping packets changes none."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -104,6 +105,18 @@ def test_the_gaps_of_a_screen_recording_are_kept(tmp_path, suffix):
     )  # it tells a gap from a jump
     copy = ffmpeg("-i", slides, sound, "-c:v copy", tmp_path / f"b{suffix}")
     assert numbers(copy)[:71] == [0] + [1] * 39 + [2] + [3] * 29 + [4]
+
+
+@pytest.mark.parametrize("error", [5000, -500])
+def test_one_damaged_stamp_moves_no_other_picture(tmp_path, clip, error):
+    data = bytearray(
+        ffmpeg("-i", clip, "-c copy -output_ts_offset 600", path := tmp_path / "a.ts").read_bytes()
+    )
+    at = [each.start() for each in re.finditer(b"\0\0\1\xe0", data)][25] + 10  # bits 29 to 15 of its pts
+    data[at : at + 2] = (int.from_bytes(data[at : at + 2]) + round(error * 90000 / 2**15) * 2).to_bytes(2)
+    path.write_bytes(data)
+    assert numbers(path) == [0, 10, 20, 30, 40, 50]
+    assert measured_duration(path) == pytest.approx(6)
 
 
 def test_an_edit_list_hides_what_was_trimmed(tmp_path, clip, caplog):

@@ -83,6 +83,14 @@ def test_pq_and_wide_gamut(tmp_path, transfer, curve):
     assert first(clip)[:8].min() >= 245
 
 
+@pytest.mark.parametrize("code", [0, 3, 200])
+def test_tags_that_make_no_sense_are_ignored(code):
+    picture = av.VideoFrame.from_ndarray(PATCHES, format="rgb24").reformat(format="yuv420p")
+    picture.colorspace = picture.color_trc = picture.color_primaries = code
+    for max_side in (None, 80):
+        assert patches(upright_rgb(picture, max_side)) == pytest.approx(COLOURS.astype(int), abs=5)
+
+
 def test_hlg_white_is_white():
     assert first(INPUTS / "hdr_hlg.mov")[4:24, 130:].min() >= 245
 
