@@ -97,7 +97,7 @@ def watches(
 def speed(
     config: EngineConfig,
     only: Annotated[
-        str | None, typer.Option(help="Run one part: engine, attention, or the long endurance.")
+        str | None, typer.Option(help="Run one part: engine, attention, journal, or the long endurance.")
     ] = None,
     video: Annotated[Path | None, typer.Option(help="Fixed-camera footage. Default: a bundled clip.")] = None,
     llama_cpp: Annotated[

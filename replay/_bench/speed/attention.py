@@ -31,7 +31,7 @@ def full_attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     return torch.nn.functional.scaled_dot_product_attention(queries[None], keys, values, is_causal=True)[0]
 
 
-def measure_attention(placement: Placement) -> list[dict[str, Any]]:
+def measure_attention(placement: Placement, is_brief: bool) -> list[dict[str, Any]]:
     def timed(tokens: int) -> dict[str, Any]:
         inputs = [
             torch.randn(heads, tokens, HEAD_DIM, device=placement.device, dtype=placement.dtype)
@@ -42,4 +42,4 @@ def measure_attention(placement: Placement) -> list[dict[str, Any]]:
         return {"tokens": tokens, "full_seconds": full, "pevlm_seconds": pevlm, "speedup": full / pevlm}
 
     timed(2 * SINK_TOKENS)  # warm-up
-    return [timed(tokens) for tokens in LENGTHS]
+    return [timed(tokens) for tokens in (LENGTHS[:1] if is_brief else LENGTHS)]

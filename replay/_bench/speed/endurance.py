@@ -5,19 +5,17 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from longwatch.engine import Engine, Stream
 from longwatch.engine._base import SEGMENT_FRAMES
-from longwatch.replay._bench.speed.ours import QUESTION, looped, timed_ingest
-from longwatch.replay._run import own_bytes, progress
+from longwatch.replay._bench.speed.ours import QUESTION, looped, process_bytes, timed_ingest
+from longwatch.replay._run import progress
 
 YOUNG_FRAMES, OLD_FRAMES = 200, 2000
 TIMED_FRAMES = 2 * SEGMENT_FRAMES
 TIMED_QUESTIONS = 21
 
 
-def measure_endurance(engine: Engine, video: Path) -> dict[str, Any]:
+def measure_endurance(engine: Engine, video: Path | None) -> dict[str, Any]:
     """The two streams are timed in turns, since a machine's speed drifts by more than they differ."""
     engine.warm_up()
     footage = looped(video, engine.fps)
@@ -29,7 +27,7 @@ def measure_endurance(engine: Engine, video: Path) -> dict[str, Any]:
                 advance()
         stream.close_segment()
         stream.ask(QUESTION, 1, remember=False, scope="memory")
-        return own_bytes(psutil.Process())
+        return process_bytes()
 
     with engine.open_stream() as old:
         young_bytes, old_bytes = age(old, YOUNG_FRAMES), age(old, OLD_FRAMES)

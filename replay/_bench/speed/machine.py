@@ -5,6 +5,7 @@ import platform
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -25,7 +26,7 @@ def measure_machine(placement: Placement) -> dict[str, Any]:
             product = blocks.project(None, layer)
         return 2 * ROWS * WIDTH**2 / seconds(lambda: product(inputs), device, repeats=15) / 1e9
 
-    block = torch.ones(READ_BYTES // 4, device=device)
+    block = torch.from_numpy(np.ones(READ_BYTES // 4, np.float32)).to(device)  # numpy asks for huge pages
     return {
         "name": torch.cuda.get_device_name(device) if device.type == "cuda" else _processor(),
         "threads": torch.get_num_threads(),

@@ -15,19 +15,24 @@ import psutil
 from longwatch.engine import Engine, InputError, Stream
 from longwatch.engine._base import SEGMENT_FRAMES, Pixels
 from longwatch.replay._bench.speed.timing import Figures, median
-from longwatch.replay._media import read_frames
-from longwatch.replay._run import own_bytes
 
 # 20 tokens with SmolVLM2's markup.
 QUESTION = "Describe in detail what the people in this video did and where."
 ANSWER_TOKENS = 16
 REPEATS = 3  # in a turn
+ANSWERS_AT_ONCE = 4
 BUSY_QUESTIONS = 20
 MAX_FILL_FRAMES = 2000
 RESEND_FRAMES = 4
 
 
-def looped(video: Path, fps: float) -> Iterator[Pixels]:
+def looped(video: Path | None, fps: float) -> Iterator[Pixels]:
+    """With no video it is noise, which needs no PyAV."""
+    if video is None:
+        yield from ever_changing()
+        return
+    from longwatch.replay._media import read_frames
+
     while True:
         yield from (frame.rgb for frame in read_frames(video, fps))
 
@@ -41,7 +46,7 @@ def ever_changing() -> Iterator[Pixels]:
 class Ours:
     """One stream, whose memory is filled first."""
 
-    def __init__(self, engine: Engine, stream: Stream, video: Path) -> None:
+    def __init__(self, engine: Engine, stream: Stream, video: Path | None) -> None:
         self._engine, self._stream = engine, stream
         self._fixed, self._changing = looped(video, engine.fps), ever_changing()
         timed_ingest(stream, self._fixed, 1)
@@ -51,10 +56,10 @@ class Ours:
             if stream.frames_ingested > MAX_FILL_FRAMES:
                 raise InputError(f"{video} changes too little to fill the memory")
 
-    def sizes(self) -> dict[str, int]:
+    def sizes(self) -> dict[str, float]:
         """The process's memory is read after each kind of work, so ask before another model is loaded."""
         stream = self._stream
-        self.all_changing()
+        stream.close_segment()
         answer = stream.ask(QUESTION, ANSWER_TOKENS, remember=False, scope="memory")
         sizes = {
             "memory_tokens": stream.memory_tokens,
@@ -62,9 +67,9 @@ class Ours:
             "frame_tokens": self._frame_tokens,
             "kv_bytes": stream.kv_bytes,
         }
-        _ttft_while_ingesting(stream, self._changing)
         return sizes | {
-            "process_bytes": own_bytes(psutil.Process()),
+            "ttft_p95_while_ingesting": _ttft_while_ingesting(stream, self._changing),
+            "process_bytes": process_bytes(),
             "gpu_peak_bytes": sum(gpu.peak_bytes for gpu in self._engine.stats().gpus),
         }
 
@@ -83,15 +88,24 @@ class Ours:
         return {
             "ttft": statistics.median(answer.ttft for answer in answers),
             "tpot": median([answer.tpot for answer in answers]),
-            "ttft_p95_while_ingesting": _ttft_while_ingesting(self._stream, self._changing),
+            "tpot_four_at_once": median([self._tpot_at_once() for _ in range(REPEATS)]),
         }
+
+    def _tpot_at_once(self) -> float | None:
+        """Seconds for each token of any answer, once all have begun: first tokens go ahead of others."""
+        asked = [
+            self._stream.ask_stream(QUESTION, ANSWER_TOKENS, remember=False, scope="memory")
+            for _ in range(ANSWERS_AT_ONCE)
+        ]
+        tpot = [each.result() for each in asked][-1].tpot
+        return tpot and tpot / ANSWERS_AT_ONCE
 
     def _segment(self, source: Iterator[Pixels]) -> float:
         self._stream.close_segment()
         return timed_ingest(self._stream, source, SEGMENT_FRAMES)
 
 
-def measure_resend(engine: Engine, video: Path) -> dict[str, Any]:
+def measure_resend(engine: Engine, video: Path | None) -> dict[str, Any]:
     """No memory: the last frames are encoded when the question comes, with the same fast paths."""
     frames = list(itertools.islice(looped(video, engine.fps), RESEND_FRAMES))
     ttfts, answers = [], []
@@ -112,6 +126,12 @@ def timed_ingest(stream: Stream, source: Iterator[Pixels], count: int) -> float:
     for rgb in frames:
         stream.add_frame(rgb, stream.frames_ingested)
     return (time.perf_counter() - started) / count
+
+
+def process_bytes() -> int:
+    """Resident, without mapped files."""
+    memory = psutil.Process().memory_info()
+    return int(memory.rss - getattr(memory, "shared", 0))
 
 
 def _ttft_while_ingesting(stream: Stream, source: Iterator[Pixels]) -> float:

@@ -1,6 +1,7 @@
 """Stock transformers doing the same job: its own modules, a growing cache, 16 frames a prefill."""
 
 import functools
+import inspect
 import statistics
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from longwatch.replay._bench.speed.ours import ANSWER_TOKENS, REPEATS
 from longwatch.replay._bench.speed.timing import Figures, seconds
 
 FAMILIES = (SmolVlm, LlavaOneVision)
+CPU_VISION_FRAMES = 2
 
 
 def load(folder: Path, placement: Placement) -> Any:
@@ -32,14 +34,18 @@ class Stock:
         self._memory_tokens = memory_tokens
         self._question_tokens = question_tokens
         self._frame_tokens = frame_tokens
+        # Older releases would silently ignore the newer name.
+        self._cache_name = (
+            "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
+        )
         self._see(1)  # warm-up
         self._step(question_tokens, self._full_cache())
 
     def ingest(self) -> Figures:
-        # A GPU chooses kernels for each new shape, so it needs a median. A CPU needs a minute a sample.
-        samples = 1 if self._device.type == "cpu" else REPEATS
-        vision = seconds(lambda: self._see(SEGMENT_FRAMES), self._device, samples)
-        ingest = (vision + self._prefill(SEGMENT_FRAMES * self._frame_tokens, samples)) / SEGMENT_FRAMES
+        # A GPU chooses kernels for each new shape, so it needs a median, and it gains from a batch of frames.
+        samples, frames = (1, CPU_VISION_FRAMES) if self._device.type == "cpu" else (REPEATS, SEGMENT_FRAMES)
+        vision = seconds(lambda: self._see(frames), self._device, samples) / frames
+        ingest = vision + self._prefill(SEGMENT_FRAMES * self._frame_tokens, samples) / SEGMENT_FRAMES
         return {"ingest_fixed_camera": ingest, "ingest_all_changing": ingest}
 
     def answers(self) -> Figures:
@@ -58,7 +64,9 @@ class Stock:
 
     def _step(self, tokens: int, cache: Any) -> None:
         token_ids = torch.full((1, tokens), 100, device=self._device)
-        output = self._model(input_ids=token_ids, cache=cache, use_cache=True, logits_to_keep=1)
+        output = self._model(
+            input_ids=token_ids, use_cache=True, logits_to_keep=1, **{self._cache_name: cache}
+        )
         int(output.logits.argmax())
 
     def _see(self, frames: int) -> None:

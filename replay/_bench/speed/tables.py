@@ -10,6 +10,7 @@ ROWS = {
     "ingest_all_changing": "Ingest, all changing",
     "ttft": "TTFT",
     "tpot": "TPOT",
+    "tpot_four_at_once": "A token, four at once",
     "ttft_p95_while_ingesting": "TTFT p95, ingesting",
 }
 COLUMNS = {
@@ -48,6 +49,8 @@ def speed_tables(report: dict[str, Any]) -> Iterator[Table | str]:
 def _engine(report: dict[str, Any]) -> Table:
     ours, names = report["longwatch"], [name for name in COLUMNS if name in report]
     caption = f"{ours['memory_tokens']} tokens in memory; process memory {ours['process_bytes'] / 1e9:.2f} GB"
+    if ours["tpot"] and ours["tpot_four_at_once"]:
+        caption += f"; four answers write {ours['tpot'] / ours['tpot_four_at_once']:.2f} times as fast as one"
     if ours["gpu_peak_bytes"]:
         caption += f"; peak GPU memory {ours['gpu_peak_bytes'] / 1e9:.2f} GB"
     table = Table("Milliseconds", *map(COLUMNS.__getitem__, names), "Speed-up", caption=caption, box=None)

@@ -4,6 +4,7 @@ import json
 import shutil
 import tempfile
 
+import psutil
 import pytest
 import torch
 from rich.console import Console
@@ -61,7 +62,8 @@ def test_the_command_reports_every_part(tiny_model, monkeypatch, capsys):
     report = bench(capsys, "--model", tiny_model)
     assert 200 - 40 < report["longwatch"]["memory_tokens"] <= 200
     assert {*report["stock"], *report["floor"], *report["resend"]} < set(ROWS) < set(report["longwatch"])
-    assert [row["tokens"] for row in report["attention"]] == [200, 400]
+    assert [row["tokens"] for row in report["attention"]] == [200]
+    assert [row["tokens"] for row in bench(capsys, "--only", "attention")["attention"]] == [200, 400]
     assert "Ingest, fixed camera" in printed(report)
 
 
@@ -82,7 +84,7 @@ def test_ingest_is_timed_with_and_without_the_journal_and_answers_without(
 
     monkeypatch.setattr(Stream, "ask", spy_on_ask)
     monkeypatch.setattr(ours.Ours, "_segment", spy_on_segment)
-    report = bench(capsys, "--model", tiny_model, "--only", "engine", "--journal-mb", "8")
+    report = bench(capsys, "--model", tiny_model, "--only", "journal", "--journal-mb", "8")
     assert (scopes, turns[-4:]) == ({"memory"}, [True, False] * 2)
     assert list(report["journal_adds"]) == ["ingest_fixed_camera", "ingest_all_changing"]
     assert "Journal off" in printed(report)
@@ -107,7 +109,7 @@ def test_out_of_turns_the_stock_model_loads_only_once_ours_is_gone(tiny_model, m
         return stock.load(tiny_model, Placement(torch.device("cpu"), torch.float32))
 
     figures = comparison.compare(engine.config, FOLDER / "campus.mp4", load, in_turns=False)
-    assert set(figures["stock"]) == set(ROWS) - {"ttft_p95_while_ingesting"}
+    assert set(figures["stock"]) == set(ROWS) - {"tpot_four_at_once", "ttft_p95_while_ingesting"}
 
 
 @torch.no_grad()
@@ -164,7 +166,7 @@ def test_random_weights_are_saved_loaded_and_removed(tmp_path, monkeypatch, caps
 def test_memory_is_read_without_mapped_files_after_the_busy_phase(tiny_model, monkeypatch):
     busy_phases = []
     monkeypatch.setattr(ours, "_ttft_while_ingesting", lambda *_: busy_phases.append(1))
-    monkeypatch.setattr(ours, "own_bytes", lambda _: 1000 * len(busy_phases))
+    monkeypatch.setattr(ours, "process_bytes", lambda: 1000 * len(busy_phases))
     with Engine(tiny_model, budget=200, journal_mb=0) as engine, engine.open_stream() as stream:
         assert ours.Ours(engine, stream, FOLDER / "campus.mp4").sizes()["process_bytes"] == 1000
 
@@ -182,16 +184,21 @@ def mock_llama_cpp(folder, bench_script):
     return LlamaCpp(folder, weights, weights)
 
 
-def test_llama_cpp_gets_its_better_setting_for_each_figure(tmp_path):
-    seconds = [(20, 0, 0.5), (78, 0, 1.0), (0, 16, 3.2), (20, 0, 0.4), (78, 0, 2.0), (0, 16, 1.6)]
-    tests = [
-        {"n_prompt": prompt, "n_gen": new, "samples_ns": [0, each * 1e9, 9e9]}
-        for prompt, new, each in seconds
-    ]
-    figures = mock_llama_cpp(tmp_path, f"echo '{json.dumps(tests)}'").measure(4096, 20, 78)
-    assert figures == pytest.approx(
-        {"ingest_fixed_camera": 1.7, "ingest_all_changing": 1.7, "ttft": 0.4, "tpot": 0.1}
-    )
+def test_llama_cpp_gets_its_better_setting_for_each_figure_in_each_round(tmp_path):
+    def lines(*seconds):
+        tests = zip([(20, 0), (78, 0), (0, 16)] * 2, seconds, strict=True)
+        results = [{"n_prompt": p, "n_gen": n, "samples_ns": [0, each * 1e9, 9e9]} for (p, n), each in tests]
+        return "; ".join(f"echo '{json.dumps(each)}'" for each in results)
+
+    on, off = lines(0.5, 1, 3.2, 0.2, 3, 0.8), lines(0.4, 2, 1.6, 0.3, 2, 1.6)
+    script = f'case "$*" in *"-fa on"*) {on};; *) {off};; esac; exec sleep 600'
+    others = set(psutil.Process().children())
+    with mock_llama_cpp(tmp_path, script).turns(2, 4096, 20, 78) as measure:
+        assert list(measure().values()) == pytest.approx([1.7, 1.7, 0.4, 0.1])
+        assert measure() == pytest.approx(
+            {"ingest_fixed_camera": 2.7, "ingest_all_changing": 2.7, "ttft": 0.2, "tpot": 0.05}
+        )
+    assert set(psutil.Process().children()) <= others
 
 
 @pytest.mark.parametrize(
@@ -199,8 +206,11 @@ def test_llama_cpp_gets_its_better_setting_for_each_figure(tmp_path):
     [("echo 'bad magic' >&2; exit 1", "status 1: bad magic"), ("echo []", "unknown form")],
 )
 def test_a_failing_llama_cpp_is_named(tmp_path, script, cause):
-    with pytest.raises(InputError, match=cause):
-        mock_llama_cpp(tmp_path, script).measure(4096, 20, 78)
+    with (
+        pytest.raises(InputError, match=cause),
+        mock_llama_cpp(tmp_path, script).turns(1, 99, 20, 78) as measure,
+    ):
+        measure()
 
 
 @pytest.mark.parametrize(
