@@ -29,11 +29,8 @@ class Memory:
     """Slots run in time order: the prompt, closed segments, then the open segment."""
 
     def __init__(self, decoder: Decoder, slots: int, prompt_tokens: int) -> None:
-        layers, layer = len(decoder.layers), decoder.layers[0]
-        self.keys = torch.empty(
-            layers, layer.kv_heads, slots, layer.head_dim, dtype=decoder.key_dtype, device=decoder.device
-        )
-        self.values = torch.empty_like(self.keys)
+        layers = len(decoder.layers)
+        self.keys, self.values = decoder.new_slots(slots), decoder.new_slots(slots)
         # Rotating 16-bit keys again and again would pile up rounding errors, so they start afresh from these.
         self.unrotated_keys = None if decoder.key_dtype == torch.float32 else torch.empty_like(self.keys)
         self.positions = torch.zeros(layers, decoder.position_axes, slots, dtype=torch.long)

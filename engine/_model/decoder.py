@@ -13,6 +13,7 @@ from longwatch.engine._model.blocks.base import Blocks, Mlp
 from longwatch.engine._model.blocks.floats import float_norm
 from longwatch.engine._model.device import sent
 from longwatch.engine._model.kernels import (
+    Pages,
     TokenContext,
     attend_one_each,
     many_queries_kernel,
@@ -98,6 +99,13 @@ class Decoder:
         self.rotary = Rotary(rotary.inv_freq, rotary.attention_scaling, channel_axes)
         self.position_axes = 1 if channel_axes is None else 3
         self._table = table.to(self.key_dtype, copy=table.is_cpu)
+
+    def new_slots(self, slots: int) -> Tensor:
+        """Room for a stream's keys, or its values: (layers, kv_heads, slots, head_dim)."""
+        shape = len(self.layers), self.layers[0].kv_heads, slots, self.layers[0].head_dim
+        if self.has_kernels:
+            return Pages().zeros(shape, self.key_dtype)
+        return torch.empty(shape, dtype=self.key_dtype, device=self.device)
 
     def embed(self, token_ids: list[int] | Tensor) -> Tensor:
         rows = sent(torch.as_tensor(token_ids, dtype=torch.long), self.device)

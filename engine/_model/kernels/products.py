@@ -2,31 +2,15 @@
 
 import math
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from longwatch.engine._model.kernels.compiling import CACHE_LINE, Processor, checked, compiled
 from longwatch.engine._model.kernels.language import Code, Pointer, Value, Variable
+from longwatch.engine._model.kernels.pages import Pages
 from longwatch.engine._model.kernels.rounding import MIXED, WORD, Preparation, round_inputs, round_weights
 
-SLAB_BYTES = 2**26
 AHEAD_WORDS = 1024  # weights are asked for this far ahead of their use
-
-
-class Pages:
-    """Room for weights, in slabs large enough that numpy asks for huge pages, which are quicker to stream."""
-
-    def __init__(self) -> None:
-        self._free = np.zeros(0, np.uint8)
-
-    def take(self, words: int) -> Tensor:
-        """Zeros that start on a cache line."""
-        if len(self._free) < (size := words * WORD) + CACHE_LINE:
-            self._free = np.zeros(max(SLAB_BYTES, size + CACHE_LINE), np.uint8)
-        start = -self._free.ctypes.data % CACHE_LINE
-        taken, self._free = self._free[start : start + size], self._free[start + size :]
-        return torch.from_numpy(taken)
 
 
 class Product:
@@ -47,7 +31,7 @@ class Product:
         self._panels = math.ceil(self._outputs / target.tile_lanes)
         self._norm = torch.zeros(2, self._width) if norm is None else norm.float().contiguous()
         checked(self._norm, torch.float32, 2, self._width)
-        self._levels = pages.take(self._panels * self._words * target.tile_lanes)
+        self._levels = pages.zeros((self._panels, self._words, target.tile_lanes), torch.int32)
         self._columns = torch.zeros(3, self._panels * target.tile_lanes)  # zero point, step and bias
         if bias is not None:
             self._columns[2, : self._outputs] = bias
