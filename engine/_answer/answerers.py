@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from longwatch.engine._answer.absence import absence
 from longwatch.engine._answer.one_frame import at, best_match, detail, now
-from longwatch.engine._answer.order import compare, neighbour, recap, which
+from longwatch.engine._answer.order import compare, neighbour, which
+from longwatch.engine._answer.recap import recap
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._answer.visits import count, describe, doings, duration, ever, unsure, when
 from longwatch.engine._answer.way import way

@@ -4,9 +4,16 @@ import math
 from dataclasses import replace
 
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import BLINK_SECONDS, DESCRIBED_PERSON, DOUBTED_ODDS, Looker, Search, Visit
-from longwatch.engine._journal.individuals import individuals
-from longwatch.engine._journal.movement import movements
+from longwatch.engine._journal import (
+    BLINK_SECONDS,
+    DESCRIBED_PERSON,
+    DOUBTED_ODDS,
+    Looker,
+    Search,
+    Visit,
+    individuals,
+    movements,
+)
 from longwatch.engine._wording import PERSON, Query, Subject
 
 MAX_TOLD_APART = 8  # visits; each takes a few detections

@@ -4,20 +4,19 @@ import math
 from dataclasses import replace
 
 from longwatch.engine._answer.one_frame import at
-from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
+from longwatch.engine._answer.recap import tell
+from longwatch.engine._answer.reply import Entry, Reply
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import Search, caption, happenings_between
-from longwatch.engine._journal.events import most_different
+from longwatch.engine._journal import Search, happenings_between
 from longwatch.engine._wording import PERSON, When
-
-FEW_EVENTS = 2  # then each is told in its parts
 
 
 def compare(reply: Reply) -> Steps[None]:
     query, found = reply.query, []
     if not query.subjects:
         entries = yield from _events(reply)
-        yield from _tell(reply, entries[-1:] if query.is_later else entries[:1])
+        yield from tell(reply, entries[-1:] if query.is_later else entries[:1])
+        reply.write(reply.blind_spots())
         return
     for subject in query.subjects:
         place = -(query.is_later and not query.is_yes_no) if subject.ordinal is None else subject.ordinal
@@ -88,33 +87,9 @@ def which(reply: Reply) -> Steps[None]:
     reply.draft.write(letter)
 
 
-def recap(reply: Reply) -> Steps[None]:
-    reply.refuse_forms()
-    entries, events = [], (yield from happenings_between(reply.journal, *reply.query.when))
-    for start, end, shown_by in events:
-        own = [each for each in reply.keyframes if start <= each.start <= end]
-        first, *later = most_different(own, [shown_by]) if len(events) <= FEW_EVENTS else [shown_by]
-        entries += [(start, first), *((each.start, each) for each in later)]
-    if len(events) < 2:  # someone at the picture's edge changes it too little to be an event
-        for visit in (yield from reply.visits(PERSON, limit=MAX_LISTED)):
-            if not any(visit.start <= keyframe.start <= visit.end for _, keyframe in entries):
-                entries.append((max(visit.start, reply.query.when.since), visit.best))
-    yield from _tell(reply, sorted(dict(entries).items()))
-
-
 def _events(reply: Reply) -> Steps[list[Entry]]:
     reply.refuse_forms()
     return [
         (each.start, each.shown_by)
         for each in (yield from happenings_between(reply.journal, *reply.query.when))
     ]
-
-
-def _tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
-    if entries:
-        yield from reply.captions(entries, "events")
-    else:
-        reply.cite(reply.keyframes[-1:])
-        seen = yield from caption(reply.looker, reply.keyframes[-1])
-        reply.write(f"Nothing happened. All along I saw {seen[0].lower()}{seen[1:]}")
-    reply.write(reply.blind_spots().replace(" ", "\n", 1))

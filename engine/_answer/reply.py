@@ -98,12 +98,10 @@ class Reply:
         shown = entries[-MAX_LISTED:]
         self.cite([keyframe for _, keyframe in shown])
         lead = f"The last {len(shown)} of {len(entries)} {name}:\n" if len(entries) > len(shown) else ""
-        for place, (time, keyframe) in enumerate(shown):
+        for time, keyframe in shown:
             self.draft.is_cut_short |= self.draft.is_full
             if not self.draft.is_full:
                 line = yield from (portrait if of_people else caption)(self.looker, keyframe)
-                if not self.draft.has_room_for(f"- time: {line} " * (len(shown) - place)):
-                    line = re.sub(r", .*", ".", line)
                 self.write(f"{lead}{'- ' if len(shown) > 1 else 'At '}{self.clock.say(time)}: {line}")
                 lead = "\n"
 

@@ -6,9 +6,7 @@ from dataclasses import replace
 
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps, plural
-from longwatch.engine._journal import GAP_SECONDS, Visit, number_of
-from longwatch.engine._journal.captions import activity
-from longwatch.engine._journal.events import most_different
+from longwatch.engine._journal import GAP_SECONDS, Visit, activity, most_different, number_of
 from longwatch.engine._wording import PERSON, Query, option_number
 
 

@@ -1,9 +1,8 @@
 """Answers about the side that a thing came from or went to."""
 
-from longwatch.engine._answer.reply import Reply
+from longwatch.engine._answer.reply import NotServedError, Reply
 from longwatch.engine._base import Steps
-from longwatch.engine._journal.following import course_of
-from longwatch.engine._journal.movement import heading
+from longwatch.engine._journal import course_of, heading
 
 # By the direction in which its path leads, from one of its ends.
 GOING = {
@@ -36,6 +35,8 @@ def way(reply: Reply) -> Steps[None]:
     reply.cite([(visit := visits[-1]).best])
     keyframes = reply.journal.between(visit.start, visit.end)
     if (own := (yield from course_of(reply.looker, keyframes, visit.best, subject.thing))) is None:
+        if query.words[0] == "where":  # a place may do for an answer
+            raise NotServedError
         reply.write(f"I can't tell which way. {say.in_view(subject, [visit])}")
         return
     points = [each.spot.centre for each in own]

@@ -15,9 +15,7 @@ PEOPLE_MARGIN = 0.02  # of the index's score
 CHECK_MARGIN, CHILD_ODDS = 1.0, 2.0  # log-odds
 LEAST_AREA = 0.02  # of the picture; of someone smaller, sex and age would be a guess
 MAX_PORTRAYED = 3
-TELLS_NOBODY_APART = re.compile(
-    r"an? (?:person|man|woman) (?:(?:is )?((?:stand|walk)ing\b.*)|is .*)|a person"
-)
+TELLS_NOBODY_APART = re.compile(r"an? (person|man|woman) (standing|walking|is)\b|a person$")
 NAMES_PEOPLE = re.compile(
     r"\b(person|people|(wo)?m[ae]n|child(ren)?|boy|girl|individual|student|worker|player|cyclist)s?\b"
 )
@@ -31,10 +29,8 @@ def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
             phrase = "nobody in view" if NAMES_PEOPLE.search(phrase) else phrase
         phrase = re.sub(r" (is|are) (shown|depicted|displayed)$", "", phrase)
         scene = f"{phrase[:1].upper()}{phrase[1:]}."
-        if vague := TELLS_NOBODY_APART.fullmatch(phrase):
-            who = yield from portrait(looker, keyframe)
-            is_placed = vague[1] and who.startswith("A ") and "wearing" not in vague[1]
-            keyframe.caption = f"{who[:-1]}, {vague[1]}." if is_placed else who
+        if TELLS_NOBODY_APART.match(phrase):
+            keyframe.caption = yield from portrait(looker, keyframe)
         elif not NAMES_PEOPLE.search(phrase) and (yield from _shows_people(looker, keyframe)):
             keyframe.caption = f"{scene} {(yield from portrait(looker, keyframe))}"
         else:

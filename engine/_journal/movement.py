@@ -5,16 +5,21 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
+import cv2
+import numpy as np
+
 from longwatch.engine._base import Steps, Zone
 from longwatch.engine._journal.index import surroundings_of
+from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.pictures import SKETCH_EDGE, decoded, differs, sketch_of
+from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, sketch_of
 from longwatch.engine._journal.search import BLINK_SECONDS, Visit
 
 Direction = Literal["left", "right", "nearer", "farther"]
 Point = tuple[float, float]  # from the picture's top left corner, from 0 to 1
 
-MAX_COMPARED = 1000
+MAX_COMPARED = 1000  # keyframes
+SHAKE = 12.0  # pixels of a region's sketch, by which the camera may tremble
 FAR = 0.15  # of the picture; a shorter way may be only swaying
 SIDEWAYS = 0.6  # a way across the picture counts from this share of the way up or down it
 
@@ -41,10 +46,7 @@ def movements(looker: Looker, visits: Sequence[Visit], thing: str) -> Steps[list
     ]
     for visit, before, after in pairs[-MAX_COMPARED:]:
         zone = surroundings_of(int((before.unpacked_regions()[1:] @ sought).argmax()))
-        earlier, later = (sketch_of(decoded(each.picture)) for each in (before, after))
-        changed = earlier.copy()
-        changed[_window(zone)] = later[_window(zone)]
-        if differs(changed, earlier):
+        if differs(_steadied(after, zone), _steadied(before, zone)):
             if found and after.start - found[-1].end <= BLINK_SECONDS:
                 found[-1] = found[-1]._replace(end=after.start)
             else:
@@ -53,6 +55,6 @@ def movements(looker: Looker, visits: Sequence[Visit], thing: str) -> Steps[list
     return found
 
 
-def _window(zone: Zone) -> tuple[slice, slice]:
-    left, top, right, bottom = (round(each * SKETCH_EDGE) for each in zone)
-    return slice(top, bottom), slice(left, right)
+def _steadied(keyframe: Keyframe, zone: Zone) -> Sketch:
+    part = sketch_of(cropped(decoded(keyframe.picture), zone))
+    return np.asarray(cv2.GaussianBlur(part, (0, 0), SHAKE), np.float32)

@@ -115,10 +115,7 @@ class Search:
         if self._keyframes:
             nearest = min(range(len(self._keyframes)), key=lambda at: self._keyframes[at].distance(time))
             if visit := (yield from self.covering(nearest)):
-                while (at := self._beyond_a_blink(visit)) is not None and not self.is_cut_short:
-                    yield from self._try(at)
-                    visit = (yield from self.covering(nearest)) or visit
-                return [visit]
+                return [(yield from self._grown(visit, nearest))]
         visits = yield from self.visits()
         return sorted(visits, key=lambda visit: max(visit.start - time, time - visit.end))[:1]
 
@@ -130,14 +127,19 @@ class Search:
         start = self._keyframes[at].start
         return next((visit for visit in self._joined() if visit.start <= start <= visit.end), None)
 
-    def _beyond_a_blink(self, visit: Visit) -> int | None:
-        """A keyframe that is yet to be tried, and so near that it would join the visit."""
-        untried = (self._is_open & self._is_sought).nonzero()[:, 0].tolist()
-        since, until = visit.start - BLINK_SECONDS, visit.end + BLINK_SECONDS
-        return next(
-            (at for at in untried if self._keyframes[at].end >= since and self._keyframes[at].start <= until),
-            None,
-        )
+    def _grown(self, visit: Visit, at: int) -> Steps[Visit]:
+        """By what lies a short absence away and joins it. The rest of the period isn't searched."""
+        is_sought = self._is_sought
+        while True:
+            near = self._places_between(
+                visit.start - SHORT_ABSENCE_SECONDS, visit.end + SHORT_ABSENCE_SECONDS
+            )
+            self._is_sought = torch.zeros_like(is_sought)
+            self._is_sought[near.start : near.stop] = is_sought[near.start : near.stop]
+            yield from self.visits()
+            self._is_sought, before, visit = is_sought, visit, (yield from self.covering(at)) or visit
+            if visit[:2] == before[:2]:
+                return visit
 
     def likeliest(self) -> Steps[Keyframe]:
         """By the index alone."""
