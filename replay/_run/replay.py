@@ -92,9 +92,13 @@ class Replay:
         with playing as player:
             return self.play(player, out)
 
-    def play(self, player: Player, out: Path) -> Path:
+    def play(self, player: Player, out: Path, must_answer: bool = True) -> Path:
+        """With `must_answer`, a run in which no question could be asked is an error."""
         with contextlib.closing(self.open_results(player, out)) as results:
-            self._ask_the_rest(player, results, len(list(self._chosen.questions())))
+            total = len(list(self._chosen.questions()))
+            self._ask_the_rest(player, results, total)
+        if must_answer and total and not results.answered:
+            raise LongwatchError(f"no question could be asked; {results.path} has each one's cause")
         return results.path
 
     def open_results(self, player: Player, out: Path) -> ResultsFile:
@@ -129,9 +133,7 @@ class Replay:
                     failed[result.video, result.error] += 1
                     if failed[result.video, result.error] == 1:
                         logger.warning("question %s: %s", result.id, result.error)
-        if failed and failed.total() == total:
-            raise LongwatchError(f"no question could be asked; {results.path} has each one's cause")
-        if failed:
+        if failed and results.answered:
             logger.warning(
                 "%d of %d questions could not be asked, on %d video(s); the same command tries them again",
                 failed.total(),

@@ -60,5 +60,6 @@ def run_sweep(replay: Replay, runs: Sequence[SweptRun], out: Path, store: Featur
         for number, run in enumerate(runs, 1):
             logger.info("run %d of %d: %s", number, len(runs), run.name)
             with player_on(engine, run.config, run.protocol, cache) as player:
-                files.append(replay.play(player, out / run.name))
+                # A later method may fail where the baseline doesn't, as `none` does on long videos.
+                files.append(replay.play(player, out / run.name, must_answer=number == 1))
     return files

@@ -49,12 +49,9 @@ def entries_of(runs: Sequence[Run]) -> list[Entry]:
     # The weights tell apart only what one name stood for, and older files don't record them.
     models = {(run.header.config.get("model"), run.header.environment.get("weights")) for run in runs}
     names = [name for name, weights in models if weights]
+    with_weights = len(names) > len(set(names))
     for run in runs:
-        settings, budget, seed = (
-            _settings(run, len(names) > len(set(names))),
-            _budget(run),
-            run.header.config.get("seed"),
-        )
+        settings, budget, seed = _settings(run, with_weights), _budget(run), run.header.config.get("seed")
         twin = next((each for each in entries if (each.settings, each.budget) == (settings, budget)), None)
         if twin and any(each.header.config.get("seed") == seed for each in twin.runs):
             settings, twin = settings | {"folder": str(run.paths[0].parent)}, None

@@ -78,7 +78,9 @@ def test_a_bounded_folder_of_images_plays_too(longwatch, server, tmp_path):
     files = write_mvbench(tmp_path)
     places = ["--annotations", files.annotations, "--videos", files.videos, "--out", tmp_path / "run"]
     options = ["--task", "episodic_reasoning", "--live", server.url, "--token", "key", "--json"]
-    longwatch("replay", "mvbench", *places, *options).json()
+    longwatch("replay", "mvbench", *places, *options, "--system-prompt", "Be brief.").json()
+    assert [question.instructions for question in server.backend.questions] == ["Be brief."]
+    assert run_in(tmp_path / "run").header.config["system_prompt"] == "Be brief."
     [seconds] = [[second_shown(rgb) for rgb in frames] for frames in server.backend.seen]
     assert (min(seconds), max(seconds)) == (1, 3)
     assert run_in(tmp_path / "run").results[0].prefill == ""

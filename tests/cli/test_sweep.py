@@ -92,6 +92,14 @@ def test_an_edited_policy_is_refused_before_any_run_and_can_be_run_afresh(sweep,
     assert "more tokens than the budget" in " ".join(sweep(both).json()["notes"])
 
 
+def test_a_method_that_answers_nothing_stops_a_sweep_only_as_its_baseline(sweep, folder):
+    (folder / "mine.py").write_text(LOTTERY.replace("[random.choice(memory.moments)]", "memory.moments"))
+    options = "--budget 32 --close-segment --limit 1"
+    assert sweep(f"--policy mine:Lottery --policy window {options}").status == 1
+    notes = sweep(f"--policy window --policy mine:Lottery {options}").json()["notes"]
+    assert "Some questions could not be asked: 1 of 1 for mine:Lottery at 32." in notes
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
