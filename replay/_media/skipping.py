@@ -28,7 +28,10 @@ def needed(
 
     No tick falls on a picture that is left out, so the ticks get what decoding everything would give.
     """
-    is_ordered = True
+    if ticks == Ticks():
+        yield from ((each, True) for each in packets)
+        return
+    is_ordered = True  # until a clock restarts in a way that only the decoded pictures will show
     before: list[Packet] = []
     for run, after in itertools.pairwise(itertools.chain(_runs(packets, decoder), [Run([], False)])):
         near = [*before, *run.packets, *after.packets]

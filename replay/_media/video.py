@@ -9,7 +9,7 @@ from typing import BinaryIO
 from longwatch.engine._base import Frame
 from longwatch.replay._media.base import Pictures, VideoError
 from longwatch.replay._media.filters import upright_rgb
-from longwatch.replay._media.footage import Footage
+from longwatch.replay._media.movie import Movie
 from longwatch.replay._media.stills import Still, picture_format
 from longwatch.replay._media.ticks import Ticks, sample
 
@@ -55,7 +55,7 @@ def measured_duration(video: str | Path) -> float:
         return media.measure()
 
 
-def check_media(media: Footage | Still) -> float | None:
+def check_media(media: Movie | Still) -> float | None:
     """Tries the first picture, and gives the length that the header states."""
     with closing(media.pictures(Ticks(), is_quiet=True)) as pictures:
         upright_rgb(next(pictures)[0])
@@ -63,7 +63,7 @@ def check_media(media: Footage | Still) -> float | None:
 
 
 @contextmanager
-def open_media(video: str | Path, formats: str | None = None) -> Iterator[Footage | Still]:
+def open_media(video: str | Path, formats: str | None = None) -> Iterator[Movie | Still]:
     """`formats` limits FFmpeg to those containers. Errors give the cause, and not the file's name."""
     path = Path(video)
     if path.is_dir():
@@ -82,7 +82,7 @@ def open_media(video: str | Path, formats: str | None = None) -> Iterator[Footag
             raise VideoError((error.strerror or str(error)).lower()) from None
         if not head:
             raise VideoError("it is empty")
-        yield Still(file, name) if name else opened.enter_context(closing(Footage(path, formats)))
+        yield Still(file, name) if name else opened.enter_context(closing(Movie(path, formats)))
 
 
 def _is_motion_jpeg(file: BinaryIO) -> bool:

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 _SLACK_SECONDS = 2  # an undamaged file's header may be out by this much
 
 
-class Footage:
+class Movie:
     """It is read once, by `pictures` or by `measure`."""
 
     def __init__(self, path: Path, formats: str | None = None) -> None:
@@ -110,10 +110,7 @@ class Footage:
 
     def _decoded(self, ticks: Ticks, is_quiet: bool) -> Iterator[av.VideoFrame]:
         packets, num_damaged = self._packets(is_quiet), 0
-        is_all = ticks == Ticks()
-        for step in (
-            ((p, True) for p in packets) if is_all else needed(packets, self._decoder, self._clock, ticks)
-        ):
+        for step in needed(packets, self._decoder, self._clock, ticks):
             try:
                 yield from self._decoder.decode(step[0], is_wanted=step[1]) if step else self._decoder.drain()
             except av.FFmpegError as error:
