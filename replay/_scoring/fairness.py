@@ -71,7 +71,7 @@ def of_letters(entries: Sequence[Entry], shared: Shared) -> Iterator[str]:
 
 def of_settings(entries: Sequence[Entry]) -> Iterator[str]:
     for name in differing(entries):
-        if name not in ("policy", "policy_digest", "folder"):
+        if name not in ("policy", "policy_digest", "resend", "folder"):  # the rows' names tell these
             yield _difference_in(name, entries)
     machines = {
         spelt(run.header.environment.get("hardware", "unknown")) for each in entries for run in each.runs

@@ -93,10 +93,12 @@ def _budget(run: Run) -> int | None:
 
 
 def _method(entry: Entry, entries: Sequence[Entry]) -> str:
-    """Its policy, and whatever tells it from that policy's other runs."""
+    """Its kind, and whatever tells it from the other runs of that kind."""
+    names = differing([each for each in entries if _kind(each) == _kind(entry)])
+    details = [f"{name} {spelt(entry.settings[name])}" for name in names if name in entry.settings]
+    return _kind(entry) + (f" ({', '.join(details)})" if details else "")
+
+
+def _kind(entry: Entry) -> str:
     settings = entry.settings
-    names = differing([each for each in entries if each.settings.get("policy") == settings.get("policy")])
-    details = [
-        f"{name} {spelt(settings[name])}" for name in dict.fromkeys([*names, "resend"]) if name in settings
-    ]
-    return spelt(settings.get("policy", "live")) + (f" ({', '.join(details)})" if details else "")
+    return f"resend {settings['resend']}" if "resend" in settings else spelt(settings.get("policy", "live"))

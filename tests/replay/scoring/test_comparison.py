@@ -111,6 +111,8 @@ def test_runs_of_one_policy_are_told_apart(run_of):
     methods = [row.method for row in compared(*runs).rows]
     assert methods[:2] == ["mine:P (policy_digest old)", "mine:P (policy_digest new)"]
     assert str(runs[2]) in methods[2]
+    rows = compared(run_of("none"), run_of("none", resend=4, encoding="full")).rows
+    assert [row.method for row in rows] == ["none", "resend 4"]
 
 
 @pytest.mark.parametrize(
