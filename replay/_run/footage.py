@@ -6,13 +6,15 @@ import itertools
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from longwatch.engine._base import EngineConfig, Frame, InputError
+import cv2
+
+from longwatch.engine._base import EngineConfig, Frame, InputError, Pixels
 from longwatch.replay._media import prefetched, read_frames, video_duration
 from longwatch.replay._run import memory_file
 from longwatch.replay._run.progress_bar import progress
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 SAVE_SECONDS = 60.0  # of watching: the most that a crash can lose
+MAX_RUN_FRAMES = 30
 
 
 @dataclass(frozen=True)
@@ -137,8 +140,9 @@ class _Watching:
         total = math.floor(end * fps) + 1 if end < self._duration else math.ceil(self._duration * fps)
         if done and done >= total:
             return
-        frames = prefetched(read_frames(video, fps, start=done / fps, end=end))
-        with closing(frames), progress("frames", total, done) as advance:
+        runs = prefetched(_in_runs(read_frames(video, fps, start=done / fps, end=end)))
+        frames = itertools.chain.from_iterable(runs)
+        with closing(runs), progress("frames", total, done) as advance:
             while first := next(frames, None):
                 self._save()
                 stream.add_frames(_for_a_while(itertools.chain([first], frames), advance))
@@ -153,6 +157,23 @@ class _Watching:
             memory_file.save(stream, memory)
             self._saved = state
         return True
+
+
+def _in_runs(frames: Generator[Frame, None, None]) -> Generator[list[Frame], None, None]:
+    """Equal frames share one array, so decoding gets far ahead while the model reads a slide."""
+    run: list[Frame] = []
+    with closing(frames):
+        for frame in frames:
+            if run and (len(run) == MAX_RUN_FRAMES or not _are_equal(run[0].rgb, frame.rgb)):
+                yield run
+                run = []
+            run.append(frame._replace(rgb=run[0].rgb) if run else frame)
+    if run:
+        yield run
+
+
+def _are_equal(rgb: Pixels, other: Pixels) -> bool:
+    return rgb.shape == other.shape and cv2.norm(rgb, other, cv2.NORM_INF) == 0
 
 
 def _for_a_while(frames: Iterator[Frame], advance: Callable[[], None]) -> Iterator[Frame]:

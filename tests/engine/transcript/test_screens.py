@@ -1,6 +1,8 @@
 """Frames of a screen through the real OCR into a stream. The random index is told what a screen is."""
 
 import io
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -99,6 +101,20 @@ def test_without_the_ocr_package_a_screen_is_an_ordinary_picture(engine, monkeyp
     stream = watch(engine.open_stream(), [screen("Costs")] * 2)
     assert (starts(stream), stream._journal.transcript.pages) == ([0], [])
     assert "without the rapidocr package" in caplog.text
+
+
+def test_onnx_runtime_keeps_no_record_of_its_use(tmp_path):
+    """With its telemetry on, the first session stores a device id and a queue of events to upload."""
+    program = "from longwatch.engine._transcript.ocr import Ocr; Ocr()"
+    environment = {"HOME": str(tmp_path), "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))
+
+
+def test_a_missing_network_is_not_downloaded(monkeypatch):
+    monkeypatch.setattr(ocr, "READER_FILE", "missing.onnx")
+    monkeypatch.setattr("socket.getaddrinfo", lambda *_: pytest.fail("it called out"))
+    assert ocr.load_ocr.__wrapped__() is None
 
 
 @pytest.mark.real_model
