@@ -35,6 +35,7 @@ class _Found(NamedTuple):
     when: When
     hits: list[Hit]  # empty if the answer is that there is no such text
     missing: Sequence[str] = ()
+    nearest: Hit | None = None  # it lacks those words
 
 
 def answer_from_words(journal: Journal, question: Question, clock: Clock, draft: AnswerDraft) -> Steps[bool]:
@@ -104,14 +105,11 @@ class _Finder:
         hits = yield from select(self.contents, request, when, earlier, self.now)
         missing = hits[0].missing if hits else request.terms.sought
         if hits and self._fits(request, hits[0]):
-            is_stale = (
-                request.is_present
-                and not request.terms.sought
-                and request.target in ("slide", "title", "any")
-            )
-            is_stale &= when == When() and request.place is None and not (request.step or earlier)
-            return None if is_stale and hits[-1].end < self.now else _Found(request, when, hits)
-        return _Found(request, when, [], missing) if self._can_deny(request, bool(hits)) else None
+            if when == When() and not earlier and _means_what_is_in_view(request):
+                hits = [hit for hit in hits if hit.end >= self.now]
+            return _Found(request, when, hits) if hits else None
+        nearest = hits[0] if hits and request.asks == "what" else None
+        return _Found(request, when, [], missing, nearest) if self._can_deny(request, bool(hits)) else None
 
     def _rivals(self, request: Request, when: When) -> Steps[_Found | None]:
         hits = []
@@ -137,8 +135,11 @@ class _Finder:
         if not sought:
             return True
         is_cued = request.is_reading or request.is_mentioning or request.target != "any"
-        if hit.section is None and not (request.target == "speech" or request.is_mentioning):
-            return not missing and len(sought) > 1 and request.asks == "what" and not _is_of_things(request)
+        if hit.section is None and not (
+            request.target == "speech" or request.is_mentioning or self._is_of_a_screen
+        ):
+            is_telling = request.is_reading or (len(sought) > 1 and not request.has_pronoun)
+            return is_telling and not (missing or _is_of_things(request))  # a film's lines are not its scenes
         is_plain = self._is_of_a_screen and len(sought) - len(missing) > 1
         if request.is_looking or (_is_of_things(request) and not (is_cued or is_plain)):
             return not missing and not all(map(kind_of, sought))
@@ -162,13 +163,25 @@ class _Finder:
         return request.is_reading or request.target != "any" or request.wants_number or is_of_a_fact
 
 
+def _means_what_is_in_view(request: Request) -> bool:
+    """Then a slide that has gone is no answer to "What does it say?"."""
+    if (
+        request.terms.sought
+        or request.step
+        or request.place is not None
+        or request.asks in ("outline", "how often")
+    ):
+        return False
+    return request.target == "any" or (request.is_present and request.target in ("slide", "title"))
+
+
 def _is_of_things(request: Request) -> bool:
     return request.is_looking or request.names_people or any(map(kind_of, request.terms.sought))
 
 
 def _is_a_name(word: str) -> bool:
     """A passage without "Q3" or "Lisbon" is about something else, however well the rest fits."""
-    return word == LABEL_A or not word.islower()
+    return word == LABEL_A or not (word.islower() and word.isalpha())
 
 
 def _read(message: str, clock: Clock) -> tuple[Request, When] | None:
@@ -176,6 +189,7 @@ def _read(message: str, clock: Clock) -> tuple[Request, When] | None:
     if (sentence := asking_sentence(message)) is None or sentence.options:
         return None
     text, when = sentence.original.strip(), None
+    text = text.lower() if text.isupper() or text.istitle() else text  # capitals mark no names there
     with contextlib.suppress(NoWallClockError):  # "What is due on Friday?"
         rest, when = clock.extract(text.lower())
         if when is not None:
@@ -198,7 +212,7 @@ def _bounded(when: When, question: Question, now: float) -> When:
 
 
 def _say(journal: Journal, contents: Contents, found: _Found, clock: Clock, draft: AnswerDraft) -> None:
-    request, when, hits, missing = found
+    request, when, hits, missing, nearest = found
     quoting = Quoting(contents, request, clock, when.since if when.is_point else None)
     is_now = bool(hits) and request.is_present and hits[0].end >= journal.keyframes[-1].end
     draft.scope = "now" if is_now else "past"
@@ -216,3 +230,5 @@ def _say(journal: Journal, contents: Contents, found: _Found, clock: Clock, draf
         dropped = journal.transcript.dropped_until
         note = "" if dropped is None else f" I have dropped the text from before {clock.say(dropped)}."
         draft.write(quoting.not_found(missing) + note)
+        if nearest:
+            draft.write(f" The nearest:\n{quoting.answer([nearest])}")

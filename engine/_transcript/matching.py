@@ -15,7 +15,7 @@ IN_HEAD, IN_ROW, OVER_ROW, IN_HEADINGS, NEARBY = 1.1, 1.0, 0.9, 0.5, 0.4
 HINT = 0.25  # the weight of a word that needn't be found
 TIE = 0.97  # of the best score
 MISREAD = 0.85  # how alike a long word must be to one that was misread or mistyped
-MISREAD_LETTERS = 6
+MISREAD_LETTERS = 5
 PASSAGES_PER_STEP = 1024
 
 
@@ -91,6 +91,8 @@ def _as_read(key: str, known: Collection[str], is_exact: bool) -> str:
         return held
     if is_exact or len(key) < MISREAD_LETTERS or not key.isalpha():
         return key
+    if longer := next((each for each in known if each.startswith(key)), None):  # "invite" and "invitation"
+        return longer
     return next(iter(difflib.get_close_matches(key, known, 1, MISREAD)), key)
 
 

@@ -20,6 +20,7 @@ FAULT = re.compile(
 )
 # The share of its rows that a slide keeps under a pointer, and that a window keeps when it scrolls.
 SAME_SLIDE, SAME_WINDOW = 0.9, 0.3
+CARET = re.compile(r"(?:^| )[|_\[\]\u25a1]+$")  # as it is misread
 CUES_TOGETHER, SPEECH_PAUSE_SECONDS = 3, 3.0
 PAGES_PER_STEP = 64
 
@@ -100,7 +101,7 @@ def _add_page(contents: Contents, page: Page, known: dict[Row, Passage]) -> dict
         if (passage := known.get(_same(row))) is None:
             since, text = max(row.since, page.start), row.text
             if prompt := PROMPT.match(text):
-                text = text[prompt.end() :].rstrip(" |_")  # less a caret
+                text = CARET.sub("", text[prompt.end() :])
                 contents.commands.append(section := Section("command", text, since, since))
             passage = Passage(text, since, since, section, bool(prompt) or row.is_title, row, nearby)
             contents.shown.append(passage)

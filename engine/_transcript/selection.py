@@ -82,7 +82,7 @@ def _by_words(contents: Contents, request: Request, period: tuple[float, float])
         "speech": [said],
         "fault": [[each for each in shown if each.is_fault], *[shown] * (request.asks != "ever")],
         "command": [[row for each in _within(contents.commands, period) for row in each.rows[:1]], shown],
-        "any": [shown + said],
+        "any": [shown + said] if request.is_mentioning or request.asks == "ever" else [shown, said],
     }
     is_literal = request.asks in ("ever", "how often") or (request.is_mentioning and request.asks == "when")
     terms = request.terms._replace(is_exact=is_literal)

@@ -24,17 +24,17 @@ GRAMMAR = _set("""
 """)
 # These belong to the asking, though a slide may hold them too: "Next steps".
 OF_ASKING = _set("""
-    anybody anyone appear appeared appears ask beginning bring call called came come comes command commands
-    contain contained cover covered covers current currently deck describe discuss discussed discusses
-    display displayed earlier end enter entered execute executed explain explained explains final find first
-    get gets give given go goes going got guy happen happened heading hear heard host kind know lady last
-    later latest lecture lecturer line list listed long look man meeting men mention mentioned mentions
-    message moment name narrator need next now often output part people person point pop popped present
-    presentation presented presenter previous print printed professor put ran read reads recording remind
-    reply run running said saw say saying says screen see seen show showed showing shown shows slide slides
-    somebody someone speak speaker spoke start stay subtitles supposed talk talked talking talks teacher
-    tell terminal text time times title told topic topics type typed typing use used uses using video
-    visible went woman women word words write written wrote
+    anybody anyone appear appeared appears ask beginning bottom bring call called came come comes command
+    commands contain contained cover covered covers current currently deck describe discuss discussed
+    discusses display displayed earlier end enter entered execute executed explain explained explains final
+    find first get gets give given go goes going got guy happen happened heading hear heard host kind know
+    lady last later latest lecture lecturer line list listed long look man meeting men mention mentioned
+    mentions message moment name narrator need next now often output part people person point pop popped
+    present presentation presented presenter previous print printed professor put ran read reads recording
+    remind reply run running said saw say saying says screen see seen show showed showing shown shows slide
+    slides somebody someone speak speaker spoke start stay subtitles supposed talk talked talking talks
+    teacher tell terminal text time times title told top topic topics type typed typing use used uses using
+    video visible went woman women word words write written wrote
 """)
 
 _SLIDE = r"(?:slide|page|screen|topic|section)"

@@ -33,7 +33,7 @@ TERMINAL = [
     ["me@box:~$ git pull", "Already up to date.", "me@box:~$ mkae"],
     ["me@box:~$ git pull", "Already up to date.", "me@box:~$ make test", "Error: no rule for test"],
     ["me@box:~$ make test", "Error: no rule for test", "me@box:~$ make check", "12 passed, 0 failed"],
-    ["me@box:~$ make check", "12 passed, 0 failed", "me@box:~$ git pull", "me@box:~$"],
+    ["me@box:~$ make check", "12 passed, 0 failed", "me@box:~$ git pull", "me@box:~$ ["],
 ]
 SPEECH = [
     (1, 3, "Welcome, all."),
@@ -82,7 +82,11 @@ COSTS = "At 0:20: Costs\nHosting rose to $48,200\nTravel was cut by 35%"
             ["What was the total in Q3?", "And in the second quarter?"],
             'At 0:10, under "Revenue": Total, Q2: 2,245',
         ),
-        (["What was the total in Q5?"], 'I found no "Q5" on the screen or in the subtitles.'),
+        (
+            ["What was the total in Q5?"],
+            'I found no "Q5" on the screen or in the subtitles. The nearest:\n'
+            'At 0:10, under "Revenue": Total, Q2: 2,245; Q3: 2,465',
+        ),
         (["What did the slide on costs say?"], COSTS),
         (["When was the revenue slide shown?", "What was on the next one?"], COSTS),
         (["What was on the screen at 0:25?"], "At 0:25: Costs\nHosting rose to $48,200"),
@@ -130,6 +134,12 @@ def test_slides(conversation, answer):
 )
 def test_a_terminal_that_is_typed_into_and_scrolls(question, answer):
     assert ask(journal_of(TERMINAL), question) == answer
+
+
+def test_a_slide_that_has_gone_is_not_what_is_in_view():
+    assert ask(journal_of(SLIDES), "What words do you see?").startswith("At 1:00: Plan B")
+    journal = journal_of(SLIDES, seconds=100)
+    assert ask(journal, "What words do you see?") is ask(journal, "What does this slide say?") is None
 
 
 def test_the_callers_period_wins():
