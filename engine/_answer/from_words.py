@@ -9,7 +9,7 @@ from typing import NamedTuple
 from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.quoting import NO_SOUND, Quoting
 from longwatch.engine._base import Evidence, Sighting, Steps
-from longwatch.engine._journal import Journal, kind_of
+from longwatch.engine._journal import BLINK_SECONDS, Journal, kind_of
 from longwatch.engine._reading import MAX_EVIDENCE, Question
 from longwatch.engine._transcript import (
     LABEL_A,
@@ -27,7 +27,6 @@ from longwatch.engine._wording import Clock, NoWallClockError, When, asking_sent
 MAX_TURNS = 4
 MOSTLY = 0.5  # of the time watched: then it is a recording of a screen
 LEAST_SHARE = 1 / 3  # of a question's words, in a passage that answers it
-SAME_VISIT_SECONDS = 2.5
 
 
 class _Found(NamedTuple):
@@ -48,7 +47,7 @@ def answer_from_words(journal: Journal, question: Question, clock: Clock, draft:
     ):
         if not (transcript.pages and request.terms.sought):
             draft.scope = "past"
-            draft.write(NO_SOUND)
+            draft.write(f"I can't say: {NO_SOUND}")
             return True
         request = replace(request, target="any", is_mentioning=True)  # the slides may still tell
     if not (transcript.pages or transcript.cues):
@@ -79,7 +78,7 @@ def find_words(journal: Journal, text: str, since: float, until: float) -> Steps
         start, end = max(hit.start, since), min(hit.end, until)
         if hit.missing:
             continue
-        if sightings and sightings[-1].text == hit.text and start - sightings[-1].end <= SAME_VISIT_SECONDS:
+        if sightings and sightings[-1].text == hit.text and start - sightings[-1].end <= BLINK_SECONDS:
             sightings[-1] = replace(sightings[-1], end=max(end, sightings[-1].end))
         else:
             sightings.append(Sighting(start, end, 1.0, journal.nearest(start).id, hit.text))

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from longwatch.engine._answer.phrases import listed
+from longwatch.engine._journal import BLINK_SECONDS
 from longwatch.engine._transcript import LABEL_A, Contents, Hit, Request, keys_in
 from longwatch.engine._wording import Clock, say_length
 
 MAX_IN_FULL, MAX_QUOTED, MAX_OUTLINED = 3, 6, 16
 MAX_ROWS = 14  # of one slide, or of one command's output
-NO_SOUND = "I can't say: I don't hear sound, and this video has no subtitles."
+KINDS = {"fault": "error", "output": "command", "speech": "words", "any": "text"}
+NO_SOUND = "I don't hear sound, and this video has no subtitles."
 
 
 class Quoting:
@@ -19,13 +21,13 @@ class Quoting:
     def answer(self, hits: Sequence[Hit]) -> str:
         asks = self._request.asks
         if asks == "how long":
-            spans = joined(hits)
+            spans = _joined(hits)
             each = [f"from {self._clock.say(start)} to {self._clock.say(end)}" for start, end in spans]
             return f"About {say_length(sum(end - start for start, end in spans))}, {listed(each)}."
         if asks == "how often":
             if not self._request.terms.sought:
                 return f"I counted {len(hits)}."
-            times = [self._clock.say(start) for start, _ in joined(hits)]
+            times = [self._clock.say(start) for start, _ in _joined(hits)]
             return f"Once, at {times[0]}." if len(times) == 1 else f"{len(times)} times: at {listed(times)}."
         lead = "Yes. " * (asks == "ever")
         if len(hits) == 1:
@@ -39,11 +41,8 @@ class Quoting:
             hits = sorted(sorted(hits, key=lambda hit: hit.start - hit.end)[:most], key=lambda hit: hit.start)
         elif len(hits) > most:
             note, hits = f"The first {most} of {len(hits)}:", hits[:most]
-        return (
-            "\n".join([lead + note, *(f"- {self._one(hit, is_full)}" for hit in hits)])
-            .strip()
-            .replace(" \n", "\n")
-        )
+        lines = [(lead + note).strip(), *(f"- {self._one(hit, is_full)}" for hit in hits)]
+        return "\n".join(filter(None, lines))
 
     def order(self, one: Hit, other: Hit, is_later: bool) -> str:
         first, second = sorted((one, other), key=lambda hit: hit.start, reverse=is_later)
@@ -57,27 +56,22 @@ class Quoting:
         request, contents = self._request, self._contents
         lead = "No. " * (request.asks == "ever")
         named = " ".join("A" if word == LABEL_A else word for word in words)
-        kind = {"fault": "error", "output": "command", "speech": "words", "any": "text"}
-        what = (
-            f'"{named}"' if words else "such " * bool(request.step) + kind.get(request.target, request.target)
-        )
+        kind = "such " * bool(request.step) + KINDS.get(request.target, request.target)
+        what = f'"{named}"' if words else kind
         if request.target == "speech" or not contents.shown:
             return f"{lead}I found no {what} in the subtitles{'' if words else ' then'}."
         if contents.said and request.target == "any":
             return f"{lead}I found no {what} on the screen or in the subtitles."
-        deaf = " I don't hear sound, and this video has no subtitles." * (
-            request.is_mentioning and not contents.said
-        )
-        return f"{lead}I read no {what} on the screen.{deaf}"
+        may_be_said = request.is_mentioning and not contents.said
+        return f"{lead}I read no {what} on the screen." + f" {NO_SOUND}" * may_be_said
 
     def _one(self, hit: Hit, is_full: bool) -> str:
         time, section = self._clock.say(hit.start), hit.section
         if section is None:
             return f'Said at {time}: "{hit.text}"'
         if hit.passage:
-            place = f', {"under" if section.kind == "slide" else "after"} "{section.head}"' * bool(
-                section.head
-            )
+            relation = "under" if section.kind == "slide" else "after"
+            place = f', {relation} "{section.head}"' if section.head else ""
             return f"At {time}{place}: {self._row(hit, is_full)}"
         target = self._request.target
         is_head_enough = target == "title" or (target == "command" and not self._request.wants_number)
@@ -95,7 +89,8 @@ class Quoting:
         assert hit.section is not None
         rows, at = hit.section.rows, self._at
         if at is not None and hit.section.kind == "slide":
-            rows = [each for each in self._contents.shown if each.start <= at < each.end + 1]
+            at = min(max(at, hit.section.start), hit.section.end)
+            rows = [each for each in self._contents.shown if each.start <= at <= each.end]
         return [row.text for row in rows if not (row.is_head and row.section is hit.section)]
 
     def _row(self, hit: Hit, is_full: bool) -> str:
@@ -110,11 +105,11 @@ class Quoting:
         return over + " / ".join([hit.text, *(row.text for row in below)])
 
 
-def joined(hits: Sequence[Hit], pause: float = 2.5) -> list[tuple[float, float]]:
+def _joined(hits: Sequence[Hit]) -> list[tuple[float, float]]:
     """The stretches that they cover."""
     spans: list[tuple[float, float]] = []
     for hit in hits:
-        if spans and hit.start - spans[-1][1] <= pause:
+        if spans and hit.start - spans[-1][1] <= BLINK_SECONDS:
             spans[-1] = spans[-1][0], max(spans[-1][1], hit.end)
         else:
             spans.append((hit.start, hit.end))

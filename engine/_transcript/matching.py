@@ -70,14 +70,12 @@ def _matches(passages: Sequence[Passage], terms: Terms, nearby: float = NEARBY) 
     for count, passage in enumerate(passages if rarity else (), 1):
         cells = _cells_asked_for(passage, weights)
         own, over = keys_in(passage.text), keys_in(passage.section.head if passage.section else "")
-        over = over.union(keys_in(passage.row.over), *(keys_in(heading) for heading, _ in cells))
+        column = keys_in(passage.row.over)
+        over = over.union(column, *(keys_in(heading) for heading, _ in cells))
         in_own = IN_HEAD if passage.is_head else IN_HEADINGS if passage.row.is_headings else IN_ROW
-        places = ((own, in_own), (over, OVER_ROW), (passage.nearby, nearby))
+        places = ((own, in_own), (column, IN_ROW), (over, OVER_ROW), (passage.nearby, nearby))
         worth = {key: next((each for keys, each in places if key in keys), 0) for key in rarity}
         if any(key in own or (nearby and key in over) for key in sought.values()):
-            worth |= dict.fromkeys(
-                keys_in(passage.row.over) & worth.keys(), IN_ROW
-            )  # above the slide's title
             score = sum(weights[key] * rarity[key] * each for key, each in worth.items())
             missing = tuple(word for word, key in sought.items() if not worth.get(key))
             matches.append(Match(passage, score, missing, cells))

@@ -10,7 +10,7 @@ from longwatch.engine._transcript.passages import Contents, Passage, Section
 from longwatch.engine._transcript.request import Request
 from longwatch.engine._transcript.words import key_of, keys_in
 
-SPEECH_SLACK_SECONDS = 3.0  # around a time that is asked for
+SLACK_SECONDS = 3.0  # a time that is asked for may fall between two frames, or two sentences
 
 Timed = TypeVar("Timed", Passage, Section)
 
@@ -63,15 +63,12 @@ def _of_its_kind(
 ) -> Sequence[Passage | Section]:
     since, until = period
     if request.target == "speech":
-        slack = SPEECH_SLACK_SECONDS * (since == until)
-        return _within(contents.said, (since, until)) or _within(
-            contents.said, (since - slack, until + slack)
-        )
+        return _near(contents.said, period)
     if request.target == "fault":
         return [each for each in _within(contents.shown, period) if each.is_fault]
     if request.target in ("command", "output"):
         return _within(contents.commands, period)[-1 if since == until else 0 :]
-    slides = _within(contents.slides, period)
+    slides = _near(contents.slides, period)
     is_untitled = request.asks == "outline" and not any(each.head for each in slides)
     return _within(contents.commands, period) if is_untitled else slides
 
@@ -135,6 +132,13 @@ def _neighbour(contents: Contents, request: Request, anchor: Hit) -> list[Hit]:
     return [Hit.of(each) for each in others if each.start <= anchor.start][-1:]
 
 
+def _near(items: list[Timed], period: tuple[float, float]) -> list[Timed]:
+    since, until = period
+    if (found := _within(items, period)) or since != until:
+        return found
+    return _within(items, (since - SLACK_SECONDS, until + SLACK_SECONDS))[:1]
+
+
 def _within(items: list[Timed], period: tuple[float, float]) -> list[Timed]:
     since, until = period
-    return [each for each in items if each.end >= math.floor(max(since, 0)) and each.start <= until]
+    return [each for each in items if each.end >= since and each.start <= until]

@@ -113,10 +113,8 @@ class _Watching:
         self._saved = stream.seen_until, dict(self._note)
 
     def run(self, video: Path, subtitles: list[Subtitle]) -> None:
-        # A video that was moved away from its subtitles keeps them.
-        if subtitles and self._note.get("subtitles") != (
-            digest := hashlib.sha256(repr(subtitles).encode()).hexdigest()
-        ):
+        digest = hashlib.sha256(repr(subtitles).encode()).hexdigest()
+        if subtitles and self._note.get("subtitles") != digest:  # if they are gone, the memory keeps its own
             self._stream.set_subtitles(subtitles)
             self._note["subtitles"] = digest
         try:
@@ -125,12 +123,7 @@ class _Watching:
                 self._note["is_whole"] = self._footage.end >= self._duration
         except KeyboardInterrupt:
             if self._save():
-                until = self._stream.seen_until
-                logger.info(
-                    "%s holds the first %g s. The same command goes on from there",
-                    self._footage.memory,
-                    until,
-                )
+                logger.info("Saved up to %g s. The same command goes on from there", self._stream.seen_until)
             raise
         self._save()
 
