@@ -90,7 +90,8 @@ def soak(
                     asker.start()  # a question before a stream's first frame is rightly refused
                 if seconds >= next_progress:
                     next_progress += PROGRESS_SECONDS
-                    print(progress_line(sample, record), work_line(shown, sample), sep="\n", file=sys.stderr)
+                    print(progress_line(sample, record, receiver), file=sys.stderr)
+                    print(work_line(shown, sample), file=sys.stderr)
                     shown = sample
                 time.sleep(SAMPLE_SECONDS / pace)
         except (httpx.HTTPError, psutil.Error) as error:
@@ -110,6 +111,7 @@ def read_totals(server: Server, receiver: Receiver, record: Record) -> None:
     try:
         with server.client() as client:
             while time.monotonic() < deadline:
+                record.received_alerts = list(receiver.alert_ids)
                 record.num_alerts = round(read_metric(client, "alerts_total")[""])
                 if len(set(record.received_alerts)) == record.num_alerts:
                     break
@@ -118,17 +120,16 @@ def read_totals(server: Server, receiver: Receiver, record: Record) -> None:
             record.answers_by_scope = read_metric(client, "answers_total", by="scope")
     except httpx.HTTPError as error:
         record.faults.append(f"the server gave no totals: {error!r}")
-    receiver.close()  # a later alert isn't in the count
 
 
-def progress_line(sample: Sample, record: Record) -> str:
+def progress_line(sample: Sample, record: Record, receiver: Receiver) -> str:
     return (
         f"{sample.seconds / 60:3.0f} min: {sample.memory_bytes / MEGABYTE:.0f} MiB, "
         f"{sample.threads} threads, {sample.sockets} sockets, "
         f"{sample.disk_bytes / MEGABYTE:.0f} MiB on disk, "
         f"frames {[stream.frames for stream in sample.streams]}, "
         f"lag {max(stream.lag_seconds for stream in sample.streams):.1f} s, {len(record.ttfts)} answers, "
-        f"{len(record.received_alerts)} alerts, {record.kills} kills, "
+        f"{len(receiver.alert_ids)} alerts, {record.kills} kills, "
         f"{len(record.failed_answers) + len(record.faults)} failures"
     )
 
@@ -146,7 +147,7 @@ def run(program: Sequence[str], options: argparse.Namespace, record: Record) -> 
     names = [f"camera-{number}" for number in range(options.publishers)]
     with (
         tempfile.TemporaryDirectory(prefix="longwatch-soak-") as folder,
-        contextlib.closing(Receiver(options.pace, record)) as receiver,
+        contextlib.closing(Receiver(options.pace)) as receiver,
     ):
         (config := Path(folder, "longwatch.toml")).write_text(configuration(names, receiver.url))
         config.chmod(0o600)

@@ -7,8 +7,6 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
 
-from _soak.verdict import Record
-
 STANDING_WATCHES = '["Tell me when a cat appears", { condition = "a ball", zone = [0.0, 0.0, 0.5, 1.0] }]'
 # Whatever a model sees, one of the two holds, so every new pair gives an alert.
 PASSING_WATCHES = (
@@ -49,8 +47,9 @@ class PassingWatches:
 class Receiver:
     """While it is away, connections to it are refused."""
 
-    def __init__(self, pace: float, record: Record) -> None:
-        self._pace, self._record = pace, record
+    def __init__(self, pace: float) -> None:
+        self.alert_ids: list[int] = []
+        self._pace = pace
         self._http: _Http | None = None
         self._reservation = socket.socket()  # never listens; it keeps the port from other programs
         self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
@@ -66,7 +65,7 @@ class Receiver:
     def come(self) -> None:
         if self._http is None:
             self._http = _Http(self._reservation.getsockname(), _Handler)
-            self._http.record = self._record
+            self._http.alert_ids = self.alert_ids
             threading.Thread(target=self._http.serve_forever, args=(0.1,), daemon=True).start()
 
     def _leave(self) -> None:
@@ -82,7 +81,7 @@ class Receiver:
 
 class _Http(HTTPServer):
     allow_reuse_port = True
-    record: Record
+    alert_ids: list[int]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -90,7 +89,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.record.received_alerts.append(body["data"]["id"])
+        self.server.alert_ids.append(body["data"]["id"])
         self.send_response(204)
         self.end_headers()
 

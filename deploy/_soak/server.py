@@ -31,6 +31,7 @@ class Server:
 
     def client(self) -> httpx.Client:
         headers = {"Authorization": f"Bearer {self.token}"}
+        headers["Connection"] = "close"  # on a busy machine, a kept one can expire just as it is used
         return httpx.Client(base_url=self.url, headers=headers, timeout=REPLY_SECONDS, trust_env=False)
 
     def wait_until_ready(self) -> None:

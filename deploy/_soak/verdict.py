@@ -82,7 +82,7 @@ RESOURCES = (
     Resource("threads", lambda sample: sample.threads, 2),
     Resource("sockets", lambda sample: sample.sockets, 2),
     Resource("open files", lambda sample: sample.open_files, 2),
-    # A snapshot's size swings with its open segment. Files that are left behind show in the count.
+    # What is saved of a stream swings with its open segment. Files that are left behind show in the count.
     Resource("disk, MiB", lambda sample: sample.disk_bytes / MEGABYTE, 0, share=0.25),
     Resource("files on disk", lambda sample: sample.disk_files, 0),
     Resource("lag, s", lambda sample: max(each.lag_seconds for each in sample.streams), 1, share=0.5),
