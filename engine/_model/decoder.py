@@ -98,7 +98,7 @@ class Decoder:
         rotary = language_model.rotary_emb
         self.rotary = Rotary(rotary.inv_freq, rotary.attention_scaling, channel_axes)
         self.position_axes = 1 if channel_axes is None else 3
-        self._table = table.to(self.key_dtype, copy=table.is_cpu)
+        self._table = table.to(torch.float16 if int8 else table.dtype, copy=table.is_cpu)
 
     def new_slots(self, slots: int) -> Tensor:
         """Room for a stream's keys, or its values: (layers, kv_heads, slots, head_dim)."""
@@ -124,10 +124,8 @@ class Decoder:
         for index, layer in enumerate(self.layers):
             projection = layer.project(hidden, rotation)
             if layer is self.layers[-1]:  # only the keys and values of the other tokens are ever read
-                hidden, projection = (
-                    hidden[-wanted:],
-                    projection._replace(queries=projection.queries[:, -wanted:]),
-                )
+                hidden = hidden[-wanted:]
+                projection = projection._replace(queries=projection.queries[:, -wanted:])
             hidden = layer.complete(hidden, attention(index, projection))
             if deepstack is not None and index < len(deepstack):
                 hidden += deepstack[index, -len(hidden) :]
@@ -164,7 +162,6 @@ class Decoder:
         embeddings = torch.cat([token.embedding for token in tokens])
         positions = torch.cat([token.position for token in tokens], 1)
         logits = self._head(finish(self.forward(embeddings, positions, attention, wanted=len(tokens))))
-        for token, own_logits, own_queries in zip(
-            tokens, logits, torch.stack(queries).split(1, 2), strict=True
-        ):
+        by_token = torch.stack(queries).split(1, 2)
+        for token, own_logits, own_queries in zip(tokens, logits, by_token, strict=True):
             token.result = own_logits, own_queries

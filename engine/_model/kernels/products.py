@@ -29,10 +29,10 @@ class Product:
         self._input_width = self._width * (1 + preparation.is_gated)
         self._words = math.ceil(self._width / MIXED) * MIXED // WORD  # in a row
         self._panels = math.ceil(self._outputs / target.tile_lanes)
-        self._norm = torch.zeros(2, self._width) if norm is None else norm.float().contiguous()
+        self._norm = weight.new_zeros(2, self._width) if norm is None else norm.float().contiguous()
         checked(self._norm, torch.float32, 2, self._width)
         self._levels = pages.zeros((self._panels, self._words, target.tile_lanes), torch.int32)
-        self._columns = torch.zeros(3, self._panels * target.tile_lanes)  # zero point, step and bias
+        self._columns = weight.new_zeros(3, self._panels * target.tile_lanes)  # zero point, step and bias
         if bias is not None:
             self._columns[2, : self._outputs] = bias
         compiled(round_weights)(
@@ -79,6 +79,7 @@ def _multiply(code: Code, target: Processor) -> None:
 
     for task in code.tasks():
         done = code.constant(0, "i64")
+        # With 16 registers and no VNNI, six rows of sums leave too few to work in.
         for height in (6, 4, 2, 1) if target.has_vnni or lanes == 16 else (4, 2, 1):
             stop = rows - (rows - done) % height
             for first_row in code.range(done, stop, height):
@@ -102,13 +103,10 @@ def _add_products(target: Processor, total: Value, inputs: Value, weights: Value
     code, lanes = total.code, target.lanes
     if target.has_vnni:
         return code.call(f"x86.avx512.vpdpbusd.{32 * lanes}", "i32", lanes, total, inputs, weights)
-    bytes_to_pairs, pairs_to_words = (
-        ("avx512.pmaddubs.w.512", "avx512.pmaddw.d.512")
-        if lanes == 16
-        else ("avx2.pmadd.ub.sw", "avx2.pmadd.wd")
-    )
+    if lanes == 16:
+        bytes_to_pairs, pairs_to_words = "x86.avx512.pmaddubs.w.512", "x86.avx512.pmaddw.d.512"
+    else:
+        bytes_to_pairs, pairs_to_words = "x86.avx2.pmadd.ub.sw", "x86.avx2.pmadd.wd"
     operands = (each.bits("i8", WORD * lanes) for each in (inputs, weights))
-    pairs = code.call(f"x86.{bytes_to_pairs}", "i16", 2 * lanes, *operands)
-    return total + code.call(
-        f"x86.{pairs_to_words}", "i32", lanes, pairs, code.vector([1] * 2 * lanes, "i16")
-    )
+    pairs, ones = code.call(bytes_to_pairs, "i16", 2 * lanes, *operands), code.vector([1] * 2 * lanes, "i16")
+    return total + code.call(pairs_to_words, "i32", lanes, pairs, ones)
