@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import shutil
 import statistics
@@ -83,7 +84,7 @@ class LlamaCpp:
             try:
                 done = subprocess.run(
                     command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace",
-                    timeout=TIMEOUT_SECONDS,
+                    timeout=TIMEOUT_SECONDS, env=_environment(),
                 )  # fmt: skip
             except (OSError, subprocess.TimeoutExpired) as error:
                 raise InputError(f"llama-mtmd-cli could not be run: {error}") from error
@@ -107,7 +108,7 @@ class _PausingBench:
         self._log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
         try:
             self._process = psutil.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=self._log
+                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=self._log, env=_environment()
             )
         except OSError as error:
             raise InputError(f"llama-bench could not be run: {error}") from error
@@ -136,6 +137,11 @@ class _PausingBench:
     def _signal(send: Callable[[], None]) -> None:
         with contextlib.suppress(psutil.NoSuchProcess):
             send()
+
+
+def _environment() -> dict[str, str]:
+    """Without the engine's setting for idle threads, which llama.cpp's would obey too."""
+    return {name: value for name, value in os.environ.items() if name != "GOMP_SPINCOUNT"}
 
 
 def _check_status(program: str, status: int, log: str) -> None:

@@ -1,4 +1,4 @@
-"""Stock transformers doing the same job: its own modules, a growing cache, 16 frames a prefill."""
+"""Stock transformers doing the same job: its own modules, a growing cache, several frames a prefill."""
 
 import functools
 import inspect
@@ -17,7 +17,7 @@ from longwatch.replay._bench.speed.ours import ANSWER_TOKENS, REPEATS
 from longwatch.replay._bench.speed.timing import Figures, seconds
 
 FAMILIES = (SmolVlm, LlavaOneVision)
-CPU_VISION_FRAMES = 2
+CPU_FRAMES = 4  # enough to keep a CPU busy
 
 
 def load(folder: Path, placement: Placement) -> Any:
@@ -43,9 +43,9 @@ class Stock:
 
     def ingest(self) -> Figures:
         # A GPU chooses kernels for each new shape, so it needs a median, and it gains from a batch of frames.
-        samples, frames = (1, CPU_VISION_FRAMES) if self._device.type == "cpu" else (REPEATS, SEGMENT_FRAMES)
-        vision = seconds(lambda: self._see(frames), self._device, samples) / frames
-        ingest = vision + self._prefill(SEGMENT_FRAMES * self._frame_tokens, samples) / SEGMENT_FRAMES
+        samples, frames = (1, CPU_FRAMES) if self._device.type == "cpu" else (REPEATS, SEGMENT_FRAMES)
+        vision = seconds(lambda: self._see(frames), self._device, samples)
+        ingest = (vision + self._prefill(frames * self._frame_tokens, samples)) / frames
         return {"ingest_fixed_camera": ingest, "ingest_all_changing": ingest}
 
     def answers(self) -> Figures:
@@ -57,9 +57,9 @@ class Stock:
         text = self._config.text_config
         cache = transformers.DynamicCache(config=text)
         shape = (2, 1, text.num_key_value_heads, self._memory_tokens, head_dim(text))
+        keys, values = torch.randn(shape, device=self._device, dtype=self._model.dtype)
         for layer in range(text.num_hidden_layers):
-            keys, values = torch.randn(shape, device=self._device, dtype=self._model.dtype)
-            cache.update(keys, values, layer)
+            cache.update(keys.clone(), values.clone(), layer)
         return cache
 
     def _step(self, tokens: int, cache: Any) -> None:
