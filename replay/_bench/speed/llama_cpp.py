@@ -108,7 +108,11 @@ class _PausingBench:
         self._log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
         try:
             self._process = psutil.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=self._log, env=_environment()
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                env=_environment(),
             )
         except OSError as error:
             raise InputError(f"llama-bench could not be run: {error}") from error
