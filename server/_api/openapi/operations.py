@@ -40,7 +40,7 @@ REFUSALS = {
     410: "The stream was deleted meanwhile.",
     413: "The body, the question or the image is too large.",
     415: "The offer is not application/sdp.",
-    422: "The offer has neither VP8 nor Baseline H.264.",
+    422: "The offer has neither VP8 nor H.264.",
     429: "Too many such requests are in progress.",
     500: "The server failed. Its log has the cause.",
     503: "The model is loading, the server is full or stopping, or a worker or the disk failed.",
