@@ -87,7 +87,7 @@ class Inputs:
             self._by_moment[each["id"]] = _Input(levels, steps, each["block"])
         present = saved["inputs.present"]
         for moment_id in sorted(saved.missing | ({present["moment_id"]} if present else set())):
-            layers = yield from self._prefill_again(moment_id)
+            layers = yield from self._state.stopwatch.steps("prefill", self._prefill_again(moment_id))
             if present and moment_id == present["moment_id"]:
                 offsets = saved["present.offsets"]
                 self._state.present = Present.of(moment_id, layers, offsets, present["is_anchored"])

@@ -93,7 +93,7 @@ def test_a_frame_can_be_replaced_until_its_worker_asks_for_it(server, cluster):
 
 
 def test_a_dead_worker_s_streams_resume_on_another(server, cluster):
-    for name in SAVED:
+    for name in 2 * SAVED:  # so that each has a snapshot, and changes since
         server.watch(name, threshold=1e-9)
         eventually(
             lambda name=name: (

@@ -46,10 +46,12 @@ def saving(tiny_model, tmp_path_factory):
 def test_streams_outlast_a_disk_that_refuses_and_kill_9(tiny_model, tmp_path, capsys):
     folder = tmp_path / "state"
     options = ("--budget", 200, "--state-dir", folder, "--save-seconds", 0.1)
-    with serve_command(tiny_model, *options) as server:
+    with state_server(tiny_model, folder) as server:  # only a whole snapshot promises the very same answers
         server.watch("door", threshold=1e-9)
         last = post(server, "door", range(4))
-        wait_until_saved(folder / "door.snapshot", 4)
+    with serve_command(tiny_model, *options) as server:
+        server.watch("door", "a cat appears", threshold=1 - 1e-9)
+        eventually(lambda: len(saved_stream(folder / "door.snapshot").get("watches", ())) == 2)
         before = server.remembered("door")
         assert [path.stat().st_mode & 0o777 for path in (folder, folder / "door.snapshot")] == [0o700, 0o600]
 
@@ -67,8 +69,9 @@ def test_streams_outlast_a_disk_that_refuses_and_kill_9(tiny_model, tmp_path, ca
     (folder / "door.snapshot.partial").write_bytes(b"half a save")
 
     with state_server(tiny_model, folder) as server:
-        assert server.names() == {"door"} and files(folder) - {"door.snapshot.changes"} == {
+        assert server.names() == {"door"} and files(folder) == {
             "door.snapshot",
+            "door.snapshot.changes",
             "alerts",
         }
         assert server.remembered("door") == before
