@@ -5,12 +5,15 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
+import psutil
+
 from longwatch.server._base import LogLimit
 from longwatch.server._streams.expired import delete_oldest_expired
 from longwatch.server._streams.hub import Hub
 from longwatch.server._streams.stream import Phase, ServedStream
 
 TICK_SECONDS = 0.5
+TRIM_SECONDS = 30
 
 logger = logging.getLogger(__name__)
 logger.addFilter(LogLimit())  # a chore that fails is tried again for ever
@@ -19,7 +22,15 @@ logger.addFilter(LogLimit())  # a chore that fails is tried again for ever
 async def keep_house(hub: Hub) -> None:
     """Runs until cancelled. Each chore has a loop of its own, since any can take seconds."""
     chores = (hub.expire_if_idle, _save_if_due, _follow_moves)
-    await asyncio.gather(_measure_lag(hub), _bound_expired(hub), *(_for_each(hub, chore) for chore in chores))
+    loops = (_measure_lag(hub), _bound_expired(hub), _trim_heap())
+    await asyncio.gather(*loops, *(_for_each(hub, chore) for chore in chores))
+
+
+async def _trim_heap() -> None:
+    """glibc keeps each thread's freed pages, so resident memory creeps as decoder threads come and go."""
+    while hasattr(psutil, "heap_trim"):
+        await asyncio.sleep(TRIM_SECONDS)
+        await asyncio.to_thread(psutil.heap_trim)
 
 
 async def _measure_lag(hub: Hub) -> None:
