@@ -11,7 +11,14 @@ from longwatch.engine._base import SCOPES, Exchange, InputError, check_choice, c
 MAX_CHARACTERS = 65_536  # checked before tokenising
 MAX_HISTORY_TURNS = 32
 MAX_INSTRUCTION_TOKENS = 256  # they are read again for each question, ahead of its first token
-SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[\u3002\uff01\uff1f])|\n")
+MAX_KEPT_SENTENCES = 3  # of longer instructions
+SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
+HOW_TO_ANSWER = re.compile(
+    r"((always|please|only|you (must|should)) )*"
+    r"((answer|reply|respond) (only )?(in|with|using|\w+ly)|be (very )?(brief|concise)"
+    r"|keep (your )?(answers|replies|responses))\b",
+    re.IGNORECASE,
+)
 FORMAT_TOKENS = 2  # a backbone's `after_video` adds at most this many
 
 
@@ -42,15 +49,18 @@ class Question:
                 raise InputError("history must be a list of (question, answer) pairs of text")
 
     def instructed(self, backbone: Backbone, asked: str, room: int = MAX_INSTRUCTION_TOKENS) -> str:
-        """`asked`, after as many of the instructions' first sentences as fit in `room` tokens."""
+        """`asked`, after the instructions. Of long ones, only the sentences that say how to answer are kept.
+
+        Given a front end's pages about itself, or just their start, a small model talks about those.
+        """
         text, room = self.instructions.strip()[:MAX_CHARACTERS], min(room, MAX_INSTRUCTION_TOKENS)
-        ends = [*(found.start() for found in SENTENCE_END.finditer(text)), len(text)]
-        fitted = ""
-        for end in ends[:room]:
-            if len(backbone.text.plain(f"{text[:end]}\n")) > room:
-                break
-            fitted = text[:end].strip()
-        return f"{fitted}\n{asked}" if fitted else asked
+        if len(backbone.text.plain(f"{text}\n")) > room:
+            sentences = (each.strip().lstrip("-* ") for each in SENTENCE_END.split(text))
+            text = ""
+            for sentence in [*dict.fromkeys(filter(HOW_TO_ANSWER.match, sentences))][:MAX_KEPT_SENTENCES]:
+                longer = f"{text} {sentence}".strip()
+                text = longer if len(backbone.text.plain(f"{longer}\n")) <= room else text
+        return f"{text}\n{asked}" if text else asked
 
 
 def check_text(name: str, text: object, longest: int = MAX_CHARACTERS) -> None:
