@@ -1,5 +1,6 @@
 """OpenAI's chat request, read as one question with its history."""
 
+import re
 import sys
 from typing import Annotated, Literal
 
@@ -12,6 +13,8 @@ from longwatch.server._backends import Question
 from longwatch.server._base import limits
 
 NO_LIMIT = -1  # as llama.cpp's clients spell it
+# Most clients open with this, and a small model then apologises for being an AI where it would have answered.
+PERSONA = re.compile(r"\A\s*You are [^.\n]{0,60}\b(assistant|AI|language model)\b[^.\n]{0,60}(\.\s+|\.?\s*$)")
 
 
 class _Part(JsonBody):
@@ -60,8 +63,8 @@ class ChatRequest(JsonBody):
     messages: list[_Message] = Field(min_length=1)
     stream: bool | None = None
     stream_options: _StreamOptions | None = None
-    max_tokens: Annotated[int, Field(ge=1)] | Literal[-1] | None = None
-    max_completion_tokens: Annotated[int, Field(ge=1)] | Literal[-1] | None = None
+    max_tokens: int | None = Field(None, ge=NO_LIMIT)
+    max_completion_tokens: int | None = Field(None, ge=NO_LIMIT)
     stop: Annotated[list[str], Field(max_length=limits.MAX_STOPS)] | str | None = None
     longwatch: _Scoping | None = None
     # Ignoring one of these would give a reply that the client can't use.
@@ -74,13 +77,12 @@ class ChatRequest(JsonBody):
         self._refuse_unsupported()
         text, history = _read_dialogue([message for message in self.messages if message.is_dialogue])
         max_tokens = self.max_completion_tokens or self.max_tokens or Question.max_tokens
+        system = (each.text for each in self.messages if each.role in ("system", "developer"))
         question = Question(
             text,
             history,
             sys.maxsize if max_tokens == NO_LIMIT else max_tokens,
-            instructions="\n".join(
-                each.text for each in self.messages if each.role in ("system", "developer")
-            ),
+            instructions=PERSONA.sub("", "\n".join(system)),
             stops=tuple(filter(None, self.stop if isinstance(self.stop, list) else [self.stop])),
             **(self.longwatch or _Scoping()).model_dump(exclude_none=True),
         )
@@ -88,6 +90,8 @@ class ChatRequest(JsonBody):
         return question
 
     def _refuse_unsupported(self) -> None:
+        if 0 in (self.max_tokens, self.max_completion_tokens):
+            raise InputError("max_tokens must be at least 1.")
         if self.n not in (None, 1):
             raise InputError("n above 1 is not supported.")
         for name, choice in (("tool_choice", self.tool_choice), ("function_call", self.function_call)):

@@ -83,6 +83,19 @@ def test_messages_become_a_question_and_a_bounded_history(server, client):
     assert question.history == tuple((f"q{n}", f"a{n}") for n in range(20 - limits.MAX_HISTORY_TURNS, 20))
 
 
+@pytest.mark.parametrize(
+    ("system", "instructions"),
+    [
+        ("You are a helpful assistant.", ""),
+        ("You are ChatGPT, a large language model trained by OpenAI.\nBe brief.", "Be brief."),
+        ("You are looking at a gate. Be brief.", "You are looking at a gate. Be brief."),
+    ],
+)
+def test_an_opening_that_only_names_the_assistant_is_left_out(server, client, system, instructions):
+    ask(client, {"role": "system", "content": system}, user("Who?"))
+    assert server.backend.questions[0].instructions == instructions
+
+
 TOOL = {"type": "function", "function": {"name": "time", "parameters": {"type": "object", "properties": {}}}}
 CALL = {"id": "1", "type": "function", "function": {"name": "time", "arguments": "{}"}}
 PICTURE = {"type": "image_url", "image_url": {"url": "data:,"}}
