@@ -112,7 +112,7 @@ def run_tests(folder: Path, is_rehearsal: bool) -> Part:
     for case in ElementTree.parse(results).iter("testcase") if results.exists() else ():
         name = case.attrib["name"]
         if faults := [each.text or "" for each in case if each.tag in ("failure", "error")]:
-            part["failed"][name] = faults[0][-KEPT_CHARACTERS:]
+            part["failed"][name] = faults[0][:KEPT_CHARACTERS]
         elif (skipped := case.find("skipped")) is not None:
             part["skipped"][name] = skipped.get("message")
         else:

@@ -50,6 +50,8 @@ class Index:
         self._head: Any = own_copy(vision.head)
         self._is_outside = sent(~_regions(self._vision.side), self._vision.patch_weight.device)
         self._words = own_copy(text.embeddings)
+        if int8:  # saves 49 MB, and rounds far less than the layers do
+            text.embeddings.token_embedding.half()
         self._text_head = own_copy(nn.Sequential(text.final_layer_norm, text.head))
         # It was trained on text padded to this length with its end token, and reads the last position.
         length = text.config.max_position_embeddings

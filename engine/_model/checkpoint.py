@@ -116,7 +116,8 @@ def _fetch(model: str, patterns: list[str], is_usable: Callable[[Path], bool], i
             cached = Path(config).parent
             with suppress(OSError):
                 return Path(snapshot_download(model, allow_patterns=patterns, local_files_only=True))
-        HfApi().model_info(model, timeout=HUB_SECONDS)  # the download would wait for a silent hub for ever
+        # The download begins with the same request, but would wait for a silent hub for ever.
+        HfApi().model_info(model, revision="main", timeout=HUB_SECONDS)
         return Path(
             snapshot_download(model, allow_patterns=patterns, tqdm_class=_SilentBar if is_quiet else None)
         )

@@ -19,7 +19,8 @@ CHAT_ML = "<|im_start|>user\n<|vision_start|><|video_pad|><|vision_end|>{}<|im_e
 PROMPTS = {  # what each publisher's chat template gives for one video and a question
     "llava": "<|im_start|>user <video>\n{}<|im_end|><|im_start|>assistant\n",
     "qwen2_5": "<|im_start|>system\nYou are a helpful assistant.<|im_end|>\n" + CHAT_ML,
-    "qwen3": CHAT_ML,
+    # The processor marks each pair. Only newer ones then drop the template's marks around the whole video.
+    "qwen3": CHAT_ML.replace("<|vision_start|><|video_pad|><|vision_end|>", "<|video_pad|>"),
 }
 
 
