@@ -4,20 +4,20 @@ from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
 from longwatch.engine._answer.way import GOING
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
+    LIKELY,
     Keyframe,
     caption,
-    course_of,
     happenings_between,
     heading,
     kind_of,
     most_different,
+    path,
     spots,
 )
 from longwatch.engine._wording import PERSON, Subject
 
 FEW_EVENTS = 2  # then each is told in its parts
 MOVERS = ("a person", "a car", "a truck", "a bus", "a bicycle", "a motorcycle", "a dog", "a cat")
-LIKELY = 0.9  # the detector's probability
 
 
 def recap(reply: Reply) -> Steps[None]:
@@ -51,11 +51,10 @@ def _movers(reply: Reply, keyframe: Keyframe) -> Steps[None]:
     for thing in MOVERS:
         if len((yield from spots(reply.journal.index, keyframe, kind_of(thing), LIKELY)) or ()) != 1:
             continue
-        own = yield from course_of(reply.looker, reply.keyframes, keyframe, thing)
-        direction = own and heading([each.spot.centre for each in own])
-        told = [f"moves {GOING[direction]}"] if direction else []
         for visit in (yield from reply.finder.search(Subject(thing)).around(keyframe.start)):
+            stops = yield from path(reply.looker, visit, thing)
+            told = [f"moves {GOING[heading(stops[0], stops[-1])]}"] if stops[1:] else []
             if visit.end < reply.keyframes[-1].start:
                 told.append(f"is last seen at {reply.clock.say(visit.end)}")
-        if told:
-            reply.remark(f" {thing.capitalize()} {' and '.join(told)}.")
+            if told:
+                reply.remark(f" {thing.capitalize()} {' and '.join(told)}.")

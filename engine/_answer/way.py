@@ -2,52 +2,37 @@
 
 from longwatch.engine._answer.reply import NotServedError, Reply
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import course_of, heading
+from longwatch.engine._journal import heading, path
 
-# By the direction in which its path leads, from one of its ends.
 GOING = {
-    "left": "to the left",
-    "right": "to the right",
-    "nearer": "towards the camera",
-    "farther": "away from the camera",
-}
-LEAVING = {
-    "right": GOING["left"],
-    "left": GOING["right"],
-    "farther": GOING["nearer"],
-    "nearer": GOING["farther"],
-}
+    "left": "to the left", "right": "to the right",
+    "nearer": "towards the camera", "farther": "away from the camera",
+}  # fmt: skip
 COMING = {
-    "right": "from the left",
-    "left": "from the right",
-    "nearer": "from the far side",
-    "farther": "from beside the camera",
-}
+    "left": "from the right", "right": "from the left",
+    "nearer": "from the far side", "farther": "from the near side",
+}  # fmt: skip
 
 
 def way(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
-    query, say = reply.query, reply.say
-    subject = query.subjects[0]
+    query, subject = reply.query, reply.query.subjects[0]
     if not (visits := (yield from reply.finder.visits(subject))):
         reply.not_seen(subject)
         return
-    reply.cite([(visit := visits[-1]).best])
-    keyframes = reply.journal.between(visit.start, visit.end)
-    if (own := (yield from course_of(reply.looker, keyframes, visit.best, subject.thing))) is None:
-        if query.words[0] == "where":  # a place may do for an answer
-            raise NotServedError
-        reply.write(f"I can't tell which way. {say.in_view(subject, [visit])}")
+    stops = yield from path(reply.looker, visits[-1], subject.thing)
+    seen = reply.say.in_view(subject, visits[-1:])
+    if len(stops) < 2 and query.words[0] == "where":  # a place may do for an answer
+        raise NotServedError
+    reply.cite([visits[-1].best])
+    if len(stops) < 2:
+        reply.write(f"Nowhere far. {seen}")
         return
-    points = [each.spot.centre for each in own]
-    first, last = heading(points), heading(points[::-1])
-    if first is None or last is None:
-        reply.write(f"Nowhere far. {say.in_view(subject, [visit])}")
-        return
+    first, last = heading(*stops[:2]), heading(*stops[-2:])
     if query.is_coming:
         told = COMING[first]
-    elif query.is_leaving or GOING[first] == LEAVING[last]:
-        told = LEAVING[last]
+    elif query.is_leaving or first == last:
+        told = GOING[last]
     else:
-        told = f"{GOING[first]}, and then {LEAVING[last]}"
-    reply.write(f"{told.capitalize()}, as the camera sees it. {say.in_view(subject, [visit])}")
+        told = f"{GOING[first]}, and then {GOING[last]}"
+    reply.write(f"{told.capitalize()}, as the camera sees it. {seen}")

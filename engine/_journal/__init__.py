@@ -2,17 +2,16 @@
 
 from longwatch.engine._journal.captions import activity, caption, invents_people, portrait
 from longwatch.engine._journal.checking import check
-from longwatch.engine._journal.close_ups import close_up_of
+from longwatch.engine._journal.close_ups import LIKELY, close_up_of
 from longwatch.engine._journal.counting import number_of
 from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.events import caption_ahead, events, happenings_between, most_different
-from longwatch.engine._journal.following import course_of
 from longwatch.engine._journal.index import Index, load_index
 from longwatch.engine._journal.individuals import individuals
 from longwatch.engine._journal.journal import Gap, Glimpse, Journal
 from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.movement import heading, movements
+from longwatch.engine._journal.movement import heading, movements, path
 from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, sketch_of
 from longwatch.engine._journal.search import (
     BLINK_SECONDS,

@@ -80,10 +80,11 @@ def _onwards(
         last, seen = found[-1], (yield from places(index, keyframes[to], kind, FOLLOWED))
         around = yield from places(index, last.keyframe, kind, FOLLOWED)
         match = _match(last, seen, [each for each in around if not each.spot.is_part_of(last.spot)])
-        if match is None:
+        is_steady = match is not None and last.distance(match) < STEADY
+        if match is None or not (is_steady or to == at + hidden + 1):  # then it set off somewhere between
             stride, hidden = max(1, (to - at - hidden) // 2), hidden + (to == at + hidden + 1)
         else:
-            stride = 2 * stride if last.distance(match) < STEADY else stride
+            stride = 2 * stride if is_steady else 1
             at, hidden = to, 0
             found.append(match)
     return None

@@ -1,60 +1,71 @@
 """Which way a thing went, and when it moved: what no single picture shows."""
 
-import itertools
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
-import cv2
-import numpy as np
+import torch
 
-from longwatch.engine._base import Steps, Zone
-from longwatch.engine._journal.index import surroundings_of
+from longwatch.engine._base import Steps
+from longwatch.engine._journal.following import course_of
+from longwatch.engine._journal.index import REGION_EDGE, REGIONS_ALONG_EDGE
 from longwatch.engine._journal.keyframe import Keyframe
-from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, sketch_of
+from longwatch.engine._journal.looking import KEYFRAMES_PER_STEP, Looker
 from longwatch.engine._journal.search import BLINK_SECONDS, Visit
 
 Direction = Literal["left", "right", "nearer", "farther"]
-Point = tuple[float, float]  # from the picture's top left corner, from 0 to 1
 
-MAX_COMPARED = 1000  # keyframes
-SHAKE = 12.0  # pixels of a region's sketch, by which the camera may tremble
-FAR = 0.15  # of the picture; a shorter way may be only swaying
+# Shares of the picture that a thing must go, or it may only have swayed. The index places it roughly.
+FAR_BY_DETECTOR, FAR_BY_INDEX = 0.15, 0.25
+SOFTNESS = 0.01  # a region whose score is this much lower weighs e times less
 SIDEWAYS = 0.6  # a way across the picture counts from this share of the way up or down it
 
 
-def heading(points: Sequence[Point]) -> Direction | None:
-    """From the first point to the first that is far from it."""
-    far = next((each for each in points if math.dist(each, points[0]) >= FAR), None)
-    if far is None:
-        return None
-    across, down = far[0] - points[0][0], far[1] - points[0][1]
+class Stop(NamedTuple):
+    keyframe: Keyframe
+    point: tuple[float, float]  # from the picture's top left corner, from 0 to 1
+
+
+def path(looker: Looker, visit: Visit, thing: str) -> Steps[list[Stop]]:
+    """Where it began, and each place that is far from the one before."""
+    keyframes = looker.journal.between(visit.start, visit.end)
+    if own := (yield from course_of(looker, keyframes, visit.best, thing)):
+        stops, far = [Stop(each.keyframe, each.spot.centre) for each in own], FAR_BY_DETECTOR
+    else:
+        stops, far = (yield from _by_the_index(looker, keyframes, thing)), FAR_BY_INDEX
+    kept = stops[:1]
+    for stop in stops:
+        kept += [stop] * (math.dist(stop.point, kept[-1].point) >= far)
+    return kept
+
+
+def heading(first: Stop, second: Stop) -> Direction:
+    across, down = second.point[0] - first.point[0], second.point[1] - first.point[1]
     if abs(across) >= SIDEWAYS * abs(down):
         return "right" if across > 0 else "left"
     return "nearer" if down > 0 else "farther"
 
 
 def movements(looker: Looker, visits: Sequence[Visit], thing: str) -> Steps[list[Visit]]:
-    """The stretches of the thing's latest keyframes in which the picture changed just where it was."""
-    assert looker.journal.index is not None
-    sought, found = (yield from looker.journal.index.sought(thing)), list[Visit]()
-    pairs = [
-        (visit, *pair)
-        for visit in visits
-        for pair in itertools.pairwise(looker.journal.between(visit.start, visit.end))
-    ]
-    for visit, before, after in pairs[-MAX_COMPARED:]:
-        zone = surroundings_of(int((before.unpacked_regions()[1:] @ sought).argmax()))
-        if differs(_steadied(after, zone), _steadied(before, zone)):
-            if found and after.start - found[-1].end <= BLINK_SECONDS:
-                found[-1] = found[-1]._replace(end=after.start)
+    """The times within its visits at which the thing had got somewhere else."""
+    found: list[Visit] = []
+    for visit in visits:
+        for keyframe, _ in (yield from path(looker, visit, thing))[1:]:
+            if found and keyframe.start - found[-1].end <= BLINK_SECONDS:
+                found[-1] = found[-1]._replace(end=keyframe.start)
             else:
-                found.append(Visit(after.start, after.start, after, visit.odds))
-        yield None
+                found.append(Visit(keyframe.start, keyframe.start, keyframe, visit.odds))
     return found
 
 
-def _steadied(keyframe: Keyframe, zone: Zone) -> Sketch:
-    part = sketch_of(cropped(decoded(keyframe.picture), zone))
-    return np.asarray(cv2.GaussianBlur(part, (0, 0), SHAKE), np.float32)
+def _by_the_index(looker: Looker, keyframes: Sequence[Keyframe], thing: str) -> Steps[list[Stop]]:
+    assert looker.journal.index is not None
+    sought, stops = (yield from looker.journal.index.sought(thing)), []
+    along = torch.linspace(REGION_EDGE / 2, 1 - REGION_EDGE / 2, REGIONS_ALONG_EDGE)
+    centres = torch.cartesian_prod(along, along).flip(1)  # the regions run row by row
+    for count, keyframe in enumerate(keyframes, 1):
+        x, y = ((keyframe.unpacked_regions()[1:] @ sought / SOFTNESS).softmax(0) @ centres).tolist()
+        stops.append(Stop(keyframe, (x, y)))
+        if count % KEYFRAMES_PER_STEP == 0:
+            yield None
+    return stops

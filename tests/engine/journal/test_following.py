@@ -7,9 +7,7 @@ import pytest
 import torch
 
 from longwatch.engine._base import finish
-from longwatch.engine._journal import Looker, Visit, following, kind_of, spots
-from longwatch.engine._journal.individuals import individuals
-from longwatch.engine._journal.movement import movements
+from longwatch.engine._journal import Looker, Visit, following, heading, individuals, kind_of, path, spots
 
 COLOURS = {"red": (220, 30, 30), "green": (30, 200, 60), "blue": (30, 60, 220)}
 HEIGHT, WIDTH = 96, 160
@@ -108,10 +106,17 @@ def test_the_way_is_worked_out_from_the_places(watching, walk, question, beginni
     assert watching(12, red=walk).ask(question).text.startswith(beginning)
 
 
-def test_a_movement_counts_only_where_the_thing_is(watching, monkeypatch):
-    red = walking(0, 4, 0.8, 0.8, top=0.6) | walking(5, 11, 0.7, 0.7, top=0.6)
-    journal = watching(12, red=red)._journal  # while a corner flickers
-    monkeypatch.setattr("longwatch.engine._journal.movement.surroundings_of", lambda _: (0.5, 0.5, 1, 1))
+def test_a_thing_has_moved_once_it_is_somewhere_else(watching):
+    stream = watching(12, red=walking(0, 4, 0.7, 0.72) | walking(5, 11, 0.4, 0.4))
+    assert stream.ask("When did the person move?").text == "At 0:05."
+
+
+def test_what_the_detector_does_not_know_is_placed_by_the_regions_that_match_it(watching):
+    journal = watching(3)._journal
     with torch.inference_mode():
-        moves = finish(movements(Looker(journal), [Visit(0, 11, journal.keyframes[0], 1)], "a box"))
-    assert [each[:2] for each in moves] == [(5, 5)]
+        sought = finish(journal.index.sought("a coin"))
+        for keyframe, region in zip(journal.keyframes, (5, 4, 0), strict=True):  # along the top row
+            keyframe.regions = -sought.repeat(37, 1)
+            keyframe.regions[1 + region] = sought
+        stops = finish(path(Looker(journal), Visit(0, 2, keyframe, 1), "a coin"))
+    assert [stop.keyframe.start for stop in stops] == [0, 2] and heading(*stops) == "left"
