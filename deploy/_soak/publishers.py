@@ -15,6 +15,7 @@ import av
 import cv2
 import numpy as np
 from aioice import ice
+from PIL import Image
 
 from _soak.verdict import LONGEST_OUTAGE_SECONDS, Record
 from longwatch.replay._media import Shown
@@ -116,7 +117,7 @@ def _publish(url: str, token: str, loss: float, pace: float, packets: _Packets) 
 
 def _pictures(seed: str, pace: float) -> Pictures:
     """A ball crosses a changing scene, as the engine would skip a still one. Every third scene is a cat."""
-    cat = cv2.resize(cv2.imread(str(VISITOR), cv2.IMREAD_COLOR_RGB), (WIDTH, HEIGHT))
+    cat = np.asarray(Image.open(VISITOR).resize((WIDTH, HEIGHT)))
     for index in itertools.count():
         now = time.time() * pace
         scene = random.Random(f"{seed} {now // SCENE_SECONDS}")
