@@ -15,6 +15,11 @@ _NOT_OF_ONE = re.compile(
 _LOOKS = re.compile(
     r"\b(colou?r|wear(ing)?|wore|dressed|look(s|ed)? like|hair|carry(ing)?|hold(ing)?|make|breed|have on)\b"
 )
+_ON_A_NOTICE = re.compile(
+    r"what(?:'s| is| was) (on (?:the|this|that|my) (?:\w+ )?"
+    r"(?:sign|label|note|card|page|paper|poster|banner|(?:white|black)board))\b",
+    re.IGNORECASE,
+)
 
 
 class Prompt(NamedTuple):
@@ -38,3 +43,8 @@ def prompt_for(question: str) -> Prompt:
 def is_about_looks(question: str) -> bool:
     """Of one subject. Then its surroundings don't matter, and it can be enlarged."""
     return bool(_LOOKS.search(question.lower())) and not _NOT_OF_ONE.search(question.lower())
+
+
+def about_writing(question: str) -> str:
+    """Asked what is on a sign, the model often tells its colours and not its words."""
+    return _ON_A_NOTICE.sub(r"What is written \1", question)

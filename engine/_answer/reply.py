@@ -7,14 +7,16 @@ from collections.abc import Callable, Sequence
 from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.finder import Finder
 from longwatch.engine._answer.phrases import Phrases
-from longwatch.engine._answer.prompts import Prompt, is_about_looks, prompt_for
+from longwatch.engine._answer.prompts import Prompt, about_writing, is_about_looks, prompt_for
 from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import (
+    DOUBTED_ODDS,
     Journal,
     Keyframe,
     Looker,
     Visit,
     caption,
+    check,
     close_up_of,
     portrait,
 )
@@ -24,6 +26,7 @@ from longwatch.engine._wording import Clock, Query, Sentence, Subject
 MAX_LISTED = 8  # visits or events in one answer
 MAX_SENTENCES = 2  # a small model that goes on starts to invent
 BE_BRIEF = "\nGive a very brief answer."  # or the model may say that it can't tell
+WRITING = "a written word"
 
 Entry = tuple[float, Keyframe]  # when something began, and a frame that shows it
 
@@ -84,7 +87,10 @@ class Reply:
             sentences = re.findall(r"[a-z]{3}\.", draft.text[len(lead) :])
             return is_brief and piece.endswith(".") and len(sentences) >= max_sentences
 
-        prompt = self._question.instructed(self.looker.backbone, self.prompt)
+        prompt = self.prompt if self.has_form else about_writing(self.prompt)
+        if prompt != self.prompt and (yield from check(self.looker, keyframe, WRITING)) <= DOUBTED_ODDS:
+            prompt = self.prompt  # or it would make some up
+        prompt = self._question.instructed(self.looker.backbone, prompt)
         reason = yield from self.looker.ask(seen, prompt, self._asked.beginning, draft.max_tokens, take)
         draft.is_cut_short = reason == "length"
         if is_dated:

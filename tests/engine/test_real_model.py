@@ -41,6 +41,15 @@ def test_right_now_means_the_newest_card(real_engine, policy, budget):
 
 
 @pytest.mark.slow
+def test_a_sign_is_read_only_if_it_has_writing(real_engine):
+    with real_engine.open_stream() as stream:
+        stream.add_frame(card("Milk"), 0)
+        assert "milk" in stream.ask("What's on the sign?").text.lower()
+        stream.add_frame(card(" "), 1)
+        assert '"' not in stream.ask("What's on the sign?").text
+
+
+@pytest.mark.slow
 def test_episodic_reads_back_a_small_old_card_that_hermes_has_lost(real_engine, tmp_path):
     story = Story(FOOTAGE["tune"], "fixed", 48, seed=5)
     story.events = [event for event in story.events if event.colour and event.share == 0.1]
