@@ -41,6 +41,7 @@ EVERY_OPTION = {  # the value in TOML, and as a flag
     "idle_seconds": ("inf", "inf"),
     "state_dir": ('"/state"', "/state"),
     "save_seconds": ("5", "5"),
+    "expired_gb": ("2", "2"),
     "notify": ('["json://127.0.0.1"]', "json://127.0.0.1"),
     "mqtt": ('"mqtt://127.0.0.1"', "mqtt://127.0.0.1"),
     "webhook_secret": ('"whsec_c2VjcmV0"', "whsec_c2VjcmV0"),

@@ -167,5 +167,7 @@ def test_snapshots_of_version_2_have_all_the_fields_of_version_1(served, fields,
     assert (metadata["format"], metadata["version"]) == ("longwatch-snapshot", "2")
     facts = list(fields("stream", json.loads(metadata["stream"])))
     for name, entry in table.items():
-        facts.append(f"tensor {re.sub('[0-9]+$', 'ID', name)}: {entry['dtype']}, {len(entry['shape'])} axes")
+        # Keys and values are stored in memory's type, which the format leaves open.
+        dtype = "F32" if name.endswith(("keys", "values")) and entry["dtype"] == "F16" else entry["dtype"]
+        facts.append(f"tensor {re.sub('[0-9]+$', 'ID', name)}: {dtype}, {len(entry['shape'])} axes")
     assert_kept("snapshot", facts)

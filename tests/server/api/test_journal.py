@@ -69,7 +69,7 @@ def test_a_search_brings_a_saved_stream_back_and_lists_visits_with_their_picture
     assert "yard" not in server.names()
     first, second = server.listed("yard", "sightings", q="a dog", since="", until="")
     assert periods([first, second]) == SCRIPT["a dog"]
-    assert set(first) == {"start", "end", "score", "moment_id", "thumbnail", "picture"}
+    assert set(first) == {"start", "end", "score", "moment_id", "text", "thumbnail", "picture"}
     for kind in ("thumbnail", "picture"):
         assert Image.open(io.BytesIO(server.get(first[kind]).content)).convert("L").getpixel((28, 32)) > 200
     missing = server.get(re.sub(r"-\d+", "-9999", first["picture"]))
