@@ -1,5 +1,6 @@
 """The sentences in which words from a screen, or from subtitles, are quoted with their times."""
 
+import re
 from collections.abc import Sequence
 
 from longwatch.engine._answer.phrases import listed
@@ -11,6 +12,7 @@ MAX_IN_FULL, MAX_QUOTED, MAX_OUTLINED = 3, 6, 16
 MAX_ROWS = 14  # of one slide, or of one command's output
 KINDS = {"fault": "error", "output": "command", "speech": "words", "any": "text"}
 NO_SOUND = "I don't hear sound, and this video has no subtitles."
+SOURCE_LINE = re.compile(r"\w\.[a-z]{1,4}(?:[:(]|\W+line )\d")  # as a compiler or a traceback names it
 
 
 class Quoting:
@@ -20,6 +22,8 @@ class Quoting:
 
     def answer(self, hits: Sequence[Hit]) -> str:
         asks = self._request.asks
+        if self._request.is_hearing and not self._contents.said:
+            return f"{NO_SOUND} On the screen:\n{self._quotes(hits, '')}"
         if asks == "how long":
             spans = _joined(hits)
             each = [f"from {self._clock.say(start)} to {self._clock.say(end)}" for start, end in spans]
@@ -29,7 +33,10 @@ class Quoting:
                 return f"I counted {len(hits)}."
             times = [self._clock.say(start) for start, _ in _joined(hits)]
             return f"Once, at {times[0]}." if len(times) == 1 else f"{len(times)} times: at {listed(times)}."
-        lead = "Yes. " * (asks == "ever")
+        return self._quotes(hits, "Yes. " * (asks == "ever"))
+
+    def _quotes(self, hits: Sequence[Hit], lead: str) -> str:
+        asks = self._request.asks
         if len(hits) == 1:
             return lead + self._one(hits[0], is_full=asks in ("what", "outline"))
         if all(hit.section is None for hit in hits) and not self._request.terms.sought:
@@ -54,7 +61,7 @@ class Quoting:
 
     def not_found(self, words: Sequence[str]) -> str:
         request, contents = self._request, self._contents
-        lead = "No. " * (request.asks == "ever")
+        lead = "No. " * (request.asks == "ever" and bool(contents.said or not request.is_hearing))
         named = " ".join("A" if word == LABEL_A else word for word in words)
         kind = "such " * bool(request.step) + KINDS.get(request.target, request.target)
         what = f'"{named}"' if words else kind
@@ -98,11 +105,18 @@ class Quoting:
         if cells := hit.passage.row.cells:
             named = (f"{heading}: {text}" if heading else text for heading, text in hit.cells or cells[1:])
             return f"{cells[0][1]}, {'; '.join(named)}"
-        rows, asked = hit.section.rows, keys_in(" ".join(self._request.terms.sought))
-        is_label = is_full and keys_in(hit.text) <= asked and hit.passage in rows  # its value stands below it
-        below = rows[rows.index(hit.passage) + 1 :][:1] if is_label else []
+        rows, terms = hit.section.rows, self._request.terms
         over = f"{hit.passage.row.over}: " if hit.passage.row.over else ""
-        return over + " / ".join([hit.text, *(row.text for row in below)])
+        if not (is_full and hit.passage in rows):
+            return over + hit.text
+        at = rows.index(hit.passage)
+        more = [row.text for row in rows[at + 1 : at + 2] if not row.row.opens_column]
+        if hit.passage.is_fault:
+            near = [*more, *(row.text for row in reversed(rows[max(1, at - 3) : at]) if not row.is_fault)]
+            more = [text for text in near if SOURCE_LINE.search(text)][:1]
+        elif not keys_in(hit.text) <= keys_in(" ".join((*terms.sought, *terms.hints))):
+            more = []  # otherwise it is a label, whose value stands below it
+        return over + " / ".join([hit.text, *more])
 
 
 def _joined(hits: Sequence[Hit]) -> list[tuple[float, float]]:

@@ -10,9 +10,11 @@ from longwatch.engine._transcript.transcript import Line, in_rows
 
 PROMPT = re.compile(
     r"(?:\(\S+\) ?)?(?:\[?[\w.-]+@[\w.-]+[^$%#]{0,60}[$%#]|(?:PS ?)?[A-Z]:\\[^>]{0,80}>|>>>|[~/]\S* ?[$%#]"
+    r"|(?:\S )?\S+ git: ?\(\S+\)(?: [xX\u00d7\u2717](?= |$))?"  # oh-my-zsh's, whose arrow is seldom read
+    r"|[\w.-]+@[\w.-]+ [~/]\S*(?: \(\S+\))?>"  # fish's
     r"|[$%\u276f\u279c](?= ?[a-z.]|$)|\w+(?:=[#>]|sql>|sqlite>)) ?"
 )
-TITLE_HEIGHT = 1.2  # times that of the page's usual line
+TITLE_HEIGHT, TITLE_WIDTH = 1.2, 1.3  # times that of the page's usual line, or of its letters
 TITLE_ROWS = 4  # it is among the first so many
 GUTTER, PARAGRAPH_GAP = 0.6, 2.5  # in heights of a line
 FULL_ROWS = 0.7  # of a table's rows have several cells
@@ -29,6 +31,7 @@ class Row(NamedTuple):
     over: str = ""  # the heading of its column
     cells: tuple[tuple[str, str], ...] = ()  # in a table: each one's heading and text
     is_headings: bool = False  # of a table
+    is_footer: bool = False
 
     @classmethod
     def of(cls, lines: Sequence[Line], joint: str = " ") -> "Row":
@@ -43,7 +46,17 @@ def laid_out(lines: Sequence[Line]) -> list[Row]:
     end = at + 1
     while end < len(rows) and _goes_on_title(title[-1], rows[end]):
         title, end = title + rows[end], end + 1
-    return [*map(Row.of, rows[:at]), Row.of(title)._replace(is_title=True), *_block(rows[end:])]
+    head, body = Row.of(title)._replace(is_title=True), rows[end:]
+    footer = [Row.of(body.pop())._replace(is_footer=True)] if _ends_in_footer(body, head) else []
+    return [*map(Row.of, rows[:at]), head, *_block(body), *footer]
+
+
+def _ends_in_footer(rows: Rows, title: Row) -> bool:
+    """It stands apart, and was there under an earlier title."""
+    if len(rows) < 2:
+        return False
+    above, last = rows[-2][0].box, rows[-1][0]
+    return last.since < title.since and last.box.top - above.bottom > PARAGRAPH_GAP * above.height
 
 
 def _title_at(rows: Rows) -> int | None:
@@ -53,9 +66,18 @@ def _title_at(rows: Rows) -> int | None:
         return None
     tallest = max(heights[at] for at in worded)
     at = next(at for at in worded if heights[at] * 1.15 >= tallest)
-    smaller = [height for height in heights if height * TITLE_HEIGHT <= tallest]
+    widths = [min(map(_letter_width, row)) for row in rows]  # a box's height is only good to a few pixels
+    smaller = [
+        height
+        for height, width in zip(heights, widths, strict=True)
+        if height * TITLE_HEIGHT <= tallest or (height < tallest and width * TITLE_WIDTH <= widths[at])
+    ]
     is_set_off = len(rows) == 1 or (smaller and len(smaller) >= (len(rows) - 2) / 2)
     return at if is_set_off and not any(PROMPT.match(line.text) for line in rows[at]) else None
+
+
+def _letter_width(line: Line) -> float:
+    return (line.box.right - line.box.left) / len(line.text)
 
 
 def _goes_on_title(above: Line, row: Sequence[Line]) -> bool:
@@ -86,9 +108,8 @@ def _parted(rows: Rows, start: int) -> tuple[int, list[float]]:
     lines, end, gutters = list(rows[start]), start + 1, list[float]()
     while end < len(rows):
         row, above = rows[end], rows[end - 1][0].box
-        if row[0].box.top - above.bottom > PARAGRAPH_GAP * above.height or not (
-            wider := _gutters([*lines, *row])
-        ):
+        is_apart = row[0].box.top - above.bottom > PARAGRAPH_GAP * min(above.height, row[0].box.height)
+        if is_apart or not (wider := _gutters([*lines, *row])):
             break
         if len(wider) < len(gutters) and len(row) == 1:  # a note below a table
             break

@@ -10,8 +10,8 @@ from longwatch.engine._base import Steps
 from longwatch.engine._transcript.passages import Passage
 from longwatch.engine._transcript.words import SYNONYMS, key_of, keys_in, words_in
 
-# What a word is worth, by where it stands. A table's headings alone answer nothing.
-IN_HEAD, IN_ROW, OVER_ROW, IN_HEADINGS, NEARBY = 1.1, 1.0, 0.9, 0.5, 0.4
+# What a word is worth, by where it stands. A table's headings alone answer nothing, nor does a footer.
+IN_HEAD, IN_ROW, OVER_ROW, IN_MARGIN, NEARBY = 1.1, 1.0, 0.9, 0.5, 0.4
 HINT = 0.25  # the weight of a word that needn't be found
 TIE = 0.97  # of the best score
 MISREAD = 0.85  # how alike a long word must be to one that was misread or mistyped
@@ -72,7 +72,8 @@ def _matches(passages: Sequence[Passage], terms: Terms, nearby: float = NEARBY) 
         own, over = keys_in(passage.text), keys_in(passage.section.head if passage.section else "")
         column = keys_in(passage.row.over)
         over = over.union(column, *(keys_in(heading) for heading, _ in cells))
-        in_own = IN_HEAD if passage.is_head else IN_HEADINGS if passage.row.is_headings else IN_ROW
+        is_margin = passage.row.is_headings or passage.row.is_footer
+        in_own = IN_HEAD if passage.is_head else IN_MARGIN if is_margin else IN_ROW
         places = ((own, in_own), (column, IN_ROW), (over, OVER_ROW), (passage.nearby, nearby))
         worth = {key: next((each for keys, each in places if key in keys), 0) for key in rarity}
         if any(key in own or (nearby and key in over) for key in sought.values()):

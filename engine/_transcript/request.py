@@ -17,6 +17,7 @@ class Request:
     step: int = 0  # 1 for what came after `other`, and -1 for what came before
     other: "Request | None" = None  # with a step, None is what the last answer was about
     is_reading: bool = False  # it names a slide, a command or the like
+    is_hearing: bool = False  # it asks what was said
     is_mentioning: bool = False  # either the screen or the subtitles will do
     is_looking: bool = False  # it is about how things look
     names_people: bool = False
@@ -56,6 +57,7 @@ def read_request(sentence: str) -> Request:
         step,
         other,
         is_reading=bool(v.READING.search(whole)),
+        is_hearing=target == "speech",
         is_mentioning=bool(v.MENTIONING.search(whole)),
         is_looking=bool(v.LOOKING.search(whole)),
         names_people=bool(v.PEOPLE.search(whole)),
@@ -74,6 +76,10 @@ def _related(sentence: str) -> tuple[str, int, Request | None]:
         return rest, 1 if match["later"] or match["then"] else -1, None
     if (match := v.RELATION.search(sentence)) and not _sought(sentence[: match.start()]):
         other = read_request(sentence[match.end() :])
+        if (match["cause"] or match["cure"]) and other.target != "fault":
+            if not re.search(v.TARGETS["command"], sentence.lower()):
+                return sentence, 0, None  # "What caused the war?" doesn't ask for the slide before
+            other = read_request("the error")
         is_named = other.terms.sought or other.target == "fault" or other.place is not None
         return sentence[: match.start()], 1 if match["later"] else -1, other if is_named else None
     return sentence, 0, None
@@ -90,11 +96,10 @@ def _rivals(sentence: str) -> Request | None:
 
 
 def _sought(sentence: str) -> list[str]:
-    return [
-        word
-        for word in words_in(sentence)
-        if not any(word.lower() in each for each in (v.GRAMMAR, v.OF_ASKING))
-    ]
+    """Any word counts in "follow-up", and in "When is the next meeting?"."""
+    named = [*v.COMPOUND.findall(sentence), *v.APPOINTMENT.findall(sentence)]
+    passed_over = (v.GRAMMAR | v.OF_ASKING) - set(words_in(" ".join(named).lower()))
+    return [word for word in words_in(sentence) if word.lower() not in passed_over]
 
 
 def _place(text: str) -> int | None:

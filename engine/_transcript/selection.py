@@ -75,9 +75,10 @@ def _of_its_kind(
 
 def _by_words(contents: Contents, request: Request, period: tuple[float, float]) -> Steps[list[Hit]]:
     shown, said, target = _within(contents.shown, period), _within(contents.said, period), request.target
+    on_slides = [each for each in shown if each.section and each.section.kind == "slide"]
     pools = {
         "speech": [said],
-        "fault": [[each for each in shown if each.is_fault], *[shown] * (request.asks != "ever")],
+        "fault": [[each for each in shown if each.is_fault], *[on_slides] * (request.asks != "ever")],
         "command": [[row for each in _within(contents.commands, period) for row in each.rows[:1]], shown],
         "any": [shown + said] if request.is_mentioning or request.asks == "ever" else [shown, said],
     }
@@ -89,6 +90,8 @@ def _by_words(contents: Contents, request: Request, period: tuple[float, float])
         matches = matches or (yield from best_matches(pool, terms, request.wants_number))
         if matches and (not found or len(matches[0].missing) < len(found[0].missing)):
             found = matches
+        elif matches and pool is said and len(matches[0].missing) == len(found[0].missing) > 0:
+            found += matches[:1]  # neither has all the words, so either may hold the answer
     hits: dict[object, Hit] = {}
     for hit in (_hit(match, request) for match in found):
         hits.setdefault(_key(hit), hit)

@@ -21,6 +21,7 @@ GRAMMAR = _set("""
     should so some something still than that the their them then there these they thing things this those
     through to under up us very was wasn we were what whats when where whether which while who whom whose
     why will with would yet you your
+    aren couldn don hadn hasn haven shouldn weren wouldn
 """)
 # These belong to the asking, though a slide may hold them too: "Next steps".
 OF_ASKING = _set("""
@@ -33,8 +34,8 @@ OF_ASKING = _set("""
     present presentation presented presenter previous print printed professor put ran read reads recording
     remind reply run running said saw say saying says screen see seen show showed showing shown shows slide
     slides somebody someone speak speaker spoke start stay subtitles supposed talk talked talking talks
-    teacher tell terminal text time times title told top topic topics type typed typing use used uses using
-    video visible went woman women word words write written wrote
+    teacher tell terminal text think time times title told top topic topics type typed typing use used uses
+    using video visible went woman women word words write written wrote
 """)
 
 _SLIDE = r"(?:slide|page|screen|topic|section)"
@@ -51,6 +52,7 @@ FAULT = re.compile(r"(?i)\b(?:errors?(?! rate| bar)|exceptions?|(?:go\w*|went) w
 HEARING = re.compile(
     rf"(?<!^)\b{_SPEAKER} (?:\w+ )?{_SAYS}\b|^who {_SAYS}|\bwhat \w+ (?:the )?{_SPEAKER} (?:tell|ask|reply)\b"
     r"|\b(?:was|is|been|being) (?:said|spoken)\b|\b(?:subtitles?|audio|you hear)\b"
+    r"|\b(?:do|does|did) (?:s?he|they) think\b"
 )
 NAMED_SPEAKER = re.compile(rf"\b(?:did|does|is|was) (?:[A-Z][a-z]+\.? )+{_SAYS}\b")
 MENTIONING = re.compile(r"\b(?:mention\w*|(?:talk\w*|sp(?:eak|oke)) about|discuss\w*)\b")
@@ -90,8 +92,11 @@ TARGETS: dict[Target, str] = {
     "slide": rf"\b{_SLIDE}s?\b",
 }
 RELATION = re.compile(
-    r"(?i)\b(?:(?P<later>after|follow(?:ed|s|ing)|fix(?:ed)?)|before|preced\w+|caused?|led to|triggered)\b"
+    r"(?i)\b(?:(?P<later>after|follow(?:ed|s|ing)|(?P<cure>fix(?:ed)?))|before|preced\w+"
+    r"|(?P<cause>caused?|led to|triggered))\b"
 )
+COMPOUND = re.compile(r"\w+(?:-\w+)+")
+APPOINTMENT = re.compile(r"(?i)^\W*when(?:'s| is| will) (?:the|our) ((?:next )?\w+)(?: be)?\W*$")
 STEP = re.compile(rf"(?i)\b(?:(?P<later>next)|previous) (?={_SLIDE}|one|command)|\b(?P<then>next|then)\W*$")
 PLACE = re.compile(
     rf"(?i)\b(?:({'|'.join(PLACES)}|last|final|latest|opening|closing)"

@@ -48,6 +48,7 @@ _GROUPS = (
     "goal objective aim target", "problem issue challenge", "schedule timeline roadmap", "agenda outline",
     "conclusion summary takeaway", "homework assignment exercise", "exam test", "increase rise grow",
     "decrease fall drop cut", "start begin", "buy purchase", "website url link https www", "folder directory",
+    "cause reason",
 )  # fmt: skip
 # What may stand for a word that the video itself doesn't have.
 SYNONYMS = {key_of(word): tuple(map(key_of, group.split())) for group in _GROUPS for word in group.split()}

@@ -1,6 +1,6 @@
 import pytest
 
-from longwatch.engine._transcript.layout import laid_out
+from longwatch.engine._transcript.layout import PROMPT, laid_out
 from longwatch.engine._transcript.ocr import Box
 from longwatch.engine._transcript.passages import FAULT
 from longwatch.engine._transcript.transcript import Line
@@ -37,6 +37,29 @@ def test_a_figure_goes_with_the_name_below_it():
         "Users: 12,400",
         "Churn: 3.2%",
     ]
+
+
+def test_text_below_tiles_is_no_part_of_their_columns():
+    boxes = {
+        "Users": Box(0, 0, 40, 20), "Churn": Box(300, 0, 340, 20), "12,400": Box(0, 25, 60, 55),
+        "3.2%": Box(300, 25, 350, 55), "Owner: Imke": Box(0, 120, 90, 140),
+    }  # fmt: skip
+    rows = laid_out([Line("Overview", Box(0, -90, 150, -50), 0), *(Line(*each, 0) for each in boxes.items())])
+    assert [row.text for row in rows] == ["Overview", "Users: 12,400", "Churn: 3.2%", "Owner: Imke"]
+
+
+def test_a_title_in_a_tight_box_is_known_by_its_wide_letters_and_a_footer_by_staying():
+    title, body = Line("Harbours", Box(0, 0, 80, 20), 10), Line("Tides differ", Box(0, 50, 72, 67), 10)
+    rows = laid_out([title, body, Line("Coasts, week 2", Box(0, 500, 70, 517), 0)])
+    assert [(row.is_title, row.is_footer) for row in rows] == [(True, False), (False, False), (False, True)]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["\u279c app git:(main) ", "app git:(fix/a) \u2717 ", "\u2192 app git:(main) ", "me@box ~/app (main)> "],
+)
+def test_prompts_of_zsh_and_fish(prompt):
+    assert PROMPT.match(f"{prompt}xargs ls")[0] == prompt
 
 
 def test_a_sidebar_stays_out_of_the_text_beside_it():

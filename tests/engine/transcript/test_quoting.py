@@ -9,6 +9,7 @@ import pytest
 from longwatch.engine import InputError
 from longwatch.engine._answer import AnswerDraft
 from longwatch.engine._answer.from_words import answer_from_words, find_words
+from longwatch.engine._answer.quoting import NO_SOUND
 from longwatch.engine._base import finish
 from longwatch.engine._journal import Journal, Keyframe
 from longwatch.engine._reading import Question
@@ -134,6 +135,45 @@ def test_slides(conversation, answer):
 )
 def test_a_terminal_that_is_typed_into_and_scrolls(question, answer):
     assert ask(journal_of(TERMINAL), question) == answer
+
+
+MEETING = [
+    ["# Delays", "Cause: a late delivery", "No-shows: 9", "Carpets (Ines)"],
+    ["# Plans", "Next meeting: 3 May"],
+]
+BUILD = [
+    ["$ ls", "3 files"],
+    ["$ ls", "3 files", "$ make", "error: no such type", "at src/a.c:12"],
+    ["$ make", "error: no such type", "at src/a.c:12", "$ vim src/a.c", "$ ls"],
+]
+
+
+@pytest.mark.parametrize(
+    ("screens", "question", "answer"),
+    [
+        (MEETING, "What caused the delays?", 'At 0:00, under "Delays": Cause: a late delivery'),
+        (MEETING, "How many no-shows?", 'At 0:00, under "Delays": No-shows: 9'),
+        (MEETING, "When is the next meeting?", 'At 0:10, under "Plans": Next meeting: 3 May'),
+        (MEETING, "What does he think of the carpets?", 'Said at 0:15: "The carpets are ugly."'),
+        (
+            MEETING,
+            "Why is Ines away?",
+            '- At 0:00, under "Delays": Carpets (Ines)\n- Said at 0:05: "Ines has flu."',
+        ),
+        (BUILD, "Which file was the error in?", 'At 0:10, after "make": error: no such type / at src/a.c:12'),
+        (BUILD, "Which command fixed the type?", "At 0:20: vim src/a.c"),
+    ],
+)
+def test_a_meeting_and_a_build(screens, question, answer):
+    speech = [(5, 6, "Ines has flu."), (15, 16, "The carpets are ugly.")]
+    assert ask(journal_of(screens, speech), question) == answer
+
+
+def test_a_slide_is_not_passed_off_as_speech():
+    journal = journal_of(SLIDES)
+    for question in ("What did he say about travel?", "Did he say travel?"):
+        assert ask(journal, question).startswith(f"{NO_SOUND} On the screen:\nAt 0:30")
+    assert ask(journal, "Did he say taxes?") == f'I read no "taxes" on the screen. {NO_SOUND}'
 
 
 def test_a_slide_that_has_gone_is_not_what_is_in_view():
