@@ -17,8 +17,7 @@ from longwatch.engine._base import (
     check_choice,
     check_count,
 )
-from longwatch.replay._run.footage import Footage as Footage
-from longwatch.replay._run.footage import watched
+from longwatch.replay._run.footage import Footage, watched
 from longwatch.replay._run.progress_bar import progress
 
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ def ask_video(
 
     def answer_to(question: str) -> Answer:
         ask = functools.partial(stream.ask_stream, question, max_tokens, remember=False, scope=scope)
-        answer = _awaited(ask(history=history))
+        answer = _awaited(ask(history=history), needs_journal=bool(history))
         if history and answer.scope == "memory":
             answer = _awaited(ask())
         if stream.journal.is_on and stream.journal.keyframes and scope != "memory":
@@ -77,11 +76,14 @@ def find_in_video(footage: Footage, text: str, config: EngineConfig) -> list[Sig
             return stream.find(text, on_look=advance)
 
 
-def _awaited(pieces: "AnswerStream") -> Answer:
+def _awaited(pieces: "AnswerStream", needs_journal: bool = False) -> Answer:
+    """With `needs_journal`, an answer from the KV memory is cancelled at its first tokens."""
     # In this order, so that Ctrl-C cancels the answer before its thread is waited for.
     with ThreadPoolExecutor(1) as pool, pieces, _search_progress() as advance:
         answering, shown = pool.submit(pieces.result), 0
         while wait([answering], POLL_SECONDS).not_done:
+            if needs_journal and pieces._draft.pieces and pieces._draft.scope == "memory":
+                pieces.cancel()
             while shown < pieces.looks:
                 shown += 1
                 advance()
