@@ -14,28 +14,27 @@ def _set(words: str) -> frozenset[str]:
 
 
 GRAMMAR = _set("""
-    a about according after again all also am an and any anything anywhere are around as at be been before
-    being between both but by can could did didn do does doesn during each else ever every everything
-    exactly for from had has have he her here him his how i if in into is isn it its just many may me might
-    much must my no not of off ok okay on one ones only onto or our out over per please regarding right she
-    should so some something still than that the their them then there these they thing things this those
-    through to under up us very was wasn we were what whats when where whether which while who whom whose
-    why will with would yet you your
-    aren couldn don hadn hasn haven shouldn weren wouldn
+    a about according after again all also am an and any anything anywhere are aren around as at be been
+    before being between both but by can could couldn did didn do does doesn don during each else ever every
+    everything exactly for from had hadn has hasn have haven he her here him his how i if in into is isn it
+    its just many may me might much must my no not of off ok okay on one ones only onto or our out over per
+    please regarding right she should shouldn so some something still than that the their them then there
+    these they thing things this those through to under up us very was wasn we were weren what whats when
+    where whether which while who whom whose why will with would wouldn yet you your
 """)
 # These belong to the asking, though a slide may hold them too: "Next steps".
 OF_ASKING = _set("""
-    anybody anyone appear appeared appears ask beginning bottom bring call called came come comes command
-    commands contain contained cover covered covers current currently deck describe discuss discussed
-    discusses display displayed earlier end enter entered execute executed explain explained explains final
-    find first get gets give given go goes going got guy happen happened heading hear heard host kind know
-    lady last later latest lecture lecturer line list listed long look man meeting men mention mentioned
-    mentions message moment name narrator need next now often output part people person point pop popped
-    present presentation presented presenter previous print printed professor put ran read reads recording
-    remind reply run running said saw say saying says screen see seen show showed showing shown shows slide
-    slides somebody someone speak speaker spoke start stay subtitles supposed talk talked talking talks
-    teacher tell terminal text think time times title told top topic topics type typed typing use used uses
-    using video visible went woman women word words write written wrote
+    anybody anyone appear appeared appears ask beginning bottom briefly bring call called came come comes
+    command commands contain contained cover covered covers current currently deck describe discuss
+    discussed discusses display displayed earlier end enter entered execute executed explain explained
+    explains final find first get gets give given go goes going got guy happen happened heading hear heard
+    host kind know lady last later latest lecture lecturer line list listed long look man meeting men
+    mention mentioned mentions message moment name narrator need next now often output part people person
+    point pop popped present presentation presented presenter previous print printed professor put ran read
+    reads recording remind reply run running said saw say saying says screen see seen show showed showing
+    shown shows slide slides somebody someone speak speaker spoke start stay subtitles supposed talk talked
+    talking talks teacher tell terminal text think time times title told top topic topics type typed typing
+    use used uses using video visible went woman women word words write written wrote
 """)
 
 _SLIDE = r"(?:slide|page|screen|topic|section)"

@@ -69,6 +69,18 @@ def test_follow_ups_keep_their_subject_but_the_kv_memory_gets_no_history(run, cl
     assert answers("Did a cat come by?", scope="memory")[0][0] == "memory"
 
 
+def test_an_answer_that_will_be_asked_again_is_not_decoded_to_its_end(run, clip, monkeypatch):
+    def awaited(*arguments, **options):
+        reasons.append((answer := original(*arguments, **options)).finish_reason)
+        return answer
+
+    reasons, original = [], one_video._awaited
+    monkeypatch.setattr(one_video, "_awaited", awaited)
+    monkeypatch.setattr(one_video, "POLL_SECONDS", 0.001)
+    run("ask", clip, "-q", "Did a cat come by?", "-q", "Why?", "--max-tokens", 200)
+    assert reasons == ["stop", "cancelled", "length"]
+
+
 def test_bad_files_are_refused_before_a_model_is_looked_for_and_left_alone(run, clip, tmp_path):
     def refusal(*arguments):
         return run("ask", *arguments, "-q", "Why?", "--model", tmp_path).refusal()
