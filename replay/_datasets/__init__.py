@@ -17,7 +17,6 @@ from longwatch.replay._datasets.protocol import PRESETS, Protocol, configure
 from longwatch.replay._datasets.records import (
     PathLike,
     Record,
-    decode_text,
     read_bytes,
     read_records,
     read_text,

@@ -143,21 +143,14 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    return decode_text(read_bytes(path), str(path))
-
-
-def decode_text(content: bytes, name: str) -> str:
-    """Unicode only. Nothing in a file tells Windows-1252 from GBK, so a guess would garble one of them."""
-    advice = 'save it as UTF-8 (in a spreadsheet, as "CSV UTF-8")'
-    try:
-        text = content.decode(json.detect_encoding(content))  # honours a byte-order mark
-    except UnicodeError:
-        raise InputError(
-            f"{name}: its encoding is not UTF-8 or UTF-16, or it is not text: {advice}"
-        ) from None
-    if "\0" in text:
-        raise InputError(f"{name} is not a text file, or has NUL characters or an unknown encoding: {advice}")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """UTF-8 only. Nothing in a file tells Windows-1252 from GBK, so a guess would garble one of them."""
+    with contextlib.suppress(UnicodeError):
+        if "\0" not in (text := read_bytes(path).decode("utf-8-sig")):
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise InputError(
+        f"{path} is not a text file, or its encoding is not UTF-8: "
+        'save it as UTF-8 (in a spreadsheet, as "CSV UTF-8")'
+    )
 
 
 def parse_json(path: Path, text: str, first_line: int = 1) -> Any:

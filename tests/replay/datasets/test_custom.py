@@ -27,11 +27,9 @@ def read(tmp_path):
     [
         pytest.param(TABLE, {}, id="plain"),
         pytest.param(TABLE.replace("\n", "\r\n"), {"encoding": "utf-8-sig"}, id="BOM and CRLF"),
-        pytest.param(TABLE.replace("\n", "\r"), {"encoding": "utf-16-be"}, id="UTF-16 with no BOM, and CR"),
+        pytest.param(TABLE.replace("\n", "\r"), {}, id="CR"),
         pytest.param(SEMICOLONS, {}, id="semicolons and capitals"),
-        pytest.param(
-            SEMICOLONS.replace(";", "\t"), {"encoding": "utf-16", "file": "a.txt"}, id="Unicode text"
-        ),
+        pytest.param(SEMICOLONS.replace(";", "\t"), {"file": "a.txt"}, id="tabs"),
         pytest.param(f"sep=;\n{SEMICOLONS}", {}, id="Excel's hint"),
         pytest.param(f'[Draft] "My questions, May,,,\n\n{TABLE}', {}, id="title row"),
         pytest.param(TABLE.replace("\n", "\n\n,,,,\n"), {}, id="blank rows"),
@@ -119,9 +117,16 @@ def test_a_bad_header_is_refused(read, text, message):
 
 @pytest.mark.parametrize(
     ("question", "encoding"),
-    [("门口是谁", "gbk"), ("Un café?", "cp1252"), ("Кто там?", "cp1251"), ("誰ですか", "shift_jis")],
+    [
+        ("门口是谁", "gbk"),
+        ("Un café?", "cp1252"),
+        ("Кто там?", "cp1251"),
+        ("誰ですか", "shift_jis"),
+        ("Who?", "utf-16"),
+        ("Who?", "utf-16-le"),
+    ],
 )
-def test_an_encoding_that_could_only_be_guessed_is_named_as_the_cause(read, question, encoding):
+def test_another_encoding_than_utf_8_is_named_as_the_cause(read, question, encoding):
     table = f"video,time,question\na,1,{question}\n"
     assert read(table)[0].text == question
     with pytest.raises(InputError, match="its encoding is not UTF-8"):
