@@ -32,33 +32,37 @@ class Demand(NamedTuple):
     interval: Callable[[], float]  # seconds between pictures
 
 
+class _MisjudgedError(Exception):
+    """Over HTTP, FFmpeg picks the wrong format for small boards' streams and snapshots of unstated length."""
+
+
 def read_camera(address: str, driver: str | None, options: dict[str, str], demand: Demand) -> Frames:
     """Until the connection ends. One that ends after a single picture is a snapshot, and is made again."""
     while not demand.stop.is_set():
         asked_at = time.monotonic()
-        if (container := _connect(address, driver, options)) is None:
+        try:
+            with _connection(address, driver, options) as container:
+                if (yield from _pictures(container, demand)) != 1:
+                    return
+        except _MisjudgedError:
             driver, options = "mjpeg", BRIEF_PROBE  # which finds JPEGs however they are wrapped
-            continue
-        with container:
-            if (yield from _pictures(container, demand)) != 1:
-                return
-        demand.stop.wait(asked_at + demand.interval() - time.monotonic())
+        else:
+            demand.stop.wait(asked_at + demand.interval() - time.monotonic())
 
 
-def _connect(address: str, driver: str | None, options: dict[str, str]) -> InputContainer | None:
-    """None for what FFmpeg misjudges over HTTP: small boards' streams, and snapshots of unstated length."""
+@contextlib.contextmanager
+def _connection(address: str, driver: str | None, options: dict[str, str]) -> Iterator[InputContainer]:
     may_be_jpeg = driver is None and address.startswith("http")
-    timeout = (OPEN_SECONDS, READ_SECONDS)
+    timeout, chosen = (OPEN_SECONDS, READ_SECONDS), None
     try:
-        container = av.open(address, "r", driver, options, timeout=timeout, metadata_errors="replace")
-    except av.InvalidDataError:
-        if may_be_jpeg:
-            return None
+        with av.open(address, "r", driver, options, timeout=timeout, metadata_errors="replace") as container:
+            if (chosen := container.format.name) == "image2" and may_be_jpeg:
+                raise _MisjudgedError
+            yield container
+    except (av.InvalidDataError, av.ExitError):  # a faulty boundary is rejected, or never found
+        if may_be_jpeg and chosen in (None, "mpjpeg"):
+            raise _MisjudgedError from None
         raise
-    if may_be_jpeg and container.format.name == "image2":
-        container.close()
-        return None
-    return container
 
 
 def _pictures(container: InputContainer, demand: Demand) -> Generator[av.VideoFrame, None, int]:

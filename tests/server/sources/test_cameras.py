@@ -19,6 +19,16 @@ from longwatch.server._sources import Inbox, Picture, cameras, parse_sources
 from support.clips import ffmpeg, frame_number, numbered_clip, numbered_frame
 from support.serving import encoded, scripted_server
 
+# Each part of a stream, from its JPEG's length and bytes.
+FRAMINGS = {
+    "mjpeg": b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n",
+    "esp": b"Content-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n--frame\r\n",
+    "stream.jpg": b"Content-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n--frame\r\n",
+    "untyped": b"--frame\r\nContent-Length: %d\r\n\r\n%s\r\n",
+    "mistyped": b"--frame\r\nContent-Type: image/jpg\r\nContent-Length: %d\r\n\r\n%s\r\n",
+    "miscounted": b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s??\r\n",
+}
+
 
 @contextlib.contextmanager
 def camera(folder=None):
@@ -28,7 +38,7 @@ def camera(folder=None):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
-            if self.path in ("/esp", "/mjpeg", "/stream.jpg"):
+            if self.path[1:] in FRAMINGS:
                 self.stream()
                 return
             if self.path.startswith("/snap"):
@@ -45,10 +55,7 @@ def camera(folder=None):
             self.end_headers()
             with contextlib.suppress(OSError):
                 while jpeg := encoded(numbered_frame(next(count)), "JPEG"):
-                    part = b"Content-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(jpeg), jpeg)
-                    self.wfile.write(
-                        b"--frame\r\n" + part if self.path == "/mjpeg" else part + b"--frame\r\n"
-                    )
+                    self.wfile.write(FRAMINGS[self.path[1:]] % (len(jpeg), jpeg))
                     time.sleep(0.02)
 
         def log_message(self, *_):
@@ -67,17 +74,7 @@ def read(address, count, interval=lambda: 0.05):
 
 
 @pytest.mark.parametrize(
-    "path",
-    [
-        "snap.jpg",
-        "snap-unsized.jpg",
-        "snap.cgi?a=1",
-        "snap-unsized",
-        "snap.png",
-        "esp",
-        "mjpeg",
-        "stream.jpg",
-    ],
+    "path", ["snap.jpg", "snap-unsized.jpg", "snap.cgi?a=1", "snap-unsized", "snap.png", *FRAMINGS]
 )
 def test_snapshots_and_motion_jpeg_give_new_pictures_without_failing(path):
     with camera() as url:
@@ -138,14 +135,14 @@ def test_a_camera_with_no_frame_ready_is_asked_again_until_it_times_out(tmp_path
     container = av.open(str(numbered_clip(tmp_path / "clip.avi", seconds=3)))
     packets = (each for each in container.demux() if each.size)
 
-    class AsOnMacOs(contextlib.nullcontext):
+    class AsOnMacOs:
         streams, metadata, format, duration = container.streams, {}, container.format, None
 
         def demux(self, _):
             yield from itertools.islice(packets, 1)
             raise av.BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
 
-    monkeypatch.setattr(av, "open", lambda *_, **__: AsOnMacOs())
+    monkeypatch.setattr(av, "open", lambda *_, **__: contextlib.nullcontext(AsOnMacOs()))
     frames = cameras.read_camera("0:none", "avfoundation", {}, cameras.Demand(instant, lambda: 0.001))
     assert [frame_number(upright_rgb(next(frames))) for _ in range(3)] == [0, 1, 2]
     with pytest.raises(InputError, match="stopped sending"):
