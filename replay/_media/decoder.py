@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias, cast
 
 import av
+from av.codec.context import Flags
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.codeccontext import VideoCodecContext
@@ -58,6 +59,7 @@ class Decoder:
         has_alpha = any(key.lower() == "alpha_mode" and value == "1" for key, value in track.metadata.items())
         if has_alpha and self.codec in _ALPHA_DECODERS:
             context = cast(VideoCodecContext, av.CodecContext.create(_ALPHA_DECODERS[self.codec], "r"))
+        context.flags |= Flags.unaligned  # or a margin that is cropped on the left stays in part
         self._context = context
         # By stamp, since a broadcast may change shape while earlier pictures are still held back.
         self._shapes: deque[tuple[int | None, Fraction | None]] = deque(maxlen=32)

@@ -56,6 +56,7 @@ _TO_LIGHT: dict[int, list[str]] = {
         "format=gbrp16le",
     ],
 }
+HDR_TRANSFERS = frozenset(_TO_LIGHT)
 _TO_BT709: dict[int, str] = {
     ColorPrimaries.BT2020: "rr=1.6605:rg=-0.5876:rb=-0.0728:gr=-0.1246:gg=1.1329:gb=-0.0083:"
     "br=-0.0182:bg=-0.1006:bb=1.1187",

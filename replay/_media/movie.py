@@ -1,5 +1,6 @@
 """A file that FFmpeg reads."""
 
+import errno
 import itertools
 import logging
 from collections import deque
@@ -25,18 +26,18 @@ class Movie:
 
     def __init__(self, path: Path, formats: str | None = None) -> None:
         self.shortfall: str | None = None  # set at the end, if the file seems to be cut short
-        self._path = path
-        self._options = {"format_whitelist": formats} if formats else {}
+        self._path, self._formats = path, formats
         self._open()
 
     def _open(self) -> None:
+        options = {"format_whitelist": self._formats} if self._formats else {}
         try:
             # An absolute path, so that FFmpeg never reads a name with a colon in it as a URL.
             self._container = av.open(
-                str(self._path.absolute()), container_options=self._options, metadata_errors="replace"
+                str(self._path.absolute()), container_options=options, metadata_errors="replace"
             )
         except av.FFmpegError as error:
-            raise VideoError(_why_unopened(self._path, error)) from None
+            raise VideoError(_why_unopened(self._path, error, self._formats)) from None
         try:
             self._track = main_track(self._container)
         except VideoError:
@@ -122,9 +123,11 @@ class Movie:
             logger.warning("%s: skipped %d damaged packets in all", self._path, num_damaged)
 
 
-def _why_unopened(path: Path, error: av.FFmpegError) -> str:
+def _why_unopened(path: Path, error: av.FFmpegError, formats: str | None) -> str:
     with path.open("rb") as file:
         head = file.read(12)
     if head[4:8] == b"ftyp":
         return "it is an MP4 or MOV file with no usable index, as when a recording or a copy is cut short"
+    if formats and error.errno == errno.EINVAL:
+        return "it is not a video in a common container: it may be a playlist, sound or a rare format"
     return f"it is not a video, and not an image that can be read ({error.strerror})"

@@ -3,22 +3,27 @@
 import contextlib
 import io
 import math
+import re
+import struct
 from collections.abc import Iterator
 from typing import BinaryIO
 
 import av
 import numpy as np
-from PIL import Image, ImageCms, ImageFile, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps
 from PIL.JpegImagePlugin import JpegImageFile
 
 from longwatch.engine._base import Pixels
 from longwatch.replay._media.base import Pictures, Shown, VideoError
+from longwatch.replay._media.filters import HDR_TRANSFERS, upright_rgb
 from longwatch.replay._media.ticks import Ticks
 
 KEPT_PIXELS = 3840 * 2160  # a larger picture is halved until it fits
 _MAX_PIXELS = 2**28
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP")
 _ANIMATED_FORMATS = ("PNG", "WEBP", "AVIF")  # the further pictures of others are pages or previews
+_COLOUR_TAGS = {"PNG": rb"\x04cICP(.)(.)", "AVIF": rb"colrnclx\0(.)\0(.)"}
+_HEADER_BYTES = 64 * 1024
 _STILL_SECONDS = 1.0
 _UNSTATED_MILLISECONDS = 100  # as in browsers
 
@@ -39,6 +44,7 @@ class Still:
 
     def __init__(self, file: BinaryIO, format_name: str) -> None:
         self._file, self._format = file, format_name
+        self._tags = _hdr_tags(file, format_name)
         with self._damage_is_named():
             # Not `Image.open`, which refuses by the full size what is decoded at a fraction of it.
             reader = JpegImageFile if format_name == "JPEG" else Image.OPEN[format_name][0]
@@ -67,7 +73,7 @@ class Still:
         with self._damage_is_named():
             image: Image.Image = self._image
             image.load()
-            turn, profile = image.getexif(), image.info.get("icc_profile")
+            turn, profile = _orientation(image), image.info.get("icc_profile")
             if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip and not scale
                 image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
             if image.has_transparency_data:
@@ -77,7 +83,7 @@ class Still:
             elif image.mode not in ("RGB", "CMYK"):
                 image = image.convert("RGB")
             image = image.reduce(_reduction(image))
-            if profile:
+            if profile and not self._tags:
                 with contextlib.suppress(ImageCms.PyCMSError):  # viewers ignore one that doesn't fit
                     srgb = ImageCms.createProfile("sRGB")
                     image = (
@@ -85,7 +91,12 @@ class Still:
                     )
             image.info = {"exif": turn.tobytes()}
             ImageOps.exif_transpose(image, in_place=True)
-            return np.array(image.convert("RGB"), dtype=np.uint8)
+            rgb = np.array(image.convert("RGB"), dtype=np.uint8)
+        if not self._tags:
+            return rgb
+        picture = av.VideoFrame.from_ndarray(rgb, format="rgb24")
+        picture.color_primaries, picture.color_trc = self._tags
+        return upright_rgb(picture)
 
     def measure(self) -> float:
         return max(shown.end for shown in self._steps())
@@ -115,6 +126,23 @@ class Still:
             raise
         except Exception as error:  # Pillow's parsers raise errors of many kinds
             raise VideoError(f"it is a damaged {self._format} picture ({error})") from error
+
+
+def _hdr_tags(file: BinaryIO, format_name: str) -> tuple[int, int] | None:
+    """The primaries and transfer of an HDR picture, which Pillow doesn't report."""
+    head = file.read(_HEADER_BYTES)
+    file.seek(0)
+    found = re.search(_COLOUR_TAGS[format_name], head, re.DOTALL) if format_name in _COLOUR_TAGS else None
+    return (ord(found[1]), ord(found[2])) if found and ord(found[2]) in HDR_TRANSFERS else None
+
+
+def _orientation(image: Image.Image) -> Image.Exif:
+    """That tag alone. Viewers show a picture whatever state the rest of its EXIF is in."""
+    turn = Image.Exif()
+    with contextlib.suppress(SyntaxError, struct.error):
+        if (value := image.getexif().get(ExifTags.Base.Orientation)) in range(2, 9):
+            turn[ExifTags.Base.Orientation] = int(value)
+    return turn
 
 
 def _reduction(image: Image.Image) -> int:

@@ -1,6 +1,7 @@
 """A video or picture file as timed pictures, read in constant memory."""
 
 import math
+import re
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from longwatch.replay._media.movie import Movie
 from longwatch.replay._media.stills import Still, picture_format
 from longwatch.replay._media.ticks import Ticks, sample
 
+_NEXT_JPEG = re.compile(rb"\xff\xd9[\0\r\n]*\xff\xd8\xff")  # an end, any padding, and a start
 _MOTION_JPEG_BYTES = 8 * 1024 * 1024
 _MOTION_JPEG_PICTURES = 4  # a photo may be followed by a preview, a depth map and a gain map
 
@@ -86,7 +88,7 @@ def open_media(video: str | Path, formats: str | None = None) -> Iterator[Movie 
 
 
 def _is_motion_jpeg(file: BinaryIO) -> bool:
-    return file.read(_MOTION_JPEG_BYTES).count(b"\xff\xd9\xff\xd8") >= _MOTION_JPEG_PICTURES  # end, start
+    return len(_NEXT_JPEG.findall(file.read(_MOTION_JPEG_BYTES))) >= _MOTION_JPEG_PICTURES
 
 
 @contextmanager

@@ -17,7 +17,10 @@ from longwatch.server._sources.pictures import Picture
 from longwatch.server._sources.reader import cause_of
 
 # Formats that hold their own video. A playlist would have FFmpeg open the paths and URLs in it.
-FORMATS = "asf,avi,dv,flv,gif,h264,hevc,ivf,jpeg_pipe,matroska,mjpeg,mov,mpeg,mpegts,mxf,ogg,rm,yuv4mpegpipe"
+FORMATS = (
+    "asf,av1,avi,dhav,dv,flv,gif,h264,hevc,ivf,jpeg_pipe,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mpjpeg,"
+    "mxf,nut,obu,ogg,rm,wtv,yuv4mpegpipe"
+)
 FRAMES_FOR_A_RATE = 4  # the first are no guide
 
 logger = logging.getLogger(__name__)

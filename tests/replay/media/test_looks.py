@@ -1,6 +1,7 @@
 """Each picture looks as a player shows it."""
 
 import io
+import struct
 
 import av
 import numpy as np
@@ -81,6 +82,17 @@ def test_pq_and_wide_gamut(tmp_path, transfer, curve):
     clip = ffmpeg("-f rawvideo -pix_fmt rgb48le -s 160x96 -i", tmp_path / "raw", options, tmp_path / "a.mkv")
     assert_patches(clip, tolerance=7)  # a step of ten bits in PQ is several of eight in a dark channel
     assert first(clip)[:8].min() >= 245
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.png", "-update 1"), ("a.avif", "-crf 0 -cpu-used 8")])
+def test_an_hdr_picture(tmp_path, name, options):
+    light = (PATCHES / 255) ** 2.4
+    light[:16] = 1
+    (pq(light) * 65535).astype("<u2").tofile(tmp_path / "raw")
+    options = f"-vf setparams=color_trc=smpte2084:color_primaries=bt709 {options}"
+    picture = ffmpeg("-f rawvideo -pix_fmt rgb48le -s 160x96 -i", tmp_path / "raw", options, tmp_path / name)
+    assert_patches(picture)
+    assert first(picture)[:8].min() >= 245
 
 
 @pytest.mark.parametrize("code", [0, 3, 200])
@@ -175,6 +187,21 @@ def test_exif_orientation(tmp_path, suffix, orientation, stored):
     assert_patches(path)
 
 
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
+def test_damaged_exif_costs_no_picture(tmp_path, suffix):
+    tags = struct.pack("<HHHIIHHI4sI", 2, 0x0112, 3, 1, 6, 0x011A, 2, 3, b"72", 0)  # the resolution is text
+    for exif, stored in ((b"II*\0\x08\0\0\0" + tags, np.rot90(PATCHES)), (b"no TIFF header", PATCHES)):
+        Image.fromarray(stored).save(path := tmp_path / f"a{suffix}", exif=b"Exif\0\0" + exif, quality=95)
+        assert_patches(path)
+
+
+def test_a_margin_that_the_codec_crops_is_gone(tmp_path):
+    crop = "-bsf:v h264_metadata=crop_left=32"
+    clip = encoded(tmp_path, "a.mp4", f"-vf pad=192:96:32:0,format=yuv420p {crop}")
+    assert first(clip).shape == PATCHES.shape
+    assert_patches(clip)
+
+
 def test_deep_cmyk_and_profiled_pictures(tmp_path):
     Image.fromarray(PATCHES).convert("CMYK").save(tmp_path / "print.jpg", quality=95)
     assert_patches(tmp_path / "print.jpg")
@@ -196,8 +223,9 @@ def test_a_photo_with_a_second_picture_is_one_frame_and_motion_jpeg_is_many(tmp_
     photo.save(tmp_path / "phone.jpg", "MPO", save_all=True, append_images=[photo.convert("L")])
     assert len(list(read_frames(tmp_path / "phone.jpg"))) == 1
     photo.save(jpeg := io.BytesIO(), "JPEG")
-    (tmp_path / "camera.mjpeg").write_bytes(jpeg.getvalue() * 50)
-    assert len(list(read_frames(tmp_path / "camera.mjpeg", 1))) == 2
+    for padding in (b"", b"\0\0\0", b"\r\n"):
+        (tmp_path / "camera.mjpeg").write_bytes((jpeg.getvalue() + padding) * 50)
+        assert len(list(read_frames(tmp_path / "camera.mjpeg", 1))) == 2
     assert "is a guess" in caplog.text
 
 

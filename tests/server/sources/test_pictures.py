@@ -6,8 +6,8 @@ from PIL import Image
 
 from longwatch.replay._media import read_frames
 from longwatch.server._base import RefusalError, limits
-from longwatch.server._sources import decode_image
-from support.clips import INPUTS
+from longwatch.server._sources import check_upload, decode_image
+from support.clips import INPUTS, ffmpeg
 from support.serving import ScriptedBackend, encoded, scripted_server
 
 
@@ -44,6 +44,15 @@ def test_uploads_sources_and_posts_give_what_ask_reads():
 def test_a_refusal_names_the_format(server, route, name, cause):
     reply = server.post(route, content=(INPUTS / name).read_bytes())
     assert reply.status_code == 400 and reply.json()["error"]["message"].startswith(cause)
+
+
+@pytest.mark.parametrize(
+    "options", ["-f nut", "-f m4v", "-f mpeg2video -r 25", "-f mpjpeg -r 25", "-f wtv -r 25"]
+)
+def test_rarer_containers_can_be_uploaded(tmp_path, options):
+    assert check_upload(ffmpeg("-f lavfi -i testsrc2=s=96x64:d=2", options, tmp_path / "a")) == pytest.approx(
+        2, abs=0.3
+    )
 
 
 def test_a_very_large_jpeg_is_decoded_smaller_unless_its_decoder_would_hold_it_whole():
