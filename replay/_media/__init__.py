@@ -1,6 +1,6 @@
 """Videos and pictures as a player shows them, at the times that it shows them."""
 
-from longwatch.replay._media.base import TIME_TOLERANCE, Shown, VideoError
+from longwatch.replay._media.base import TIME_TOLERANCE, Pictures, Shown, VideoError
 from longwatch.replay._media.clock import JUMP_SECONDS
 from longwatch.replay._media.decoder import Decoder, Packet, main_track
 from longwatch.replay._media.filters import upright_rgb, upright_yuv

@@ -64,8 +64,8 @@ _TO_BT709: dict[int, str] = {
 }
 
 
-def upright_rgb(picture: av.VideoFrame, max_side: int | None = None) -> Pixels:
-    filters = _filters(picture, max_side, multiple=1)
+def upright_rgb(picture: av.VideoFrame) -> Pixels:
+    filters = _filters(picture, max_side=None, multiple=1)
     # Most pictures need only FFmpeg's scaler, which unlike a graph keeps no buffers afterwards.
     if filters or not (picture.colorspace in (*_MATRICES, UNSPECIFIED) or picture.format.is_rgb):
         picture = _run(picture, *filters, "format=rgb24")

@@ -6,9 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from longwatch.replay._media.base import TIME_TOLERANCE, Shown
 
-_REPEAT_SECONDS = (
-    1  # a picture that stays is given again this often, or it would seem that the video broke off
-)
+_REPEAT_SECONDS = 1  # a picture that stays is given again this often, or the video would seem to break off
 _MAX_HOLD_SECONDS = 3600  # so that one wrong stamp can't make a video endless
 
 Picture = TypeVar("Picture")

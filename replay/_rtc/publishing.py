@@ -11,9 +11,9 @@ import av
 
 from longwatch.engine._base import InputError, LongwatchError
 from longwatch.replay._http import UnavailableError
-from longwatch.replay._media import Shown, decode_pictures, video_duration
+from longwatch.replay._media import Pictures, Shown, decode_pictures, video_duration
 from longwatch.replay._rtc.session import open_session
-from longwatch.replay._rtc.track import HungUpError, Pictures
+from longwatch.replay._rtc.track import HungUpError
 
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.5, 10
 PATIENCE_SECONDS = 600  # for a server to come back, unless the video loops

@@ -12,8 +12,9 @@ from aiortc import RTCPeerConnection, RTCSessionDescription
 
 from longwatch.engine._base import InputError, LongwatchError
 from longwatch.replay._http import check_url, open_client, raise_for_refusal
+from longwatch.replay._media import Pictures
 from longwatch.replay._rtc.peer import create_peer
-from longwatch.replay._rtc.track import HungUpError, PacedTrack, Pictures
+from longwatch.replay._rtc.track import HungUpError, PacedTrack
 
 CONNECT_SECONDS = 30
 SILENCE_SECONDS = 8  # a receiver reports every 1 to 7.5 s (RFC 3550); ICE would take 30 s to miss it

@@ -5,7 +5,6 @@ import fractions
 import math
 import threading
 import time
-from collections.abc import Generator
 
 import av
 from aiortc import MediaStreamTrack
@@ -13,14 +12,12 @@ from aiortc.mediastreams import MediaStreamError
 from av.video.frame import PictureType
 
 from longwatch.engine._base import LongwatchError
-from longwatch.replay._media import Shown, upright_yuv
+from longwatch.replay._media import Pictures, Shown, upright_yuv
 from longwatch.replay._rtc.packets import CLOCK_RATE
 
 _MAX_SIDE = 1280  # pixels; more only costs encoding time, since every model scales frames down
 _REPEAT_SECONDS = 0.5  # a still picture is sent again this often, so that the server sees a live source
 _MAX_GAP_SECONDS = 0.25  # a sender that is behind skips pictures, but never for longer than this
-
-Pictures = Generator[tuple[av.VideoFrame, Shown], None, None]
 
 
 class HungUpError(LongwatchError):

@@ -99,8 +99,8 @@ def test_an_hdr_picture(tmp_path, name, options):
 def test_tags_that_make_no_sense_are_ignored(code):
     picture = av.VideoFrame.from_ndarray(PATCHES, format="rgb24").reformat(format="yuv420p")
     picture.colorspace = picture.color_trc = picture.color_primaries = code
-    for max_side in (None, 80):
-        assert patches(upright_rgb(picture, max_side)) == pytest.approx(COLOURS.astype(int), abs=5)
+    for each in (picture, upright_yuv(picture, 80)):
+        assert patches(upright_rgb(each)) == pytest.approx(COLOURS.astype(int), abs=5)
 
 
 def test_hlg_white_is_white():
