@@ -140,7 +140,7 @@ def _orientation(image: Image.Image) -> Image.Exif:
     """That tag alone. Viewers show a picture whatever state the rest of its EXIF is in."""
     turn = Image.Exif()
     with contextlib.suppress(SyntaxError, struct.error):
-        if (value := image.getexif().get(ExifTags.Base.Orientation)) in range(2, 9):
+        if (value := image.getexif().get(ExifTags.Base.Orientation, 1)) in range(2, 9):
             turn[ExifTags.Base.Orientation] = int(value)
     return turn
 
