@@ -13,6 +13,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import webencodings
+
 from longwatch.engine import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
@@ -143,9 +145,10 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8 only. Nothing in a file tells Windows-1252 from GBK, so a guess would garble one of them."""
+    """UTF-8, or as its byte-order mark says. Nothing tells Windows-1252 from GBK, so a guess would garble."""
     with contextlib.suppress(UnicodeError):
-        if "\0" not in (text := read_bytes(path).decode("utf-8-sig")):
+        text: str = webencodings.decode(read_bytes(path), "utf-8", errors="strict")[0]
+        if "\0" not in text:
             return text.replace("\r\n", "\n").replace("\r", "\n")
     raise InputError(
         f"{path} is not a text file, or its encoding is not UTF-8: "

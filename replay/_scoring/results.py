@@ -275,7 +275,7 @@ def _whole_lines(stored: bytes) -> bytes:
 
 
 def _parse(path: Path, stored: bytes) -> tuple[Header, dict[str, Result]]:
-    if json.detect_encoding(stored) not in ("utf-8", "utf-8-sig"):
+    if b"\0" in stored[:4]:
         raise InputError(f"{path} is not a Longwatch results file, or its encoding is no longer UTF-8")
     first, *lines = _whole_lines(stored).split(b"\n")
     try:

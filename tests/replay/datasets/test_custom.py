@@ -29,7 +29,9 @@ def read(tmp_path):
         pytest.param(TABLE.replace("\n", "\r\n"), {"encoding": "utf-8-sig"}, id="BOM and CRLF"),
         pytest.param(TABLE.replace("\n", "\r"), {}, id="CR"),
         pytest.param(SEMICOLONS, {}, id="semicolons and capitals"),
-        pytest.param(SEMICOLONS.replace(";", "\t"), {"file": "a.txt"}, id="tabs"),
+        pytest.param(
+            SEMICOLONS.replace(";", "\t"), {"encoding": "utf-16", "file": "a.txt"}, id="Unicode text"
+        ),
         pytest.param(f"sep=;\n{SEMICOLONS}", {}, id="Excel's hint"),
         pytest.param(f'[Draft] "My questions, May,,,\n\n{TABLE}', {}, id="title row"),
         pytest.param(TABLE.replace("\n", "\n\n,,,,\n"), {}, id="blank rows"),
@@ -122,7 +124,6 @@ def test_a_bad_header_is_refused(read, text, message):
         ("Un café?", "cp1252"),
         ("Кто там?", "cp1251"),
         ("誰ですか", "shift_jis"),
-        ("Who?", "utf-16"),
         ("Who?", "utf-16-le"),
     ],
 )

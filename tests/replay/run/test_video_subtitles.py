@@ -21,7 +21,7 @@ def video(tmp_path):
     ("name", "content"),
     [
         ("a.srt", SRT.encode()),
-        ("a.SRT", f"\n{SRT}".replace("\n", "\r\n").encode("utf-8-sig")),
+        ("a.SRT", f"\n{SRT}".replace("\n", "\r\n").encode("utf-16")),
         ("a.vtt", VTT.encode("utf-8-sig")),
     ],
 )
