@@ -19,7 +19,7 @@ def absence(reply: Reply) -> Steps[None]:
         # A known thing isn't away before it has come.
         gaps = [gap for gap in gaps if gap.start > visits[0].start] or gaps
     lead = _verdict(query, bool(visits), bool(gaps)) if query.kind == "ever" else ""
-    if not visits:
+    if not visits and not (gaps and query.kind == "duration"):
         reply.not_seen(subject, lead)
         return
     if not gaps:
@@ -28,7 +28,7 @@ def absence(reply: Reply) -> Steps[None]:
     place = query.subjects[0].ordinal if query.subjects[0].near != reply.clock.now else -1  # "Since when?"
     if place is not None and query.kind != "count":
         gaps = gaps[place:][:1] or gaps
-        lead += f"I see {say.some(subject)} now. " * (place == -1 and say.is_ongoing(visits[-1]))
+        lead += f"I see {say.some(subject)} now. " * (place == -1 and any(map(say.is_ongoing, visits)))
     if query.kind == "duration":
         total = say_length(sum(gap.end - gap.start for gap in gaps))
         lead += f"About {total}{' in all' * (len(gaps) > 1)}. "

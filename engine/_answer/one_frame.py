@@ -7,6 +7,7 @@ from longwatch.engine._base import Evidence, Steps, plural
 from longwatch.engine._journal import (
     DOUBTED_ODDS,
     FIRST_YES,
+    ROLES,
     Keyframe,
     Search,
     caption,
@@ -23,7 +24,7 @@ NEARBY_SECONDS = 10.0  # by which an asker may misremember a time
 PLAIN_COUNT = re.compile(
     r"how many \w+( (are|is|were|was|there|here|visible|present|around|now|outside|inside|out"
     r"|in (view|shot|frame)|on (camera|screen)))*"
-    r"( (in|inside) (the|this|my|our) \w+)?( now)?"
+    r"( (in|inside) ((the|this|my|our) )?\w+)?( now)?"
 )
 
 
@@ -136,7 +137,9 @@ def _view(reply: Reply, keyframe: Keyframe) -> Steps[None]:
 def _detected_number(reply: Reply, keyframe: Keyframe) -> Steps[int | None]:
     """None if the question asks for more than the detector can count: "How many people are waving?"."""
     query = reply.query
-    kind = kind_of(query.subjects[0].thing) if query.is_count and query.subjects else None
-    if reply.has_form or not (kind and kind.is_exact and PLAIN_COUNT.fullmatch(" ".join(query.words))):
+    if reply.has_form or not (query.subjects and PLAIN_COUNT.fullmatch(" ".join(query.words))):
+        return None
+    kind = kind_of(query.subjects[0].thing)
+    if not (kind and (kind.is_exact or query.subjects[0].bare in ROLES)):
         return None
     return len((yield from spots(reply.journal.index, keyframe, kind)) or ()) or None

@@ -3,12 +3,15 @@
 import math
 from dataclasses import replace
 
+from longwatch.engine._answer.finder import Finder
 from longwatch.engine._answer.one_frame import at
 from longwatch.engine._answer.recap import tell
 from longwatch.engine._answer.reply import Entry, Reply
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import Search, happenings_between
-from longwatch.engine._wording import PERSON, When
+from longwatch.engine._journal import Search, Visit, happenings_between
+from longwatch.engine._wording import PERSON, Query, Subject, When, say_length
+
+SAME_MOMENT_SECONDS = 3.0  # a description may show a little later than its owner
 
 
 def compare(reply: Reply) -> Steps[None]:
@@ -27,7 +30,7 @@ def compare(reply: Reply) -> Steps[None]:
         if subject.is_leaving and reply.say.is_ongoing(visits[0]):
             reply.write(reply.say.departures(subject, visits))
             return
-        found.append((subject, visits[0].end if subject.is_leaving else visits[0].start, visits[0].best))
+        found.append((subject, _moment(subject, visits[0]), visits[0].best))
     ranked = sorted(found, key=lambda each: each[1], reverse=query.is_later)
     reply.cite([keyframe for *_, keyframe in ranked])
     is_so = ranked[0] is found[0] and ranked[0][1] != ranked[1][1]
@@ -38,6 +41,63 @@ def compare(reply: Reply) -> Steps[None]:
     else:
         order = reply.say.order([each[:2] for each in ranked], query.is_later)
         reply.write(("Yes. " if is_so else "No. ") * query.is_yes_no + order + reply.blind_spots())
+
+
+def interval(reply: Reply) -> Steps[None]:
+    reply.refuse_forms()
+    told, times = [], list[float]()
+    for subject in reply.query.subjects:
+        # Of several visits, the second thing's is the next after the first's.
+        visits = yield from reply.visits(subject)
+        own = [
+            _moment(subject, each)
+            for each in visits
+            if not (subject.is_leaving and reply.say.is_ongoing(each))
+        ]
+        if not own:
+            if visits:
+                reply.write(reply.say.departures(subject, visits))
+            else:
+                reply.not_seen(subject)
+            return
+        times.append(next((time for time in own if not times or time > times[0]), own[-1]))
+        told.append(reply.say.event(subject, times[-1]))
+    reply.write(f"About {say_length(abs(times[1] - times[0]))}: {', and '.join(told)}.{reply.blind_spots()}")
+
+
+def rank(reply: Reply) -> Steps[None]:
+    reply.refuse_forms()
+    subject, other = (replace(each, is_leaving=reply.query.is_leaving) for each in reply.query.subjects)
+    placed, visits = (yield from reply.visits(other)), (yield from reply.visits(subject))
+    if not (visits and placed):
+        reply.not_seen(other if visits else subject, "No. ")
+        return
+    time = _moment(other, placed[0])
+    nearest = min((_moment(subject, each) for each in visits), key=lambda own: abs(own - time))
+    if abs(nearest - time) <= SAME_MOMENT_SECONDS:
+        reply.write(f"Yes, {reply.say.event(subject, nearest)}.")
+    else:
+        reply.write(f"No, {reply.say.event(subject, nearest)}, and {reply.say.event(other, time)}.")
+
+
+def narrow_to_anchor(reply: Reply, anchor: Subject) -> Steps[bool]:
+    """To the time before or after the thing came or left. False if it didn't, which is then the answer."""
+    reply.refuse_forms()
+    query = reply.query
+    if not (visits := (yield from Finder(reply.looker, Query("when", when=query.when)).stays(anchor))):
+        reply.not_seen(anchor)
+        return False
+    time, (since, until) = _moment(anchor, visits[0]), query.when
+    after, before = math.nextafter(time, math.inf), math.nextafter(time, -math.inf)
+    reply.narrow(When(after, until) if query.is_later else When(since, before))
+    if not reply.keyframes:
+        side = "after" if query.is_later else "before"
+        reply.write(f"I have no picture from {side} that: {reply.say.event(anchor, time)}.")
+    return bool(reply.keyframes)
+
+
+def _moment(subject: Subject, visit: Visit) -> float:
+    return visit.end if subject.is_leaving else visit.start
 
 
 def neighbour(reply: Reply) -> Steps[None]:

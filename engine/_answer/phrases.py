@@ -109,6 +109,12 @@ class Phrases:
         lead = f"I saw {winner.definite}" if winner.act else f"The {winner.bare} {verbs[winner.is_leaving]}"
         return f"{lead} {'later' if is_later else 'first'}, at {at}, and {listed(rest)}."
 
+    def event(self, subject: Subject, time: float) -> str:
+        place = "" if subject.ordinal is None else f"{(*PLACES, 'last')[subject.ordinal]} "
+        name = "someone" if subject.thing == PERSON.thing and not place else f"the {place}{subject.bare}"
+        told = f"I saw {name}" if subject.act else f"{name} {'left' if subject.is_leaving else 'came'}"
+        return f"{told} at {self._clock.say(time)}"
+
     def nothing_from(self, gaps: Sequence[Gap], when: When) -> str:
         if when.until < self._clock.first and not gaps:
             return f"I can't say: my pictures begin at {self._clock.say(self._clock.first)}."

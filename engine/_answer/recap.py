@@ -1,12 +1,16 @@
 """What happened: a line for each event and, if they are few, what moved in them."""
 
+import math
+
 from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
 from longwatch.engine._answer.way import GOING
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
+    BLINK_SECONDS,
     LIKELY,
     Keyframe,
     caption,
+    check,
     happenings_between,
     heading,
     kind_of,
@@ -23,17 +27,28 @@ MOVERS = ("a person", "a car", "a truck", "a bus", "a bicycle", "a motorcycle", 
 def recap(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     entries, events = [], (yield from happenings_between(reply.journal, *reply.query.when))
+    ends: dict[Keyframe, float] = {}  # by each event's last line
     for start, end, shown_by in events:
         own = [each for each in reply.keyframes if start <= each.start <= end]
         first, *later = most_different(own, [shown_by]) if len(events) <= FEW_EVENTS else [shown_by]
         entries += [(start, first), *((each.start, each) for each in later)]
+        ends[entries[-1][1]] = end
     if len(events) < FEW_EVENTS:  # someone at the picture's edge changes it too little to be an event
         for visit in (yield from reply.visits(PERSON, limit=MAX_LISTED)):
             if not any(visit.start <= keyframe.start <= visit.end for _, keyframe in entries):
                 entries.append((max(visit.start, reply.query.when.since), visit.best))
-    yield from tell(reply, entries := sorted(dict(entries).items()))
-    if len(entries) == 1:
-        yield from _movers(reply, entries[0][1])
+                ends[visit.best] = visit.end
+
+    def sequel(keyframe: Keyframe) -> Steps[None]:
+        if len(entries) == 1:
+            yield from _movers(reply, keyframe)
+        yield from _ending(reply, keyframe, ends.get(keyframe, math.inf))
+
+    if entries := sorted(dict(entries).items()):
+        yield from reply.captions(entries, "events", sequel=sequel)
+        yield from _setting(reply, [each[:2] for each in events])
+    else:
+        yield from tell(reply, entries)
     reply.write(reply.blind_spots().replace(" ", "\n", 1))
 
 
@@ -46,15 +61,28 @@ def tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
         reply.write(f"Nothing happened. All along I saw {seen[0].lower()}{seen[1:]}")
 
 
+def _ending(reply: Reply, shown_by: Keyframe, end: float) -> Steps[None]:
+    if (after := next((each for each in reply.keyframes if each.start > end), None)) is None:
+        return
+    was_anyone = (yield from check(reply.looker, shown_by, PERSON.thing)) > 0
+    later = reply.journal.nearest(after.start + BLINK_SECONDS)  # by when the last of them is out of view
+    has_left = was_anyone and (yield from check(reply.looker, later, PERSON.thing)) <= 0
+    reply.remark(f" {'Left at' if has_left else 'Until'} {reply.clock.say(end)}.")
+
+
+def _setting(reply: Reply, events: list[tuple[float, float]]) -> Steps[None]:
+    """The captions of people leave out where they were."""
+    quiet = [each for each in reply.keyframes if not any(start <= each.start <= end for start, end in events)]
+    if events and quiet and not reply.draft.is_full:
+        seen = yield from caption(reply.looker, max(quiet, key=lambda each: each.end - each.start))
+        reply.remark(f"\nOtherwise I saw {seen[0].lower()}{seen[1:]}")
+
+
 def _movers(reply: Reply, keyframe: Keyframe) -> Steps[None]:
     """A sentence for each thing that is the only one of its kind, and went somewhere."""
     for thing in MOVERS:
         if len((yield from spots(reply.journal.index, keyframe, kind_of(thing), LIKELY)) or ()) != 1:
             continue
         for visit in (yield from reply.finder.search(Subject(thing)).around(keyframe.start)):
-            stops = yield from path(reply.looker, visit, thing)
-            told = [f"moves {GOING[heading(stops[0], stops[-1])]}"] if stops[1:] else []
-            if visit.end < reply.keyframes[-1].start:
-                told.append(f"is last seen at {reply.clock.say(visit.end)}")
-            if told:
-                reply.remark(f" {thing.capitalize()} {' and '.join(told)}.")
+            if len(stops := (yield from path(reply.looker, visit, thing))) > 1:
+                reply.remark(f" {thing.capitalize()} moves {GOING[heading(stops[0], stops[-1])]}.")

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.finder import Finder
@@ -21,7 +22,7 @@ from longwatch.engine._journal import (
     portrait,
 )
 from longwatch.engine._reading import MAX_EVIDENCE, Question
-from longwatch.engine._wording import Clock, Query, Sentence, Subject
+from longwatch.engine._wording import Clock, Query, Sentence, Subject, When
 
 MAX_LISTED = 8  # visits or events in one answer
 MAX_SENTENCES = 2  # a small model that goes on starts to invent
@@ -58,6 +59,10 @@ class Reply:
         if not self.has_form and (query.is_yes_no or query.is_count):
             self.prompt += BE_BRIEF
         self.finder = Finder(self.looker, query)
+
+    def narrow(self, when: When) -> None:
+        self.query = replace(self.query, when=when)
+        self.keyframes, self.finder = self.journal.between(*when), Finder(self.looker, self.query)
 
     def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
         """Those that the question means, which become the evidence."""
@@ -98,7 +103,13 @@ class Reply:
             stop = "" if draft.text.endswith((".", "!", "?")) else "."
             self.remark(f"{stop} That was at {self.clock.say(keyframe.start)}.")
 
-    def captions(self, entries: Sequence[Entry], name: str, of_people: bool = False) -> Steps[None]:
+    def captions(
+        self,
+        entries: Sequence[Entry],
+        name: str,
+        of_people: bool = False,
+        sequel: Callable[[Keyframe], Steps[None]] | None = None,
+    ) -> Steps[None]:
         """A line for each, with nothing to join them."""
         self.refuse_forms()
         shown = entries[-MAX_LISTED:]
@@ -109,6 +120,7 @@ class Reply:
             if not self.draft.is_full:
                 line = yield from (portrait if of_people else caption)(self.looker, keyframe)
                 self.write(f"{lead}{'- ' if len(shown) > 1 else 'At '}{self.clock.say(time)}: {line}")
+                yield from sequel(keyframe) if sequel else ()
                 lead = "\n"
 
     def cite(self, keyframes: Sequence[Keyframe]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps, plural
 from longwatch.engine._journal import GAP_SECONDS, Visit, activity, most_different, number_of
-from longwatch.engine._wording import PERSON, Query, option_number
+from longwatch.engine._wording import AMOUNTS, PERSON, Query, Subject, option_number
 
 
 def ever(reply: Reply) -> Steps[None]:
@@ -83,6 +83,27 @@ def count(reply: Reply) -> Steps[None]:
         )
     else:
         _none_of(reply, visits, "No. " if query.is_yes_no else "None. ")
+
+
+def most(reply: Reply) -> Steps[None]:
+    """Each number is sought in turn, since counting every frame would take a detection each."""
+    reply.refuse_forms()
+    subject = reply.query.subjects[0]
+    if not (visits := (yield from reply.visits(subject, limit=1))):
+        reply.not_seen(subject, "None. ")
+        return
+    number, best = 1, visits[0].best
+    for amount, word in enumerate(dict.fromkeys(AMOUNTS.values()), 2):
+        if not (
+            visits := (yield from reply.finder.visits(Subject(f"{word} {plural(subject.noun)}"), limit=1))
+        ):
+            break
+        number, best = amount, visits[0].best
+    else:
+        number = max(number, (yield from number_of(reply.looker, best, plural(subject.noun))))
+    reply.cite([best])
+    together = f"{'At least ' * bool(visits)}{number}, at {reply.clock.say(best.start)}."
+    reply.write(("Just one at a time." if number == 1 else together) + reply.blind_spots())
 
 
 def describe(reply: Reply) -> Steps[None]:

@@ -4,7 +4,7 @@ from longwatch.engine._journal.captions import activity, caption, invents_people
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.close_ups import LIKELY, close_up_of
 from longwatch.engine._journal.counting import number_of
-from longwatch.engine._journal.detectable import kind_of
+from longwatch.engine._journal.detectable import ROLES, kind_of
 from longwatch.engine._journal.events import caption_ahead, events, happenings_between, most_different
 from longwatch.engine._journal.index import Index, load_index
 from longwatch.engine._journal.individuals import individuals

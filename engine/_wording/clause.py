@@ -66,8 +66,17 @@ def read_clause(words: Sequence[str]) -> Clause:
     subject, rest = _split(opening, body[3:] if body[1:3] in (["sign", "of"], ["signs", "of"]) else body)
     if subject is None:
         return Clause(None, is_presence=set(body) <= _PLAIN | w.PREPOSITIONS)
-    has = rest[1:] and rest[0] in ("have", "had") and rest[1] not in _PLAIN and not w.is_participle(rest[1])
-    if subject == PERSON and rest and (rest[0] in _HAVING or has):
+    rest = _after_its_place(rest) if body[0] in w.DEFINITE else rest
+    if rest and rest[0] not in w.VERBS and singular(rest[0]) in w.VERBS | w.DOING:  # "... when he drops it"
+        rest = [singular(rest[0]), *rest[1:]]
+    has = (
+        body[0] not in w.DEFINITE
+        and rest[1:]
+        and rest[0] in ("have", "had")
+        and rest[1] not in _PLAIN
+        and not w.is_participle(rest[1])
+    )
+    if subject == PERSON and rest and ((rest[0] in _HAVING and body[0] not in w.DEFINITE) or has):
         return read_clause(["anyone", "with", *(rest[2:] if rest[1:2] == ["up"] else rest[1:])])
     rest = rest[1:] if rest[:1] == ["ever"] else rest
     if (
@@ -96,8 +105,12 @@ def read_clause(words: Sequence[str]) -> Clause:
     said = before_a_preposition(rest)
     particle = rest[len(said)] if len(rest) > len(said) else ""
     is_moving = bool(_MOVING.intersection(said))
+    is_emerging = is_moving and said[-1].startswith(("com", "came")) and "of" not in rest
     is_leaving = (bool(w.LEAVING.intersection(said)) and particle not in _PASSING) or (
-        is_moving and particle in ("away", "off", "out") and not said[-1].startswith("drop")
+        is_moving
+        and particle in ("away", "off", "out")
+        and not said[-1].startswith("drop")
+        and not is_emerging
     )
     is_unread = "did" in opening and not rest and not w.SEEING.intersection(opening)
     if not _says_only_presence(said, rest) or is_unread:
@@ -110,6 +123,16 @@ def read_clause(words: Sequence[str]) -> Clause:
     subject = posed(subject, rest)
     is_presence = not _ALL.intersection([*opening, body[0]])
     return Clause(subject, is_presence, is_leaving, is_moving and not is_leaving, is_negated)
+
+
+def _after_its_place(rest: list[str]) -> list[str]:
+    """In "does the man at the desk have a beard", the desk only says which man."""
+    start = len(list(itertools.takewhile(w.PREPOSITIONS.__contains__, rest)))
+    if not (start and w.DEFINITE.intersection(rest[start : start + 1])):
+        return rest
+    place, more = read_subject(rest[start:])
+    said = [word for word in more if word not in w.FILLERS]
+    return more if place and said and said[0] not in w.PREPOSITIONS | w.LINKS | {","} else rest
 
 
 def _with_belongings(subject: Subject, rest: list[str], is_any: bool) -> tuple[Subject, list[str]]:
@@ -191,20 +214,27 @@ def _says_only_presence(said: list[str], rest: list[str]) -> bool:
 def _is_gone_through(verb: str, name: list[str]) -> bool:
     """As in "cross the road", but not "cross his arms" or "drop the wallet"."""
     is_way = verb in w.LEAVING or verb.startswith(("enter", "cross", "pass", "visit", "approach"))
-    return is_way and singular(name[-1]) not in w.BODY and (len(name) == 1 or verb not in w.LEAVING)
+    is_a_place = len(name) == 1 or bool(re.fullmatch(rf"\w+ {w.PLACE}", " ".join(name)))
+    return is_way and singular(name[-1]) not in w.BODY and (is_a_place or verb not in w.LEAVING)
 
 
 def is_past(words: Sequence[str]) -> bool:
     known = set(words)
-    if "now" in known and not known & {"was", "were", "did"}:
+    if ("now" in known and not known & {"was", "were", "did"}) or (
+        "still" in known and words[0] in ("is", "are")
+    ):
         return False
     verbs = known & w.VERBS | set(words[1:2] if words[0] in ("who", "anyone", "anybody", "someone") else ())
+    verbs |= set(words[2:] if words[0] in ("if", "whether") else ())
     verbs |= set(words[3:5] if words[:2] == ["how", "many"] and not known & {"do", "does", "can"} else ())
     irregular = known & w.IRREGULAR_PAST.keys() - {"left", "broken", "got"}
     done = irregular or any(re.search(r"\w\w[^e]ed$|^used$", verb) for verb in verbs)
     comes = words[0].startswith(("any", "does")) and any(not verb.endswith("ing") for verb in verbs & _MOVING)
     is_done = (
-        done or comes or words[1:2] in (["left"], ["got"], ["put"], ["hit"]) or words[3:] == ["left"]
+        done
+        or comes
+        or words[1:2] in (["left"], ["got"], ["put"], ["hit"])
+        or bool({"left", "got"} & verbs & set(words[3:]))
     ) and not known & (w.BE - w.PAST)
     is_appearing = known & {"appear", "appears"} and "to" not in known
     marks = w.word_set("was were did had been ever yet far earlier always")

@@ -61,10 +61,11 @@ _PHRASES = {
     "between": rf"(?:between|from) (?P<a>{_LOOSE_POINT}) ?(?:and|to|until|till|-) ?(?P<b>{_LOOSE_POINT})",
     "last": rf"{_OVER}(?:the |this |(?=\w+ \d))(?:last|past) (?P<a>{LENGTH}|{_UNIT})",
     "this": r"this (?P<a>hour)",
-    "first": rf"{_OVER}the first (?P<a>{LENGTH}|{_UNIT})",
+    "half": rf"{_OVER}the (?P<a>first|second|last) half\b(?! (?:an?|hour|min))",
+    "first": rf"{_OVER}the (?:first|opening) (?P<a>{LENGTH}|{_UNIT})",
     "since": rf"(?:since|after|from) (?:about |around )?(?P<a>{_LOOSE_POINT})",
-    "until": rf"(?:before|until|till|up to|by) (?:about |around )?(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
-    "at": rf"(?:(?:at|around|about|near|{_IN_AN_EDGE}) )+(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
+    "until": rf"(?:before|until|(?<!the )till|up to|by) (?:about |around )?(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
+    "at": rf"(?:(?:at|around|about|near|as of|{_IN_AN_EDGE}) )+(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
     "bare": rf"(?P<a>{_AGO}|{_STAMP}(?: ?[ap]m)?|(?!lunch){_CLOCK}|{LENGTH}{_INTO})",
     "just": r"just now|a (?:moment|second|bit|little while) ago|moments ago",
 }
@@ -111,11 +112,13 @@ class Clock:
             None,
             re.sub(rf"\b(?:a )?(half|quarter) (past|to) ({_HOUR})\b(?! ?[ap]m)", _in_digits, text),
         )
+        text = re.sub(rf"({_UNIT}) (?:before|from) the end\b", r"\1 ago", text)
+        text = re.sub(rf"\b(?:an?|one) ({_UNIT}) and a half\b", r"1.5 \1", text)
         text = re.sub(rf"\b({_HOUR}) and a half\b", lambda half: f"{NUMBERS.get(half[1], half[1])}.5", text)
         if match := _DAY_PART.search(text):
             text, day = _without(text, match), self._day_part(match["part"])
             day = day._replace(until=math.inf) if match["since"] else day
-        for name in ("just", *_PHRASES):
+        for name in ("just", "half", *_PHRASES):
             if match := re.search(rf"(?<![\w:])(?:{_PHRASES[name]})", text):
                 return _without(text, match), self._meaning(name, match, day)
         return text, day
@@ -142,6 +145,9 @@ class Clock:
             return When(self.now - JUST_NOW_SECONDS, self.now)
         if phrase in ("last", "this"):
             return When(self.now - seconds_in(match["a"]), self.now)
+        if phrase == "half":
+            middle = (self.first + self.now) / 2
+            return When(until=middle) if match["a"] == "first" else When(since=middle)
         if phrase == "first":
             return When(self.first, self.first + seconds_in(match["a"]))
         if phrase == "between":

@@ -18,6 +18,8 @@ from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject, r
 MAX_TURNS = 8
 OPEN = Query("open")
 _WORN = re.compile(r"\b(wearing|holding|carrying) \w.*")
+_THEN = re.compile(r"^(.*\b(?:was|were|had)\b.*) at that (?:point|moment|time)\W*$")
+_SINCE_THEN = re.compile(r"^(.*) (?:from (?:then|there)(?: on)?|since(?: then)?)\W*$")
 _LEAD_IN = re.compile(r"\W*(?:(?:i|im|we|there)\b[^,.?]*? )?((?:an?|my|our|the) [^,.?!]+)(?:[,.;!]| -) ")
 
 
@@ -69,6 +71,8 @@ def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken
         if classify(sentence, *replace(clock, started_at=0).extract(sentence.text)).kind != "open":
             raise
         return OPEN
+    if when is None and spoken_of and (time := spoken_of[0].near) is not None and time < clock.now:
+        text, when = _timed_by_the_answer(text, time)
     words = [word for word in words_of(text) if word not in (",", "then")]
     if previous.kind != "open" and (going_on := _going_on_from(previous, sentence)):
         return going_on
@@ -135,6 +139,13 @@ def _timed(sentence: Sentence, clock: Clock) -> tuple[str, When | None]:
     return text, when
 
 
+def _timed_by_the_answer(text: str, time: float) -> tuple[str, When | None]:
+    for pattern, when in ((_THEN, When(time, time)), (_SINCE_THEN, When(since=time))):
+        if match := pattern.search(text):
+            return match.expand(r"\1"), when
+    return text, None
+
+
 def _in_the_tense_of(previous: Query, query: Query, words: list[str]) -> Query:
     """After an answer about the past, so are "What is it?" and "Anyone in red?"."""
     if query.kind != "now" or previous.kind in ("now", "open"):
@@ -163,7 +174,8 @@ def _with_subjects_explained(
     )
     if query.asks_only_who:  # "Who was it?" needs no earlier question
         subjects = tuple(each if each.noun else replace(PERSON, ordinal=each.ordinal) for each in subjects)
-    if any(not each.noun for each in subjects):
+    anchor = query.anchor and _explained(query.anchor, spoken_of)
+    if any(not each.noun for each in subjects) or (anchor and not anchor.noun):
         return replace(query, subjects=(), is_presence=False) if query.kind in ("now", "at") else OPEN
     is_follow_up = (
         any(each.is_pronoun for each in query.subjects) and not is_timed and not previous.when.is_point
@@ -174,7 +186,8 @@ def _with_subjects_explained(
             query = _of_the_same_absence(query, previous)
         text = re.sub(r"\bit\b", subjects[0].called_it, text)
         query = replace(query, is_reworded=True)
-    return replace(query, subjects=subjects, text=text, when=previous.when if is_follow_up else query.when)
+    when = previous.when if is_follow_up else query.when
+    return replace(query, subjects=subjects, anchor=anchor, text=text, when=when)
 
 
 def _of_the_same_absence(query: Query, previous: Query) -> Query:
@@ -244,6 +257,8 @@ def _explained(subject: Subject, spoken_of: list[Subject]) -> Subject:
         if not earlier.noun or (earlier.is_only_an_it and (subject.noun or subject.ordinal is not None)):
             continue
         noun = earlier.noun.split()[-1]
+        if noun in w.PEOPLE and subject.extra.startswith("that is"):  # nobody is open, or switched on
+            continue
         is_other_sex = {subject.noun, f"a {noun}"} == {"a man", "a woman"}
         if subject.noun in ("a man", "a woman") and (
             is_other_sex or noun in w.THINGS or (is_human and noun not in ("man", "woman", "person"))

@@ -7,53 +7,28 @@ from dataclasses import replace
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.clause import first_thing, is_past, read_clause
 from longwatch.engine._wording.clock import When
-from longwatch.engine._wording.order_rules import order, which
+from longwatch.engine._wording.order_rules import interval, order, which
 from longwatch.engine._wording.query import Kind, Query
+from longwatch.engine._wording.recaps import doings, is_recap
 from longwatch.engine._wording.sentence import Sentence, words_of
 from longwatch.engine._wording.subjects import PERSON, Subject
 from longwatch.engine._wording.visit_rules import about_visits, count, duration, way, when_seen
 
 MAX_PLAIN_WORDS = 12  # a longer question is about the present only if it says so
 
-_RECAP = re.compile(
-    r"""\b(summar\w+ | recap\w* | overview | run-?down | round-?up | low-?down | highlights? | timeline
-    | play.by.play | digest | gist | tl;?\ ?dr | sum\ (\w+\ )?up
-    | short\ version | catch\ (me|us)\ up | fill\ (me|us)\ in
-    | (update|brief)\ me | an\ update | bring\ (me|us)\ up\ to\ (date|speed)
-    | what\ (all\ )?(has\ |had\ )?(happened|happens|occurred|went\ (on|down)|took\ place)
-    | what\ is\ new | what\ (was|ha[sd]\ been)\ (going\ on|happening)
-    | (run|walk|take)\ (me|us)\ through | comings\ and\ goings
-    | what\ (did|have)\ (i|we)\ miss(ed)? | (did|have)\ (i|we)\ miss(ed)?\ (anything|much)
-    | (did|have)\ you\ (see|seen|notice|noticed)\ anything(?=\W*$)
-    | what\ (came|went|passed)(\ (by|past|in))?(?=\W*$)
-    | what\ (did|have|could)\ you\ (see|seen|notice|noticed) | what\ you\ (saw|have\ seen)
-    | ((any|some|every)thing|stuff|much)(\ \w+)?\ (happen(ed)?|go\ on|going\ on|to\ (report|worry))
-    | anything\ (worth\ \w+|new|interesting|unusual|notable|odd|weird|strange|suspicious|important)
-    | anything\ (that\ )?(i|we)\ (should|need\ to)\ (know|see|worry)
-    | (all|everything|was\ it|it\ been)\ (been\ )?quiet | (all|everything)\ (ok(ay)?|fine|alright)
-    | what\ ((kind|sort)\ of\ )?activity | what\ (did|does)\ (the|this)\ (video|clip|footage)\ show
-    | any\ (activity|movement|motion|news|updates?)
-    | events | ^(an?\ |the\ )?(\w+\ )?(log|report) | describe\ (the|this)\ (video|clip|footage|recording)
-    | how\ (did|was|has)\ (the|my)\ (day|night|morning|shift)(\ go|\ been)?
-    | how\ (did|has|is)\ (the|my)(\ \w+){1,2}\ (go|been)(?=\W*$))\b""",
-    re.VERBOSE,
+_ASKS = "|".join(w.QUESTION_WORDS | w.AUXILIARIES)
+# Words before a comma that ask nothing, and name nothing that the question could refer to.
+_LEAD_IN = re.compile(
+    r"^(?:(?:count|includ|exclud)ing|all in all|in (?:a nutshell|short|\w+ words)|briefly|overall|quick\w*"
+    rf"|go|skip|jump|look|pause|check|out of curiosity)\b[^,]*, (?=(?:{_ASKS}|if|whether)\b)"
 )
-# Beside those words a recap may name a place or a time of day, and no other thing.
-_SETTING = re.compile(
-    r"^(i|we)\b[^,]*,|\b(in|at|on|around|from|outside|during) (the|my|our|this) \w+( \w+)?"
-    r"|\bof the (\w+ )?(cam|camera|feed)\b|\bthat (has )?happened"
-    r"|\b(the|this|my) (whole )?(video|clip|footage|recording|day|night|morning|afternoon|evening)\b"
+# A recording is told in the present tense: "Does he put it back?".
+_NARRATING = re.compile(
+    r"^((?:(?:what|which|who|where|how many) (?:(?!did )[\w-]+ ){0,2})?)(?:does|do)"
+    r"(?! (?:you|i|we)\b)"
+    r"(?! .*\b(?:have|look|say|show|see|seem|read|mean|contain|wear|wearing|work|need|appear to)\b)(?= )"
 )
-# These ask for a recap of whatever they go on to name: "Summarise the class".
-_PLAIN_RECAP = re.compile(
-    r"\b(summar\w+|recap\w*|sum (it )?up|timeline|(run|walk|take) (me|us) through|fill (me|us) in"
-    r"|what (has )?(happened|went on)(?! to| with))\b"
-)
-_NARROWING = w.BEYOND_A_PICTURE | w.word_set("he him she her they before after when next who which now")
-_WHAT_DID_IT_DO = re.compile(
-    r"(?:what|everything) (?:did |has |have )?(?!you)([\w' ]+?) "
-    r"(?:do|did|done|been doing|(?:get|got|been) up to)(?: so far| always)?\W*"
-)
+_BOUND = re.compile(r"(.+?) (?:up )?(before|after|since|until|till|once) (?!or )(.+)")
 _HANDED = w.word_set("leave deliver take pick put drop use eat drink stand sit")  # "what did he ...?"
 _MANNER = re.compile(rf"how (?!is the \w+( doing)?\W*$|.* look\W*$)({'|'.join(w.AUXILIARIES)}|to|come)\b")
 _LEFT_BEHIND = re.compile(
@@ -65,17 +40,19 @@ _ORDERS = w.word_set("describe read identify name list count look tell")
 
 def classify(sentence: Sentence, text: str, when: When | None) -> Query:
     """`text` is the sentence without the words that meant `when`."""
+    text = _LEAD_IN.sub("", text)
+    text = text if sentence.options or "now" in words_of(text) else _NARRATING.sub(r"\1did", text)
     query = Query("open", when=when or When(), text=text, is_reworded=when is not None)
     words = query.words
     if when and set(words) <= {"tell", "me", "about"}:  # a time alone
         return replace(query, kind="at" if when.is_point else "recap", text="what was happening")
     if not words or (sentence.options and sentence.has_context and "now" not in words):
         return query
-    if _is_recap(text) and not query.when.is_point:
-        return query if sentence.options else replace(query, kind="recap")
-    told = None if sentence.options else way(query) or _doings(query)
-    if told or w.BEYOND_A_PICTURE.intersection(words) or _MANNER.match(text):
+    told = None if sentence.options else _told_in_words(query, sentence, when)
+    if told or (is_recap(text) and not query.when.is_point):
         return told or query
+    if w.BEYOND_A_PICTURE.intersection(words) or _MANNER.match(text):
+        return query
     query = replace(query, is_yes_no=words[0] in w.AUXILIARIES | {"if", "whether"} and "or" not in words)
     if query.when.is_point:  # "at the end" of a film is more than its last frame
         is_vague = sentence.options and not re.search(r"\d", sentence.text)
@@ -91,11 +68,27 @@ def classify(sentence: Sentence, text: str, when: When | None) -> Query:
     return _past(query, sentence) if when or is_past(words) else _present(query, sentence)
 
 
-def _doings(query: Query) -> Query | None:
-    spent = _WHAT_DID_IT_DO.fullmatch(query.text)
-    if spent is None or query.when.is_point or w.BEYOND_A_PICTURE.intersection(query.words):
+def _told_in_words(query: Query, sentence: Sentence, when: When | None) -> Query | None:
+    """The kinds that can't choose among options."""
+    recap = replace(query, kind="recap") if is_recap(query.text) and not query.when.is_point else None
+    return interval(query) or _bounded(query, sentence, when) or doings(query) or recap or way(query)
+
+
+def _bounded(query: Query, sentence: Sentence, when: When | None) -> Query | None:
+    """Such as "How many cars passed after the bus left?": the bus gives the period."""
+    if not (match := _BOUND.fullmatch(query.text.rstrip("?. "))) or query.when.is_point:
         return None
-    return about_visits(query, "doings", read_clause(words_of(spent[1])))
+    asked, link, event = match.groups()
+    inner, clause = classify(sentence, asked, when), read_clause(words_of(event))
+    anchor = clause.subject if clause.is_presence else clause.act
+    is_any = inner.kind == "ever" and "ever" in inner.words  # otherwise it asks for an order
+    is_long = inner.kind == "recap" and link not in ("after", "before")  # otherwise, for the neighbour
+    if inner.kind in ("duration", "count", "doings") or is_any or is_long:
+        if anchor and not (clause.is_negated or (anchor.is_pronoun and inner.kind == "duration")):
+            anchor = replace(anchor, is_leaving=clause.is_leaving)
+            return replace(inner, anchor=anchor, is_later=link in ("after", "since", "once"))
+        return inner if inner.kind == "duration" else None  # his own next act ends it anyway
+    return None
 
 
 def _meanwhile(query: Query) -> Query:
@@ -112,18 +105,6 @@ def _meanwhile(query: Query) -> Query:
         subjects=(*then.subjects, anchor),
         is_meanwhile=True,
         is_leaving=clause.is_leaving,
-    )
-
-
-def _is_recap(text: str) -> bool:
-    rest = words_of(_SETTING.sub("", re.sub(r"(\bthe )?\0", "", _RECAP.sub("\0", text))))
-    names_a_thing = any(
-        word in w.DEFINITE and after not in ("main", "key") for word, after in itertools.pairwise(rest)
-    )
-    return (
-        bool(_RECAP.search(text))
-        and ((len(rest) <= 6 and not names_a_thing) or (len(rest) <= 8 and bool(_PLAIN_RECAP.search(text))))
-        and not _NARROWING.intersection(rest)
     )
 
 

@@ -20,12 +20,23 @@ _LINK = re.compile(
     r"\b(before or after|after or before|before|after|(earlier|later|sooner) than|followed|preceded)\b"
 )
 _IN_ORDER = re.compile(r"\b(in )?(what|which|the) order\b|\bin order\b( of \w+)?|^(list|put)\b|\bthey\b")
+_INTERVAL = re.compile(
+    r"(?:how (?:long|much time|many \w+)|what (?:is|was) the (?:gap|time|wait))"
+    r"(?: (?:was|were|is|it|there|did|pass\w*|went|go|by|elapsed?|the gap|\w+ empty|nobody))*"
+    r" (?:(?:between|from) (.+?) (?:and|to|until) (.+)|after (.+?) (?:did|does|before|until) (.+))"
+)
+_RANK = re.compile(
+    rf"(?:was|is) (.+?) (?:the )?({'|'.join(w.ORDINALS)})"
+    r"(?: (?!to\b|in\b|t?here)(\w+))?(?: to| who| that)?( .+)?"
+)
 _WHICHEVER = w.word_set("these them the one two thing following object item to")
 _ASKING = (["who"], ["which"], ["what"])
 
 
 def order(query: Query, sentence: Sentence) -> Query | None:
     text = query.text
+    if not sentence.options and (ranked := _rank(query)):
+        return ranked
     if re.search(r"\b(what|which|the|in) order\b", text):
         clause = read_clause(words_of(_IN_ORDER.sub("", text)))
         return (
@@ -51,14 +62,41 @@ def order(query: Query, sentence: Sentence) -> Query | None:
     if "or" in words:
         words = [words[1] if word == "one" and words[0] == "which" else word for word in words]
         named = re.sub(r"^.*?(?:,|\bcame|\bhere)(?: ,)? (?=.* or )", "", " ".join(words))
+        if (
+            words[0] == "which" and words[1] not in w.AUXILIARIES | w.VERBS
+        ):  # "which hen: the white or the red?"
+            named = re.sub(rf"\b({'|'.join(w.COLOURS)})(?= or |$)", rf"\1 {words[1]}", named)
         # "Which did he do first, sit or eat?", "Did he sit or eat first?"
         doer = re.match(r"\w+ (did .+) do\b|(did (?:i|s?he|they))\b", text)
         lead = words_of(doer[1] or doer[2]) if doer else []
-        named = named.removeprefix(doer[2]) if doer and doer[2] else named
+        named = named.removeprefix(doer[2]) if doer and doer[2] else named.removeprefix("did ")
         return _comparing(
             query, [read_clause(lead + each) for each in map(words_of, re.split(r" , or | or | , ", named))]
         )
     return _first_or_last(query, words, mark[0], sentence) if words[:1] in _ASKING else None
+
+
+def interval(query: Query) -> Query | None:
+    if not (match := _INTERVAL.fullmatch(query.text.rstrip("?. "))):
+        return None
+    first, second = filter(None, match.groups())
+    if first.split()[-1] in w.ORDINALS:  # "between the first and second person"
+        first = " ".join([first, *second.removeprefix("the ").split()[1:]])
+    clauses = [read_clause(words_of(each)) for each in (first, re.sub(r"\bnext\b", "", second))]
+    compared = _comparing(query, clauses)
+    return replace(compared, kind="interval") if compared.kind == "compare" else query
+
+
+def _rank(query: Query) -> Query | None:
+    if not (match := _RANK.fullmatch(query.text.rstrip("?. "))):
+        return None
+    named, place, noun, act = match.groups()
+    (subject, rest), clause = read_subject(words_of(named)), read_clause(["anyone", *words_of(act or "")])
+    among = PERSON if noun in (None, "one") else read_subject(["the", noun])[0]
+    if rest or not (subject and among and clause.is_presence):
+        return None
+    subjects = (subject, replace(among, ordinal=w.ORDINALS[place]))
+    return replace(query, kind="rank", subjects=subjects, is_leaving=clause.is_leaving)
 
 
 def _first_or_last(query: Query, words: list[str], mark: str, sentence: Sentence) -> Query | None:
@@ -110,7 +148,10 @@ def _linked(query: Query, before: list[str], after: list[str], sentence: Sentenc
     )
     if sentence.options or not ((second.is_presence or second.act) and is_anything and is_shown):
         return query
-    return replace(query, kind="neighbour", subjects=(second.act or second.subject or EARLIER_THING,))
+    subjects = (second.act or second.subject or EARLIER_THING,)
+    return replace(
+        query, kind="neighbour", subjects=subjects, is_leaving=query.is_leaving or second.is_leaving
+    )
 
 
 def _comparing(query: Query, clauses: list[Clause]) -> Query:

@@ -5,9 +5,10 @@ import re
 from longwatch.engine._wording.spelling import respelt
 from longwatch.engine._wording.words import CLOTHES, COLOURS, DESERTED, PARKING, PLACE, REMOVED
 
-_VIDEO = r"(the|this) (whole |entire )?(video( clip)?|clip|footage|recording|stream|feed)"
+_VIDEO = r"(the|this) ((?!of )\w+ ){0,2}?(video( clip)?|clip|footage|recording|stream|feed|cartoon)"
 NAMES_THE_VIDEO = re.compile(
-    rf"\b(in|of|from|on|during|throughout) {_VIDEO}\b|\bin this(?=\W*$| altogether| at all)"
+    rf"\b(in|of|from|on|during|throughout|over|across) {_VIDEO}\b"
+    r"|\bin this(?=\W*$| altogether| at all)"
 )
 _ASKS = r"(?:what|which|who|when|where|how)\b"
 _AUXILIARY = r"(?:is|are|was|were|did|do|does|has|have)"
@@ -15,7 +16,11 @@ _EMBEDDED = rf"(?:{_ASKS}|if\b|whether\b)"
 _CHATTY = r"\b(?:i|you|me|idea|check(?:ing)?|wondering|look|know|question)\b"
 _OF_THEM = r"(?:of (?:them|those|these) )?"
 _COLOUR = "|".join(sorted(COLOURS))
-_BECOMES = r"((?: ever| still| always| last| been)*)(?: (?:go|get|become|be|left|stay|is|was))*"
+_BECOMES = (
+    r"((?: ever| still| always| first| last| been)*)"
+    r"(?: (?:go|get|bec[oa]me|completely|totally|be|left|stay|is|was))*"
+)
+_WEARS = r"(?:has got on|has on|had on|is wearing|was wearing|wore)"
 _CAME = r"(?: (?:come|arrive|(?:show|turn) up|been|by|in|t?here))*"
 _WORN = rf"(?:an?|the|my|his|her|their) (?:\w+ )?(?:{'|'.join(sorted(CLOTHES))})\b"
 _OPENER = (
@@ -25,9 +30,14 @@ _OPENER = (
 _SEE = r"(?:see|seen|saw|notice|noticed|spot|spotted|catch|caught|record|recorded|picked up|captured)"
 
 _COURTESIES = (
-    (r"^(?:(?:and )?then(?: what)?|what next)(?=\W*$)", "what came next"),
+    (r"^(?!and|so|ok)((?!when|how long|what time|what colou?r).*\b(?:was|were)\b.*?) (?:just |back )?then\?",
+     r"\1 at that time?"),
+    (r"^(?:(?:and )?then(?: what)?|what (?:happen\w+ )?next|what happen\w+ then)(?=\W*$)", "what came next"),
     (r"\b(please|kindly|for me|thanks|thank you|by the way|by any chance|happen to|exactly)\b", ""),
     (r"\byou happened to\b", "you did"),
+    (r",? (?:from )?(?:start to finish|beginning to end)\b|\bstep by step\b", ""),
+    (r" in (?:an?|one|two|a few|a couple of) (?:sentence|line|word)s?\b", ""),
+    (r"^((?:go|skip|jump|look|pause)\b[^,?]*?),? and (?:tell me|say|check|see)\b", r"\1,"),
     (rf"(?:,? (?<!the )(?<!or )(?<!to )(?:right|then)|, {_AUXILIARY} (?:you|he|she|it|they|there))\?", "?"),
     # "Would you be able to say when ...", "I can't remember if ...".
     (rf"^(?!{_ASKS}|{_AUXILIARY} (?!you))(?=[^?]*?{_CHATTY}.* {_EMBEDDED})"
@@ -54,6 +64,33 @@ CHANGES = (
     (rf"\b(?:(?:takes? off|removes?) ({_WORN})|takes? ({_WORN}) off\b)", r"stop wearing \1\2"),
 )
 _PARAPHRASES = (
+    (r"\b(any|both|either|one) of (?:the|those|these|my) (?!\w+ of)", r"\1 "),
+    (r"\bwho (?:wore|was wearing|had on)(?= \w)", "wearing"),
+    (r"\bwho (?:brought|carried|held|had|has)(?= (?:an?|the) )", "with"),
+    (r"\bwho (?:came|arrived)(?: in)? with\b", "with"),
+    (rf"\bthe ((?:\w+ )?\w+) (?:that )?she {_WEARS}", r"her \1"),
+    (rf"\bthe ((?:\w+ )?\w+) (?:that )?he {_WEARS}", r"his \1"),
+    (r"\b(?:go|goes|went|walk\w*|step\w*|mov\w+|disappear\w*) (?:out of|off|from)(?: the)? "
+     r"(?:sight|view|frame|shot|picture|screen|camera)\b", "leave"),
+    (r"\b(?:get|got|stand|stood|pack|packed|give) up and (?=leave|left|go\b|walk)", ""),
+    (r"\bends? up (?=[io]n |under )", "go "),
+    (r"\bwhen the (?:clip|video|recording) (?:(end)|(start)|begin)s\b", r"at the \1\2"),
+    (r"\bmost recently\b", "last"),
+    (r"^how (?:far|soon|many seconds) in(?:to the \w+)?(?= (?:do|did|is|was))|^whereabouts(?= does)", "when"),
+    (r"^(?:find me|note|pinpoint)(?= the (?:time|moment)| when)", ""),
+    (r"^when was it that\b|^(?:the )?time (?:at which |that )?(?=the |s?he )", "when "),
+    (r"^(?:is there|got) a time ?stamp for\b", "when was"),
+    (r"^what (?:is|was) the (?:earliest|first) time (?:you can see|you saw|that)\b",
+     "when was the first time"),
+    (r"^(?:is there) (?:any|a) (?:point|bit|part|moment|time) (?:where|when)\b", "did"),
+    (r"^(?:out )?of (the .+) and (the .+), ((?:who|which) [\w ]+?)\W*$", r"\3, \1 or \2"),
+    (r"^(?:was|is) it (the .+ or the .+?) (?:that|who) (\w+ (?:in )?(?:first|last))\b", r"which \2, \1"),
+    (r"^a count of\b", "the number of"),
+    (r"^(any(?:one|body)) (?=(?:fall|take|pick|put|use|touch|eat|sit|stand|open|move)\b)", r"did \1 "),
+    (r"^do(?:es)? (.+) have (?:an?|his|her|their) (hand|arm)s? (?:up|raised)\b", r"is \1 raising their \2"),
+    (r"\b(?:have|had|keep|put) (an?|his|her|their) (hand|arm)s? (?:up|raised)\b", r"raise \1 \2"),
+    (r"^who was it (?:that|who)\b", "who"),
+    (r"\bspen[dt] the most time\b", "stayed longest"),
     # A second question is dropped if the answer to the first holds it.
     (r"^(?:when|what time) (did [\w' -]+?),? and [\w ]*\b(?:leave|go|stop|wake)\b.*", r"how long \1"),
     (r",? (?:and|if so|and if so),? (?:when|(?:at )?what times?|for how long)\W*$|,? with times\b", ""),
@@ -67,13 +104,15 @@ _PARAPHRASES = (
     (r"^([\w' -]+ or [\w' -]+), ((?:which|who) [\w ]+?)\W*$", r"\2, \1"),
     (r"^(?:the |an? )?((?!what|which)[\w' -]{1,24}?) (colou?r)(?=\W*$)", r"what \2 is the \1"),
     (r"^(?:the )?(?!head|the)(\w+) count\b", r"how many \1 so far"),
-    (r"^head ?count(?=\W*$| now)", "how many people are there"),
+    (r"^(?:an? |the )?head ?count(?! of)(?=\W*$|.* now)", "how many people are there"),
+    (r"\b(?:an? |the )?head ?count\b(?! of)", "how many people"),
     (r"^(?:the )?(first|last) (\w+) to (\w+)(?=\W*$)", r"which \2 did \3 \1"),
     (r"^who was (?:the )?(first|last)(?: one| person)? (?=(?:through|in|into|up|down|out|at|to the)\b)",
      r"who came \1 "),
     (r"^what was the (first|last) (\w+) to (?=show up|turn up|come|arrive|appear)", r"which \2 came \1 "),
     (r"(?<=^how long )\w+ the longest (?:visit|stay)(?: last)?", "did anyone stay longest"),
-    (r"\bspend (?=\w+ing\b)", ""),
+    (r"\b(?:did|does|do) ([\w' -]+) (?:spend|keep|stay) (?=\w+ing\b)", r"was \1 "),
+    (r"\bstay(?:ed)? seated\b", "sit"),
     (r"^what time (did|does) the (clock|watch|timer) (?:show|say|read)\b", r"what \1 the \2 say"),
     (r"\b(?:have|has|had|keep|hold) (?:his|her|their|my) hands? on\b", "touch"),
     (r"\b(an?|the) couple\b(?! of)", "two people"),
@@ -97,11 +136,14 @@ _PARAPHRASES = (
     (r"\bawake\b", "not sleeping"),
     (r"\bdid it stop (rain|snow)ing\b", r"did \1 leave"),
     (r"^how (?:soon did|long did it take for) (.*?)(?: to(?= \w+( \w+)?\W*$)|$)", r"when did \1"),
-    (r"^how (?:long|soon) (?:after|before) (.+?) did (.+?)\W*$", r"did \2 before or after \1"),
+    (r"^how (?:long|soon) before (.+?) did (.+?)\W*$", r"how long between \2 and \1"),
+    (r"^how soon after\b", "how long after"),
     (r"^how busy (is|was|has) (?:it|the \w+)(?: been)?", r"how many people \1 there"),
     (r"\b(?:while|whilst|when|since) (?:i|we) (?:was|were|have been|left|went|slept)\b[\w ]{0,16}", "so far"),
-    (r"\b(?:at any (?:point|time|stage)|at all|at some point|(?:up )?(?:until|till|to) now)\b", "ever"),
-    (r"\b(?:right now|at (?:the|this) (?:moment|minute)(?! \w)|at present|atm|currently|presently)\b", "now"),
+    (r"\b(?:at (?:any|some) (?:point|time|stage)|at all|even once|(?:up )?(?:until|till|to) now)\b", "ever"),
+    (r"\b(?:right now|at (?:the|this) (?:moment|minute)(?! \w)|at present|atm|currently|presently"
+     r"|as we speak|(?:right )?this (?:very )?second(?=\W*$)|as things stand|at this point|as it is now)\b",
+     "now"),
     (r"^(?:the )?current (?:view|picture|scene|status)\b", "what do you see now"),
     (r"^\s*(?:is there )?any (?:footage|sightings?|video|signs?) of\b", "did you see"),
     (rf"\b(?:has|did) the camera {_SEE}\b", "did you see"),
@@ -133,7 +175,7 @@ _PARAPHRASES = (
      r"the \1 woman"),
     (r"\b(?:has|have) on(?=\W*$)", "is wearing"),
     (r"(?<=\w): (?=.* or )", ", "),
-    (r"^(?:the )?(?:total )?number of(?! times)|\bhead ?count\b(?: of)?", "how many"),
+    (r"^(?:the )?(?:total )?number of(?! times)|\bhead ?count of\b", "how many"),
     (rf"^how many {_OF_THEM}(are|were) ({_COLOUR})\W*$", r"how many \1 \2 ones"),
     (rf"^how many {_OF_THEM}are (?!there)([\w-]+(?<!ing)(?: ones)?)\W*$", r"how many \1 are there"),
     (rf"^how many {_OF_THEM}were (?!there)([\w-]+(?<!ing)(?: ones)?)\W*$", r"how many \1 so far"),
@@ -172,11 +214,14 @@ _PARAPHRASES = (
     (r"\bjust(?=\W*$)", "just now"),
     (r"\bout of the ordinary\b", "unusual"),
     (r"^add up\b", "count"),
-    (r"\b(\d+ ?(?:minutes?|mins?) [0-5]?\d)(?=\W*$| ago\b| in\b)", r"\1 seconds"),
+    (r"\b(\d+ ?(?:minutes?|mins?) [0-5]?\d)(?=\W*$|,| ago\b| in\b)", r"\1 seconds"),
     (r"^list (?:all )?(?=the times)", ""),
     (r"\bhead(?:s|ed)? (?:off|out|away|home)\b", "leave"),
     (r"^have (?:you|we) had (an? [\w -]+?)(?: in| by| here)?(?= so far| today| yet|\W*$)", r"did \1 come"),
-    (r"^has (the \w+|he|she) got (an? [\w -]+) on\b", r"is \1 wearing \2"),
+    (r"^(?:has|have) (the [\w -]+|s?he|they|any\w+) (?:still )?got "
+     r"(?:(?:his|her|their) )?([\w -]+) on\b(?! (?:the|an?|his|her))",
+     r"is \1 wearing \2"),
+    (r"^(?:has|have) (the [\w -]+|s?he|they|any\w+) (?:still )?got\b", r"does \1 have"),
     (r"^([\w' -]+) (is|was|are|were) (what colou?r)\b", r"\3 \2 \1"),
     (r"^how (?:was|were) ([\w' ]+) dressed\b", r"what was \1 wearing"),
     (r"^(?:a )?description of\b", "describe"),

@@ -17,11 +17,14 @@ Kind = Literal[
     "when",
     "duration",
     "count",
+    "most",  # how many there were at once, at the most
     "unsure",  # what single frames don't show: the time of an unseen act or, with no subject, a name
     "describe",  # each visit, or one: "who came?", "who was last?"
     "doings",  # what a thing did during its stay
     "way",  # the side that it came from or went to
     "compare",  # the order of named things
+    "interval",  # the time from one thing's coming or going to another's
+    "rank",  # whether a thing was the first, or the last, of those who came
     "neighbour",  # what came before, with or after a thing
     "which",  # of the options, the one that appeared
     "recap",
@@ -43,6 +46,7 @@ class Query:
     is_coming: bool = False
     is_later: bool = False  # an order is asked from its end: "last", "after"
     is_meanwhile: bool = False  # it is of the moment at which its last subject came or left
+    anchor: Subject | None = None  # only the time before it counts, or after it if `is_later`
 
     @property
     def words(self) -> list[str]:

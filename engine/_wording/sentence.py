@@ -9,7 +9,9 @@ MAX_CHARACTERS = 300  # a longer sentence asks for more than a search can give
 MAX_MESSAGE_CHARACTERS = 2000
 
 _RIDER = re.compile(r"(?i)(and )?if (so|yes)\b")  # a yes comes with its times anyway
-_WINDING = re.compile(r"(?i)\b(?:go|back|jump|skip|rewind|look|check)(?: to| at)? (\d+:\d\d(?::\d\d)?)\.\s*$")
+_WINDING = re.compile(
+    r"(?i)\b(?:go|back|jump|skip|rewind|look|check|pause|stop|ahead)(?: to| at)? (\d+:\d\d(?::\d\d)?)\.\s*$"
+)
 _OPTION = re.compile(r"^ *\(?([A-Z])[.)] *(.*\S)", re.MULTILINE)
 
 

@@ -9,6 +9,7 @@ from longwatch.engine._base import PAIRS, plural, singular, with_article
 
 MAX_WORDS = 4  # before and including the noun
 _ENDS_A_NAME = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | {","}
+_IN_A_STORY = w.PREPOSITIONS | w.DEFINITE | w.INDEFINITE
 
 # Before a name, these tell nothing that a picture could check.
 _IDLE = w.word_set(
@@ -102,7 +103,19 @@ def _read_named(words: list[str]) -> tuple[Subject | None, list[str]]:
         written, rest = read_subject(words[stop + 1 :])
         return written and replace(written, ordinal=ordinal), rest
     extra, rest = _read_extra(words[stop:])
-    return Subject(_noun(name), extra, ordinal), rest
+    return Subject(_noun(name), extra, ordinal), _after_its_story(rest)
+
+
+def _after_its_story(words: list[str]) -> list[str]:
+    """Less a relative clause, which no picture shows: "who was blocking the door"."""
+    if words[:1] not in (["who"], ["that"], ["which"]) or len(words) < 3:
+        return words
+    at = 2 + (words[1] in w.AUXILIARIES)
+    is_verb = words[1] in w.AUXILIARIES | w.VERBS | w.IRREGULAR_PAST.keys() or words[1].endswith("ed")
+    while at < len(words) and (words[at] in _IN_A_STORY or not _ends_name(words, at, at - 1)):
+        at += 1
+        at += at < len(words) and words[at - 1] in w.DEFINITE | w.INDEFINITE
+    return words[at:] if is_verb else words
 
 
 def as_thing(text: str) -> str:
@@ -138,10 +151,11 @@ def _ends_name(words: Sequence[str], at: int, start: int) -> bool:
         return True
     is_last = at == len(words) - 1 or words[at + 1] in _ENDS_A_NAME | w.FILLERS
     return at > start and (
-        word in ("i", "you", "we", "visit", "not", "never", "being")
+        word in ("i", "you", "we", "he", "she", "they", "visit", "not", "never", "being", "using")
+        or (word in w.DOING and words[at - 1] not in w.COLOURS)
         or word in w.IRREGULAR_PAST
         or w.PLAIN_NOUNS.get(words[at - 1], words[at - 1]) in ("person", "man", "woman")
-        or (is_last and (w.is_participle(word) or word in w.STATES))
+        or (is_last and (w.is_participle(word) or word in w.STATES | w.CONDITIONS))
     )
 
 
@@ -165,9 +179,9 @@ def _read_extra(words: list[str]) -> tuple[str, list[str]]:
         return "", words
     link, start = words[0], 1 + (words[1] in w.DEFINITE | w.INDEFINITE)
     stop = start
-    while stop < len(words) and not _ends_name(words, stop, start):
+    while stop < len(words) and not _ends_name(words, stop, start) and not words[stop - 1].endswith("'s"):
         stop += 1
-    name = words[start:stop]
+    name = [word.removesuffix("'s") for word in words[start:stop]]
     is_clothing = link == "in" and bool((w.COLOURS | w.CLOTHES).intersection(name))
     is_clothing |= link in ("in", "on") and words[1] in ("a", "an")  # or a bike
     is_part = link == "of" and name and name[-1] not in w.NO_THING
@@ -180,6 +194,6 @@ def _read_extra(words: list[str]) -> tuple[str, list[str]]:
             or link in ("with", "without", "wearing", "carrying", "holding", "riding", "pushing")
         )
     ):
-        is_one = start == 2 and not name[-1].endswith("s")
+        is_one = start == 2 and not name[-1].endswith("s") and name[-1] != "hair"
         return f"{link} {with_article(' '.join(name)) if is_one else ' '.join(name)}", words[stop:]
     return "", words

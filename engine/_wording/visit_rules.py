@@ -8,11 +8,11 @@ from longwatch.engine._wording.clause import Clause, first_thing, is_past, read_
 from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.query import Kind, Query
 from longwatch.engine._wording.sentence import Sentence, words_of
-from longwatch.engine._wording.subjects import EARLIER_THING, PERSON
+from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, read_subject
 
 _DURATION = re.compile(
     r"\b(for )?(how long(?! ago)|how much time|how many (seconds|minutes|hours)(?! ago)"
-    r"|(what )?(length|amount) of time|(what (is|was) )?(the )?duration( of)?|total time)\b"
+    r"|(what )?(length|amount) of time|(what (is|was) )?(the )?(duration( of)?|total time))\b"
 )
 _TIMES = re.compile(
     r"\b((on )?how many (separate |different |distinct )?(times|occasions|trips|visits|appearances)"
@@ -22,6 +22,7 @@ _TIMES = re.compile(
 _THINGS = re.compile(
     r"\b(how many(?! \w+ ago)|(the |total )*(number|count) of|^(count|tally)( up)?|^total)\b"
 )
+_MOST = re.compile(r"\b(?:the most|(?:max(?:imum)?|largest|highest|greatest) number of) (\w+)\b.* together\b")
 _WHEN = re.compile(
     r"^(since )?when\b( (is|was) the (?=first|last))?|\bhow (long|many \w+) ago\b|\bwhen\W*$"
     r"|\b(at |from |since )?(what|which) (times?|points?|moments?|seconds?|timestamps?)\b(?! (is|of)\b)"
@@ -64,9 +65,8 @@ def about_visits(query: Query, kind: Kind, clause: Clause) -> Query:
 def duration(query: Query, _: Sentence) -> Query | None:
     if not _DURATION.search(query.text):
         return None
-    words = words_of(
-        re.sub(r"'s (visit|stay)( last)?\b|(?<!the) last(?=\W*$)", " stay", _DURATION.sub("", query.text))
-    )
+    text = re.sub(r"\bfor\W*$", "", _DURATION.sub("", query.text))
+    words = words_of(re.sub(r"'s (visit|stay)( last)?\b|(?<!the) last(?=\W*$)", " stay", text))
     clause = read_clause(words)
     if words[:3] == ["did", "it", "take"] and "to" in words:  # "How long did it take her to cross?"
         return about_visits(
@@ -85,6 +85,8 @@ def duration(query: Query, _: Sentence) -> Query | None:
 
 def count(query: Query, _: Sentence) -> Query | None:
     text = query.text
+    if (most := _MOST.search(text)) and (subject := read_subject(most[1].split())[0]):
+        return replace(query, kind="most", subjects=(subject,))
     if re.search(r"\b(more than once|once or twice)\b", text):
         return about_visits(query, "count", read_clause(query.words))
     if match := _TIMES.search(text):

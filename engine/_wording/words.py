@@ -19,7 +19,7 @@ PRONOUNS = {
     **dict.fromkeys(("it", "its", "that", "one"), ""),
 }
 PLAIN_NOUNS = {
-    **dict.fromkeys(("guy", "guys", "men", "bloke", "gentleman", "fellow", "dude"), "man"),
+    **dict.fromkeys(("guy", "guys", "men", "bloke", "chap", "gentleman", "fellow", "dude"), "man"),
     **dict.fromkeys(("husband", "boyfriend", "dad", "father", "grandpa"), "man"),
     **dict.fromkeys(word_set("lady ladies women wife girlfriend mum mom mother grandma"), "woman"),
     **dict.fromkeys(
@@ -66,7 +66,7 @@ FILLERS = word_set(
     "there here ever still yet already just again also even really actually exactly roughly currently now "
     "today first last all altogether total far once twice earlier later recently more most please "
     "right visible present anywhere somewhere home upstairs downstairs indoors outdoors nearby together "
-    "always longest"
+    "always longest completely totally fully"
 )
 COMING = word_set(
     "come comes came coming arrive arrives arrived arriving appear appears appeared appearing enter enters "
@@ -105,9 +105,23 @@ IRREGULAR_PAST = dict(
         "fallen:fall slept:sleep fed:feed stole:steal stolen:steal broke:break broken:break threw:throw "
         "drank:drink lay:lie lain:lie rang:ring dug:dig made:make gone:go got:get driven:drive "
         "bought:buy caught:catch woke:wake gave:give paid:pay won:win swam:swim thrown:throw bent:bend "
-        "began:begin"
+        "began:begin shook:shake drew:draw wrote:write spent:spend kept:keep became:become hid:hide "
+        "hidden:hide given:give sent:send built:build spilt:spill knelt:kneel"
     )
 )
+# Verbs that are seldom the end of a thing's name, as "cup" and "handle" can be. So the name ends before them.
+DOING = frozenset(
+    verb + ending
+    for verb in word_set(
+        "take put eat use pick give make set try buy pay throw kick push grab move fall climb jump reach "
+        "write read drink lift steal knock pour wipe cut draw hide choose become start begin finish keep "
+        "spend spill fetch hit break send sleep smile laugh talk speak feed dig swim crawl bend lean add "
+        "remove unload let chase touch tell raise"
+    )
+    for ending in ("", "es" if verb.endswith(("ch", "sh")) else "s")
+)
+# These are said of a thing, and aren't a part of its name, when they end a sentence.
+CONDITIONS = word_set("free busy clear taken occupied wet dry dirty tidy upright alone locked safe")
 VERBS = COMING | LEAVING | STAYING | SEEING | SHOWING
 # Nouns for the recording, or for no thing that a picture could show.
 NO_THING = word_set(
@@ -115,7 +129,7 @@ NO_THING = word_set(
     "view shot image story plot theme mood tone atmosphere purpose reason goal meaning moral most "
     "outcome result climax sequence setting action actions activity event events process step task time "
     "times point moment order anything something nothing everything thing things stuff sound noise music "
-    "song voice you length log gist"
+    "song voice you length log gist bit part half rest gap other others so timestamp"
 )
 # Any of these shows that no single picture holds the answer.
 BEYOND_A_PICTURE = word_set(

@@ -56,6 +56,20 @@ def chat(stream, *questions):
         (["Who was there 45 seconds ago?"], "At 0:30: A man wearing a coat."),
         (["Was anyone there at 0:48?", "and at 0:30?"], "Yes, I saw someone at 0:30."),
         (["Was anyone there at 9:00?"], "I can't say: my pictures end at 1:15."),
+        (["When did the man come?", "Was a cat there then?"], "No, I saw no cat at 0:23."),
+        (["Was the man the first to come?"], "No, the man came at 0:23, and the first person came at 0:07."),
+        (["When did the man come?", "Was he the second visitor?"], "Yes, the man came at 0:23."),
+        (
+            ["How long after the man left did the woman come?"],
+            "About 7 seconds: the man left at 0:44, and the woman came at 0:51.",
+        ),
+        (["How many times did someone come after the man left?"], "Once, at 0:51."),
+        (["How many times did someone come after the dog left?"], "I saw no dog."),
+        (
+            ["How long was the room empty before the first person came?"],
+            "About 6 seconds. I saw nobody from 0:00 to 0:06.",
+        ),
+        (["What's the most people there were at once?"], "Just one at a time."),
         (["Did a dog come by?"], "No. I saw no dog."),
         (["Did a dog come by?", "What about a van?"], "Yes, from 1:04 to 1:06."),
         (["Has a man been here since 0:50?"], "No. I saw no man since 0:50."),
@@ -125,7 +139,11 @@ def chat(stream, *questions):
         (["What came after the van?"], "At 1:12: A cat."),
         (["Who came before the man?"], "At 0:07: A woman wearing a coat."),
         (["What colour was the dog?"], "I saw no dog."),
-        (["What happened in the last 25 seconds?"], "- 0:51: A woman.\n- 1:04: A van.\n- 1:12: A cat."),
+        (
+            ["What happened in the last 25 seconds?"],
+            "- 0:51: A woman. Left at 1:00.\n- 1:04: A van. Until 1:06.\n- 1:12: A cat."
+            "\nOtherwise I saw a room.",
+        ),
         (["What happened between 0:46 and 0:49?"], "Nothing happened. All along I saw a room."),
         (
             ["Was anyone there at 3 pm?"],
@@ -194,7 +212,7 @@ def test_no_is_told_from_not_looking(staged):
 
 def test_a_source_that_sends_seldom_is_not_off(staged):
     stream = watched(staged, {"a dog": [(120, 240)]}, range(0, 420, 30))
-    assert chat(stream, "What happened?") == "At 2:00: A dog."
+    assert chat(stream, "What happened?") == "At 2:00: A dog. Until 4:00.\nOtherwise I saw a room."
     assert chat(stream, "Was a dog there at 2:10?") == "Yes, I saw a dog at 2:00."
 
 
