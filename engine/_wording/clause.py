@@ -66,7 +66,6 @@ def read_clause(words: Sequence[str]) -> Clause:
     subject, rest = _split(opening, body[3:] if body[1:3] in (["sign", "of"], ["signs", "of"]) else body)
     if subject is None:
         return Clause(None, is_presence=set(body) <= _PLAIN | w.PREPOSITIONS)
-    rest = _after_its_place(rest) if body[0] in w.DEFINITE else rest
     if rest and rest[0] not in w.VERBS and singular(rest[0]) in w.VERBS | w.DOING:  # "... when he drops it"
         rest = [singular(rest[0]), *rest[1:]]
     has = (
@@ -114,7 +113,9 @@ def read_clause(words: Sequence[str]) -> Clause:
     )
     is_unread = "did" in opening and not rest and not w.SEEING.intersection(opening)
     if not _says_only_presence(said, rest) or is_unread:
-        act = read_act(subject, rest)
+        # A picture shows "a man using a ladder", but not "a ladder using".
+        is_passive = w.BE.intersection(opening) and rest[:1] and re.search(r"ed$|^(put|given|hit)$", rest[0])
+        act = None if is_passive else read_act(subject, rest)
         is_coming = is_moving and not is_leaving
         return Clause(subject, False, is_leaving and not act, is_coming and not act, is_negated, act, is_read)
     is_leaving &= not (said[-1:] == ["left"] and (w.BE.intersection(said) or opening[-1:] == ["was"]))
@@ -158,6 +159,8 @@ def _split(opening: list[str], body: list[str]) -> tuple[Subject | None, list[st
     end = len(body) - len(rest) - 1
     if subject and body[end].endswith("'s") and read_subject(rest)[0]:  # "the neighbour's cat"
         return _split(opening, ["the", *rest])
+    if subject and body[0] in w.DEFINITE and (said := _after_its_place(rest)) != rest:
+        return subject, said
     if subject and _lacks_a_predicate(opening, body, rest) and not (subject.extra and w.BE & set(opening)):
         *name, last = subject.noun.split() or [""]
         if actor := next((word for word in body[1:end] if word in w.ACTORS and not subject.extra), None):

@@ -49,8 +49,8 @@ _HOUR = rf"(?:\d{{1,2}}|{_any_of(list(NUMBERS)[1:13])})"
 _STAMP = r"\d{1,3}:\d\d(?::\d\d)?"
 _CLOCK = rf"(?:{_HOUR}(?:[:.]\d\d){{0,2}} ?(?:[ap]\.?m\b\.?|o'?clock)|(?:{_any_of(NAMED_HOURS)})\b)"
 _AGO = rf"{LENGTH} (?:ago|back|earlier)\b"
-_INTO = r"(?: mark\b| in(?:to)? the \w+| in\b(?! \w))"
-_EDGE = r"the (?:very )?(?:start|beginning|outset|end|first frame|last frame)\b(?: of the \w+)?"
+_INTO = r"(?: mark\b| point\b| in(?:to)? the \w+| in\b(?! \w))"
+_EDGE = r"the (?:very )?(?:start|beginning|outset|end|halfway point|first frame|last frame)\b(?: of the \w+)?"
 _POINT = rf"(?:{_AGO}|{_CLOCK}|(?:the )?(?:{_STAMP}|{LENGTH}){_INTO}?|second \d+|{_EDGE})"
 _LOOSE_POINT = rf"(?:{_POINT}|\d{{1,4}}\b)"
 _DAYS = _any_of([*DAY_PARTS, *WEEKDAYS])
@@ -112,6 +112,7 @@ class Clock:
             None,
             re.sub(rf"\b(?:a )?(half|quarter) (past|to) ({_HOUR})\b(?! ?[ap]m)", _in_digits, text),
         )
+        text = re.sub(r"\bhalf ?way (?:through|in)\b(?: the \w+| it)?", "at the halfway point", text)
         text = re.sub(rf"({_UNIT}) (?:before|from) the end\b", r"\1 ago", text)
         text = re.sub(rf"\b(?:an?|one) ({_UNIT}) and a half\b", r"1.5 \1", text)
         text = re.sub(rf"\b({_HOUR}) and a half\b", lambda half: f"{NUMBERS.get(half[1], half[1])}.5", text)
@@ -165,6 +166,8 @@ class Clock:
         return When(*sorted((since, until)))
 
     def _point(self, words: str, within: When | None, is_earliest: bool = False) -> float:
+        if "halfway" in words:
+            return (self.first + self.now) / 2
         if re.fullmatch(_EDGE, words):
             return self.now if re.search(r"\b(end|last)\b", words) else self.first
         if re.fullmatch(_AGO, words):

@@ -259,9 +259,10 @@ def _explained(subject: Subject, spoken_of: list[Subject]) -> Subject:
         noun = earlier.noun.split()[-1]
         if noun in w.PEOPLE and subject.extra.startswith("that is"):  # nobody is open, or switched on
             continue
+        is_a_thing = noun in w.THINGS or earlier.extra.startswith("that is")
         is_other_sex = {subject.noun, f"a {noun}"} == {"a man", "a woman"}
         if subject.noun in ("a man", "a woman") and (
-            is_other_sex or noun in w.THINGS or (is_human and noun not in ("man", "woman", "person"))
+            is_other_sex or is_a_thing or (is_human and noun not in ("man", "woman", "person"))
         ):
             is_human |= is_other_sex
             continue

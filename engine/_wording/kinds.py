@@ -25,8 +25,8 @@ _LEAD_IN = re.compile(
 # A recording is told in the present tense: "Does he put it back?".
 _NARRATING = re.compile(
     r"^((?:(?:what|which|who|where|how many) (?:(?!did )[\w-]+ ){0,2})?)(?:does|do)"
-    r"(?! (?:you|i|we)\b)"
-    r"(?! .*\b(?:have|look|say|show|see|seem|read|mean|contain|wear|wearing|work|need|appear to)\b)(?= )"
+    rf"(?! (?:you|i|we)\b)(?= .*\b(?:{'|'.join(w.COMING | w.LEAVING | w.STAYING | w.DOING)}|first|last)\b)"
+    r"(?! .*\b(?:have|look|say|show|see|seem|read|wear|wearing|occur|happen|precede|place|appear to)\b)"
 )
 _BOUND = re.compile(r"(.+?) (?:up )?(before|after|since|until|till|once) (?!or )(.+)")
 _HANDED = w.word_set("leave deliver take pick put drop use eat drink stand sit")  # "what did he ...?"

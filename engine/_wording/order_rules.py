@@ -21,7 +21,7 @@ _LINK = re.compile(
 )
 _IN_ORDER = re.compile(r"\b(in )?(what|which|the) order\b|\bin order\b( of \w+)?|^(list|put)\b|\bthey\b")
 _INTERVAL = re.compile(
-    r"(?:how (?:long|much time|many \w+)|what (?:is|was) the (?:gap|time|wait))"
+    r"(?:(?:for )?how (?:long|big|much time|many \w+)|what (?:is|was) the (?:gap|time|wait))"
     r"(?: (?:was|were|is|it|there|did|pass\w*|went|go|by|elapsed?|the gap|\w+ empty|nobody))*"
     r" (?:(?:between|from) (.+?) (?:and|to|until) (.+)|after (.+?) (?:did|does|before|until) (.+))"
 )
@@ -39,11 +39,8 @@ def order(query: Query, sentence: Sentence) -> Query | None:
         return ranked
     if re.search(r"\b(what|which|the|in) order\b", text):
         clause = read_clause(words_of(_IN_ORDER.sub("", text)))
-        return (
-            query
-            if sentence.options
-            else about_visits(query, "describe", replace(clause, subject=clause.subject or PERSON))
-        )
+        clause = clause if clause.subject else replace(clause, subject=PERSON, is_presence=True)
+        return query if sentence.options else about_visits(query, "describe", clause)
     if (
         not (mark := _MARK.search(text))
         or "now" in query.words
@@ -80,9 +77,12 @@ def interval(query: Query) -> Query | None:
     if not (match := _INTERVAL.fullmatch(query.text.rstrip("?. "))):
         return None
     first, second = filter(None, match.groups())
+    second += " one" * (second.split()[-1] in w.ORDINALS)
     if first.split()[-1] in w.ORDINALS:  # "between the first and second person"
         first = " ".join([first, *second.removeprefix("the ").split()[1:]])
     clauses = [read_clause(words_of(each)) for each in (first, re.sub(r"\bnext\b", "", second))]
+    if "nobody" in query.words:  # "How long was the room empty between ...?"
+        clauses[0] = replace(clauses[0], is_leaving=True)
     compared = _comparing(query, clauses)
     return replace(compared, kind="interval") if compared.kind == "compare" else query
 

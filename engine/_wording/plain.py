@@ -3,7 +3,7 @@
 import re
 
 from longwatch.engine._wording.spelling import respelt
-from longwatch.engine._wording.words import CLOTHES, COLOURS, DESERTED, PARKING, PLACE, REMOVED
+from longwatch.engine._wording.words import CLOTHES, COLOURS, DESERTED, DOING, PARKING, PLACE, REMOVED
 
 _VIDEO = r"(the|this) ((?!of )\w+ ){0,2}?(video( clip)?|clip|footage|recording|stream|feed|cartoon)"
 NAMES_THE_VIDEO = re.compile(
@@ -15,6 +15,7 @@ _AUXILIARY = r"(?:is|are|was|were|did|do|does|has|have)"
 _EMBEDDED = rf"(?:{_ASKS}|if\b|whether\b)"
 _CHATTY = r"\b(?:i|you|me|idea|check(?:ing)?|wondering|look|know|question)\b"
 _OF_THEM = r"(?:of (?:them|those|these) )?"
+_DOING = "|".join(sorted(DOING))
 _COLOUR = "|".join(sorted(COLOURS))
 _BECOMES = (
     r"((?: ever| still| always| first| last| been)*)"
@@ -65,6 +66,27 @@ CHANGES = (
 )
 _PARAPHRASES = (
     (r"\b(any|both|either|one) of (?:the|those|these|my) (?!\w+ of)", r"\1 "),
+    (r"\beither (?!of\b)", "any "),
+    (rf"\bus(?:e|ed) (?:the|this) {PLACE}\b", "came"),
+    (r"\bt(?:ake|akes|ook) a seat\b", "sit down"),
+    (r"^(who|which \w+) (?:was|is) (?:the )?(first|last)(?: one| person)? to (leave|go|exit)\b.*",
+     r"\1 left \2"),
+    (r"^(who|which \w+) (?:was|is) (?:the )?(first|last)(?: one)? to (?:c[oa]me|arrive|enter|visit)\b.*",
+     r"\1 came \2"),
+    (r"^had (.+?) already (.+?) (?:when|by the time) ", r"did \1 \2 before "),
+    (r"\bbefore (?!or )(.+?),? or after(?:wards| it| that)?(?=\W*$)", r"before or after \1"),
+    (r"^of the [\w ]+, how many (?!of )|^how many of the \w+ (?=were|wore|had|carried)", "how many of them "),
+    (r"^how many (?=turned|showed|came|arrived|visited)", "how many people "),
+    (r",? (?:counting|including) [\w' -]+(?=\W*$)| while (?:s?he|they) (?:was|were) (?:in )?t?here\b", ""),
+    (r"^(?:starting when|how (?:far|many seconds) in)(?=\W*$)", "when"),
+    (r"\b(?:did|does|do) (?!it )([\w' -]+) take to\b", r"did it take \1 to"),
+    (r"^(?:describe|tell me about) (.+)'s (?:visit|stay)\b.*|^what is the story with (.+?)\W*$",
+     r"what did \1\2 do"),
+    (r"^what did every(?:one|body) do\b|^how did things go\b|^what (?:the|this) \w+ shows\b",
+     "what happened"),
+    (r"^what else\b", "what"),
+    (r"\bthe redhead\b", "the woman with red hair"),
+    (r"(?<=\bthe next )one\b", "person"),
     (r"\bwho (?:wore|was wearing|had on)(?= \w)", "wearing"),
     (r"\bwho (?:brought|carried|held|had|has)(?= (?:an?|the) )", "with"),
     (r"\bwho (?:came|arrived)(?: in)? with\b", "with"),
@@ -74,7 +96,8 @@ _PARAPHRASES = (
      r"(?:sight|view|frame|shot|picture|screen|camera)\b", "leave"),
     (r"\b(?:get|got|stand|stood|pack|packed|give) up and (?=leave|left|go\b|walk)", ""),
     (r"\bends? up (?=[io]n |under )", "go "),
-    (r"\bwhen the (?:clip|video|recording) (?:(end)|(start)|begin)s\b", r"at the \1\2"),
+    (r"\bwhen the (?:clip|video|recording) end(?:s|ed)\b", "at the end"),
+    (r"\bwhen the (?:clip|video|recording) (?:starts|started|begins|began)\b", "at the start"),
     (r"\bmost recently\b", "last"),
     (r"^how (?:far|soon|many seconds) in(?:to the \w+)?(?= (?:do|did|is|was))|^whereabouts(?= does)", "when"),
     (r"^(?:find me|note|pinpoint)(?= the (?:time|moment)| when)", ""),
@@ -86,7 +109,7 @@ _PARAPHRASES = (
     (r"^(?:out )?of (the .+) and (the .+), ((?:who|which) [\w ]+?)\W*$", r"\3, \1 or \2"),
     (r"^(?:was|is) it (the .+ or the .+?) (?:that|who) (\w+ (?:in )?(?:first|last))\b", r"which \2, \1"),
     (r"^a count of\b", "the number of"),
-    (r"^(any(?:one|body)) (?=(?:fall|take|pick|put|use|touch|eat|sit|stand|open|move)\b)", r"did \1 "),
+    (rf"^(any(?:one|body)) (?=(?:{_DOING}|sit|stand|open)\b)", r"did \1 "),
     (r"^do(?:es)? (.+) have (?:an?|his|her|their) (hand|arm)s? (?:up|raised)\b", r"is \1 raising their \2"),
     (r"\b(?:have|had|keep|put) (an?|his|her|their) (hand|arm)s? (?:up|raised)\b", r"raise \1 \2"),
     (r"^who was it (?:that|who)\b", "who"),
@@ -171,7 +194,7 @@ _PARAPHRASES = (
      r"how long was \1 there"),
     (r"^count (?=how)|^(?:what (?:is|was) )(?=the (?:total )?(?:number|count) of)", ""),
     (r"^((?:how many|(?:the )?(?:total )?number of) [\w -]+?) (?:who|that)\b", r"\1"),
-    (r"\bthe (blonde?|brunette|redhead)(?= (?:in|with|who|or|came?|le\w+|arrive\w*|was|is)\b|\W*$)",
+    (r"\bthe (blonde?|brunette)(?= (?:in|with|who|or|came?|le\w+|arrive\w*|was|is)\b|\W*$)",
      r"the \1 woman"),
     (r"\b(?:has|have) on(?=\W*$)", "is wearing"),
     (r"(?<=\w): (?=.* or )", ", "),
@@ -214,7 +237,8 @@ _PARAPHRASES = (
     (r"\bjust(?=\W*$)", "just now"),
     (r"\bout of the ordinary\b", "unusual"),
     (r"^add up\b", "count"),
-    (r"\b(\d+ ?(?:minutes?|mins?) [0-5]?\d)(?=\W*$|,| ago\b| in\b)", r"\1 seconds"),
+    (r"\b(\w+ ?(?:minutes?|mins?) (?:[0-5]?\d|five|ten|fifteen|twenty|thirty|forty|fifty))"
+     r"(?=\W*$|,| ago\b| in\b)", r"\1 seconds"),
     (r"^list (?:all )?(?=the times)", ""),
     (r"\bhead(?:s|ed)? (?:off|out|away|home)\b", "leave"),
     (r"^have (?:you|we) had (an? [\w -]+?)(?: in| by| here)?(?= so far| today| yet|\W*$)", r"did \1 come"),

@@ -52,7 +52,7 @@ _NARROWING = w.BEYOND_A_PICTURE | w.word_set("he him she her they before after w
 _WHAT_DID_IT_DO = re.compile(
     r"(?:(?!which|who|why|how|when|where)[\w ]+ )?(?:what|everything) (?:did |has |have )?(?!you)([\w' -]+?) "
     r"(?:has |have )?(?:do|did|does|done|been doing|(?:get|gets|got|been|been getting) up to)"
-    r"(?: so far| always| throughout| t?here)*\W*"
+    r"(?: so far| always| throughout|(?: in)? t?here)*\W*"
 )
 
 

@@ -130,6 +130,7 @@ def _names_a_thing(name: list[str], has_article: bool) -> bool:
         return False
     # "Before pouring oil", "the pen being used". After an article it describes: "the parked car".
     is_an_act = any(w.is_participle(word) for word in name[has_article : -1 if len(name) > 1 else None])
+    is_an_act |= not has_article and (name[0] in w.IRREGULAR_PAST or name[0] in ("to", "use"))
     return not is_an_act and name[0] not in w.NO_THING and not any(word.endswith("lly") for word in name)
 
 
@@ -180,6 +181,8 @@ def _read_extra(words: list[str]) -> tuple[str, list[str]]:
     link, start = words[0], 1 + (words[1] in w.DEFINITE | w.INDEFINITE)
     stop = start
     while stop < len(words) and not _ends_name(words, stop, start) and not words[stop - 1].endswith("'s"):
+        if words[stop - 1] in w.CLOTHES and words[stop] not in w.CLOTHES:  # "the man in the cap hand it over"
+            break
         stop += 1
     name = [word.removesuffix("'s") for word in words[start:stop]]
     is_clothing = link == "in" and bool((w.COLOURS | w.CLOTHES).intersection(name))
@@ -194,6 +197,6 @@ def _read_extra(words: list[str]) -> tuple[str, list[str]]:
             or link in ("with", "without", "wearing", "carrying", "holding", "riding", "pushing")
         )
     ):
-        is_one = start == 2 and not name[-1].endswith("s") and name[-1] != "hair"
+        is_one = start == 2 and singular(name[-1]) == name[-1] != "hair"
         return f"{link} {with_article(' '.join(name)) if is_one else ' '.join(name)}", words[stop:]
     return "", words

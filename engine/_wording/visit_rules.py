@@ -29,7 +29,8 @@ _WHEN = re.compile(
     r"|^(find )?the (time ?stamps?|moment|times?)( (for|of|when|that))?\b|^(the )?(?=(first|last) time)"
 )
 _WAY = re.compile(
-    r"^(in |from |to |on )?(which|what) (way|direction|side)\b|^where(?= .* from\W*$)"
+    r"^(in |from |to |on )?(which|what) (way|direction|side(?! of the (?!picture|frame|screen|room)))\b"
+    r"|^where(?= .* from\W*$)"
     r"|\b((from|to|on) )?(the )?(left( to right)? or (from |to )?(the )?right( to left)?"
     r"|right( to left)? or (from |to )?(the )?left( to right)?)\b"
 )
@@ -83,7 +84,7 @@ def duration(query: Query, _: Sentence) -> Query | None:
     return about_visits(query, "duration", clause.of_visit(-1) if is_last else clause)
 
 
-def count(query: Query, _: Sentence) -> Query | None:
+def count(query: Query, sentence: Sentence) -> Query | None:
     text = query.text
     if (most := _MOST.search(text)) and (subject := read_subject(most[1].split())[0]):
         return replace(query, kind="most", subjects=(subject,))
@@ -94,11 +95,12 @@ def count(query: Query, _: Sentence) -> Query | None:
         if clause.subject is None and "visits" in match[0]:
             clause = replace(clause, subject=replace(PERSON, is_pronoun=True))
         return about_visits(query, "count", clause)
-    if not _THINGS.search(text) or not (is_past(query.words) or query.when != When() or "visits" in text):
+    is_of_it_all = query.when != When() or (sentence.names_the_video and not sentence.options)
+    if not _THINGS.search(text) or not (is_past(query.words) or is_of_it_all or "visits" in text):
         return None  # "How many chairs are there?" is one look
     idle_words = r"\b((have|did) (we|i|you)|(we|you) have) (had|have|get|seen?)\b|\bthat\b|(?<=\w) visits\b"
     clause = read_clause(words := words_of(re.sub(idle_words, " ", _THINGS.sub("", text))))
-    is_over_time = clause.is_coming or clause.is_leaving or query.when != When()
+    is_over_time = clause.is_coming or clause.is_leaving or is_of_it_all
     is_over_time |= bool(clause.subject and clause.subject.bare in w.PEOPLE) or bool(
         {"ever", "far", "total"}.intersection(words)
     )
@@ -128,6 +130,6 @@ def way(query: Query) -> Query | None:
     words = words_of(_WAY.sub("", query.text))
     if not (_WAY.search(query.text) and _TRAVELLING.intersection(words) and (subject := first_thing(words))):
         return None
-    is_coming = "from" in query.words or bool({"enter", "arrive", "come"}.intersection(words) - {"out"})
+    is_coming = bool(re.search(r"(?<!away )\b(from|enter|arrive|come)\b", query.text))
     is_leaving = not is_coming and bool((w.LEAVING | {"off", "out"}).intersection(words))
     return replace(query, kind="way", subjects=(subject,), is_coming=is_coming, is_leaving=is_leaving)

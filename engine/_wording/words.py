@@ -10,7 +10,7 @@ INDEFINITE = word_set("a an any some another no")
 ANYONE = word_set(
     "anyone anybody someone somebody nobody no-one everyone everybody people person persons visitor "
     "visitors guest guests customer customers stranger strangers intruder intruders human humans visit "
-    "visits shopper shoppers staff i me we us"
+    "visits shopper shoppers staff caller callers arrival arrivals i me we us"
 )
 PRONOUNS = {
     **dict.fromkeys(("he", "him", "his"), "a man"),
@@ -36,7 +36,9 @@ AMOUNTS = {word: word for word in ("two", "three", "four", "five")}
 AMOUNTS |= {str(count): word for count, word in enumerate(tuple(AMOUNTS), 2)}
 CLOTHES = word_set(
     "hat cap helmet hood hoodie mask coat jacket vest suit uniform shirt t-shirt top jumper sweater dress "
-    "skirt jeans trousers shorts overalls apron glasses sunglasses boots hi-vis"
+    "skirt jeans trousers shorts overalls apron glasses sunglasses boots hi-vis tracksuit cardigan fleece "
+    "blouse tie scarf gown pyjamas leggings parka blazer sweatshirt polo anorak raincoat beanie scrubs "
+    "trainers sneakers shoes gloves pants tee tshirt outfit stripes denim"
 )
 PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 ORDINALS = {

@@ -135,6 +135,16 @@ def at(hour, minute=0):
         ("Give me the gist of this cafe clip in two sentences.", "recap", []),
         ("Walk me through what the cook does from start to finish.", "doings", ["a cook"]),
         ("What is shown before the truck begins to move?", "neighbour", ["a truck moving"]),
+        ("Who was the last one to use the room?", "describe", ["a person"]),
+        ("Who paid first?", "describe", ["a person paying"]),
+        (
+            "Does the young man in the tracksuit ever sit down?",
+            "ever",
+            ["a young man in a tracksuit sitting"],
+        ),
+        ("Had the van already gone when the car arrived?", "compare", ["a van", "a car"]),
+        ("How many of the visitors were men?", "count", ["a man"]),
+        ("Did either horse lie down?", "ever", ["a horse lying"]),
         ("What did the dog do while I was out?", "doings", ["a dog"]),
     ],
 )
@@ -183,6 +193,8 @@ def test_a_stay_that_goes_on_is_the_last(question, ordinal):
     "question",
     [
         "Why is she laughing?",
+        "Was the microwave used at all?",
+        "Does the storm precede the rescue?",
         "how did the cat open the door",
         "What did the courier say?",
         "did the doorbell ring",
@@ -218,6 +230,7 @@ def test_what_is_left_to_the_kv_memory(question):
         (RECORDING, "a minute and a half in", 90, 90),
         (RECORDING, "ten seconds before the end", 590, 590),
         (RECORDING, "in the second half", 300, math.inf),
+        (RECORDING, "halfway through", 300, 300),
         (RECORDING, "before 1:00", -math.inf, 60),
         (RECORDING, "today", -math.inf, math.inf),
         (LIVE, "since 3 pm", at(15), math.inf),
