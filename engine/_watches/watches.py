@@ -17,6 +17,7 @@ from longwatch.engine._watches.view import WHOLE, View
 from longwatch.engine._wording import PERSON, Condition
 
 MAX_ALERTS = 64
+MAX_SKIPPED_LOOKED_AT = 3  # frames of a zone in one job; each takes an encoding, while more frames pile up
 PLAIN_ODDS = 2.0  # below this, as when only a leg has come in, a description would be a guess
 
 logger = logging.getLogger(__name__)
@@ -85,17 +86,22 @@ class Watches:
         zones = {trigger.watch.zone or WHOLE for trigger in triggers}
         self._views = {zone: self._views.get(zone) or View(zone, self._journal.index) for zone in zones}
         for zone in zones:
+            if not is_skipped:
+                self._views[zone].skipped_looked_at.clear()
+            elif len(self._views[zone].skipped_looked_at) >= MAX_SKIPPED_LOOKED_AT:
+                continue
             own = [trigger for trigger in triggers if (trigger.watch.zone or WHOLE) == zone]
             yield from self._journal.state.stopwatch.steps(
                 "watch", self._check_zone(zone, own, frame, is_skipped)
             )
 
     def _check_zone(self, zone: Zone, triggers: list[Trigger], frame: Frame, is_skipped: bool) -> Steps[None]:
-        looker = Looker(self._journal)
+        view = self._views[zone]
+        looker = Looker(self._journal, lambda: is_skipped and view.skipped_looked_at.add(frame.time))
         if zone == WHOLE and self._journal.index:
             keyframe = self._journal.keyframes[-1]
         else:
-            keyframe = yield from self._views[zone].keyframe_for(frame)
+            keyframe = yield from view.keyframe_for(frame)
         for trigger in triggers:
             odds = yield from trigger.screen.odds(looker, keyframe, frame.time, trigger.bar, is_skipped)
             if trigger.fires(float(torch.tensor(odds, dtype=torch.float64).sigmoid()), frame.time):

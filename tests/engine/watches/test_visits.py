@@ -68,6 +68,15 @@ def test_of_a_busy_scene_only_a_share_of_the_skipped_frames_is_indexed(stream):
     assert {after - before for before, after in itertools.pairwise(starts)} == {4}
 
 
+def test_a_thing_that_keeps_coming_and_going_cannot_prolong_a_job_without_bound(stream, looks):
+    stream.add_watch("a dog")
+    script = {"a dog": [(start, start + 3) for start in range(4, 64, 8)]}
+    for seconds in (range(32), range(32, 64)):
+        looks.clear()
+        stream.add_newest(list(frames(script, seconds)).copy)
+        assert 3 <= len(looks) <= 4
+
+
 def test_a_zone_sees_nothing_outside_it(stream, looks):
     stream.add_watch("a dog", zone=(0, 0.25, 1, 1))
     for rgb, time in frames({}, range(30)):
