@@ -148,8 +148,11 @@ def _run(picture: av.VideoFrame, *filters: str) -> av.VideoFrame:
 @functools.lru_cache(maxsize=_MAX_GRAPHS)
 def _graph(*filters: str) -> tuple[Graph, threading.Lock]:
     """No filter here remembers a picture, so videos of one kind can share a graph."""
-    if _graph.cache_info().currsize == _MAX_GRAPHS:
-        gc.collect()  # one that has left the cache is a reference cycle, and holds whole pictures
+    # One that has left the cache is a reference cycle, and holds whole pictures. But collecting stops every
+    # thread, and with more kinds than the cache holds, each picture comes here.
+    cache = _graph.cache_info()
+    if cache.currsize == _MAX_GRAPHS and cache.misses % _MAX_GRAPHS == 0:
+        gc.collect()
     graph = Graph()
     graph.threads = 1
     graph.link_nodes(*(graph.add(*each.split("=", 1)) for each in filters)).configure()

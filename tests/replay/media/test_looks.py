@@ -1,5 +1,6 @@
 """Each picture looks as a player shows it."""
 
+import gc
 import io
 import struct
 
@@ -268,3 +269,17 @@ def test_what_cannot_be_read_is_refused_in_one_line_that_names_its_format(tmp_pa
         for reader in (first, video_duration):
             with pytest.raises(VideoError, match=f"{path.name} .*{cause}[^\n]*$"):
                 reader(path)
+
+
+def test_many_kinds_at_once_are_freed_without_a_collection_for_each_picture():
+    kinds = [av.VideoFrame(16 + 2 * each, 16, "yuv420p") for each in range(20)]
+    gc.collect()
+    gc.disable()
+    try:
+        before = gc.get_stats()[-1]["collections"]
+        for picture in kinds * 3:
+            assert upright_yuv(picture, 1280).width == picture.width
+        assert gc.get_stats()[-1]["collections"] - before <= 5
+        assert sum(type(each) is av.filter.Graph for each in gc.get_objects()) <= 24
+    finally:
+        gc.enable()
