@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import cv2
 
 from longwatch.engine._base import EngineConfig, Frame, InputError, Pixels
-from longwatch.replay._media import prefetched, read_frames, video_duration
+from longwatch.replay._media import TIME_TOLERANCE, prefetched, read_frames, video_duration
 from longwatch.replay._run import memory_file
 from longwatch.replay._run.progress_bar import progress
 from longwatch.replay._run.video_subtitles import Subtitle, read_subtitles, subtitles_of
@@ -27,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 SAVE_SECONDS = 60.0  # of watching: the most that a crash can lose
 MAX_RUN_FRAMES = 30
+# Decoding goes on for as long as the model takes over a new slide, so that neither waits for the other.
+MAX_AHEAD_RUNS, MAX_AHEAD_BYTES = 64, 384 * 2**20
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,7 @@ class _Watching:
         self._stream, self._footage, self._fps, self._duration = stream, footage, fps, duration
         self._note: dict[str, Any] = stream.note["video"]
         self._saved = stream.seen_until, dict(self._note)
+        self._has_run_out = False  # set by the decoding thread
 
     def run(self, video: Path, subtitles: list[Subtitle]) -> None:
         digest = hashlib.sha256(repr(subtitles).encode()).hexdigest()
@@ -120,7 +123,7 @@ class _Watching:
         try:
             if not self._note.get("is_whole"):
                 self._watch(video)
-                self._note["is_whole"] = self._footage.end >= self._duration
+                self._note["is_whole"] = self._has_run_out
         except KeyboardInterrupt:
             if self._save():
                 logger.info("Saved up to %g s. The same command goes on from there", self._stream.seen_until)
@@ -131,14 +134,21 @@ class _Watching:
         stream, fps, end = self._stream, self._fps, self._footage.end
         done = 0 if stream.seen_until is None else round(stream.seen_until * fps) + 1
         total = math.floor(end * fps) + 1 if end < self._duration else math.ceil(self._duration * fps)
-        if done and done >= total:
-            return
-        runs = prefetched(_in_runs(read_frames(video, fps, start=done / fps, end=end)))
+        runs = prefetched(_in_runs(self._frames(video, start=done / fps)), _runs_ahead)
         frames = itertools.chain.from_iterable(runs)
-        with closing(runs), progress("frames", total, done) as advance:
+        with closing(runs), progress("frames", total if done < total else None, done) as advance:
             while first := next(frames, None):
                 self._save()
                 stream.add_frames(_for_a_while(itertools.chain([first], frames), advance))
+
+    def _frames(self, video: Path, start: float) -> Generator[Frame, None, None]:
+        """Only reading on shows whether `--at` left something out, since a header may say too little."""
+        with closing(read_frames(video, self._fps, start=start)) as frames:
+            for frame in frames:
+                if frame.time > self._footage.end + TIME_TOLERANCE:
+                    return
+                yield frame
+        self._has_run_out = True
 
     def _save(self) -> bool:
         """False if there is no file to save to, or nothing to save yet."""
@@ -163,6 +173,10 @@ def _in_runs(frames: Generator[Frame, None, None]) -> Generator[list[Frame], Non
             run.append(frame._replace(rgb=run[0].rgb) if run else frame)
     if run:
         yield run
+
+
+def _runs_ahead(run: list[Frame]) -> int:
+    return min(MAX_AHEAD_RUNS, MAX_AHEAD_BYTES // run[0].rgb.nbytes)
 
 
 def _are_equal(rgb: Pixels, other: Pixels) -> bool:

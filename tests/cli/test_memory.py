@@ -2,10 +2,12 @@
 
 import io
 import shutil
+import struct
 
 import pytest
 
 from longwatch.engine import Engine, Stream
+from longwatch.replay._media import video_duration
 from longwatch.replay._run import footage
 from support.clips import numbered_clip
 from support.tiny import save_smolvlm
@@ -54,6 +56,23 @@ def test_a_video_is_watched_once_under_any_name(ask, clip, memory, taken):
     )
     assert (taken, memory.stat().st_mtime_ns) == (list(range(12)), written)
     assert "can't go back" in ask(clip, "--at", 3).refusal()
+
+
+@pytest.mark.parametrize("at", [1, 2, 5])
+def test_a_header_that_says_too_little_ends_no_watching(ask, tmp_path, taken, caplog, at):
+    short = numbered_clip(tmp_path / "short.mkv", seconds=12)
+    short.write_bytes(short.read_bytes().replace(struct.pack(">d", 12000), struct.pack(">d", 2000)))
+    assert video_duration(short) == 2
+    ask(short, "--at", at)
+    ask("-q", "Why?")
+    assert f"only up to {at} s" in caplog.text
+    assert (ask(short).status, taken) == (0, list(range(12)))
+
+
+def test_a_memory_is_whole_once_no_frame_is_left(ask, clip, taken, caplog):
+    ask(clip, "--at", 11)
+    assert ask("-q", "Why?").status == 0
+    assert (taken, "only up to" in caplog.text) == (list(range(12)), False)
 
 
 def test_ctrl_c_keeps_what_was_watched_and_the_same_command_goes_on(ask, clip, taken, caplog):

@@ -19,3 +19,17 @@ def test_decoding_runs_ahead_by_a_bounded_amount():
     assert is_ahead.wait(30)
     items.close()
     assert made == list(range(SEGMENT_FRAMES + 1))
+
+
+def test_fewer_wait_once_they_are_larger():
+    made = []
+
+    def sizes():
+        for size in [1] * 10 + [20] * 100:
+            made.append(size)
+            yield size
+
+    items = prefetched(sizes(), lambda size: 10 // size)
+    assert [next(items) for _ in range(50)] == made[:50]
+    items.close()
+    assert len(made) <= 51
