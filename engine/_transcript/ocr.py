@@ -88,5 +88,5 @@ def _session(path: Path) -> Any:
     options.intra_op_num_threads = torch.get_num_threads()
     options.log_severity_level = 3  # errors only
     options.enable_mem_pattern = False  # every line has another width
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # the cores are the model's too
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the cores are the model's too
     return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])

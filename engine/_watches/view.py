@@ -14,7 +14,7 @@ class View:
     def __init__(self, zone: Zone, index: Index | None) -> None:
         self._zone, self._index = zone, index
         self._newest: tuple[Sketch, Keyframe] | None = None
-        self.skipped_looked_at: set[float] = set()  # times, since the model last took a frame
+        self.looked_at: set[float] = set()  # times, since the model last took a frame
 
     def keyframe_for(self, frame: Frame) -> Steps[Keyframe]:
         part = cropped(frame.rgb, self._zone)

@@ -86,18 +86,18 @@ class Watches:
         zones = {trigger.watch.zone or WHOLE for trigger in triggers}
         self._views = {zone: self._views.get(zone) or View(zone, self._journal.index) for zone in zones}
         for zone in zones:
-            if not is_skipped:
-                self._views[zone].skipped_looked_at.clear()
-            elif len(self._views[zone].skipped_looked_at) >= MAX_SKIPPED_LOOKED_AT:
+            if is_skipped and len(self._views[zone].looked_at) >= MAX_SKIPPED_LOOKED_AT:
                 continue
             own = [trigger for trigger in triggers if (trigger.watch.zone or WHOLE) == zone]
             yield from self._journal.state.stopwatch.steps(
                 "watch", self._check_zone(zone, own, frame, is_skipped)
             )
+            if not is_skipped:
+                self._views[zone].looked_at.clear()
 
     def _check_zone(self, zone: Zone, triggers: list[Trigger], frame: Frame, is_skipped: bool) -> Steps[None]:
         view = self._views[zone]
-        looker = Looker(self._journal, lambda: is_skipped and view.skipped_looked_at.add(frame.time))
+        looker = Looker(self._journal, lambda: view.looked_at.add(frame.time))
         if zone == WHOLE and self._journal.index:
             keyframe = self._journal.keyframes[-1]
         else:
