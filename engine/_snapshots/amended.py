@@ -22,7 +22,8 @@ class AmendedSnapshot(Snapshot):
         self._data: dict[str, bytes] = {}
         self._old = {name: self[name] for name in ("moments", "origins", "positions")}
         self._data = changes.data
-        kept = (changes.digests.keys() - changes.data.keys()) | (self._table.keys() & KV_TENSORS)
+        # At another precision, the stream has other `KV_TENSORS` than its snapshot.
+        kept = (changes.digests.keys() - {*changes.data, *KV_TENSORS}) | (self._table.keys() & KV_TENSORS)
         self._table, self._values = {name: self._table[name] for name in kept}, {}
         for name in changes.data:
             if not name.startswith(RUN_PREFIX):

@@ -96,6 +96,19 @@ def test_an_unchanged_memory_is_not_written_and_comes_back_exactly(engine, path,
     assert (save_changes(feed(stream, 18, 19), path) is None) == (policy == "hermes")
 
 
+@pytest.mark.parametrize("frames", [0, 3])
+def test_changes_made_at_another_precision_than_their_snapshot_open(make_engine, path, frames):
+    """In 16 bits a memory also holds unrotated keys, which a float32 snapshot lacks."""
+    feed(make_engine(policy="episodic").open_stream(), 0, frames).save(path)
+    fast = make_engine(policy="episodic", precision="auto")
+    stream = fast.restore(path)
+    stream.add_watch("a dog appears")
+    save_changes(stream, path)
+    twin = fast.restore(path)
+    assert twin.watches() == stream.watches()
+    assert_same_memory(held(twin), held(stream), 1e-2)
+
+
 def test_a_long_list_is_rewritten_only_where_it_changed(engine, path, monkeypatch):
     stream = feed(engine.open_stream(), 0, 1)
     stream.save(path)
