@@ -29,6 +29,11 @@ class Processor(NamedTuple):
         """The width of a tile of sums that stays in registers: AVX-512 has twice as many of them, too."""
         return self.lanes * (4 if self.lanes == 16 else 2)
 
+    @property
+    def sum_registers(self) -> int:
+        """As many as leave enough for what is added to them."""
+        return 24 if self.lanes == 16 else 12
+
 
 @functools.cache
 def processor() -> Processor:

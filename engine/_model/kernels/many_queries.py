@@ -122,8 +122,8 @@ class _Block:
         for at in code.range(0, size, ROWS):
             for row in range(ROWS):
                 slot = first + (at + row).min(size - 1)
-                (self._keys + row * head_dim).store(span.keys.read(slot, head_dim))
-                (self._values + (at + row) * head_dim).store(span.values.read(slot, head_dim))
+                (self._keys + row * head_dim).store(span.keys.read(slot, range(head_dim)))
+                (self._values + (at + row) * head_dim).store(span.values.read(slot, range(head_dim)))
             sums = [Variable((biases + at + row).load().copies(width)) for row in range(ROWS)]
             self._add_products(sums, self._keys, (head_dim, 1), self._queries, head_dim)
             for row, total in enumerate(sums):

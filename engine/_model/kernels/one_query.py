@@ -76,6 +76,7 @@ def _attend(code: Code, target: Processor, head_dim: int, group: int) -> None:
     queries, head_stride, token_stride = given.pointer("float"), given.integer(), given.integer()
     count, heads, parts, layer = (given.integer() for _ in range(4))
     partials = given.pointer("float")
+    held = max(1, target.sum_registers // group)  # for each head
     for task in code.tasks():
         kv_head, part, token = task / count / parts, task / count % parts, task % count
         context = Fields(given.rest + RECORD_FIELDS + token * 2)
@@ -91,7 +92,7 @@ def _attend(code: Code, target: Processor, head_dim: int, group: int) -> None:
         for index in code.range(0, spans):
             span = Slots.at(records, index, kv_head)
             for first, size, bias in span.tiles(part, parts, span.length):
-                _take_tile(softmaxes, span, first, size, bias, head_dim)
+                _take_tile(softmaxes, span, first, size, bias, held)
         for softmax, head in zip(softmaxes, members, strict=True):
             softmax.give_partial(partials + ((part * count + token) * heads + head) * (head_dim + 2))
 
@@ -100,65 +101,75 @@ class _Softmax:
     """One query's, running over tiles of slots."""
 
     def __init__(self, query: Value, lanes: int) -> None:
-        code, self._lanes = query.code, lanes
-        self._query = _in_registers(query * (LOG2_E / math.sqrt(query.lanes)), lanes)
+        code, self._lanes, self._head_dim = query.code, lanes, query.lanes
+        registers = [range(query.lanes)[at : at + lanes] for at in range(0, query.lanes, lanes)]
+        scaled = query * (LOG2_E / math.sqrt(query.lanes))
+        self._query = [_filled_up(scaled.pick(channels), lanes) for channels in registers]
         self._terms = code.scratch("float", TILE * lanes)  # for each slot, a vector that sums to its score
-        self._shares = code.scratch("float", TILE)
-        self._total = Variable(code.zeros(query.lanes))
+        self.shares = code.scratch("float", TILE)
+        self.totals = {channels: Variable(code.zeros(len(channels))) for channels in registers}
         self._highest, self._weight = Variable(code.constant(UNSEEN)), Variable(code.constant(0))
 
-    def take_key(self, at: Value, key: Value) -> None:
-        terms = key.code.zeros(self._lanes)
-        for left, right in zip(self._query, _in_registers(key, self._lanes), strict=True):
-            terms = left.times_plus(right, terms)
+    def take_key(self, at: Value, key: list[Value]) -> None:
+        terms = at.code.zeros(self._lanes)
+        for left, right in zip(self._query, key, strict=True):
+            terms = left.times_plus(_filled_up(right, self._lanes), terms)
         (self._terms + at * self._lanes).store(terms)
 
     def weigh(self, size: Value, bias: Value) -> None:
         lanes, before = self._lanes, self._highest.value
         for at in size.code.range(0, size, lanes):
             terms = [(self._terms + (at + slot) * lanes).load(lanes) for slot in range(lanes)]
-            (self._shares + at).store(_sums(terms))
-        scores = self._shares.load(TILE, size) + bias
+            (self.shares + at).store(_sums(terms))
+        scores = self.shares.load(TILE, size) + bias
         self._highest.value = highest = scores.largest().max(before)
-        self._shares.store(shares := (scores - highest).exp2())
+        self.shares.store(shares := (scores - highest).exp2())
         fading = (before - highest).exp2()
         self._weight.value = self._weight.value * fading + shares.sum()
-        self._total.value *= fading
-
-    def take_value(self, at: Value, value: Value) -> None:
-        self._total.value = value.times_plus((self._shares + at).load(), self._total.value)
+        for total in self.totals.values():
+            total.value *= fading
 
     def give_partial(self, partial: Pointer) -> None:
-        partial.store(total := self._total.value)
-        (partial + total.lanes).store(self._highest.value)
-        (partial + (total.lanes + 1)).store(self._weight.value)
+        for channels, total in self.totals.items():
+            (partial + channels.start).store(total.value)
+        (partial + self._head_dim).store(self._highest.value)
+        (partial + (self._head_dim + 1)).store(self._weight.value)
 
 
 def _take_tile(
-    softmaxes: list[_Softmax], span: Slots, first: Value, size: Value, bias: Value, head_dim: int
+    softmaxes: list[_Softmax], span: Slots, first: Value, size: Value, bias: Value, held: int
 ) -> None:
-    for at in size.code.range(0, size):
-        key = span.keys.read(first + at, head_dim)
+    """Values are taken a few channels at a time, so that each head's `held` sums stay in registers."""
+    code, registers = size.code, list(softmaxes[0].totals)
+    for at in code.range(0, size):
+        key = [span.keys.read(first + at, channels) for channels in registers]
         for softmax in softmaxes:
             softmax.take_key(at, key)
     for softmax in softmaxes:
         softmax.weigh(size, bias)
-    for at in size.code.range(0, size):
-        value = span.values.read(first + at, head_dim)
-        for softmax in softmaxes:
-            softmax.take_value(at, value)
+    for start in range(0, len(registers), held):
+        for at in code.range(0, size):
+            shares = [(softmax.shares + at).load() for softmax in softmaxes]
+            for channels in registers[start : start + held]:
+                value = span.values.read(first + at, channels)
+                for softmax, share in zip(softmaxes, shares, strict=True):
+                    total = softmax.totals[channels]
+                    total.value = value.times_plus(share, total.value)
 
 
-def _in_registers(vector: Value, lanes: int) -> list[Value]:
-    """The last is filled up with zeros."""
-    starts = range(0, vector.lanes, lanes)
-    return [vector.pick(min(at + lane, vector.lanes) for lane in range(lanes)) for at in starts]
+def _filled_up(vector: Value, lanes: int) -> Value:
+    """With zeros."""
+    return vector.pick(min(lane, vector.lanes) for lane in range(lanes))
 
 
 def _sums(vectors: list[Value]) -> Value:
     """A lane for each vector's sum. There are as many vectors as lanes."""
-    evens, odds = (range(start, 2 * len(vectors), 2) for start in (0, 1))
+    lanes = len(vectors)
+    # Shuffles within groups of four lanes are the cheap ones, so those groups are summed first.
+    within = [four + side + lane for four in range(0, lanes, 4) for side in (0, lanes) for lane in (0, 2)]
+    across = [eight + lane for eight in range(0, 2 * lanes, 8) for lane in range(4)]
     while len(vectors) > 1:
-        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        evens, gap = (within, 1) if len(vectors) > lanes // 4 else (across, 4)
+        odds, pairs = [lane + gap for lane in evens], zip(vectors[::2], vectors[1::2], strict=True)
         vectors = [left.pick(evens, right) + left.pick(odds, right) for left, right in pairs]
     return vectors[0]

@@ -63,10 +63,11 @@ class Rows(NamedTuple):
     def at(self, slot: Value) -> Pointer:
         return self.start + slot * self.stride
 
-    def read(self, slot: Value, head_dim: int) -> Value:
-        for line in range(0, head_dim, CACHE_LINE // 2):
-            (self.at(slot + TILE) + line).prefetch()
-        return self.at(slot).load(head_dim).to("float")
+    def read(self, slot: Value, channels: range) -> Value:
+        for channel in channels:
+            if channel % (CACHE_LINE // 2) == 0:
+                (self.at(slot + TILE) + channel).prefetch()
+        return (self.at(slot) + channels.start).load(len(channels)).to("float")
 
 
 class Slots(NamedTuple):

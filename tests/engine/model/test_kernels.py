@@ -36,6 +36,13 @@ def both_widths(request, monkeypatch):
     compile_for(request.param, monkeypatch)
 
 
+@pytest.fixture(params=[8, 16])
+def any_width(request, monkeypatch):
+    """Attention uses no instruction of its own, so LLVM fits either width to this processor."""
+    target = compiling.processor()._replace(lanes=request.param)
+    monkeypatch.setattr(compiling, "processor", lambda: target)
+
+
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
@@ -126,7 +133,7 @@ def context(head_dim):
 
 
 @pytest.mark.parametrize("head_dim", [64, 72])
-def test_many_queries_attend_as_in_plain_arithmetic(head_dim, both_widths, threads):
+def test_many_queries_attend_as_in_plain_arithmetic(head_dim, any_width, threads):
     for count, loudness in ((1, 1), (5, 1), (70, 1), (70, 40)):
         queries = loudness * torch.randn(count, 6, head_dim).transpose(0, 1)
         own = span(count, head_dim, ends=torch.arange(1, count + 1, dtype=torch.int32))
@@ -136,7 +143,7 @@ def test_many_queries_attend_as_in_plain_arithmetic(head_dim, both_widths, threa
 
 
 @pytest.mark.parametrize("head_dim", [64, 72])
-def test_single_tokens_attend_as_in_plain_arithmetic_and_keep_their_keys(head_dim, both_widths, threads):
+def test_single_tokens_attend_as_in_plain_arithmetic_and_keep_their_keys(head_dim, any_width, threads):
     spans, used = [[*context(head_dim), span(70, head_dim)], [span(3, head_dim)]], [66, 0]
     contexts = [TokenContext([[span(each.keys.shape[1], head_dim) for each in own], own]) for own in spans]
     for each, slot in zip(contexts, used, strict=True):
