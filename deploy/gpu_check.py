@@ -25,8 +25,13 @@ TEST_SECONDS, ALL_SECONDS = 180, 460
 TARGETS = {"ttft": 1.5, "tpot": 2.0}  # times as fast as stock transformers
 KEPT_CHARACTERS = 6000  # of each log and each failure
 
-BENCH = ["bench", "speed", "--random-weights", "--only", "engine", "--journal-mb", "0", "--json"]
-MAIN = "from longwatch.cli._main import main; raise SystemExit(main())"
+# `bench speed --random-weights --only engine`, without the command line, which imports more packages.
+BENCH = """
+from longwatch.engine._base import EngineConfig
+from longwatch.replay._bench import SpeedOptions, run_speed
+config = EngineConfig(journal_mb=0, **{options!r})
+run_speed(config, SpeedOptions("engine", random_weights=True), as_json=True)
+"""
 SHRINK = """
 from longwatch.replay._bench.speed.random_weights import TEXT, VISION
 narrow = {"hidden_size": 448, "intermediate_size": 64, "num_hidden_layers": 2}
@@ -122,9 +127,8 @@ def run_tests(folder: Path, is_rehearsal: bool) -> Part:
 
 def run_benchmark(seconds: float, is_rehearsal: bool) -> Part:
     print("Running the benchmark", flush=True)
-    program = SHRINK + MAIN if is_rehearsal else MAIN
-    options = ["--device", "cpu", "--budget", "256"] if is_rehearsal else ["--device", "cuda"]
-    part, output = run_python(["-c", program, *BENCH, *options], seconds)
+    options = {"device": "cpu", "budget": 256} if is_rehearsal else {"device": "cuda"}
+    part, output = run_python(["-c", SHRINK * is_rehearsal + BENCH.format(options=options)], seconds)
     if part["outcome"] == "passed":
         figures = json.loads(output)
         ours, stock = figures["longwatch"], figures["stock"]
