@@ -12,12 +12,14 @@ from longwatch.engine._base import Evidence, Sighting, Steps
 from longwatch.engine._journal import BLINK_SECONDS, Journal, kind_of
 from longwatch.engine._reading import MAX_EVIDENCE, Question
 from longwatch.engine._transcript import (
-    LABEL_A,
     Contents,
     Hit,
     Request,
     Terms,
+    by_meaning,
     contents_of,
+    is_a_name,
+    keys_in,
     read_request,
     select,
     words_in,
@@ -26,6 +28,8 @@ from longwatch.engine._wording import Clock, NoWallClockError, When, asking_sent
 
 MAX_TURNS = 4
 MOSTLY = 0.5  # of the time watched: then it is a recording of a screen
+NEAR, VERY_NEAR = 0.2, 0.28  # cosines: to offer a text, and to take its question from the pictures
+LATE_SECONDS = 60  # a time so long after the newest frame is none of the video's
 LEAST_SHARE = 1 / 3  # of a question's words, in a passage that answers it
 
 
@@ -34,7 +38,7 @@ class _Found(NamedTuple):
     when: When
     hits: list[Hit]  # empty if the answer is that there is no such text
     missing: Sequence[str] = ()
-    nearest: Hit | None = None  # it lacks those words
+    nearest: Sequence[Hit] = ()  # they lack those words
 
 
 def answer_from_words(journal: Journal, question: Question, clock: Clock, draft: AnswerDraft) -> Steps[bool]:
@@ -95,20 +99,32 @@ class _Finder:
         """None if the pictures should answer."""
         earlier = previous.hits if previous else []
         if previous and earlier and request.goes_on and request.terms.sought:  # "And in Q4?"
-            hints = (*previous.request.terms.sought, *previous.request.terms.hints, *request.terms.hints)
-            request = replace(request, terms=request.terms._replace(hints=hints))
+            terms, title = previous.request.terms, earlier[0].section.head if earlier[0].section else ""
+            request = _hinted(request, (*terms.sought, *terms.hints, *words_in(title)))
         if request.asks == "order":
             return (yield from self._rivals(request, when))
         if not (request.terms.sought or self._names_text(request, when, bool(earlier))):
             return None
         hits = yield from select(self.contents, request, when, earlier, self.now)
-        missing = hits[0].missing if hits else request.terms.sought
-        if hits and self._fits(request, hits[0]):
+        best = min(hits, key=lambda hit: len(hit.missing), default=None)
+        missing = best.missing if best else request.terms.sought
+        if best and self._fits(request, best):
             if when == When() and not earlier and _means_what_is_in_view(request):
                 hits = [hit for hit in hits if hit.end >= self.now]
+            if missing and not _is_named(request, best):
+                hits += yield from self._by_meaning(request, when, hits, NEAR)
             return _Found(request, when, hits) if hits else None
-        nearest = hits[0] if hits and request.asks == "what" else None
-        return _Found(request, when, [], missing, nearest) if self._can_deny(request, bool(hits)) else None
+        partly = [best] if best and request.asks == "what" else []
+        can_deny = self._can_deny(request, bool(hits))
+        nearer = yield from self._by_meaning(request, when, partly, NEAR if can_deny else VERY_NEAR)
+        return _Found(request, when, [], missing, nearer or partly) if can_deny or nearer else None
+
+    def _by_meaning(
+        self, request: Request, when: When, found: Sequence[Hit], least: float
+    ) -> Steps[list[Hit]]:
+        if not (self._is_of_a_screen and _may_mean_other_words(request)):
+            return []
+        return (yield from by_meaning(self.contents, request.sentence, when, found, least))
 
     def _rivals(self, request: Request, when: When) -> Steps[_Found | None]:
         hits = []
@@ -122,6 +138,8 @@ class _Finder:
         """For a question with no words to look for."""
         if request.target in ("speech", "fault", "command", "output"):
             return request.target == "speech" or bool(self.contents.shown)
+        if request.target == "presenter":
+            return self._is_of_a_screen
         if request.is_looking or request.names_people:
             return False
         if request.step or (request.goes_on and has_previous):
@@ -139,14 +157,21 @@ class _Finder:
         ):
             is_telling = request.is_reading or (len(sought) > 1 and not request.has_pronoun)
             return is_telling and not (missing or _is_of_things(request))  # a film's lines are not its scenes
-        is_plain = self._is_of_a_screen and len(sought) - len(missing) > 1
+        is_of_a_fact = request.asks == "what" and request.wants_fact and not request.is_present
+        is_plain = self._is_of_a_screen and (
+            len(sought) - len(missing) > 1
+            or (request.wants_figure and not missing)
+            or (is_of_a_fact and _is_named(request, hit))
+            or (request.sentence.startswith("who") and not (request.has_pronoun or any(map(kind_of, sought))))
+        )
         if request.is_looking or (_is_of_things(request) and not (is_cued or is_plain)):
             return not missing and not all(map(kind_of, sought))
         if not (is_cued or self._is_of_a_screen):  # "When did she fall?" is no question about a slide
             return not (missing or request.has_pronoun)
         if request.asks in ("ever", "how often"):
             return not missing
-        return len(missing) <= (1 - LEAST_SHARE) * len(sought) and not any(map(_is_a_name, missing))
+        is_enough = len(missing) <= (1 - LEAST_SHARE) * len(sought) or any(map(is_a_name, sought))
+        return is_enough and not any(map(is_a_name, missing))
 
     def _can_deny(self, request: Request, is_partly_found: bool) -> bool:
         """Whether "I read no such thing" is an answer, where the pictures may hold a better one."""
@@ -174,13 +199,21 @@ def _means_what_is_in_view(request: Request) -> bool:
     return request.target == "any" or (request.is_present and request.target in ("slide", "title"))
 
 
+def _may_mean_other_words(request: Request) -> bool:
+    if not request.terms.sought or request.step or request.target in ("speech", "fault"):
+        return False
+    if request.is_looking or request.names_people or (_is_of_things(request) and not request.wants_figure):
+        return False
+    return request.asks == "when" or (request.asks in ("what", "how long") and request.wants_fact)
+
+
+def _is_named(request: Request, hit: Hit) -> bool:
+    """Its title has a word of the question. Meaning can't tell such a slide from its look-alikes."""
+    return bool(hit.section and keys_in(hit.section.head) & keys_in(" ".join(request.terms.sought)))
+
+
 def _is_of_things(request: Request) -> bool:
     return request.is_looking or request.names_people or any(map(kind_of, request.terms.sought))
-
-
-def _is_a_name(word: str) -> bool:
-    """A passage without "Q3" or "Lisbon" is about something else, however well the rest fits."""
-    return word == LABEL_A or not (word.islower() and word.isalpha())
 
 
 def _read(message: str, clock: Clock) -> tuple[Request, When] | None:
@@ -189,12 +222,21 @@ def _read(message: str, clock: Clock) -> tuple[Request, When] | None:
         return None
     text, when = sentence.original.strip(), None
     text = text.lower() if text.isupper() or text.istitle() else text  # capitals mark no names there
+    of_time: list[str] = []  # a slide may hold them: "This week"
     with contextlib.suppress(NoWallClockError):  # "What is due on Friday?"
         rest, when = clock.extract(text.lower())
+        is_past_the_end = when is not None and when.is_point and when.since > clock.now + LATE_SECONDS
+        if is_past_the_end and not read_request(rest).is_reading:  # a timetable's: "What is on at 14:30?"
+            when = None
         if when is not None:
             kept = set(re.findall(r"\w+", rest))
+            of_time = [word for word in re.findall(r"[a-z]{4,}", text.lower()) if word not in kept]
             text = re.sub(r"\w+", lambda word: word[0] if word[0].lower() in kept else "", text)
-    return read_request(text[:1].lower() + text[1:]), when or When()
+    return _hinted(read_request(text[:1].lower() + text[1:]), of_time), when or When()
+
+
+def _hinted(request: Request, hints: Sequence[str]) -> Request:
+    return replace(request, terms=request.terms._replace(hints=(*hints, *request.terms.hints)))
 
 
 def _bounded(when: When, question: Question, now: float) -> When:
@@ -230,4 +272,4 @@ def _say(journal: Journal, contents: Contents, found: _Found, clock: Clock, draf
         note = "" if dropped is None else f" I have dropped the text from before {clock.say(dropped)}."
         draft.write(quoting.not_found(missing) + note)
         if nearest:
-            draft.write(f" The nearest:\n{quoting.answer([nearest])}")
+            draft.write(f" The nearest:\n{quoting.nearest(nearest)}")

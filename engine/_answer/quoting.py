@@ -38,10 +38,10 @@ class Quoting:
     def _quotes(self, hits: Sequence[Hit], lead: str) -> str:
         asks = self._request.asks
         if len(hits) == 1:
-            return lead + self._one(hits[0], is_full=asks in ("what", "outline"))
+            return lead + self._one(hits[0], self._request.wants_text)
         if all(hit.section is None for hit in hits) and not self._request.terms.sought:
             return f'Said from {self._clock.say(hits[0].start)}: "{" ".join(hit.text for hit in hits)}"'
-        is_full = asks == "what" and bool(self._request.terms.sought) and len(hits) <= MAX_IN_FULL
+        is_full = self._request.wants_text and bool(self._request.terms.sought) and len(hits) <= MAX_IN_FULL
         most, note = MAX_QUOTED if any(hit.passage for hit in hits) else MAX_OUTLINED, ""
         if len(hits) > most and asks == "outline":
             note = f"The {most} of {len(hits)} that stayed longest:"
@@ -50,6 +50,9 @@ class Quoting:
             note, hits = f"The first {most} of {len(hits)}:", hits[:most]
         lines = [(lead + note).strip(), *(f"- {self._one(hit, is_full)}" for hit in hits)]
         return "\n".join(filter(None, lines))
+
+    def nearest(self, hits: Sequence[Hit]) -> str:
+        return "\n".join("- " * (len(hits) > 1) + self._one(hit, is_full=True) for hit in hits)
 
     def order(self, one: Hit, other: Hit, is_later: bool) -> str:
         first, second = sorted((one, other), key=lambda hit: hit.start, reverse=is_later)
@@ -98,7 +101,11 @@ class Quoting:
         if at is not None and hit.section.kind == "slide":
             at = min(max(at, hit.section.start), hit.section.end)
             rows = [each for each in self._contents.shown if each.start <= at <= each.end]
-        return [row.text for row in rows if not (row.is_head and row.section is hit.section)]
+        body = [
+            row for row in rows if not (row.row.is_margin or (row.is_head and row.section is hit.section))
+        ]
+        headings = {row.row.over for row in body}
+        return [row.text + ":" * (row.text in headings) for row in body]
 
     def _row(self, hit: Hit, is_full: bool) -> str:
         assert hit.passage is not None and hit.section is not None

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from longwatch.engine._transcript.transcript import Line, in_rows
 
 PROMPT = re.compile(
-    r"(?:\(\S+\) ?)?(?:\[?[\w.-]+@[\w.-]+[^$%#]{0,60}[$%#]|(?:PS ?)?[A-Z]:\\[^>]{0,80}>|>>>|[~/]\S* ?[$%#]"
+    r"(?:\(\S+\) ?)?(?:\[?[\w.-]+@[\w.-]+[^$%#]{0,60}[$%#]|(?:PS ?)?[A-Z]:\\[^>]{0,80}>|>>>"
+    r"|[~/]\S*(?: [(\[]\S+(?: \S)?[)\]])? ?[$%#\u276f]|[\w.-]+:\S+ \w+\$|(?:ba|z)?sh-[\d.]+[$#]"
     r"|(?:\S )?\S+ git: ?\(\S+\)(?: [xX\u00d7\u2717](?= |$))?"  # oh-my-zsh's, whose arrow is seldom read
     r"|[\w.-]+@[\w.-]+ [~/]\S*(?: \(\S+\))?>"  # fish's
     r"|[$%\u276f\u279c](?= ?[a-z.]|$)|\w+(?:=[#>]|sql>|sqlite>)) ?"
@@ -31,7 +32,7 @@ class Row(NamedTuple):
     over: str = ""  # the heading of its column
     cells: tuple[tuple[str, str], ...] = ()  # in a table: each one's heading and text
     is_headings: bool = False  # of a table
-    is_footer: bool = False
+    is_margin: bool = False  # a footer or a menu, which stays when the title changes
 
     @classmethod
     def of(cls, lines: Sequence[Line], joint: str = " ") -> "Row":
@@ -47,8 +48,9 @@ def laid_out(lines: Sequence[Line]) -> list[Row]:
     while end < len(rows) and _goes_on_title(title[-1], rows[end]):
         title, end = title + rows[end], end + 1
     head, body = Row.of(title)._replace(is_title=True), rows[end:]
-    footer = [Row.of(body.pop())._replace(is_footer=True)] if _ends_in_footer(body, head) else []
-    return [*map(Row.of, rows[:at]), head, *_block(body), *footer]
+    footer = [Row.of(body.pop())._replace(is_margin=True)] if _ends_in_footer(body, head) else []
+    above = [row._replace(is_margin=row.since < head.since) for row in map(Row.of, rows[:at])]
+    return [*above, head, *_block(body), *footer]
 
 
 def _ends_in_footer(rows: Rows, title: Row) -> bool:
@@ -114,6 +116,8 @@ def _parted(rows: Rows, start: int) -> tuple[int, list[float]]:
         if len(wider) < len(gutters) and len(row) == 1:  # a note below a table
             break
         lines, end, gutters = [*lines, *row], end + 1, wider
+    if gutters and len(rows[start]) == 1 and not _gutters(lines[1:]):  # a window's name, over short lines
+        return start + 1, []
     return end, gutters
 
 

@@ -20,6 +20,9 @@ FAULT = re.compile(
 )
 # The share of its rows that a slide keeps under a pointer, and that a window keeps when it scrolls.
 SAME_SLIDE, SAME_WINDOW = 0.9, 0.3
+CREDIT = re.compile(
+    r"^(?:\w+(?:ed|ght) by|Presenter|Speaker|Lecturer|Instructor|Host|Dr|Prof|Professor)\b[.:]? [A-Z]"
+)
 CARET = re.compile(r"(?:^| )[|_\[\]\u25a1]+$")  # as it is misread
 CUES_TOGETHER, SPEECH_PAUSE_SECONDS = 3, 3.0
 PAGES_PER_STEP = 64
@@ -95,7 +98,7 @@ def _add_page(contents: Contents, page: Page, known: dict[Row, Passage]) -> dict
         known = {} if head else known
     slide.end, slide.rows = page.end, []
     section, passages = slide, {}
-    nearby = frozenset().union(*(keys_in(row.text) for row in rows))
+    nearby = frozenset().union(*(keys_in(row.text) for row in rows if not row.is_margin))
     for row in rows:
         section = slide if row.opens_column else section
         if (passage := known.get(_same(row))) is None:

@@ -26,6 +26,19 @@ class Request:
     goes_on: bool = False  # from the question before
     wants_number: bool = False
     wants_fact: bool = False  # unlike "Thanks" or "Describe the scene"
+    wants_date: bool = False  # its "when" may be answered on the screen: "When was the war?"
+    wants_reason: bool = False
+    sentence: str = ""
+
+    @property
+    def wants_figure(self) -> bool:
+        """A number that no look could count: "How much was the van?"."""
+        return self.wants_number and "how many" not in self.sentence
+
+    @property
+    def wants_text(self) -> bool:
+        """Otherwise a time, a count or a yes will do."""
+        return self.asks in ("what", "outline") or self.wants_date
 
 
 def read_request(sentence: str) -> Request:
@@ -39,6 +52,8 @@ def read_request(sentence: str) -> Request:
     text = sentence.lower()
     wants_number = bool(v.NUMBER.search(text))
     target: v.Target = next((name for name, each in v.TARGETS.items() if re.search(each, text)), "any")
+    if target == "presenter":
+        return Request("what", target, Terms(), names_people=True)
     if v.HEARING.search(text) or v.NAMED_SPEAKER.search(sentence):
         target, sentence = "speech", v.NAMED_SPEAKER.sub("", sentence)
     elif target == "fault" and wants_number:  # "How many tests failed?"
@@ -49,10 +64,13 @@ def read_request(sentence: str) -> Request:
         "", v.PLACE.sub("", v.FAULT.sub("", sentence) if target == "fault" else sentence)
     )
     hints = [word for word in words_in(sentence) if word.lower() in v.OF_ASKING]
+    is_of_the_video = v.SHOWING.search(whole) or v.MENTIONING.search(whole)
+    wants_date = asks == "when" and target == "any" and not is_of_the_video
+    shape = v.A_NUMBER if wants_number else v.A_DATE if wants_date else None
     return Request(
         "what" if asks == "order" else asks,
         target,
-        terms_of(_sought(sentence), hints),
+        terms_of(_sought(sentence), hints, shape),
         _place(text),
         step,
         other,
@@ -66,6 +84,9 @@ def read_request(sentence: str) -> Request:
         goes_on=bool(v.GOING_ON.search(text)),
         wants_number=wants_number,
         wants_fact=bool(v.ASKING.search(whole)),
+        wants_reason=whole.startswith("why"),
+        wants_date=wants_date,
+        sentence=text,
     )
 
 
@@ -86,7 +107,9 @@ def _related(sentence: str) -> tuple[str, int, Request | None]:
 
 
 def _rivals(sentence: str) -> Request | None:
-    if len(parts := re.split(r"(?i) (?:before or after|or) ", sentence)) != 2:
+    sentence = re.sub(r"(?i),? or (?:before|after)\W*$", "", sentence)
+    joint = "before or after|or" if " or " in sentence.lower() else "before|after"
+    if len(parts := re.split(rf"(?i) (?:{joint}) ", sentence)) != 2:
         return None
     one, other = map(read_request, parts)
     if not (one.terms.sought and other.terms.sought):

@@ -1,16 +1,21 @@
 """The slides, commands, rows or sentences that a request means."""
 
+import collections
 import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self, TypeVar
 
 from longwatch.engine._base import Steps
 from longwatch.engine._transcript.matching import Match, best_matches, literal_matches
-from longwatch.engine._transcript.passages import Contents, Passage, Section
+from longwatch.engine._transcript.meaning import nearness
+from longwatch.engine._transcript.passages import CREDIT, Contents, Passage, Section
 from longwatch.engine._transcript.request import Request
 from longwatch.engine._transcript.words import key_of, keys_in
 
 SLACK_SECONDS = 3.0  # a time that is asked for may fall between two frames, or two sentences
+SHORT_ROWS = 8  # a slide or an output of no more is quoted whole, where one row may be the wrong one
+LEAD = 0.05  # a clear one, between two cosines
+MAX_COMPARED = 1000  # the newest slides and commands
 
 Timed = TypeVar("Timed", Passage, Section)
 
@@ -58,6 +63,23 @@ def select(
     return _picked([Hit.of(each) for each in _of_its_kind(contents, request, period)], request, now)
 
 
+def by_meaning(
+    contents: Contents, question: str, period: tuple[float, float], found: Sequence[Hit], least: float
+) -> Steps[list[Hit]]:
+    """The nearest slide or command, or two if it is close. They must be clearly nearer than those `found`."""
+    texts: dict[Section | None, list[str]] = collections.defaultdict(list)
+    for row in _within(contents.shown, period):
+        texts[row.section] += [] if row.row.is_margin else [row.text]
+    # A terminal is compared command by command, and not as a window too.
+    sections = [each for each in texts if each and all(row.section is each for row in each.rows)]
+    sections = sections[-MAX_COMPARED:]
+    cosines = yield from nearness(question, [". ".join(texts[each]) for each in sections])
+    ranked = sorted(zip(cosines, sections, strict=True), key=lambda pair: -pair[0])
+    to_beat = [cosine + LEAD for cosine, each in ranked if any(hit.section is each for hit in found)]
+    least = max(least, max(cosines, default=0) - LEAD, *to_beat)
+    return [Hit.of(each) for cosine, each in ranked[:2] if cosine >= least]
+
+
 def _of_its_kind(
     contents: Contents, request: Request, period: tuple[float, float]
 ) -> Sequence[Passage | Section]:
@@ -69,6 +91,11 @@ def _of_its_kind(
     if request.target in ("command", "output"):
         return _within(contents.commands, period)[-1 if since == until else 0 :]
     slides = _near(contents.slides, period)
+    if request.target == "presenter":  # the title slide names them, with a credit or without
+        titled = [each for each in slides if each.head]
+        return [each for each in titled[:3] if any(CREDIT.match(row.text) for row in each.rows)][
+            :1
+        ] or titled[:1]
     is_untitled = request.asks == "outline" and not any(each.head for each in slides)
     return _within(contents.commands, period) if is_untitled else slides
 
@@ -87,13 +114,15 @@ def _by_words(contents: Contents, request: Request, period: tuple[float, float])
     found: list[Match] = []
     for pool in pools.get(target, [shown]):
         matches = (yield from literal_matches(pool, terms)) if is_literal else []
-        matches = matches or (yield from best_matches(pool, terms, request.wants_number))
+        matches = matches or (yield from best_matches(pool, terms))
         if matches and (not found or len(matches[0].missing) < len(found[0].missing)):
             found = matches
         elif matches and pool is said and len(matches[0].missing) == len(found[0].missing) > 0:
             found += matches[:1]  # neither has all the words, so either may hold the answer
     hits: dict[object, Hit] = {}
-    for hit in (_hit(match, request) for match in found):
+    tied = collections.Counter(match.passage.section for match in found)
+    for match in found:
+        hit = _hit(match, request, is_sure=match.is_sure and tied[match.passage.section] == 1)
         hits.setdefault(_key(hit), hit)
     return sorted(hits.values(), key=lambda hit: hit.start)
 
@@ -102,8 +131,11 @@ def _key(hit: Hit) -> object:
     return hit.passage or hit.section
 
 
-def _hit(match: Match, request: Request) -> Hit:
+def _hit(match: Match, request: Request, is_sure: bool) -> Hit:
     hit = Hit.of(match.passage)._replace(cells=match.cells, missing=match.missing)
+    is_in_doubt = request.target != "fault" and (request.wants_reason or not is_sure)
+    if hit.section and request.wants_text and is_in_doubt and len(hit.section.rows) <= SHORT_ROWS:
+        return hit.whole()
     if hit.section is None or request.wants_number or request.asks not in ("what", "outline", "how long"):
         return hit
     is_titled = keys_in(hit.section.head) & {key_of(word) for word in request.terms.sought}

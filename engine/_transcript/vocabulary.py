@@ -3,10 +3,10 @@
 import re
 from typing import Literal
 
-from longwatch.engine._transcript.words import PLACES
+from longwatch.engine._transcript.words import NUMBERS, PLACES
 
 Asks = Literal["when", "ever", "how long", "how often", "outline", "order", "what"]
-Target = Literal["slide", "title", "command", "output", "fault", "speech", "any"]
+Target = Literal["slide", "title", "command", "output", "fault", "speech", "presenter", "any"]
 
 
 def _set(words: str) -> frozenset[str]:
@@ -28,13 +28,14 @@ OF_ASKING = _set("""
     command commands contain contained cover covered covers current currently deck describe discuss
     discussed discusses display displayed earlier end enter entered execute executed explain explained
     explains final find first get gets give given go goes going got guy happen happened heading hear heard
-    host kind know lady last later latest lecture lecturer line list listed long look man meeting men
-    mention mentioned mentions message moment name narrator need next now often output part people person
-    point pop popped present presentation presented presenter previous print printed professor put ran read
-    reads recording remind reply run running said saw say saying says screen see seen show showed showing
-    shown shows slide slides somebody someone speak speaker spoke start stay subtitles supposed talk talked
-    talking talks teacher tell terminal text think time times title told top topic topics type typed typing
-    use used uses using video visible went woman women word words write written wrote
+    host important key kind know lady last later latest lecture lecturer line list listed long look main man
+    meeting men mention mentioned mentions message moment name narrator need next now often output part
+    people person point pop popped present presentation presented presenter previous print printed professor
+    put ran read reads recording remind reply run running said saw say saying says screen see seen show
+    showed showing shown shows slide slides somebody someone speak speaker spoke start stay subtitles
+    supposed table talk talked talking talks teacher tell terminal text think time times title told top
+    topic topics type typed typing use used uses using video visible went woman women word words write
+    written wrote
 """)
 
 _SLIDE = r"(?:slide|page|screen|topic|section)"
@@ -44,9 +45,12 @@ _PERSON = (
     r"(?:wo)?m[ae]n|person|people|guy|lady|boy|girl|child|(?:some|any|every|no)(?:one|body)"
     r"|speaker|presenter|lecturer|teacher|professor|narrator|host"
 )
+_PRESENTER = r"(?:speaker|presenter|lecturer|teacher|instructor|professor|host)"
+_PRESENTS = r"g[ia]v\w+|present\w*|teach\w*|taught|host\w*|lead\w*|led|lecturing"
+_TALK = r"(?:talk|lecture|video|recording|meeting|presentation|class|course|lesson|session|webinar)"
 _SPEAKER = rf"(?:he|she|they|i|we|who|{_PERSON})"
 
-PEOPLE = re.compile(rf"\b(?:{_PERSON}|who (?:is|was|came))\b")
+PEOPLE = re.compile(rf"\b(?:{_PERSON}|who (?:is|was|came)(?! \w+ed\b))\b")
 FAULT = re.compile(r"(?i)\b(?:errors?(?! rate| bar)|exceptions?|(?:go\w*|went) wrong|crash\w*|fail\w*)\b")
 HEARING = re.compile(
     rf"(?<!^)\b{_SPEAKER} (?:\w+ )?{_SAYS}\b|^who {_SAYS}|\bwhat \w+ (?:the )?{_SPEAKER} (?:tell|ask|reply)\b"
@@ -62,18 +66,28 @@ READING = re.compile(
 )
 LOOKING = re.compile(
     r"\b(?:wear\w*|colou?rs?|looks? like|hold(?:ing|s)|carr(?:y|ying|ied)|doing|hair|face|glasses|photo\w?"
-    r"|pictures?|images?|table|chart|graph|diagram|drawing|logo|animals?|background|shape|smil\w+|wav(?:e|ed|ing))\b"
+    r"|pictures?|images?|chart|graph|diagram|drawing|logo|animals?|background|shape|smil\w+|wav(?:e|ed|ing)"
+    r"|(?:on|at|under) (?:the|a) table)\b"
 )
 OUTLINE = re.compile(
     r"(?i)^\W*(?:\w+ ){0,4}(?:summar\w+|recap|outline|overview)\b|\bwhat (?:happened|did i miss)\b"
     r"|\b(?:what|which|list)(?: \w+){0,3} (?:topics|slides|titles)\b"
-    r"|\bwhat (?:is|was) (?:the|this) (?:talk|lecture|video|recording|meeting|presentation) about\b"
+    rf"|\bwhat (?:is|was) (?:the|this) {_TALK} about\b"
 )
 ASKS: dict[Asks, str] = {  # the first that matches
     "outline": OUTLINE.pattern,
-    "order": r"\b(?:first|earlier|later|last)\b.* or | or .* (?:first|later|last)\W*$|\bbefore or after\b",
-    "how long": rf"\bhow long\b.*\b(?:{_SLIDE}|shown?|up|visible|displayed|spen[dt]|stay\w*|talk\w*)\b",
-    "how often": r"\bhow (?:often|many (?:times|slides|commands))\b",
+    "order": (
+        r"\b(?:first|earlier|later|last)\b.* or | or .* (?:first|later|last)\W*$|\bbefore or after\b"
+        r"|^\W*(?:did|does|was|were|is) .*\b(?:come|shown|covered|discussed|mentioned) (?:before|after) "
+    ),
+    "how long": (
+        rf"\bhow long\b.*\b(?:{_SLIDE}\b|shown?\b|up(?: for)?\W*$|visible|displayed|spent on|talk"
+        rf"|{_SPEAKER} (?:spend|stay))"
+    ),
+    "how often": (
+        r"\bhow many (?:slides|commands)\b"
+        r"|\bhow (?:often|many times)\b.*\b(?:did|was|were|ha[sv]e?|mention\w*|appears?|shown?|comes? up)\b"
+    ),
     "when": (
         r"\bwhen\b(?! (?:he|she|they|i|we)\b)|\b(?:what|which) (?:time|point|minute)\b|\btimestamp\b"
         r"|^\W*(?:find|locate|jump|go to)\b|\bwhere\b.*\b(?:appears?|shown?|mention\w*|cover\w*|talk\w*)\b"
@@ -84,6 +98,10 @@ ASKS: dict[Asks, str] = {  # the first that matches
     ),
 }
 TARGETS: dict[Target, str] = {
+    "presenter": (
+        rf"^\W*who(?:'s| is| was)?(?: the {_PRESENTER}| (?:{_PRESENTS})(?: (?:the|this) {_TALK})?)\W*$"
+        rf"|\bname of the {_PRESENTER}\b|\b{_PRESENTER}(?:'s name| called)\b"
+    ),
     "output": r"\b(?:output|print(?:ed|s)?|result of)\b",
     "command": rf"\bcommands?\b|\b(?:he|she|they|i|we|was|were) (?:\w+ )?{_RAN}\b",
     "fault": FAULT.pattern,
@@ -106,6 +124,14 @@ PRESENT = re.compile(
     r"|^\W*(?:what(?:'s| is| does)|read|can you read)\b"
 )
 NUMBER = re.compile(r"\bhow (?!d|is|are|was|were)|\b(?:number|percent\w*|year|date|version)\b")
+SHOWING = re.compile(
+    r"\b(?:show\w*|appear\w*|display\w*|visible|seen?|up|point|minute|timestamp|find|locate|jump|go to)\b"
+)
+A_NUMBER = re.compile(rf"(?i)\b(?:\d|(?:{'|'.join(NUMBERS)})\b)")
+A_DATE = re.compile(
+    r"\b(?:(?:19|20)\d\d|\d+:\d\d|\d+ ?[ap]m|[A-Z][a-z]+days?|Q[1-4]|noon|midnight|tomorrow"
+    r"|(?:Jan|Feb)(?:r?uary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|(?:Sept?|Oct|Nov|Dec)(?:[eo]m?ber)?)\b"
+)
 PRONOUN = re.compile(r"\b(?:he|she|they|i|him|her)\b")
 ASKING = re.compile(r"\b(?:what|which|who|where|how)\b")
 GOING_ON = re.compile(r"^\W*(?:and|(?:what|how) about)\b|\b(?:it|that)\b")

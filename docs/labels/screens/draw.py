@@ -8,6 +8,7 @@ import itertools
 import json
 import subprocess
 import sys
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,18 @@ def font(name: str, pixels: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(f"{name}.ttf", pixels)
 
 
+def side_by_side(draw: ImageDraw.ImageDraw, theme: Fields, content: Fields, pixels: int) -> None:
+    body = font(theme["font"], pixels)
+    for at, item in enumerate(content.get("menu", [])):
+        draw.text((700 + at * 220, 12), item, theme["fg"], font(theme["font"], 20))
+    for at, column in enumerate(content.get("columns", [])):
+        for row, line in enumerate(column):
+            draw.text((160 + at * 850, 250 + row * pixels * 2.1), line, theme["fg" if row else "head"], body)
+    for at, (figure, name) in enumerate(content.get("tiles", [])):
+        draw.text((380 + at * 580, 400), figure, theme["fg"], font(theme["font"], 40), anchor="ma")
+        draw.text((380 + at * 580, 470), name, theme["fg"], body, anchor="ma")
+
+
 def slide(theme: Fields, content: Fields, number: int) -> Image.Image:
     picture = Image.new("RGB", SIZE, theme["bg"])
     if theme.get("gradient"):
@@ -37,9 +50,14 @@ def slide(theme: Fields, content: Fields, number: int) -> Image.Image:
     draw.text((110, 60), content["title"], theme["head"], font(theme["font"], 56))
     body = font(theme["font"], pixels)
     for line in content.get("lines", []):
-        draw.ellipse((120, top + pixels * 0.45, 120 + pixels * 0.3, top + pixels * 0.75), theme["fg"])
-        draw.text((160, top), line, theme["fg"], body)
-        top += pixels * 2.1
+        left = 220 if line.startswith(" ") else 160
+        dot = (left - 40, top + pixels * 0.45, left - 40 + pixels * 0.3, top + pixels * 0.75)
+        draw.ellipse(dot, theme["fg"])
+        for part in textwrap.wrap(line.strip(), 80):
+            draw.text((left, top), part, theme["fg"], body)
+            top += pixels * 1.3
+        top += pixels * 0.8
+    side_by_side(draw, theme, content, pixels)
     for name, *cells in content.get("table", []):
         draw.text((160, top), name, theme["fg"], body)
         for column, cell in enumerate(cells, 1):

@@ -51,7 +51,7 @@ def test_text_below_tiles_is_no_part_of_their_columns():
 def test_a_title_in_a_tight_box_is_known_by_its_wide_letters_and_a_footer_by_staying():
     title, body = Line("Harbours", Box(0, 0, 80, 20), 10), Line("Tides differ", Box(0, 50, 72, 67), 10)
     rows = laid_out([title, body, Line("Coasts, week 2", Box(0, 500, 70, 517), 0)])
-    assert [(row.is_title, row.is_footer) for row in rows] == [(True, False), (False, False), (False, True)]
+    assert [(row.is_title, row.is_margin) for row in rows] == [(True, False), (False, False), (False, True)]
 
 
 @pytest.mark.parametrize(
@@ -62,9 +62,19 @@ def test_prompts_of_zsh_and_fish(prompt):
     assert PROMPT.match(f"{prompt}xargs ls")[0] == prompt
 
 
+@pytest.mark.parametrize("prompt", ["~/app (main) $ ", "mac:app ann$ ", "bash-5.2# "])
+def test_prompts_of_bash(prompt):
+    assert PROMPT.match(f"{prompt}xargs ls")[0] == prompt
+
+
 def test_a_sidebar_stays_out_of_the_text_beside_it():
     rows = rows_of(("app.py", 0, 0), ("import os", 300, 0), ("tests", 0, 30), ("LIMIT = 7", 300, 60))
     assert [row.text for row in rows] == ["app.py", "tests", "import os", "LIMIT = 7"]
+
+
+def test_a_windows_name_is_no_column_beside_short_lines():
+    rows = rows_of(("Terminal", 400, 0), ("$ make", 0, 30), ("Done", 0, 60))
+    assert [row.text for row in rows] == ["Terminal", "$ make", "Done"]
 
 
 def test_a_sentence_that_runs_on_is_one_row():

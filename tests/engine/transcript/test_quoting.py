@@ -13,11 +13,12 @@ from longwatch.engine._answer.quoting import NO_SOUND
 from longwatch.engine._base import finish
 from longwatch.engine._journal import Journal, Keyframe
 from longwatch.engine._reading import Question
-from longwatch.engine._transcript import Cue
+from longwatch.engine._transcript import Cue, meaning
 from longwatch.engine._transcript.ocr import Box
 from longwatch.engine._transcript.transcript import Line
 from longwatch.engine._wording import Clock
 from support.cards import noise
+from support.needs import need_model
 
 LABELS = Path(__file__).parents[3] / "docs/labels"
 SLIDES = [
@@ -42,6 +43,20 @@ SPEECH = [
     (23, 25, "move it in June."),
     (50, 52, "Bye."),
 ]
+
+
+@pytest.fixture(autouse=True)
+def use_meaning(monkeypatch, tmp_path):
+    """A test has no model of meaning until it names one."""
+
+    def use(model):
+        monkeypatch.setattr(meaning, "MEANING_MODEL", model)
+        for loader in (meaning._download, meaning._folder, meaning._encoder):
+            loader.cache_clear()
+
+    use(str(tmp_path / "absent"))
+    yield use
+    use(str(tmp_path / "absent"))
 
 
 def journal_of(screens=(), speech=(), seconds=None):
@@ -158,7 +173,8 @@ BUILD = [
         (
             MEETING,
             "Why is Ines away?",
-            '- At 0:00, under "Delays": Carpets (Ines)\n- Said at 0:05: "Ines has flu."',
+            "- At 0:00: Delays\nCause: a late delivery\nNo-shows: 9\nCarpets (Ines)\n"
+            '- Said at 0:05: "Ines has flu."',
         ),
         (BUILD, "Which file was the error in?", 'At 0:10, after "make": error: no such type / at src/a.c:12'),
         (BUILD, "Which command fixed the type?", "At 0:20: vim src/a.c"),
@@ -167,6 +183,70 @@ BUILD = [
 def test_a_meeting_and_a_build(screens, question, answer):
     speech = [(5, 6, "Ines has flu."), (15, 16, "The carpets are ugly.")]
     assert ask(journal_of(screens, speech), question) == answer
+
+
+COURSE = [
+    ["# Welcome", "Please sit down"],
+    ["# Old towns", "Taught by Ada Byrne"],
+    ["# The siege", "1453", "Led by Mehmed"],
+    ["# Cats", "Fed: 40", "Average stay: 9 days"],
+    ["# Tickets", "About $12", "Renew them every year"],
+    ["# Tours", "Guide|Meets|Seats", "Ola|14:30|8", "Per|16:00|5"],
+    ["# Next week", "Read chapter 3", "Write an essay"],
+]
+SIEGE = "At 0:20: The siege\n1453\nLed by Mehmed"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Who is giving this lecture?", "At 0:10: Old towns\nTaught by Ada Byrne"),
+        ("When was the siege?", SIEGE),
+        ("When was the siege shown?", "At 0:20: The siege"),
+        ("Which year did Mehmed attack?", SIEGE),
+        ("Who led the siege?", 'At 0:20, under "The siege": Led by Mehmed'),
+        ("How long do cats stay?", "At 0:30: Cats\nFed: 40\nAverage stay: 9 days"),
+        ("What do tickets cost?", 'At 0:40, under "Tickets": About $12'),
+        ("How often must I renew?", "At 0:40: Tickets\nAbout $12\nRenew them every year"),
+        ("What is on at 14:30?", 'At 0:50, under "Tours": Ola, Meets: 14:30; Seats: 8'),
+        ("When was the table of tours shown?", "At 0:50: Tours"),
+        ("Did tours come before tickets?", '"Tickets" came first, at 0:40, and "Tours" at 0:50.'),
+        ("What colour are the cats?", None),
+        ("Who is giving her the book?", None),
+    ],
+)
+def test_a_row_is_quoted_if_it_surely_answers_and_otherwise_its_slide(question, answer):
+    assert ask(journal_of(COURSE), question) == answer
+
+
+def test_a_long_slide_is_not_quoted_whole_on_a_doubt():
+    journal = journal_of([["# Staff", *(f"Desk {at}" for at in range(12)), "Ada has the keys"]])
+    assert ask(journal, "Why does Ada have the keys?") == 'At 0:00, under "Staff": Ada has the keys'
+
+
+def test_who_presents_camera_footage_is_left_to_the_pictures():
+    assert ask(journal_of(COURSE, seconds=600), "Who is giving this lecture?") is None
+
+
+def test_meaning_finds_what_shares_no_word(use_meaning):
+    use_meaning(need_model("sentence-transformers/all-MiniLM-L6-v2"))
+    journal = journal_of(COURSE)
+    assert ask(journal, "What was the homework?") == (
+        'I read no "homework" on the screen. The nearest:\nAt 1:00: Next week\nRead chapter 3\nWrite an essay'
+    )
+    assert ask(journal, "What was the voltage?") == 'I read no "voltage" on the screen.'
+    assert ask(journal, "What is the woman studying?") is None
+    assert ask(journal_of(COURSE, seconds=600), "What was the homework?") is None
+
+
+@pytest.mark.parametrize("folder", ["absent", "damaged"])
+def test_without_the_model_words_still_answer_and_the_log_says_so_once(use_meaning, tmp_path, caplog, folder):
+    (tmp_path / "damaged").mkdir()
+    (tmp_path / "damaged/model.safetensors").write_text("no weights")
+    use_meaning(str(tmp_path / folder))
+    for _ in range(2):
+        assert ask(journal_of(COURSE), "What was the homework?") == 'I read no "homework" on the screen.'
+    assert caplog.text.count("not by its meaning") == 1
 
 
 def test_a_slide_is_not_passed_off_as_speech():
