@@ -45,7 +45,7 @@ def is_right(row: dict[str, Any], answer: str) -> bool:
 
 
 def main(folder: Path, questions: Path) -> None:
-    rows, num_right = list(map(json.loads, questions.read_text().splitlines())), 0
+    rows, num_right = list(map(json.loads, questions.read_bytes().splitlines())), 0
     with Engine() as engine:
         for video, own in itertools.groupby(rows, lambda row: row["video"]):
             frames, history = read_frames(folder / video, engine.fps), []
