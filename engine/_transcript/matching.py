@@ -116,9 +116,8 @@ def _forms(word: str, known: Collection[str], is_exact: bool) -> Weights:
         return dict.fromkeys(held[:1], weight)
     if not held and len(key) >= MISREAD_LETTERS and key.isalpha():
         long = [each for each in known if len(each) >= MISREAD_LETTERS]
-        akin = [
-            each for each in long if each.startswith(key) or key.startswith(each)
-        ]  # "config", "configure"
+        # "config" and "configuration"
+        akin = sorted(each for each in long if each.startswith(key) or key.startswith(each))
         return dict.fromkeys(akin or difflib.get_close_matches(key, known, 1, MISREAD), weight)
     return {each: weight * (1 if each == key else SYNONYM) for each in held}
 

@@ -12,6 +12,7 @@ from longwatch.engine._transcript.ocr import Box
 
 ITEM_BYTES = 320  # Python's own, for a line or a cue
 TYPING_SECONDS = 5.0
+ALIKE = str.maketrans("10", "lo", " ")  # two readings of a line may differ in these, and in their capitals
 PART_SECONDS = 600  # it is saved in parts, so that a later save finds most of them unchanged
 
 
@@ -115,7 +116,7 @@ def _are_level(box: Box, other: Box) -> bool:
 def _dated(lines: Sequence[Line], before: Sequence[Line], time: float) -> tuple[Line, ...]:
     """A line that was there before keeps its time, and its first reading."""
     dated = [line._replace(since=time) for row in in_rows(lines) for line in row]
-    old, new = ([line.text.replace(" ", "").rstrip(".") for line in each] for each in (before, dated))
+    old, new = ([line.text.lower().translate(ALIKE).rstrip(".") for line in each] for each in (before, dated))
     for was_at, at, count in difflib.SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks():
         for step in range(count):
             dated[at + step] = before[was_at + step]._replace(box=dated[at + step].box)

@@ -94,7 +94,8 @@ ASKS: dict[Asks, str] = {  # the first that matches
     ),
     "ever": (
         r"^\W*(?:(?:is|are|was|were) there|any)\b|^\W*(?:did|do|does|is|are|was|were|has|have)\b.*\b(?:ever"
-        rf"|any\w*|mention\w*|cover\w*|discuss\w*|talk\w*|appear\w*|show\w*|see|used?|screen|{_RAN}|{_SAYS})\b"
+        rf"|any\w*|mention\w*|cover\w*|discuss\w*|talk\w*|appear\w*|show\w*|see|used?|screen"
+        rf"|come up|{_RAN}|{_SAYS})\b"
     ),
 }
 TARGETS: dict[Target, str] = {
@@ -133,5 +134,5 @@ A_DATE = re.compile(
     r"|(?:Jan|Feb)(?:r?uary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|(?:Sept?|Oct|Nov|Dec)(?:[eo]m?ber)?)\b"
 )
 PRONOUN = re.compile(r"\b(?:he|she|they|i|him|her)\b")
-ASKING = re.compile(r"\b(?:what|which|who|where|how)\b")
+ASKING = re.compile(r"\b(?:what|which|who|where|why|how)\b")
 GOING_ON = re.compile(r"^\W*(?:and|(?:what|how) about)\b|\b(?:it|that)\b")

@@ -16,8 +16,9 @@ _SAME = {
     **{"%": "percent", "percentage": "percent", "@": "email", "annual": "year", "daily": "day"},
 }
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ments?|ings?|ions?|ies|ied|ers?|ed|es|ly|(?<![su])s|[ey])$")
+SIGNS = "%$£€°"  # each is a word
 _WORD = re.compile(
-    r"(?P<label>(?<=\w )A\b)|\d+(?:[.,:]\d+)+|[^\W_]+(?:'[a-z]{1,2}\b)?|[%$£€°]|@(?=[\w-]+\.\w)"
+    rf"(?P<label>(?<=\w )A\b)|\d+(?:[.,:]\d+)+|[^\W_]+(?:'[a-z]{{1,2}}\b)?|[{SIGNS}]|@(?=[\w-]+\.\w)"
 )
 _QUARTER = re.compile(rf"(?i)\b({'|'.join(PLACES[:4])}|[1-4](?:st|nd|rd|th))[- ]quarter\b")
 _CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")  # written without spaces
@@ -48,7 +49,7 @@ def keys_in(text: str) -> frozenset[str]:
 
 def is_a_name(word: str) -> bool:
     """A passage without "Q3" or "Lisbon" is about something else, however well the rest fits."""
-    return word == LABEL_A or not (word.islower() and word.isalpha())
+    return word == LABEL_A or not (word in SIGNS or (word.islower() and word.isalpha()))
 
 
 _GROUPS = (

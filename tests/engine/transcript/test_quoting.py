@@ -211,12 +211,22 @@ SIEGE = "At 0:20: The siege\n1453\nLed by Mehmed"
         ("What is on at 14:30?", 'At 0:50, under "Tours": Ola, Meets: 14:30; Seats: 8'),
         ("When was the table of tours shown?", "At 0:50: Tours"),
         ("Did tours come before tickets?", '"Tickets" came first, at 0:40, and "Tours" at 0:50.'),
+        ("Why was it cancelled?", 'I read no "cancelled" on the screen.'),
+        ("Did taxes come up?", 'No. I read no "taxes" on the screen.'),
         ("What colour are the cats?", None),
         ("Who is giving her the book?", None),
     ],
 )
 def test_a_row_is_quoted_if_it_surely_answers_and_otherwise_its_slide(question, answer):
     assert ask(journal_of(COURSE), question) == answer
+
+
+def test_a_line_that_is_reread_with_look_alike_letters_is_no_new_command():
+    screens = [["$ ls", "$ grep POST log1", "7"], ["$ grep PoST logl", "7", "$ pwd", "/srv"]]
+    assert (
+        ask(journal_of(screens), "What commands did she run?")
+        == "- At 0:00: ls\n- At 0:00: grep POST log1\n- At 0:10: pwd"
+    )
 
 
 def test_a_long_slide_is_not_quoted_whole_on_a_doubt():
