@@ -29,8 +29,8 @@ class LlavaOneVision(Backbone):
             raise InputError(
                 "this LLaVA-OneVision variant doesn't use all of SigLIP's last layer, as we need"
             )
-        with building_blocks(self.placement.int8) as blocks:
-            self._vision = Siglip(source.vision_tower, blocks)
+        blocks = building_blocks(self.placement.int8)
+        self._vision = Siglip(source.vision_tower, blocks)
         self._projector = own_copy(source.multi_modal_projector)
         self._newline = source.image_newline.detach().clone()
         self._side: int = math.ceil(self._vision.side / 2)

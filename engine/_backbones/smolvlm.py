@@ -37,9 +37,9 @@ class SmolVlm(Backbone):
         return source.text_model
 
     def _take_vision(self, source: Any) -> None:
-        with building_blocks(self.placement.int8) as blocks:
-            self.vision = Siglip(source.vision_model, blocks)
-            self._projection = blocks.project(None, source.connector.modality_projection.proj)
+        blocks = building_blocks(self.placement.int8)
+        self.vision = Siglip(source.vision_model, blocks)
+        self._projection = blocks.project(None, source.connector.modality_projection.proj)
         self._final_norm = own_copy(source.vision_model.post_layernorm)
         self.merge: int = source.connector.scale_factor  # patches along a token's edge
         self._side: int = self.vision.side // self.merge

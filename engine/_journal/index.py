@@ -41,11 +41,11 @@ class Index:
     def __init__(self, stock: Any, tokenizer: Tokenizer, int8: bool, detector: Detector | None) -> None:
         self.detector = detector
         vision, text = stock.vision_model, stock.text_model
-        with building_blocks(int8) as blocks:
-            self._vision = Siglip(vision, blocks)
-            self._text_layers = []
-            while text.encoder.layers:  # taken out, so that only one copy of the weights is held
-                self._text_layers.append(SiglipLayer(text.encoder.layers.pop(0), blocks))
+        blocks = building_blocks(int8)
+        self._vision = Siglip(vision, blocks)
+        self._text_layers = []
+        while text.encoder.layers:  # taken out, so that only one copy of the weights is held
+            self._text_layers.append(SiglipLayer(text.encoder.layers.pop(0), blocks))
         self._final_norm = own_copy(vision.post_layernorm)
         self._head: Any = own_copy(vision.head)
         self._is_outside = sent(~_regions(self._vision.side), self._vision.patch_weight.device)

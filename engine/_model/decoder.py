@@ -86,11 +86,11 @@ class Decoder:
         self.device, self.dtype, self.has_kernels = table.device, table.dtype, int8
         self._waiting: list[_WaitingToken] = []
         self.layers = []
-        with building_blocks(int8) as blocks:
-            self.key_dtype = blocks.key_dtype or table.dtype  # and values'
-            while language_model.layers:
-                self.layers.append(Layer(language_model.layers.pop(0), blocks, int8))
-            self._head = blocks.project(language_model.norm, head)
+        blocks = building_blocks(int8)
+        self.key_dtype = blocks.key_dtype or table.dtype  # and values'
+        while language_model.layers:
+            self.layers.append(Layer(language_model.layers.pop(0), blocks, int8))
+        self._head = blocks.project(language_model.norm, head)
         if int8:  # compiled now, and not while the first frame or question waits
             first = self.layers[0]
             many_queries_kernel(first.head_dim)

@@ -22,8 +22,8 @@ def measure_machine(placement: Placement) -> dict[str, Any]:
     inputs = torch.randn(ROWS, WIDTH, device=device, dtype=placement.dtype)
 
     def gigaflops(int8: bool) -> float:
-        with building_blocks(int8) as blocks:
-            product = blocks.project(None, layer)
+        blocks = building_blocks(int8)
+        product = blocks.project(None, layer)
         return 2 * ROWS * WIDTH**2 / seconds(lambda: product(inputs), device, repeats=15) / 1e9
 
     block = torch.from_numpy(np.ones(READ_BYTES // 4, np.float32)).to(device)  # numpy asks for huge pages

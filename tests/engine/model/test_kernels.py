@@ -63,8 +63,8 @@ def relative_error(actual, expected):
 
 
 def product(weight, bias=None):
-    with building_blocks(int8=True) as blocks:
-        return blocks.project(None, SimpleNamespace(weight=weight, bias=bias))
+    blocks = building_blocks(int8=True)
+    return blocks.project(None, SimpleNamespace(weight=weight, bias=bias))
 
 
 def test_products_survive_an_outlier_channel_and_ignore_their_batch(both_widths, threads):
@@ -97,8 +97,9 @@ def test_an_int8_block_is_near_its_float_twin(is_gated, both_widths):
     )
     layer[0].weight.zero_()  # so that the rest shows
     hidden, attended = torch.randn(5, 72) + 2, torch.randn(5, 64)
-    with building_blocks(int8=True) as integers, building_blocks(int8=False) as floats:
-        fast, exact = (blocks.complete(*layer)(hidden, attended) - hidden for blocks in (integers, floats))
+    integers = building_blocks(int8=True)
+    floats = building_blocks(int8=False)
+    fast, exact = (blocks.complete(*layer)(hidden, attended) - hidden for blocks in (integers, floats))
     assert relative_error(fast, exact) < 0.03
 
 
