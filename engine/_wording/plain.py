@@ -68,6 +68,11 @@ _PARAPHRASES = (
     (r"\b(any|both|either|one) of (?:the|those|these|my) (?!\w+ of)", r"\1 "),
     (r"\beither (?!of\b)", "any "),
     (rf"\bus(?:e|ed) (?:the|this) {PLACE}\b", "came"),
+    (rf"\busing (?=(?:the|this) (?:table|{PLACE})\b)", "at "),
+    (r"^which of the (?:two |three )?(?=\w)", "which "),
+    (r"^(?:who )?was the (?:person|one|visitor) (?:right |just )?((?:before|after) .+?)"
+     r"(?: a (?:wo)?man or a (?:wo)?man)?\W*$", r"who came \1"),
+    (r"^(what .* (?:wearing|holding|carrying)) (?:while|when) (?:s?he|they) .*", r"\1"),
     (r"\bt(?:ake|akes|ook) a seat\b", "sit down"),
     (r"^(who|which \w+) (?:was|is) (?:the )?(first|last)(?: one| person)? to (leave|go|exit)\b.*",
      r"\1 left \2"),

@@ -153,6 +153,7 @@ def _ends_name(words: Sequence[str], at: int, start: int) -> bool:
     is_last = at == len(words) - 1 or words[at + 1] in _ENDS_A_NAME | w.FILLERS
     return at > start and (
         word in ("i", "you", "we", "he", "she", "they", "visit", "not", "never", "being", "using")
+        or word in ("male", "female")
         or (word in w.DOING and words[at - 1] not in w.COLOURS)
         or word in w.IRREGULAR_PAST
         or w.PLAIN_NOUNS.get(words[at - 1], words[at - 1]) in ("person", "man", "woman")

@@ -136,6 +136,15 @@ def at(hour, minute=0):
         ("Walk me through what the cook does from start to finish.", "doings", ["a cook"]),
         ("What is shown before the truck begins to move?", "neighbour", ["a truck moving"]),
         ("Who was the last one to use the room?", "describe", ["a person"]),
+        ("Is somebody using the desk?", "now", ["a person"]),
+        ("Was the last caller male or female?", "detail", ["a person"]),
+        ("Was the person just before the nurse a man or a woman?", "neighbour", ["a nurse"]),
+        (
+            "Which of the men left first, the one in red or the one in blue?",
+            "compare",
+            ["a man in red", "a man in blue"],
+        ),
+        ("What was the boy holding while he waited?", "detail", ["a boy"]),
         ("Who paid first?", "describe", ["a person paying"]),
         (
             "Does the young man in the tracksuit ever sit down?",
