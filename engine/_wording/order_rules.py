@@ -29,6 +29,7 @@ _RANK = re.compile(
     rf"(?:was|is) (.+?) (?:the )?({'|'.join(w.ORDINALS)})"
     r"(?: (?!to\b|in\b|t?here)(\w+))?(?: to| who| that)?( .+)?"
 )
+_BARE_COLOUR = re.compile(rf"the ({'|'.join(w.COLOURS)})(?= or |$)")  # "Which hen, the white or the red?"
 _WHICHEVER = w.word_set("these them the one two thing following object item to")
 _ASKING = (["who"], ["which"], ["what"])
 
@@ -59,10 +60,8 @@ def order(query: Query, sentence: Sentence) -> Query | None:
     if "or" in words:
         words = [words[1] if word == "one" and words[0] == "which" else word for word in words]
         named = re.sub(r"^.*?(?:,|\bcame|\bhere)(?: ,)? (?=.* or )", "", " ".join(words))
-        if (
-            words[0] == "which" and words[1] not in w.AUXILIARIES | w.VERBS
-        ):  # "which hen: the white or the red?"
-            named = re.sub(rf"\b({'|'.join(w.COLOURS)})(?= or |$)", rf"\1 {words[1]}", named)
+        if words[0] == "which" and words[1] not in w.AUXILIARIES | w.VERBS:
+            named = _BARE_COLOUR.sub(rf"\g<0> {words[1]}", named)
         # "Which did he do first, sit or eat?", "Did he sit or eat first?"
         doer = re.match(r"\w+ (did .+) do\b|(did (?:i|s?he|they))\b", text)
         lead = words_of(doer[1] or doer[2]) if doer else []

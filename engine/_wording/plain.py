@@ -73,6 +73,7 @@ _PARAPHRASES = (
     (r"^(?:who )?was the (?:person|one|visitor) (?:right |just )?((?:before|after) .+?)"
      r"(?: a (?:wo)?man or a (?:wo)?man)?\W*$", r"who came \1"),
     (r"^(what .* (?:wearing|holding|carrying)) (?:while|when) (?:s?he|they) .*", r"\1"),
+    (r"^(how many .*) overall\b", r"\1 so far"),
     (r"\bt(?:ake|akes|ook) a seat\b", "sit down"),
     (r"^(who|which \w+) (?:was|is) (?:the )?(first|last)(?: one| person)? to (leave|go|exit)\b.*",
      r"\1 left \2"),

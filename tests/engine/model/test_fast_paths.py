@@ -138,5 +138,5 @@ def test_a_fixed_camera_prefills_only_what_changed_and_still_keeps_whole_frames(
 @needs_int8
 def test_an_activation_without_an_int8_form_is_refused():
     mlp = Mlp(nn.LayerNorm(8), (nn.Linear(8, 8),), nn.ReLU(), nn.Linear(8, 8))
-    with pytest.raises(InputError, match="precision exact"), building_blocks(int8=True) as blocks:
-        blocks.complete(nn.Linear(8, 8), mlp)
+    with pytest.raises(InputError, match="precision exact"):
+        building_blocks(int8=True).complete(nn.Linear(8, 8), mlp)
