@@ -43,7 +43,7 @@ class Request:
 
 def read_request(sentence: str) -> Request:
     """Of a sentence without its words of time."""
-    sentence = sentence.replace("\u2019", "'")
+    sentence = v.IN_VIEW.sub(r"\1 in view", sentence.replace("\u2019", "'"))
     whole = sentence.lower()
     asks: v.Asks = next((name for name, pattern in v.ASKS.items() if re.search(pattern, whole)), "what")
     if asks == "order" and (rivals := _rivals(sentence)):

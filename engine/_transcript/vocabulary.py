@@ -133,6 +133,7 @@ A_DATE = re.compile(
     r"\b(?:(?:19|20)\d\d|\d+:\d\d|\d+ ?[ap]m|[A-Z][a-z]+days?|Q[1-4]|noon|midnight|tomorrow"
     r"|(?:Jan|Feb)(?:r?uary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|(?:Sept?|Oct|Nov|Dec)(?:[eo]m?ber)?)\b"
 )
+IN_VIEW = re.compile(r"(?i)\b((?:is|was|are|were) (?:s?he|they|(?:any|some)(?:one|body))) on (?:the )?screen")
 PRONOUN = re.compile(r"\b(?:he|she|they|i|him|her)\b")
 ASKING = re.compile(r"\b(?:what|which|who|where|why|how)\b")
 GOING_ON = re.compile(r"^\W*(?:and|(?:what|how) about)\b|\b(?:it|that)\b")

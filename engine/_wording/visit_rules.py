@@ -22,6 +22,10 @@ _TIMES = re.compile(
 _THINGS = re.compile(
     r"\b(how many(?! \w+ ago)|(the |total )*(number|count) of|^(count|tally)( up)?|^total)\b"
 )
+_IDLE = re.compile(
+    r"\b((have|did) (we|i|you)|(we|you) have) (had|have|get|seen?|spot|spotted|notice|noticed|count)\b"
+    r"|\bthat\b|(?<=\w) visits\b"
+)
 _MOST = re.compile(r"\b(?:the most|(?:max(?:imum)?|largest|highest|greatest) number of) (\w+)\b.* together\b")
 _WHEN = re.compile(
     r"^(since )?when\b( (is|was) the (?=first|last))?|\bhow (long|many \w+) ago\b|\bwhen\W*$"
@@ -98,8 +102,7 @@ def count(query: Query, sentence: Sentence) -> Query | None:
     is_of_it_all = query.when != When() or (sentence.names_the_video and not sentence.options)
     if not _THINGS.search(text) or not (is_past(query.words) or is_of_it_all or "visits" in text):
         return None  # "How many chairs are there?" is one look
-    idle_words = r"\b((have|did) (we|i|you)|(we|you) have) (had|have|get|seen?)\b|\bthat\b|(?<=\w) visits\b"
-    clause = read_clause(words := words_of(re.sub(idle_words, " ", _THINGS.sub("", text))))
+    clause = read_clause(words := words_of(_IDLE.sub(" ", _THINGS.sub("", text))))
     is_over_time = clause.is_coming or clause.is_leaving or is_of_it_all
     is_over_time |= bool(clause.subject and clause.subject.bare in w.PEOPLE) or bool(
         {"ever", "far", "total"}.intersection(words)

@@ -73,7 +73,7 @@ FILLERS = word_set(
 COMING = word_set(
     "come comes came coming arrive arrives arrived arriving appear appears appeared appearing enter enters "
     "entered entering show shows showed shown turn turns turned get gets got visit visits visited visiting "
-    "pass passes passed passing walk walks walked drive drives drove driven ride rode run ran fly flew stop "
+    "pass passes passed passing walk walks walked drive drives drove driven ride rode ridden run ran fly flew stop "
     "stops stopped drop dropped pull pulled return returns returned approach approached cross crossed "
     "deliver delivered pop popped step stepped wander wandered driving walking running "
     "cycle cycled jog jogged sneak snuck land landed"
@@ -107,8 +107,8 @@ IRREGULAR_PAST = dict(
         "fallen:fall slept:sleep fed:feed stole:steal stolen:steal broke:break broken:break threw:throw "
         "drank:drink lay:lie lain:lie rang:ring dug:dig made:make gone:go got:get driven:drive "
         "bought:buy caught:catch woke:wake gave:give paid:pay won:win swam:swim thrown:throw bent:bend "
-        "began:begin shook:shake drew:draw wrote:write spent:spend kept:keep became:become hid:hide "
-        "hidden:hide given:give sent:send built:build spilt:spill knelt:kneel"
+        "began:begin ridden:ride worn:wear shook:shake drew:draw wrote:write spent:spend kept:keep "
+        "became:become hid:hide hidden:hide given:give sent:send built:build spilt:spill knelt:kneel"
     )
 )
 # Verbs that are seldom the end of a thing's name, as "cup" and "handle" can be. So the name ends before them.

@@ -145,6 +145,8 @@ def at(hour, minute=0):
             ["a man in red", "a man in blue"],
         ),
         ("What was the boy holding while he waited?", "detail", ["a boy"]),
+        ("How many foxes did you spot?", "count", ["a fox"]),
+        ("Has anyone ridden past on a horse?", "ever", ["a person on a horse"]),
         ("Who paid first?", "describe", ["a person paying"]),
         (
             "Does the young man in the tracksuit ever sit down?",
