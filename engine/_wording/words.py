@@ -73,10 +73,10 @@ FILLERS = word_set(
 COMING = word_set(
     "come comes came coming arrive arrives arrived arriving appear appears appeared appearing enter enters "
     "entered entering show shows showed shown turn turns turned get gets got visit visits visited visiting "
-    "pass passes passed passing walk walks walked drive drives drove driven ride rode ridden run ran fly flew stop "
+    "pass passes passed passing walk walks walked drive drives drove driven ride rode run ran fly flew stop "
     "stops stopped drop dropped pull pulled return returns returned approach approached cross crossed "
     "deliver delivered pop popped step stepped wander wandered driving walking running "
-    "cycle cycled jog jogged sneak snuck land landed"
+    "ridden cycle cycled jog jogged sneak snuck land landed"
 )
 LEAVING = word_set(
     "leave leaves left leaving disappear disappears disappeared vanish vanished exit exits exited depart "
