@@ -8,7 +8,7 @@ from longwatch.engine._answer.one_frame import at
 from longwatch.engine._answer.recap import tell
 from longwatch.engine._answer.reply import Entry, Reply
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import Search, Visit, happenings_between
+from longwatch.engine._journal import Search, Visit, check, happenings_between
 from longwatch.engine._wording import PERSON, Query, Subject, When, say_length
 
 SAME_MOMENT_SECONDS = 3.0  # a description may show a little later than its owner
@@ -137,12 +137,18 @@ def neighbour(reply: Reply) -> Steps[None]:
 
 
 def which(reply: Reply) -> Steps[None]:
-    """One of the options did appear, and the index ranks them better than the check, which likes them all."""
-    matches = []
+    """One of the options did appear. The index ranks them, and the check passes over what isn't there."""
+    matches, looker = [], reply.looker
     for letter, subject in zip(reply.options, reply.query.subjects, strict=True):
         keyframe = yield from reply.finder.search(subject).likeliest()
-        matches.append(((yield from reply.looker.scores([keyframe], subject.thing))[0], letter, keyframe))
-    _, letter, keyframe = max(matches, key=lambda each: each[0])
+        score = (yield from looker.scores([keyframe], subject.thing))[0]
+        matches.append((score, letter, subject.thing, keyframe))
+    matches.sort(key=lambda each: -each[0])
+    _, letter, _, keyframe = matches[0]
+    for _, option, thing, shown_by in matches:
+        if (yield from check(looker, shown_by, thing)) > 0:
+            letter, keyframe = option, shown_by
+            break
     reply.cite([keyframe])
     reply.draft.write(letter)
 
