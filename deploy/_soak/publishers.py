@@ -117,7 +117,7 @@ def _publish(url: str, token: str, loss: float, pace: float, packets: _Packets) 
 
 def _pictures(seed: str, pace: float) -> Pictures:
     """A ball crosses a changing scene, as the engine would skip a still one. Every third scene is a cat."""
-    cat = np.asarray(Image.open(VISITOR).resize((WIDTH, HEIGHT)))
+    cat = np.asarray(Image.open(str(VISITOR)).resize((WIDTH, HEIGHT)))
     for index in itertools.count():
         now = time.time() * pace
         scene = random.Random(f"{seed} {now // SCENE_SECONDS}")
