@@ -48,17 +48,7 @@ def interval(reply: Reply) -> Steps[None]:
     told, times = [], list[float]()
     for subject in reply.query.subjects:
         # Of several visits, the second thing's is the next after the first's.
-        visits = yield from reply.visits(subject)
-        own = [
-            _moment(subject, each)
-            for each in visits
-            if not (subject.is_leaving and reply.say.is_ongoing(each))
-        ]
-        if not own:
-            if visits:
-                reply.write(reply.say.departures(subject, visits))
-            else:
-                reply.not_seen(subject)
+        if not (own := _moments(reply, subject, (yield from reply.visits(subject)))):
             return
         times.append(next((time for time in own if not times or time > times[0]), own[-1]))
         told.append(reply.say.event(subject, times[-1]))
@@ -84,16 +74,26 @@ def narrow_to_anchor(reply: Reply, anchor: Subject) -> Steps[bool]:
     """To the time before or after the thing came or left. False if it didn't, which is then the answer."""
     reply.refuse_forms()
     query = reply.query
-    if not (visits := (yield from Finder(reply.looker, Query("when", when=query.when)).stays(anchor))):
-        reply.not_seen(anchor)
+    visits = yield from Finder(reply.looker, Query("when", when=query.when)).stays(anchor)
+    if not (times := _moments(reply, anchor, visits)):
         return False
-    time, (since, until) = _moment(anchor, visits[0]), query.when
+    time, (since, until) = times[0], query.when
     after, before = math.nextafter(time, math.inf), math.nextafter(time, -math.inf)
     reply.narrow(When(after, until) if query.is_later else When(since, before))
     if not reply.keyframes:
         side = "after" if query.is_later else "before"
         reply.write(f"I have no picture from {side} that: {reply.say.event(anchor, time)}.")
     return bool(reply.keyframes)
+
+
+def _moments(reply: Reply, subject: Subject, visits: list[Visit]) -> list[float]:
+    """When it came, or left. If it never did, the answer says so."""
+    over = [each for each in visits if not (subject.is_leaving and reply.say.is_ongoing(each))]
+    if not visits:
+        reply.not_seen(subject)
+    elif not over:
+        reply.write(reply.say.departures(subject, visits))
+    return [_moment(subject, each) for each in over]
 
 
 def _moment(subject: Subject, visit: Visit) -> float:

@@ -92,8 +92,10 @@ def _rank(query: Query) -> Query | None:
     named, place, noun, act = match.groups()
     (subject, rest), clause = read_subject(words_of(named)), read_clause(["anyone", *words_of(act or "")])
     among = PERSON if noun in (None, "one") else read_subject(["the", noun])[0]
-    if rest or not (subject and among and clause.is_presence):
+    if rest or noun in w.VERBS or not (subject and among and clause.is_presence):
         return None
+    if among == PERSON and not (subject.is_pronoun or w.PEOPLE.intersection(subject.noun.split())):
+        return None  # "Was the bus first?" doesn't say among what
     subjects = (subject, replace(among, ordinal=w.ORDINALS[place]))
     return replace(query, kind="rank", subjects=subjects, is_leaving=clause.is_leaving)
 

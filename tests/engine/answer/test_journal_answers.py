@@ -69,6 +69,7 @@ def chat(stream, *questions):
             ["How long was the room empty before the first person came?"],
             "About 6 seconds. I saw nobody from 0:00 to 0:06.",
         ),
+        (["How many people came after the cat left?"], "Still in view at 1:15, the newest frame."),
         (["What's the most people there were at once?"], "Just one at a time."),
         (["Did a dog come by?"], "No. I saw no dog."),
         (["Did a dog come by?", "What about a van?"], "Yes, from 1:04 to 1:06."),
