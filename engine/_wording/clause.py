@@ -68,14 +68,8 @@ def read_clause(words: Sequence[str]) -> Clause:
         return Clause(None, is_presence=set(body) <= _PLAIN | w.PREPOSITIONS)
     if rest and rest[0] not in w.VERBS and singular(rest[0]) in w.VERBS | w.DOING:  # "... when he drops it"
         rest = [singular(rest[0]), *rest[1:]]
-    has = (
-        body[0] not in w.DEFINITE
-        and rest[1:]
-        and rest[0] in ("have", "had")
-        and rest[1] not in _PLAIN
-        and not w.is_participle(rest[1])
-    )
-    if subject == PERSON and rest and ((rest[0] in _HAVING and body[0] not in w.DEFINITE) or has):
+    has = rest[1:] and rest[0] in ("have", "had") and rest[1] not in _PLAIN and not w.is_participle(rest[1])
+    if subject == PERSON and body[0] not in w.DEFINITE and rest and (rest[0] in _HAVING or has):
         return read_clause(["anyone", "with", *(rest[2:] if rest[1:2] == ["up"] else rest[1:])])
     rest = rest[1:] if rest[:1] == ["ever"] else rest
     if (

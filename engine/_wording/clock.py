@@ -141,14 +141,17 @@ class Clock:
         except NoWallClockError:
             return math.inf
 
+    @property
+    def _middle(self) -> float:
+        return (self.first + self.now) / 2
+
     def _meaning(self, phrase: str, match: re.Match[str], day: When | None) -> When:
         if phrase == "just":
             return When(self.now - JUST_NOW_SECONDS, self.now)
         if phrase in ("last", "this"):
             return When(self.now - seconds_in(match["a"]), self.now)
         if phrase == "half":
-            middle = (self.first + self.now) / 2
-            return When(until=middle) if match["a"] == "first" else When(since=middle)
+            return When(until=self._middle) if match["a"] == "first" else When(since=self._middle)
         if phrase == "first":
             return When(self.first, self.first + seconds_in(match["a"]))
         if phrase == "between":
@@ -167,7 +170,7 @@ class Clock:
 
     def _point(self, words: str, within: When | None, is_earliest: bool = False) -> float:
         if "halfway" in words:
-            return (self.first + self.now) / 2
+            return self._middle
         if re.fullmatch(_EDGE, words):
             return self.now if re.search(r"\b(end|last)\b", words) else self.first
         if re.fullmatch(_AGO, words):

@@ -48,11 +48,9 @@ def classify(sentence: Sentence, text: str, when: When | None) -> Query:
         return replace(query, kind="at" if when.is_point else "recap", text="what was happening")
     if not words or (sentence.options and sentence.has_context and "now" not in words):
         return query
-    told = None if sentence.options else _told_in_words(query, sentence, when)
-    if told or (is_recap(text) and not query.when.is_point):
+    told = _told_in_words(query, sentence, when)
+    if told or w.BEYOND_A_PICTURE.intersection(words) or _MANNER.match(text):
         return told or query
-    if w.BEYOND_A_PICTURE.intersection(words) or _MANNER.match(text):
-        return query
     query = replace(query, is_yes_no=words[0] in w.AUXILIARIES | {"if", "whether"} and "or" not in words)
     if query.when.is_point:  # "at the end" of a film is more than its last frame
         is_vague = sentence.options and not re.search(r"\d", sentence.text)
@@ -69,8 +67,10 @@ def classify(sentence: Sentence, text: str, when: When | None) -> Query:
 
 
 def _told_in_words(query: Query, sentence: Sentence, when: When | None) -> Query | None:
-    """The kinds that can't choose among options."""
+    """The kinds that can't choose among options. A recap with options is left to the KV memory."""
     recap = replace(query, kind="recap") if is_recap(query.text) and not query.when.is_point else None
+    if sentence.options:
+        return query if recap else None
     return interval(query) or _bounded(query, sentence, when) or doings(query) or recap or way(query)
 
 
