@@ -1,5 +1,6 @@
 """A small image-text model that ranks frames by how well they match some words. It decides nothing."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -21,6 +22,8 @@ from longwatch.engine._backbones import (
 from longwatch.engine._base import Pixels, Steps, Zone, finish
 from longwatch.engine._journal.detector import Detector, load_detector
 from longwatch.engine._model import (
+    Blocks,
+    Mlp,
     Placement,
     building_blocks,
     choose_placement,
@@ -46,9 +49,7 @@ class Index:
         self._text_layers = []
         while text.encoder.layers:  # taken out, so that only one copy of the weights is held
             self._text_layers.append(SiglipLayer(text.encoder.layers.pop(0), blocks))
-        self._final_norm = own_copy(vision.post_layernorm)
-        self._head: Any = own_copy(vision.head)
-        self._is_outside = sent(~_regions(self._vision.side), self._vision.patch_weight.device)
+        self._pool = _Pooling(vision, _regions(self._vision.side), blocks)
         self._words = own_copy(text.embeddings)
         if int8:  # saves 49 MB, and rounds far less than the layers do
             text.embeddings.token_embedding.half()
@@ -64,14 +65,9 @@ class Index:
         self.common = common - self._usual  # as `sought` would give them
 
     def picture(self, rgb: Pixels) -> Steps[Tensor]:
-        """The whole picture's vector, then each region's, in which a small thing isn't drowned out.
-
-        The head that pools a picture's patches pools a part of them as well, at next to no cost.
-        """
-        states = self._final_norm((yield from self._vision.encode_frames([rgb], "bicubic", PLAIN_STATISTICS)))
-        head, probes = self._head, self._head.probe.expand(1, len(self._is_outside), -1)
-        pooled = head.attention(probes, states, states, attn_mask=self._is_outside, need_weights=False)[0][0]
-        return _unit(pooled + head.mlp(head.layernorm(pooled)))
+        """The whole picture's vector, then each region's, in which a small thing isn't drowned out."""
+        states = yield from self._vision.encode_frames([rgb], "bicubic", PLAIN_STATISTICS)
+        return _unit(self._pool(states[0]))
 
     def sought(self, thing: str) -> Steps[Tensor]:
         """Its product with a region is the thing's score there, above that of the average thing."""
@@ -92,6 +88,30 @@ class Index:
             hidden = layer.complete(hidden, attended.transpose(1, 2).reshape(hidden.shape))
             yield None
         return _unit(self._text_head(hidden[-1]))
+
+
+class _Pooling:
+    """The head that pools a picture's patches, which pools a part of them as well, at next to no cost."""
+
+    def __init__(self, vision: Any, regions: Tensor, blocks: Blocks) -> None:
+        head, attention, mlp = vision.head, vision.head.attention, vision.head.mlp
+        parts = zip(attention.in_proj_weight.chunk(3), attention.in_proj_bias.chunk(3), strict=True)
+        layers: list[Any] = [SimpleNamespace(weight=weight, bias=bias) for weight, bias in parts]
+        query = nn.functional.linear(head.probe, layers[0].weight, layers[0].bias).detach()
+        self._queries = query.view(1, attention.num_heads, 1, -1).repeat(1, 1, len(regions), 1)
+        self._regions = sent(regions, query.device)
+        self._keys_and_values = blocks.project(vision.post_layernorm, *layers[1:])
+        self._complete = blocks.complete(
+            attention.out_proj, Mlp(head.layernorm, (mlp.fc1,), mlp.activation_fn, mlp.fc2)
+        )
+
+    def __call__(self, states: Tensor) -> Tensor:
+        """(patches, width) to (regions, width)."""
+        heads = self._keys_and_values(states).view(1, len(states), 2, self._queries.shape[1], -1)
+        keys, values = heads.permute(2, 0, 3, 1, 4)
+        attended = nn.functional.scaled_dot_product_attention(self._queries, keys, values, self._regions)
+        attended = attended[0].transpose(0, 1).flatten(1)
+        return self._complete(torch.zeros_like(attended), attended)  # the probe isn't added back
 
 
 def load_index(placement: Placement) -> Index:

@@ -12,7 +12,9 @@ from longwatch.engine import InputError, NoFramesError
 from longwatch.engine._answer import AnswerDraft, answer
 from longwatch.engine._base import finish
 from longwatch.engine._journal import Keyframe
+from longwatch.engine._journal.index import _regions, load_index
 from longwatch.engine._journal.thinning import thinned
+from longwatch.engine._model import choose_placement
 from longwatch.engine._reading import Question
 from support.cards import noise
 from support.families import save_family
@@ -39,6 +41,16 @@ def test_the_index_agrees_with_transformers(journaling, tiny_index):
     expected = stock(torch.tensor([[1, 2] + [0] * 14]), pixels)
     torch.testing.assert_close(finish(index.picture(rgb))[0], expected.image_embeds[0], atol=1e-4, rtol=0)
     torch.testing.assert_close(finish(index.text("A DOG")), expected.text_embeds[0], atol=1e-4, rtol=0)
+
+
+@torch.inference_mode()
+@pytest.mark.parametrize(("precision", "least_cosine"), [("exact", 0.99999), ("auto", 0.997)])
+def test_a_region_is_what_the_stock_head_makes_of_its_patches(tiny_index, precision, least_cosine):
+    index, rgb = load_index(choose_placement("cpu", precision)), noise(0, 32, 32)
+    stock = transformers.SiglipModel.from_pretrained(tiny_index).vision_model
+    states = stock(torch.tensor(rgb).permute(2, 0, 1)[None] / 127.5 - 1).last_hidden_state
+    pooled = torch.cat([stock.head(states[:, inside]) for inside in _regions(index._vision.side)])
+    assert torch.cosine_similarity(finish(index.picture(rgb)), pooled).min() > least_cosine
 
 
 def test_a_keyframe_stands_for_noise_and_exposure_but_not_for_a_small_thing_or_a_pause(journaling):
