@@ -108,6 +108,11 @@ class AnswerStream:
         """How many frames a search has looked at so far."""
         return self._draft.looks
 
+    @property
+    def scope(self) -> Scope | None:
+        """As in `Answer`, but None until the first token."""
+        return self._draft.scope if self._draft.pieces else None
+
     def cancel(self) -> None:
         """Stop at the next token. Any thread may call this, at any time."""
         self._cancel()

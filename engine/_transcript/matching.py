@@ -65,9 +65,10 @@ def _matches(passages: Sequence[Passage], terms: Terms, nearby: float = NEARBY) 
     forms = {f"hint {key}": {key: HINT} for key in map(key_of, terms.hints) if key in counts}
     forms |= {word: found for word in terms.sought if (found := _forms(word, counts, terms.is_exact))}
     rarity = {word: 2 + math.log(len(passages) / counts[next(iter(keys))]) for word, keys in forms.items()}
+    weights = {key: each for keys in forms.values() for key, each in keys.items()}
     matches = []
     for count, passage in enumerate(passages if forms else (), 1):
-        if match := _match(passage, terms, forms, rarity, nearby):
+        if match := _match(passage, terms, forms, weights, rarity, nearby):
             matches.append(match)
         if count % PASSAGES_PER_STEP == 0:
             yield None
@@ -75,7 +76,12 @@ def _matches(passages: Sequence[Passage], terms: Terms, nearby: float = NEARBY) 
 
 
 def _match(
-    passage: Passage, terms: Terms, forms: dict[str, Weights], rarity: Weights, nearby: float
+    passage: Passage,
+    terms: Terms,
+    forms: dict[str, Weights],
+    weights: Weights,
+    rarity: Weights,
+    nearby: float,
 ) -> Match | None:
     def among(keys: frozenset[str]) -> set[str]:
         return {word for word in terms.sought if not keys.isdisjoint(forms.get(word, ()))}
@@ -84,7 +90,7 @@ def _match(
         return next((each for keys, each in places if key in keys), 0)
 
     row, own = passage.row, keys_in(passage.text)
-    cells = _cells_asked_for(passage, {key: each for keys in forms.values() for key, each in keys.items()})
+    cells = _cells_asked_for(passage, weights)
     column, headings = keys_in(row.over), (keys_in(heading) for heading, _ in (*row.cells[:1], *cells))
     over = column.union(keys_in(passage.section.head if passage.section else ""), *headings)
     if not (among(own) or (nearby and among(over))):

@@ -82,7 +82,7 @@ def _awaited(pieces: "AnswerStream", needs_journal: bool = False) -> Answer:
     with ThreadPoolExecutor(1) as pool, pieces, _search_progress() as advance:
         answering, shown = pool.submit(pieces.result), 0
         while wait([answering], POLL_SECONDS).not_done:
-            if needs_journal and pieces._draft.pieces and pieces._draft.scope == "memory":
+            if needs_journal and pieces.scope == "memory":
                 pieces.cancel()
             while shown < pieces.looks:
                 shown += 1
