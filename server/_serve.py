@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import ctypes
 import gc
+import platform
 import signal
 import socket
 from collections.abc import Iterator
@@ -21,10 +23,12 @@ from longwatch.server._streams import Hub, StateDir, keep_house
 
 SHUTDOWN_SECONDS = 5
 LAST_REPLY_SECONDS = 0.5  # for requests in flight to be told that the server is stopping
+M_ARENA_MAX = -8  # from malloc.h
 
 
 def serve(config: EngineConfig, options: ServerOptions) -> None:
     """Until Ctrl-C or SIGTERM."""
+    share_one_heap()
     with open_backend(config, options) as backend:
         server = Server(backend, options)
         print(f"Longwatch is at {server.url}", flush=True)
@@ -111,6 +115,14 @@ async def _run_until_signal(server: Server) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, on_signal)
     await server.run(stop)
+
+
+def share_one_heap() -> None:
+    """glibc would make eight for each core. Sessions' threads take them in turn, so each grows to the
+    most that any thread has needed, and trimming gives back the free end of the first heap alone.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def collect_garbage_sooner() -> None:

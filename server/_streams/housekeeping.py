@@ -27,7 +27,7 @@ async def keep_house(hub: Hub) -> None:
 
 
 async def _trim_heap() -> None:
-    """glibc keeps each thread's freed pages, so resident memory creeps as decoder threads come and go."""
+    """glibc keeps freed pages that lie between those in use, so resident memory would creep."""
     while hasattr(psutil, "heap_trim"):
         await asyncio.sleep(TRIM_SECONDS)
         await asyncio.to_thread(psutil.heap_trim)
