@@ -116,6 +116,7 @@ def read_totals(server: Server, receiver: Receiver, record: Record) -> None:
                 if len(set(record.received_alerts)) == record.num_alerts:
                     break
                 time.sleep(1)
+            record.alert_delays = list(receiver.delays.values())
             record.failed_deliveries = round(read_metric(client, "deliveries_total", by="outcome")["failed"])
             record.answers_by_scope = read_metric(client, "answers_total", by="scope")
     except httpx.HTTPError as error:

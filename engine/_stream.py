@@ -18,6 +18,7 @@ from longwatch.engine._base import (
     Answer,
     Changes,
     ClosedError,
+    Condition,
     Digests,
     EngineConfig,
     Event,
@@ -121,6 +122,11 @@ class Stream:
         return self._journal.stats()
 
     @property
+    def are_watches_behind(self) -> bool:
+        """Whether `add_live` has left them frames to check."""
+        return bool(self._ingest.backlog)
+
+    @property
     def stage_seconds(self) -> dict[str, float]:
         """Time spent on index, vision, prefill (with attention), evict, watch, answer and caption."""
         return dict(self._state.stopwatch.seconds)
@@ -150,6 +156,22 @@ class Stream:
             return bool(frames)
 
         return self._run_frames(steps(self._ingest))
+
+    def add_live(
+        self, fetch: Callable[[], Sequence[tuple[Pixels, float]]], is_ageing: Condition = lambda: False
+    ) -> bool:
+        """Like `add_newest`, but in a bounded time, however much the watches cost.
+
+        They go on in later calls, so call again while `are_watches_behind`, even with no frame.
+        While `is_ageing`, which says that nothing newer replaces the frame, it goes before other streams'.
+        """
+
+        def steps(ingest: Ingest, worker: Worker) -> Steps[bool]:
+            frames = [checked_frame(*frame) for frame in fetch()]
+            yield from ingest.add_live(frames, lambda: worker.num_ingesting)
+            return bool(frames)
+
+        return self._run_frames(steps(self._ingest, self._worker), is_ageing)
 
     def add_text(self, text: str, time: float) -> None:
         """Put timed text, such as a subtitle, between the frames. The journal keeps it as a subtitle."""
@@ -387,12 +409,14 @@ class Stream:
             self._open_parts()
             return self._worker.submit(job)
 
-    def _run(self, steps: Steps[Result], starts_early: bool = False) -> Result:
-        result: Result = self._submit(Job(self, steps, starts_early=starts_early)).result()
+    def _run(self, steps: Steps[Result]) -> Result:
+        result: Result = self._submit(Job(self, steps)).result()
         return result
 
-    def _run_frames(self, steps: Steps[Result]) -> Result:
-        result = self._run(steps, starts_early=self._state.model.backbone.shared_eye is not None)
+    def _run_frames(self, steps: Steps[Result], is_ageing: Condition = lambda: False) -> Result:
+        starts_early = self._state.model.backbone.shared_eye is not None
+        job = Job(self, steps, starts_early=starts_early, is_ageing=is_ageing)
+        result: Result = self._submit(job).result()
         if self._journal.can_answer and not self._is_captioning:
             self._is_captioning = True
             captioning = self._submit(

@@ -16,6 +16,8 @@ MAX_QUESTIONS = 64
 MAX_ANSWERS_AT_ONCE = 8  # each holds scratch KV
 INGEST_SHARE = 0.15  # seconds of ingest earned by a second of answering
 STARVED_SECONDS = 1.0  # ingest that is owed this much goes even ahead of first tokens
+HELD_SECONDS = 4.0  # a frame that answers have held up for this long gets as much time as they do
+OVERTAKEN_SECONDS = 20.0  # no ageing frame goes ahead of a job that has waited this long
 IDLE_SECONDS = 0.2  # a caller that feeds a file hands in its next frame sooner than this
 OUT_OF_MEMORY = "the device is out of memory: close a stream, or lower the budget"
 # On a CPU, torch and OpenCV have no error type for this; nor has torch on MPS.
@@ -35,6 +37,9 @@ class Job:
     starts_early: bool = (
         False  # its first step does, so that frames of several owners can be encoded together
     )
+    is_ageing: Condition = lambda: False  # an ingest job whose frame no newer one replaces while it waits
+    made_at: float = field(default_factory=time.perf_counter)
+    held_seconds: float = 0.0  # by answers, while its frame aged
     future: Future[Any] = field(default_factory=Future)
     parked_until: Condition | None = None
     interruption: BaseException | None = None
@@ -43,6 +48,14 @@ class Job:
     @property
     def goes_ahead(self) -> bool:
         return self.is_brief or (self.starts_early and not self.last_turn)
+
+    @property
+    def is_ingest(self) -> bool:
+        return not self.is_question and not self.is_idle
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.is_ageing() or time.perf_counter() - self.made_at > OVERTAKEN_SECONDS
 
     @property
     def can_run(self) -> bool:
@@ -64,6 +77,12 @@ class Worker:
     def questions_waiting(self) -> int:
         with self._changed:
             return sum(job.is_question for job in self._jobs)
+
+    @property
+    def num_ingesting(self) -> int:
+        """Owners."""
+        with self._changed:
+            return len({job.owner for job in self._jobs if job.is_ingest})
 
     @property
     def busy_step_seconds(self) -> float:
@@ -115,13 +134,22 @@ class Worker:
         seconds, self._step_started = time.perf_counter() - job.last_turn, None
         if not job.is_idle:
             self._busy_until = time.perf_counter()
-        owed = self._owed_to_ingest + (seconds * INGEST_SHARE if job.is_question else -seconds)
+        owed = self._owed_to_ingest + (self._earned(job, seconds) if job.is_question else -seconds)
         self._owed_to_ingest = max(owed, -STARVED_SECONDS)
         if outcome is not None:
             with self._changed:
                 self._jobs.remove(job)
             outcome()
         return True
+
+    def _earned(self, question: Job, seconds: float) -> float:
+        """By ingest, for a step of this question."""
+        with self._changed:
+            held = [job for job in self._jobs if job.is_ingest and (job.last_turn or job.is_ageing())]
+        for job in held:
+            job.held_seconds += seconds
+        is_late = any(job.held_seconds > HELD_SECONDS for job in held)
+        return seconds if is_late and not question.is_urgent() else seconds * INGEST_SHARE
 
     def _choose(self) -> Job | None:
         for job in self._jobs:
@@ -145,11 +173,15 @@ class Worker:
     def _next_ingest(self) -> Job | None:
         first_of_owner: dict[object, Job] = {}
         for job in self._jobs:
-            if not job.is_question and not job.is_idle:
+            if job.is_ingest:
                 first_of_owner.setdefault(job.owner, job)
         ready = [job for job in first_of_owner.values() if job.can_run]
         hurried = {job.owner for job in self._jobs if job.goes_ahead}  # with the jobs that it waits behind
-        return min(ready, key=lambda job: job.owner not in hurried, default=None)
+        return max(
+            ready,
+            key=lambda job: (job.owner in hurried, job.last_turn > 0, not job.last_turn and job.is_overdue),
+            default=None,
+        )
 
 
 def _step(job: Job) -> Callable[[], None] | None:

@@ -49,6 +49,7 @@ class Receiver:
 
     def __init__(self, pace: float) -> None:
         self.alert_ids: list[int] = []
+        self.delays: dict[int, float] = {}  # by id: seconds from an alert's frame until the server raised it
         self._pace = pace
         self._http: _Http | None = None
         self._reservation = socket.socket()  # never listens; it keeps the port from other programs
@@ -65,7 +66,7 @@ class Receiver:
     def come(self) -> None:
         if self._http is None:
             self._http = _Http(self._reservation.getsockname(), _Handler)
-            self._http.alert_ids = self.alert_ids
+            self._http.receiver = self
             threading.Thread(target=self._http.serve_forever, args=(0.1,), daemon=True).start()
 
     def _leave(self) -> None:
@@ -81,15 +82,16 @@ class Receiver:
 
 class _Http(HTTPServer):
     allow_reuse_port = True
-    alert_ids: list[int]
+    receiver: Receiver
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: _Http
 
     def do_POST(self) -> None:
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.alert_ids.append(body["data"]["id"])
+        alert = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["data"]
+        self.server.receiver.delays[alert["id"]] = alert["id"] / 1000 - alert["unix_time"]
+        self.server.receiver.alert_ids.append(alert["id"])
         self.send_response(204)
         self.end_headers()
 

@@ -46,6 +46,7 @@ class Record:
     num_alerts: int = 0
     failed_deliveries: int = 0
     received_alerts: list[int] = field(default_factory=list)  # their ids; one may come twice
+    alert_delays: list[float] = field(default_factory=list)  # from each one's frame until it was raised
     kills: int = 0
     packets: int = 0
     lost_packets: int = 0
@@ -101,7 +102,8 @@ def judge(record: Record, limits: Limits) -> list[Check]:
             "every alert arrived",
             0 < len(set(record.received_alerts)) == record.num_alerts,
             f"{len(set(record.received_alerts))} of {record.num_alerts}, "
-            f"in {len(record.received_alerts)} deliveries",
+            f"in {len(record.received_alerts)} deliveries; "
+            f"raised after {_spread(record.alert_delays or [0])}",
         ),
         Check("no other fault", not record.faults, _first_few(record.faults) or "none"),
         Check(

@@ -2,23 +2,28 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
 
 from longwatch.engine._base import Frame, InputError, Steps
+from longwatch.engine._ingest.backlog import Backlog
 from longwatch.engine._ingest.batch import Batch, Unit
 from longwatch.engine._ingest.inputs import Inputs
 from longwatch.engine._ingest.prefill import prefill, prefill_changes
 from longwatch.engine._ingest.segments import close_segment, fills_sink
-from longwatch.engine._journal import Glimpse, Journal
+from longwatch.engine._journal import Glimpse, Journal, differs, sketch_of
 from longwatch.engine._memory import NO_ORIGIN, Cursor, Present, Record, StreamState
 from longwatch.engine._model import Projection
 from longwatch.engine._transcript import Cue
 from longwatch.engine._watches import Watches
 
-MAX_SKIPPED_KEYFRAMES = 8  # in one job, or a slow machine would fall ever further behind
+# In one job, or a slow machine would fall ever further behind.
+MAX_SKIPPED_KEYFRAMES, LEAST_SKIPPED_KEYFRAMES = 8, 3
+# What the live streams share between two frames of each, for the skipped frames' index and for watches.
+INDEX_SECONDS, WATCH_SECONDS = 2.0, 4.0
+LEAST_WATCH_SECONDS = 1.0  # however many share them
 
 
 class _Lone(NamedTuple):
@@ -44,6 +49,8 @@ class Ingest:
         self.inputs = Inputs(state)
         # Then a frame that the keyframe stands for differs only by noise and light, and needs no encoding.
         self._has_seen_keyframe = False
+        self.backlog = Backlog(watches)
+        self._is_live = False  # the job under way
 
     def open(self) -> Steps[None]:
         tokens = self._backbone.text_tokens(self._state.model.opening)
@@ -54,13 +61,27 @@ class Ingest:
         yield from self._settle()
 
     def add_frames(self, frames: Sequence[Frame], skipped: Sequence[Frame] = ()) -> Steps[None]:
+        yield from self.backlog.work(math.inf)
+        self._is_live = False
+        yield from self._add(frames, skipped, lambda: math.inf)
+
+    def add_live(self, frames: Sequence[Frame], num_streams: Callable[[], int]) -> Steps[None]:
+        """The last enters memory. Then the watches get their share of time, whatever they have left to do."""
+        self._is_live = True
+        if frames:
+            yield from self._add(frames[-1:], frames[:-1], lambda: INDEX_SECONDS / num_streams())
+        yield from self.backlog.work(max(WATCH_SECONDS / num_streams(), LEAST_WATCH_SECONDS))
+
+    def _add(
+        self, frames: Sequence[Frame], skipped: Sequence[Frame], index_seconds: Callable[[], float]
+    ) -> Steps[None]:
         self._check_order([frame.time for frame in (*skipped, *frames)])
         shared = self._backbone.shared_eye
         tickets = shared.expect([frame.rgb for frame in frames]) if shared else []
         try:
             yield None  # other streams' frames can now join these in the vision encoder
             yield from self._settle()  # finishes an eviction that failed
-            yield from self._note_skipped(skipped)
+            yield from self._note_skipped(skipped, index_seconds)
             yield from self._see([self._lone.frame, *frames] if self._lone else frames)
         finally:
             tickets.clear()  # an error's traceback would keep them
@@ -85,6 +106,7 @@ class Ingest:
         yield from self._state.gate.until_unread()
         self._state.forget()
         self._watches.forget()
+        self.backlog = Backlog(self._watches)
         self._journal.forget()
         self._lone, self.eye = None, self.open_eye()
         self.inputs.forget()
@@ -108,17 +130,29 @@ class Ingest:
             self.eye = self.open_eye()  # reused patches would go on describing what has left
         return glimpses
 
-    def _note_skipped(self, frames: Sequence[Frame]) -> Steps[None]:
+    def _note_skipped(self, frames: Sequence[Frame], seconds: Callable[[], float]) -> Steps[None]:
         """The first change after a still spell is always taken, and of a busy scene an even share."""
-        stride, next_due = math.ceil(len(frames) / MAX_SKIPPED_KEYFRAMES), 0
-        for at, frame in enumerate(frames if self._journal.index else ()):
+        if not self._journal.index:
+            return
+        num_changes = yield from _count_changes(frames)
+        spent, next_due = self._state.stopwatch.seconds, 0
+        for at, frame in enumerate(frames):
             if at >= next_due or self._journal.stands_for(frame):
+                before = spent["index"]
                 glimpses = yield from self._glance([frame])
                 self._journal.note([frame], glimpses, None, None)
                 self._state.latest_time = frame.time
-                next_due = at + stride if any(glimpses) else next_due
-                yield from self._watches.check(frame, is_skipped=True)
+                if any(glimpses):
+                    affordable = max(seconds() / (spent["index"] - before), LEAST_SKIPPED_KEYFRAMES)
+                    next_due = at + math.ceil(num_changes / min(affordable, MAX_SKIPPED_KEYFRAMES))
+                yield from self._watch(frame, is_skipped=True)
                 yield None
+
+    def _watch(self, frame: Frame, is_skipped: bool = False) -> Steps[None]:
+        if self._is_live:
+            self.backlog.add(frame)
+        else:
+            yield from self._watches.check(frame, is_skipped)
 
     def _see(self, frames: Sequence[Frame]) -> Steps[None]:
         state, size, batch = self._state, self._backbone.frames_per_unit, self._new_batch()
@@ -135,7 +169,7 @@ class Ingest:
                 self._count(group)
                 self._journal.note(group, glimpses, None, features)
                 self._has_seen_keyframe = self._may_skip_frames
-                yield from self._watches.check(group[-1])
+                yield from self._watch(group[-1])
                 continue
             # A segment's first frame is always whole, so nothing is handed on for more than a segment.
             may_build = batch.cursors[-1].segment_frames > 0
@@ -166,7 +200,7 @@ class Ingest:
                 moment_id = next(reversed(self._state.moments.records))
                 self._journal.note(last.frames, last.glimpses, moment_id, last.features)
                 self._has_seen_keyframe = self._may_skip_frames
-                yield from self._watches.check(last.frames[-1])
+                yield from self._watch(last.frames[-1])
             yield from self._settle()
         return self._new_batch()
 
@@ -215,3 +249,13 @@ class Ingest:
                 self._memory.freeze_sink()
             if self._state.plan.is_segment_full(self._memory.cursor):
                 yield from close_segment(self._state)
+
+
+def _count_changes(frames: Sequence[Frame]) -> Steps[int]:
+    """The first frame is one."""
+    count, last = 0, None
+    for frame in frames:
+        if differs(sketch := sketch_of(frame.rgb), last):
+            count, last = count + 1, sketch
+        yield None
+    return count

@@ -1,3 +1,3 @@
 """Conditions that are checked on each new frame."""
 
-from longwatch.engine._watches.watches import Watches
+from longwatch.engine._watches.watches import Sight, Watches

@@ -12,12 +12,12 @@ class View:
     """It keeps one keyframe, which is in no journal."""
 
     def __init__(self, zone: Zone, index: Index | None) -> None:
-        self._zone, self._index = zone, index
+        self.zone, self._index = zone, index
         self._newest: tuple[Sketch, Keyframe] | None = None
-        self.looked_at: set[float] = set()  # times, since the model last took a frame
+        self.looked_at: set[float] = set()  # times, since the last frame that was not skipped
 
     def keyframe_for(self, frame: Frame) -> Steps[Keyframe]:
-        part = cropped(frame.rgb, self._zone)
+        part = cropped(frame.rgb, self.zone)
         sketch = sketch_of(part)
         if self._newest is None or differs(sketch, self._newest[0]):
             vectors = (yield from self._index.picture(part)) if self._index else torch.ones(1, 1)

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections import deque
 from dataclasses import replace
+from typing import NamedTuple
 
 import torch
 
@@ -17,10 +18,18 @@ from longwatch.engine._watches.view import WHOLE, View
 from longwatch.engine._wording import PERSON, Condition
 
 MAX_ALERTS = 64
-MAX_SKIPPED_LOOKED_AT = 3  # frames of a zone in one job; each takes an encoding, while more frames pile up
+MAX_SKIPPED_LOOKED_AT = 3  # frames of a zone in a row; each takes an encoding, while more frames pile up
 PLAIN_ODDS = 2.0  # below this, as when only a leg has come in, a description would be a guess
 
 logger = logging.getLogger(__name__)
+
+
+class Sight(NamedTuple):
+    """A frame, with what the journal and the watches were when it came."""
+
+    frame: Frame
+    keyframe: Keyframe | None
+    triggers: dict[Zone, list[Trigger]]
 
 
 class Watches:
@@ -80,29 +89,35 @@ class Watches:
                 for key, trigger in self._triggers.items()
             }
 
-    def check(self, frame: Frame, is_skipped: bool = False) -> Steps[None]:
+    def sight_of(self, frame: Frame) -> Sight:
         """The journal has just noted `frame`."""
-        triggers = list(self._triggers.values())
-        zones = {trigger.watch.zone or WHOLE for trigger in triggers}
-        self._views = {zone: self._views.get(zone) or View(zone, self._journal.index) for zone in zones}
-        for zone in zones:
-            if is_skipped and len(self._views[zone].looked_at) >= MAX_SKIPPED_LOOKED_AT:
-                continue
-            own = [trigger for trigger in triggers if (trigger.watch.zone or WHOLE) == zone]
-            yield from self._journal.state.stopwatch.steps(
-                "watch", self._check_zone(zone, own, frame, is_skipped)
-            )
-            if not is_skipped:
-                self._views[zone].looked_at.clear()
+        triggers: dict[Zone, list[Trigger]] = {}
+        for trigger in self._triggers.values():
+            triggers.setdefault(trigger.watch.zone or WHOLE, []).append(trigger)
+        self._views = {zone: self._views.get(zone) or View(zone, self._journal.index) for zone in triggers}
+        return Sight(frame, self._journal.keyframes[-1] if self._journal.index else None, triggers)
 
-    def _check_zone(self, zone: Zone, triggers: list[Trigger], frame: Frame, is_skipped: bool) -> Steps[None]:
-        view = self._views[zone]
+    def check(self, frame: Frame, is_skipped: bool = False) -> Steps[None]:
+        sight = self.sight_of(frame)
+        for zone in sight.triggers:
+            yield from self.check_zone(zone, sight, is_skipped)
+
+    def check_zone(self, zone: Zone, sight: Sight, is_skipped: bool) -> Steps[None]:
+        if (view := self._views.get(zone)) is None:  # its watches have been removed
+            return
+        if not (is_skipped and len(view.looked_at) >= MAX_SKIPPED_LOOKED_AT):
+            yield from self._journal.state.stopwatch.steps("watch", self._check(view, sight, is_skipped))
+        if not is_skipped:
+            view.looked_at.clear()
+
+    def _check(self, view: View, sight: Sight, is_skipped: bool) -> Steps[None]:
+        frame = sight.frame
         looker = Looker(self._journal, lambda: view.looked_at.add(frame.time))
-        if zone == WHOLE and self._journal.index:
-            keyframe = self._journal.keyframes[-1]
+        if view.zone == WHOLE and sight.keyframe:
+            keyframe = sight.keyframe
         else:
             keyframe = yield from view.keyframe_for(frame)
-        for trigger in triggers:
+        for trigger in (each for each in sight.triggers[view.zone] if each.watch.id in self._triggers):
             odds = yield from trigger.screen.odds(looker, keyframe, frame.time, trigger.bar, is_skipped)
             if trigger.fires(float(torch.tensor(odds, dtype=torch.float64).sigmoid()), frame.time):
                 watch = trigger.watch

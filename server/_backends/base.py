@@ -39,6 +39,7 @@ class MemoryStatus:
     note: dict[str, Any] = field(default_factory=dict)  # at first, the snapshot's
     journal: JournalStats = field(default_factory=JournalStats)
     watches: tuple[Watch, ...] = ()
+    are_watches_behind: bool = False  # so `add_newest` has work even with no frame
     kept_options: dict[str, object] = field(default_factory=dict)  # a restored stream's, where they differ
 
 
@@ -75,10 +76,13 @@ class EngineStream(Protocol):
 
     status: MemoryStatus  # as of the last of those
 
-    async def add_newest(self, fetch: Fetch) -> list[Alert] | None:
+    async def add_newest(
+        self, fetch: Fetch, is_ageing: Callable[[], bool] = lambda: False
+    ) -> list[Alert] | None:
         """Take in the frames that `fetch` gives, on any thread, when the engine is ready for it.
 
-        Returns its alerts, or None if there was no frame. `fetch` is called again if the frame is lost.
+        Returns new alerts, or None if there was nothing to do. `fetch` is called again if the frame is lost.
+        `is_ageing` is as in `Stream.add_live`, for a backend that can ask it.
         """
 
     async def forget(self) -> None: ...

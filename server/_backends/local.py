@@ -113,8 +113,11 @@ class LocalStream:
         self._kept_options = {name: own[name] for name in own if own[name] != getattr(engine_config, name)}
         self.status = self._read_status()
 
-    async def add_newest(self, fetch: Fetch) -> list[Alert] | None:
-        if not await self.call(lambda stream: stream.add_newest(fetch)):
+    async def add_newest(
+        self, fetch: Fetch, is_ageing: Callable[[], bool] = lambda: False
+    ) -> list[Alert] | None:
+        has_frame = await self.call(lambda stream: stream.add_live(fetch, is_ageing))
+        if not (has_frame or self.status.are_watches_behind):
             return None
         self.status = self._read_status(self.status.key)
         return self._stream.take_alerts()
@@ -213,6 +216,7 @@ class LocalStream:
             note=dict(stream.note),
             journal=stream.journal,
             watches=tuple(stream.watches()),
+            are_watches_behind=stream.are_watches_behind,
             kept_options=self._kept_options,
         )
 

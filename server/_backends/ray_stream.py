@@ -39,7 +39,9 @@ class RayStream:
         self._has_forgotten = False  # since the last save, whose frames a move must not bring back
         self._moving = asyncio.Lock()  # saves take it too, so that a move reads the newest snapshot
 
-    async def add_newest(self, fetch: Fetch) -> list[Alert] | None:
+    async def add_newest(
+        self, fetch: Fetch, is_ageing: Callable[[], bool] = lambda: False
+    ) -> list[Alert] | None:
         async def add(worker: Worker) -> tuple[list[Alert] | None, MemoryStatus]:
             try:
                 await worker.send("begin_frame", self._number)

@@ -15,6 +15,7 @@ from longwatch.server._metrics import Metrics
 from longwatch.server._sources.pictures import Picture
 
 STALL_SECONDS = 4.0
+AGEING_SECONDS = 2.0
 MAX_PICTURE_SECONDS = 2  # however low the frame rate, the newest picture is no older
 PREVIEW_INTERVAL_SECONDS = 1 / 8  # the page asks this often
 RATE_FRAMES = 8  # how many of the latest frames the frame rate is measured over
@@ -48,7 +49,7 @@ class DueFrame:
 
 
 class Inbox:
-    """Used from the event loop, except for `take` and `picture_seconds`."""
+    """Used from the event loop, except for `take`, `is_ageing` and `picture_seconds`."""
 
     def __init__(self, name: str, model: asyncio.Future[ModelInfo], metrics: Metrics) -> None:
         self.source: Source | None = None
@@ -158,12 +159,17 @@ class Inbox:
         if dropped is not None:
             dropped.fate.set_result(error or False)
 
-    async def wait(self) -> None:
-        """Until there is a frame for the engine to `take`. Then `settle` must follow."""
-        while self._waiting is None:
+    async def wait(self, is_optional: bool = False) -> None:
+        """Until there is a frame for the engine to `take`, if it needs one. Then `settle` must follow."""
+        while self._waiting is None and not is_optional:
             self._arrival.clear()
             await self._arrival.wait()
         self._may_take = True
+
+    def is_ageing(self) -> bool:
+        """Whether a live frame waits that its source has stopped refreshing."""
+        frame = self._waiting
+        return bool(frame and not frame.is_posted and time.monotonic() - frame.arrived_at > AGEING_SECONDS)
 
     def take(self) -> DueFrame | None:
         """On any thread. Nothing replaces the frame now, and it is given again until it is settled."""
@@ -178,13 +184,14 @@ class Inbox:
             self.take()  # the job may have failed before it asked
         with self._lock:
             frame, self._taken = self._taken, None
-        if frame is None:
-            return
-        frame.fate.set_result(fate)
-        if fate is True:
+        if frame is not None:
+            frame.fate.set_result(fate)
+        if isinstance(fate, Exception) and not isinstance(fate, ClosedError):
+            self._report_failure(fate)  # with no frame, it was a watch's check of an earlier one
+            if frame is not None:
+                self._count_drop("error")
+        elif frame is not None and fate is True:
             self._count_ingested(frame)
-        elif isinstance(fate, Exception) and not isinstance(fate, ClosedError):
-            self._count_failure(fate)
 
     def frames_on_their_way(self) -> list[DueFrame]:
         with self._lock:
@@ -196,13 +203,12 @@ class Inbox:
         self._metrics.frames_ingested.inc()
         self._metrics.frame_lag.observe(self._lag_seconds)
 
-    def _count_failure(self, error: Exception) -> None:
+    def _report_failure(self, error: Exception) -> None:
         is_expected = (refusal := RefusalError.of(error)).status != 500
         problem = str(refusal) if is_expected else "A frame failed. The server's log has the cause."
         if problem != self._frame_problem:
             logger.error("stream %s: %s", self._name, problem, exc_info=None if is_expected else error)
         self._frame_problem = problem
-        self._count_drop("error")
 
     def _count_drop(self, reason: str) -> None:
         self.num_dropped += 1

@@ -134,14 +134,17 @@ class ServedStream:
 
     async def _carry_frames(self, model: asyncio.Future[ModelInfo]) -> None:
         await asyncio.shield(model)
+        is_behind = False
         while True:
-            await self.inbox.wait()
+            await self.inbox.wait(is_optional=is_behind)
             async with self._writing:
                 try:
-                    alerts = await (await self.open()).add_newest(self._fetch)
+                    alerts = await (await self.open()).add_newest(self._fetch, self.inbox.is_ageing)
                 except Exception as error:
                     self.inbox.settle(error)
+                    is_behind = False  # or a lasting fault would be tried without pause
                     continue
+                is_behind = alerts is not None and self.memory.are_watches_behind
                 self.inbox.settle(alerts is not None)
                 if alerts is not None:
                     self.touch()
@@ -151,6 +154,8 @@ class ServedStream:
 
     def _fetch(self) -> list[Frame]:
         """Runs on the engine's thread, when this stream's job starts."""
+        if self.file and self.memory.are_watches_behind:
+            return []  # a file can wait, so its watches miss nothing
         if (frame := self.inbox.take()) is None:
             return []
         if frame.time is not None:

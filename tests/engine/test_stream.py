@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -154,6 +155,43 @@ def test_a_question_goes_ahead_of_ingest_which_still_gets_its_share(engine):
         release.set()
         ingested.result()
     assert 0 < tokens_at_ingest_steps[0] <= tokens_at_ingest_steps[-1] < 1000
+
+
+@pytest.mark.parametrize(("patience", "order"), [(1e6, "ssaaff"), (0, "ssffaa")])
+def test_an_ageing_frame_goes_next_unless_others_have_waited_long(engine, monkeypatch, patience, order):
+    monkeypatch.setattr("longwatch.engine._worker.OVERTAKEN_SECONDS", patience)
+    steps = []
+
+    def ingest(name):
+        for _ in range(2):
+            steps.append(name)
+            yield
+
+    release = hold_worker(engine)
+    jobs = [Job(name, ingest(name)) for name in "sf"] + [Job("a", ingest("a"), is_ageing=lambda: bool(steps))]
+    futures = [engine._worker.submit(job) for job in jobs]
+    release.set()
+    for future in futures:
+        future.result()
+    assert "".join(steps) == order
+
+
+@pytest.mark.parametrize(("is_urgent", "least", "most"), [(False, 10, 15), (True, 35, 50)])
+def test_a_long_search_holds_a_frame_up_for_a_few_seconds(engine, monkeypatch, is_urgent, least, most):
+    clock = SimpleNamespace(now=0.0, perf_counter=lambda: clock.now)
+    monkeypatch.setattr("longwatch.engine._worker.time", clock)
+
+    def work(seconds):
+        for _ in range(8 * seconds):
+            clock.now += 1 / 8
+            yield
+        return clock.now
+
+    release = hold_worker(engine)
+    frame = engine._worker.submit(Job(object(), work(5)))
+    search = engine._worker.submit(Job(object(), work(40), is_question=True, is_urgent=lambda: is_urgent))
+    release.set()
+    assert least < frame.result() < min(most, search.result() + 5)
 
 
 def test_overlapping_answers_cannot_hold_an_eviction_back_for_ever(engine, monkeypatch):

@@ -270,7 +270,7 @@ class ScriptedStream:
         self._num_forgotten, self._watches, self.note = 0, {}, {}
         backend.streams.append(self)
 
-    async def add_newest(self, fetch):
+    async def add_newest(self, fetch, is_ageing):
         backend = self._backend
         await _wait(backend.may_fetch)
         while backend.max_frames is not None and len(self._frames) >= backend.max_frames:

@@ -14,7 +14,7 @@ from longwatch.server._backends.local import LocalBackend
 from longwatch.server._sources import Picture
 from support.cards import noise
 from support.families import save_family
-from support.serving import threaded_server
+from support.serving import eventually, threaded_server
 
 
 def local_server(model):
@@ -87,7 +87,7 @@ def test_a_frame_is_chosen_when_the_engine_comes_to_its_stream(engine_server, mo
 
 def test_an_allocation_that_fails_gets_503_and_the_stream_carries_on(engine_server, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(Ingest, "add_frames", lambda *_, **__: torch.empty(2**60, dtype=torch.uint8))
+        patch.setattr(Ingest, "add_live", lambda *_, **__: torch.empty(2**60, dtype=torch.uint8))
         reply = engine_server.post_frame("gate")
     assert (reply.status_code, reply.json()["error"]["code"]) == (503, "full")
     assert "out of memory" in engine_server.status("gate")["problem"]
@@ -114,3 +114,24 @@ def test_a_watch_sees_the_first_frame_outlives_forgetting_and_is_removed(engine_
     ]
     assert [reply.status_code for reply in removals] == [200, 404, 404]
     assert len(server.listed("door", "watches")) == 7
+
+
+def test_a_look_that_outlasts_the_last_frames_job_still_gives_its_alert(engine_server, monkeypatch):
+    monkeypatch.setattr("longwatch.engine._ingest.intake.WATCH_SECONDS", 1e-3)
+    monkeypatch.setattr("longwatch.engine._ingest.intake.LEAST_WATCH_SECONDS", 1e-3)
+    may_end = threading.Event()
+
+    def judge(looker, keyframe, thing):
+        while not may_end.wait(0.001):
+            yield None
+        return 5.0
+
+    monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
+    engine_server.post("/v1/streams/slow/watches", json={"condition": "a dog"}).raise_for_status()
+    try:
+        for seed in range(2):
+            assert engine_server.post_frame("slow", noise(seed)).json()["frames_ingested"] == seed + 1
+        may_end.set()
+        eventually(lambda: engine_server.get("/v1/alerts?stream=slow").json()["data"])
+    finally:
+        engine_server.delete("/v1/streams/slow")

@@ -10,8 +10,9 @@ from longwatch.engine._base import JournalStats
 from longwatch.server._backends import Question
 from longwatch.server._base import limits
 from longwatch.server._sources import Picture
-from longwatch.server._sources.inbox import MAX_SKIPPED_FRAMES
+from longwatch.server._sources.inbox import AGEING_SECONDS, MAX_SKIPPED_FRAMES
 from longwatch.server._streams import Hub
+from longwatch.server._streams.clock import VideoFile
 from support.clips import frame_number, numbered_frame
 from support.serving import ScriptedBackend
 
@@ -113,6 +114,31 @@ def test_a_post_beside_a_camera_is_told_what_became_of_its_own_frame(is_due, kep
         backend.may_fetch.set()
         assert await numbers_in(backend, 2) == [0, kept]
         assert await posted is (kept == 2)
+
+    while_the_engine_is_busy(scenario)
+
+
+def test_a_cameras_frame_is_ageing_only_while_no_newer_one_comes():
+    async def scenario(hub, backend, door):
+        camera = await camera_of(door)
+        camera.show(1)
+        door.inbox.frames_on_their_way()[0].arrived_at -= AGEING_SECONDS + 1
+        assert door.inbox.is_ageing()
+        camera.show(2)
+        assert not door.inbox.is_ageing()
+
+    while_the_engine_is_busy(scenario)
+
+
+def test_a_files_next_frame_waits_until_its_watches_have_caught_up():
+    async def scenario(hub, backend, door):
+        stream, door.file = await door.open(), VideoFile("clip.mp4", 10)
+        stream.status = dataclasses.replace(stream.status, are_watches_behind=True)
+        posted = await started(door.inbox.post(Picture.of(numbered_frame(1)), file_time=1))
+        backend.may_fetch.set()
+        assert not (await asyncio.wait([posted], timeout=0.2))[0]
+        stream.status = dataclasses.replace(stream.status, are_watches_behind=False)
+        assert await posted
 
     while_the_engine_is_busy(scenario)
 
