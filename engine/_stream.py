@@ -162,16 +162,14 @@ class Stream:
     ) -> bool:
         """Like `add_newest`, but in a bounded time, however much the watches cost.
 
-        They go on in later calls, so call again while `are_watches_behind`, even with no frame.
+        They go on in later calls, which may then fetch nothing, so call again while `are_watches_behind`.
         While `is_ageing`, which says that nothing newer replaces the frame, it goes before other streams'.
         """
-
-        def steps(ingest: Ingest, worker: Worker) -> Steps[bool]:
-            frames = [checked_frame(*frame) for frame in fetch()]
-            yield from ingest.add_live(frames, lambda: worker.num_ingesting)
-            return bool(frames)
-
-        return self._run_frames(steps(self._ingest, self._worker), is_ageing)
+        worker = self._worker
+        steps = self._ingest.add_live(
+            lambda: [checked_frame(*frame) for frame in fetch()], is_ageing, lambda: worker.num_ingesting
+        )
+        return self._run_frames(steps, is_ageing)
 
     def add_text(self, text: str, time: float) -> None:
         """Put timed text, such as a subtitle, between the frames. The journal keeps it as a subtitle."""
@@ -413,7 +411,7 @@ class Stream:
         result: Result = self._submit(Job(self, steps)).result()
         return result
 
-    def _run_frames(self, steps: Steps[Result], is_ageing: Condition = lambda: False) -> Result:
+    def _run_frames(self, steps: Steps[Result], is_ageing: Condition | None = None) -> Result:
         starts_early = self._state.model.backbone.shared_eye is not None
         job = Job(self, steps, starts_early=starts_early, is_ageing=is_ageing)
         result: Result = self._submit(job).result()

@@ -16,7 +16,7 @@ MAX_QUESTIONS = 64
 MAX_ANSWERS_AT_ONCE = 8  # each holds scratch KV
 INGEST_SHARE = 0.15  # seconds of ingest earned by a second of answering
 STARVED_SECONDS = 1.0  # ingest that is owed this much goes even ahead of first tokens
-HELD_SECONDS = 4.0  # a frame that answers have held up for this long gets as much time as they do
+HELD_SECONDS, LATE_SHARE = 4.0, 3.0  # once answers have held a live frame up this long, ingest earns this
 OVERTAKEN_SECONDS = 20.0  # no ageing frame goes ahead of a job that has waited this long
 IDLE_SECONDS = 0.2  # a caller that feeds a file hands in its next frame sooner than this
 OUT_OF_MEMORY = "the device is out of memory: close a stream, or lower the budget"
@@ -37,7 +37,7 @@ class Job:
     starts_early: bool = (
         False  # its first step does, so that frames of several owners can be encoded together
     )
-    is_ageing: Condition = lambda: False  # an ingest job whose frame no newer one replaces while it waits
+    is_ageing: Condition | None = None  # of a live frame's job: whether no newer frame replaces it
     made_at: float = field(default_factory=time.perf_counter)
     held_seconds: float = 0.0  # by answers, while its frame aged
     future: Future[Any] = field(default_factory=Future)
@@ -55,7 +55,10 @@ class Job:
 
     @property
     def is_overdue(self) -> bool:
-        return self.is_ageing() or time.perf_counter() - self.made_at > OVERTAKEN_SECONDS
+        return (
+            bool(self.is_ageing and self.is_ageing())
+            or time.perf_counter() - self.made_at > OVERTAKEN_SECONDS
+        )
 
     @property
     def can_run(self) -> bool:
@@ -134,7 +137,7 @@ class Worker:
         seconds, self._step_started = time.perf_counter() - job.last_turn, None
         if not job.is_idle:
             self._busy_until = time.perf_counter()
-        owed = self._owed_to_ingest + (self._earned(job, seconds) if job.is_question else -seconds)
+        owed = self._owed_to_ingest + (self._earned(seconds) if job.is_question else -seconds)
         self._owed_to_ingest = max(owed, -STARVED_SECONDS)
         if outcome is not None:
             with self._changed:
@@ -142,14 +145,14 @@ class Worker:
             outcome()
         return True
 
-    def _earned(self, question: Job, seconds: float) -> float:
-        """By ingest, for a step of this question."""
+    def _earned(self, seconds: float) -> float:
+        """By ingest, for a step of a question."""
         with self._changed:
-            held = [job for job in self._jobs if job.is_ingest and (job.last_turn or job.is_ageing())]
+            held = [job for job in self._jobs if job.is_ageing and (job.last_turn or job.is_ageing())]
         for job in held:
             job.held_seconds += seconds
         is_late = any(job.held_seconds > HELD_SECONDS for job in held)
-        return seconds if is_late and not question.is_urgent() else seconds * INGEST_SHARE
+        return seconds * (LATE_SHARE if is_late else INGEST_SHARE)
 
     def _choose(self) -> Job | None:
         for job in self._jobs:
@@ -174,7 +177,9 @@ class Worker:
         first_of_owner: dict[object, Job] = {}
         for job in self._jobs:
             if job.is_ingest:
-                first_of_owner.setdefault(job.owner, job)
+                first = first_of_owner.setdefault(job.owner, job)
+                if job.is_brief and first.is_ageing and not first.last_turn:  # it has fetched no frame yet
+                    first_of_owner[job.owner] = job
         ready = [job for job in first_of_owner.values() if job.can_run]
         hurried = {job.owner for job in self._jobs if job.goes_ahead}  # with the jobs that it waits behind
         return max(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 
-from longwatch.engine._base import Frame, InputError, Steps
+from longwatch.engine._base import Condition, Frame, InputError, Steps
 from longwatch.engine._ingest.backlog import Backlog
 from longwatch.engine._ingest.batch import Batch, Unit
 from longwatch.engine._ingest.inputs import Inputs
@@ -21,9 +21,9 @@ from longwatch.engine._watches import Watches
 
 # In one job, or a slow machine would fall ever further behind.
 MAX_SKIPPED_KEYFRAMES, LEAST_SKIPPED_KEYFRAMES = 8, 3
-# What the live streams share between two frames of each, for the skipped frames' index and for watches.
-INDEX_SECONDS, WATCH_SECONDS = 2.0, 4.0
-LEAST_WATCH_SECONDS = 1.0  # however many share them
+INDEX_SECONDS = 2.0  # for skipped frames; live streams share it between two frames of each
+# Live watches get the first straight after a frame. If that isn't enough, they get a job of their own.
+BRIEF_WATCH_SECONDS, WATCH_SECONDS = 1.0, 3.0
 
 
 class _Lone(NamedTuple):
@@ -50,7 +50,7 @@ class Ingest:
         # Then a frame that the keyframe stands for differs only by noise and light, and needs no encoding.
         self._has_seen_keyframe = False
         self.backlog = Backlog(watches)
-        self._is_live = False  # the job under way
+        self._has_live_frame = False  # the job under way, or else the last one
 
     def open(self) -> Steps[None]:
         tokens = self._backbone.text_tokens(self._state.model.opening)
@@ -62,15 +62,20 @@ class Ingest:
 
     def add_frames(self, frames: Sequence[Frame], skipped: Sequence[Frame] = ()) -> Steps[None]:
         yield from self.backlog.work(math.inf)
-        self._is_live = False
+        self._has_live_frame = False
         yield from self._add(frames, skipped, lambda: math.inf)
 
-    def add_live(self, frames: Sequence[Frame], num_streams: Callable[[], int]) -> Steps[None]:
-        """The last enters memory. Then the watches get their share of time, whatever they have left to do."""
-        self._is_live = True
+    def add_live(
+        self, fetch: Callable[[], Sequence[Frame]], is_ageing: Condition, num_streams: Callable[[], int]
+    ) -> Steps[bool]:
+        """Whether it took a frame. Watches that are behind get every other job, unless a frame ages."""
+        is_watches_turn = self.backlog and self._has_live_frame and not is_ageing()
+        frames = () if is_watches_turn else fetch()
+        self._has_live_frame = bool(frames)
         if frames:
             yield from self._add(frames[-1:], frames[:-1], lambda: INDEX_SECONDS / num_streams())
-        yield from self.backlog.work(max(WATCH_SECONDS / num_streams(), LEAST_WATCH_SECONDS))
+        yield from self.backlog.work(BRIEF_WATCH_SECONDS if frames else WATCH_SECONDS)
+        return bool(frames)
 
     def _add(
         self, frames: Sequence[Frame], skipped: Sequence[Frame], index_seconds: Callable[[], float]
@@ -149,7 +154,7 @@ class Ingest:
                 yield None
 
     def _watch(self, frame: Frame, is_skipped: bool = False) -> Steps[None]:
-        if self._is_live:
+        if self._has_live_frame:
             self.backlog.add(frame)
         else:
             yield from self._watches.check(frame, is_skipped)

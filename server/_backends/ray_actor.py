@@ -36,8 +36,11 @@ class EngineActor(LocalBackend):
     async def annotate(self, number: int, note: dict[str, Any]) -> None:
         await self._stream(number).annotate(note)
 
-    async def begin_frame(self, number: int) -> None:
-        """Returns once the engine waits for the frame. One sent ahead would age behind other streams'."""
+    async def begin_frame(self, number: int) -> bool:
+        """Returns once the engine waits for the frame. One sent ahead would age behind other streams'.
+
+        False if it was the watches' turn, and no frame is wanted.
+        """
         is_wanted = asyncio.get_running_loop().create_future()
         frame: Future[list[Frame]] = Future()
 
@@ -52,6 +55,7 @@ class EngineActor(LocalBackend):
         await asyncio.wait([is_wanted, adding], return_when=asyncio.FIRST_COMPLETED)
         if adding.done():
             adding.result()
+        return is_wanted.done()
 
     async def end_frame(self, number: int, given: list[Frame]) -> tuple[list[Alert] | None, MemoryStatus]:
         stream = self._stream(number)

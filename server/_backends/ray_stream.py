@@ -44,8 +44,9 @@ class RayStream:
     ) -> list[Alert] | None:
         async def add(worker: Worker) -> tuple[list[Alert] | None, MemoryStatus]:
             try:
-                await worker.send("begin_frame", self._number)
-                alerts, status = await worker.send("end_frame", self._number, await asyncio.to_thread(fetch))
+                is_wanted = await worker.send("begin_frame", self._number)
+                frames = await asyncio.to_thread(fetch) if is_wanted else []
+                alerts, status = await worker.send("end_frame", self._number, frames)
             except Exception:
                 await worker.send("end_frame", self._number, [])  # the engine may still be waiting
                 raise

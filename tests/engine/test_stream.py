@@ -176,22 +176,40 @@ def test_an_ageing_frame_goes_next_unless_others_have_waited_long(engine, monkey
     assert "".join(steps) == order
 
 
-@pytest.mark.parametrize(("is_urgent", "least", "most"), [(False, 10, 15), (True, 35, 50)])
-def test_a_long_search_holds_a_frame_up_for_a_few_seconds(engine, monkeypatch, is_urgent, least, most):
+@pytest.mark.parametrize(("is_ageing", "least", "most"), [(lambda: False, 9, 12), (None, 30, 40)])
+def test_a_long_search_holds_a_live_frame_up_for_seconds(engine, monkeypatch, is_ageing, least, most):
     clock = SimpleNamespace(now=0.0, perf_counter=lambda: clock.now)
     monkeypatch.setattr("longwatch.engine._worker.time", clock)
 
     def work(seconds):
+        started = clock.now
         for _ in range(8 * seconds):
             clock.now += 1 / 8
             yield
-        return clock.now
+        return clock.now - started
 
     release = hold_worker(engine)
-    frame = engine._worker.submit(Job(object(), work(5)))
-    search = engine._worker.submit(Job(object(), work(40), is_question=True, is_urgent=lambda: is_urgent))
+    frame = engine._worker.submit(Job(object(), work(5), is_ageing=is_ageing))
+    search = engine._worker.submit(Job(object(), work(40), is_question=True, is_urgent=lambda: True))
     release.set()
-    assert least < frame.result() < min(most, search.result() + 5)
+    assert least < frame.result() < most <= search.result()
+
+
+def test_a_save_goes_first_and_takes_no_live_frame_along(engine):
+    steps = []
+
+    def work(name):
+        steps.append(name)
+        yield
+
+    release = hold_worker(engine)
+    jobs = [Job(name, work(name), is_ageing=lambda: False) for name in ("door", "yard")]
+    jobs.append(Job("yard", work("save"), is_brief=True))
+    futures = [engine._worker.submit(job) for job in jobs]
+    release.set()
+    for future in futures:
+        future.result()
+    assert steps == ["save", "door", "yard"]
 
 
 def test_overlapping_answers_cannot_hold_an_eviction_back_for_ever(engine, monkeypatch):

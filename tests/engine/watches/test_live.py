@@ -45,8 +45,8 @@ def play(stream, machine, script, seconds):
     lengths, alerts, sent = [], [], 0
     while sent < seconds or stream.are_watches_behind:
         started = machine.now = max(machine.now, sent)
-        due = range(sent, sent := min(int(started) + 1, seconds))
-        stream.add_live(list(frames(script, due)).copy)
+        due = range(sent, min(int(started) + 1, seconds))
+        sent = due.stop if stream.add_live(list(frames(script, due)).copy) else sent
         lengths.append(machine.now - started)
         alerts += [(alert, machine.now) for alert in stream.take_alerts()]
     return lengths, alerts
@@ -56,7 +56,7 @@ def test_no_watch_prolongs_a_job_and_alerts_fall_no_further_behind(stream, machi
     for zone in (None, UPPER, LOWER):
         stream.add_watch("a dog", zone=zone, cooldown=0)
     lengths, alerts = play(stream, machine, {"a dog": [(at, at + 3) for at in range(0, 600, 7)]}, 600)
-    assert max(lengths) <= intake.INDEX_SECONDS + intake.WATCH_SECONDS
+    assert max(lengths) <= intake.WATCH_SECONDS
     assert {alert.watch_id for alert, at in alerts if at > 300} == {1, 2, 3}
     assert max(at - alert.time for alert, at in alerts) <= backlog.MAX_WAIT_SECONDS + 4 * 30
 
@@ -66,6 +66,12 @@ def test_a_two_second_visit_during_a_long_look_is_caught(stream, machine, zone):
     stream.add_watch("a dog", zone=zone)
     _, alerts = play(stream, machine, {"a dog": [(17, 18)]}, 40)
     assert [alert.time for alert, _ in alerts] == [17]
+
+
+@pytest.mark.parametrize(("is_ageing", "taken"), [(False, [True, False] * 2), (True, [True] * 4)])
+def test_watches_that_are_behind_get_every_other_job_unless_a_frame_ages(stream, is_ageing, taken):
+    stream.add_watch("a dog")
+    assert [stream.add_live(list(frames({}, [at])).copy, lambda: is_ageing) for at in range(4)] == taken
 
 
 def test_a_costly_zone_does_not_hold_up_a_cheap_watch(stream, machine):

@@ -118,7 +118,7 @@ def test_a_watch_sees_the_first_frame_outlives_forgetting_and_is_removed(engine_
 
 def test_a_look_that_outlasts_the_last_frames_job_still_gives_its_alert(engine_server, monkeypatch):
     monkeypatch.setattr("longwatch.engine._ingest.intake.WATCH_SECONDS", 1e-3)
-    monkeypatch.setattr("longwatch.engine._ingest.intake.LEAST_WATCH_SECONDS", 1e-3)
+    monkeypatch.setattr("longwatch.engine._ingest.intake.BRIEF_WATCH_SECONDS", 1e-3)
     may_end = threading.Event()
 
     def judge(looker, keyframe, thing):
