@@ -20,6 +20,7 @@ _JITTER_SECONDS = 0.5  # tracks that begin or end this close together are taken 
 _REORDER_FRAMES = 8
 _WITNESSES = 18  # more pictures than may be stored after one that is shown after them
 _MAX_AHEAD_PACKETS = 4096
+_FLV_PERIOD = 2**31  # milliseconds
 
 
 class Clock:
@@ -72,6 +73,8 @@ class Clock:
     def packets(self) -> Iterator[Packet]:
         index = self._track.index
         packets = self._container.demux(self._track, *self._container.streams.audio[:1])
+        if self._container.format.name == "flv":
+            packets = _unwrapped(packets, _FLV_PERIOD)
         for packet in _without_stray_stamps(packets, index, JUMP_SECONDS / self._unit):
             if packet.stream_index != index:
                 self._hear(packet)
@@ -156,6 +159,16 @@ class Clock:
                 heapq.heappush(stamps, stamp)
             elif picture is not None:
                 yield picture, None
+
+
+def _unwrapped(packets: Iterator[Packet], period: int) -> Iterator[Packet]:
+    """FLV's writers wrap their clock after 31 bits or after 32, and FFmpeg reads both as 32."""
+    last: int | None = None
+    for packet in packets:
+        if packet.pts is not None and packet.dts is not None:
+            shift = 0 if last is None else period * round((last - packet.dts) / period)
+            packet.pts, packet.dts = packet.pts + shift, (last := packet.dts + shift)
+        yield packet
 
 
 def _without_stray_stamps(packets: Iterator[Packet], index: int, far: float) -> Iterator[Packet]:

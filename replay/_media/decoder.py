@@ -14,7 +14,7 @@ from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from longwatch.replay._media.base import VideoError
-from longwatch.replay._media.filters import BT709, UNSPECIFIED
+from longwatch.replay._media.filters import BT709, UNSPECIFIED, Geometry, own_display_matrix
 
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -47,8 +47,7 @@ def main_track(container: InputContainer) -> VideoStream:
 
 
 class Decoder:
-    """Adds to each picture what only its track knows. PyAV has no field for a pixel's shape, so that goes
-    in `opaque`."""
+    """Adds to each picture what only its track knows."""
 
     def __init__(self, track: VideoStream) -> None:
         context = track.codec_context
@@ -56,6 +55,9 @@ class Decoder:
         shape = track.sample_aspect_ratio
         self._container_shape = shape if shape != context.sample_aspect_ratio else None
         self._declared = context
+        # VP8 has no colour tags, and its decoder replaces the container's with a guess.
+        self._vp8_colours = (context.colorspace, context.color_range) if self.codec == "vp8" else None
+        self._display_matrix: bytes | None = None
         has_alpha = any(key.lower() == "alpha_mode" and value == "1" for key, value in track.metadata.items())
         if has_alpha and self.codec in _ALPHA_DECODERS:
             context = cast(VideoCodecContext, av.CodecContext.create(_ALPHA_DECODERS[self.codec], "r"))
@@ -111,8 +113,13 @@ class Decoder:
         shape = self._container_shape or dict(self._shapes).get(
             picture.pts, self._context.sample_aspect_ratio
         )
-        if shape and shape != 1 and 1 / _MAX_STRETCH <= shape <= _MAX_STRETCH:
-            picture.opaque = Fraction(shape)
+        if not (shape and 1 / _MAX_STRETCH <= shape <= _MAX_STRETCH):
+            shape = Fraction(1)
+        # A turn that the bitstream gives comes with one picture, and holds for those after it.
+        self._display_matrix = own_display_matrix(picture) or self._display_matrix
+        picture.opaque = Geometry(Fraction(shape), self._display_matrix)
+        if self._vp8_colours:
+            picture.colorspace, picture.color_range = self._vp8_colours
         if picture.colorspace == UNSPECIFIED:
             picture.colorspace = self._declared.colorspace
         if picture.colorspace == UNSPECIFIED and (picture.width >= 1280 or picture.height > 576):

@@ -4,10 +4,12 @@ import functools
 import gc
 import threading
 from fractions import Fraction
+from typing import NamedTuple
 
 import av
 import numpy as np
 from av.filter import Graph
+from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import ColorPrimaries, ColorTrc
 
 from longwatch.engine._base import Pixels
@@ -64,6 +66,19 @@ _TO_BT709: dict[int, str] = {
 }
 
 
+class Geometry(NamedTuple):
+    """What a picture's track knows of it. PyAV has no fields for these, so they go in its `opaque`."""
+
+    pixel_shape: Fraction = Fraction(1)
+    display_matrix: bytes | None = None
+
+
+def own_display_matrix(picture: av.VideoFrame) -> bytes | None:
+    # `picture.side_data` would make it a reference cycle, which holds its pixels until a collection.
+    matrix = SideDataContainer(picture).get("DISPLAYMATRIX")
+    return None if matrix is None else bytes(matrix)
+
+
 def upright_rgb(picture: av.VideoFrame) -> Pixels:
     filters = _filters(picture, max_side=None, multiple=1)
     # Most pictures need only FFmpeg's scaler, which unlike a graph keeps no buffers afterwards.
@@ -92,9 +107,13 @@ def _filters(picture: av.VideoFrame, max_side: int | None, multiple: int) -> lis
     return filters + _turns(picture)
 
 
+def _geometry(picture: av.VideoFrame) -> Geometry:
+    is_described = isinstance(picture.opaque, Geometry)
+    return picture.opaque if is_described else Geometry(display_matrix=own_display_matrix(picture))
+
+
 def _shown_size(picture: av.VideoFrame, max_side: int | None, multiple: int) -> tuple[int, int]:
-    shape = picture.opaque if isinstance(picture.opaque, Fraction) else 1  # see `Decoder`
-    width, height = picture.width * shape, picture.height
+    width, height = picture.width * _geometry(picture).pixel_shape, picture.height
     scale = min(1, max_side / max(width, height)) if max_side else 1
     width, height = (max(1, round(side * scale) // multiple) * multiple for side in (width, height))
     return width, height
@@ -115,7 +134,7 @@ def _light_filters(picture: av.VideoFrame) -> list[str]:
 
 
 def _turns(picture: av.VideoFrame) -> list[str]:
-    if (matrix := picture.side_data.get("DISPLAYMATRIX")) is None:
+    if (matrix := _geometry(picture).display_matrix) is None:
         return []
     # Stored (x, y) is shown at (a x + c y, b x + d y). `picture.rotation` would take a mirror for a turn.
     a, b, _, c, d = memoryview(matrix).cast("i")[:5]

@@ -15,7 +15,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from longwatch.engine._base import Pixels
 from longwatch.replay._media.base import Pictures, Shown, VideoError
-from longwatch.replay._media.filters import HDR_TRANSFERS, upright_rgb
+from longwatch.replay._media.filters import HDR_TRANSFERS, Geometry, upright_rgb
 from longwatch.replay._media.ticks import Ticks
 
 KEPT_PIXELS = 3840 * 2160  # a larger picture is halved until it fits
@@ -74,6 +74,8 @@ class Still:
             image: Image.Image = self._image
             image.load()
             turn, profile = _orientation(image), image.info.get("icc_profile")
+            if deep := self._deep_avif():
+                image = deep
             if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip and not scale
                 image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
             if image.has_transparency_data:
@@ -92,11 +94,24 @@ class Still:
             image.info = {"exif": turn.tobytes()}
             ImageOps.exif_transpose(image, in_place=True)
             rgb = np.array(image.convert("RGB"), dtype=np.uint8)
-        if not self._tags:
+        if deep or not self._tags:
             return rgb
         picture = av.VideoFrame.from_ndarray(rgb, format="rgb24")
         picture.color_primaries, picture.color_trc = self._tags
         return upright_rgb(picture)
+
+    def _deep_avif(self) -> Image.Image | None:
+        """Pillow keeps 8 bits, too few for HDR. FFmpeg keeps all, but gives tiles and opacity as tracks."""
+        if not (self._format == "AVIF" and self._tags and self.stated_seconds):
+            return None
+        self._file.seek(0)
+        with av.open(self._file, "r", "mov", metadata_errors="replace") as container:
+            if len(container.streams) > 1:
+                return None
+            picture = next(container.decode(video=0))
+        picture.color_primaries, picture.color_trc = self._tags
+        picture.opaque = Geometry()  # it is turned later
+        return Image.fromarray(upright_rgb(picture))
 
     def measure(self) -> float:
         return max(shown.end for shown in self._steps())

@@ -74,7 +74,10 @@ def test_a_rate_is_called_a_guess_only_if_it_is_one(tmp_path, clip, caplog):
     assert video_duration(INPUTS / "raw15_notiming.h265") == pytest.approx(3.6)
 
 
-@pytest.mark.parametrize(("suffix", "offset"), [(".ts", 2**33 / 90000 - 4), (".mkv", 1000), (".flv", 1000)])
+@pytest.mark.parametrize(
+    ("suffix", "offset"),
+    [(".ts", 2**33 / 90000 - 4), (".mkv", 1000), (".flv", 1000), (".flv", 2**31 / 1000 - 4)],
+)
 def test_a_clock_that_wraps_or_starts_late(tmp_path, clip, caplog, suffix, offset):
     late = ffmpeg("-i", clip, f"-c copy -output_ts_offset {offset}", tmp_path / f"late{suffix}")
     assert numbers(late) == [0, 10, 20, 30, 40, 50]

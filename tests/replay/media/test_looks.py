@@ -96,6 +96,54 @@ def test_an_hdr_picture(tmp_path, name, options):
     assert first(picture)[:8].min() >= 245
 
 
+def test_an_hdr_avif_keeps_its_ten_bits(tmp_path):
+    (pq((PATCHES / 255) ** 2.4 @ TO_BT2020.T) * 65535).astype("<u2").tofile(tmp_path / "raw")
+    tags = "setparams=color_trc=smpte2084:color_primaries=bt2020"
+    options = f"-vf format=yuv420p10le:color_spaces=bt2020nc:color_ranges=tv,{tags} -crf 0 -cpu-used 8"
+    source = "-f rawvideo -pix_fmt rgb48le -s 160x96 -i"
+    assert_patches(ffmpeg(source, tmp_path / "raw", options, tmp_path / "a.avif"), tolerance=7)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_an_hdr_avif_is_turned_once_and_keeps_its_opacity(tmp_path, mode):
+    exif, signal = Image.Exif(), (pq((np.rot90(PATCHES) / 255) ** 2.4) * 255).round().astype(np.uint8)
+    exif[0x0112], image = 6, Image.fromarray(signal).convert(mode)
+    if mode == "RGBA":
+        image.putalpha(0)
+    image.save(saved := io.BytesIO(), "AVIF", exif=exif, quality=100, subsampling="4:4:4")
+    (path := tmp_path / "a.avif").write_bytes(saved.getvalue().replace(b"nclx\0\1\0\x0d", b"nclx\0\1\0\x10"))
+    assert first(path).shape == PATCHES.shape
+    assert_patches(path, COLOURS if mode == "RGB" else [(255, 255, 255)] * 4, tolerance=7)
+
+
+@pytest.mark.parametrize(
+    "tags", ["bt709:color_ranges=pc", "bt709:color_ranges=tv", "bt470bg:color_ranges=pc"]
+)
+def test_vp8_has_the_colours_that_its_container_declares(tmp_path, tags):
+    assert_patches(encoded(tmp_path, "a.webm", f"-vf format=yuv420p:color_spaces={tags} -c:v libvpx -b:v 1M"))
+
+
+@pytest.mark.parametrize("suffix", [".ts", ".mp4"])
+def test_a_turn_in_the_bitstream_holds_for_every_picture(tmp_path, suffix):
+    stored = write_clip(tmp_path / "stored.mp4", [np.rot90(PATCHES, -1)] * 30, fps=10)
+    turn = "-c copy -bsf:v h264_metadata=display_orientation=insert:rotate=90"
+    clip = ffmpeg("-i", stored, turn, tmp_path / f"turned{suffix}")
+    frames = [*read_frames(clip), *read_frames(clip, 1)]
+    assert len(frames) == 33 and all(np.abs(patches(rgb) - COLOURS).max() <= 5 for rgb, _ in frames)
+
+
+def test_a_converted_picture_is_freed_without_a_collection():
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(each) is av.VideoFrame for each in gc.get_objects())
+        for _ in range(5):
+            upright_rgb(av.VideoFrame(16, 16, "yuv420p"))
+        assert sum(type(each) is av.VideoFrame for each in gc.get_objects()) == before
+    finally:
+        gc.enable()
+
+
 @pytest.mark.parametrize("code", [0, 3, 200])
 def test_tags_that_make_no_sense_are_ignored(code):
     picture = av.VideoFrame.from_ndarray(PATCHES, format="rgb24").reformat(format="yuv420p")

@@ -87,7 +87,7 @@ def test_a_frame_is_chosen_when_the_engine_comes_to_its_stream(engine_server, mo
 
 def test_an_allocation_that_fails_gets_503_and_the_stream_carries_on(engine_server, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(Ingest, "add_live", lambda *_, **__: torch.empty(2**60, dtype=torch.uint8))
+        patch.setattr(Ingest, "_add", lambda *_, **__: torch.empty(2**60, dtype=torch.uint8))
         reply = engine_server.post_frame("gate")
     assert (reply.status_code, reply.json()["error"]["code"]) == (503, "full")
     assert "out of memory" in engine_server.status("gate")["problem"]

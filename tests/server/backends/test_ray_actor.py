@@ -10,6 +10,27 @@ from longwatch.server._backends import ray_actor
 from support.cards import noise
 
 
+def test_no_frame_is_asked_for_in_the_watches_turn(tiny_model, monkeypatch):
+    for name in ("BRIEF_WATCH_SECONDS", "WATCH_SECONDS"):
+        monkeypatch.setattr(f"longwatch.engine._ingest.intake.{name}", 0)
+
+    async def run():
+        actor = ray_actor.EngineActor(EngineConfig(model=str(tiny_model), budget=200, journal_mb=0), 1)
+        await actor.start()
+        try:
+            await actor.take_stream(0, None, {})
+            await actor.call(0, lambda stream: stream.add_watch("a dog"))
+            for time, is_wanted in enumerate([True, False, True]):
+                assert await actor.begin_frame(0) is is_wanted
+                alerts, status = await actor.end_frame(0, [Frame(noise(time), time)] * is_wanted)
+                assert alerts == [] and status.are_watches_behind
+        finally:
+            await actor.close(0)
+            await actor.stop()
+
+    asyncio.run(run())
+
+
 def test_a_lost_handover_costs_one_frame_and_not_the_worker(tiny_model, monkeypatch):
     async def add(actor, number):
         await asyncio.wait_for(actor.begin_frame(number), 30)
