@@ -75,7 +75,7 @@ class Geometry(NamedTuple):
 
 def own_display_matrix(picture: av.VideoFrame) -> bytes | None:
     # `picture.side_data` would make it a reference cycle, which holds its pixels until a collection.
-    matrix = SideDataContainer(picture).get("DISPLAYMATRIX")
+    matrix = SideDataContainer(picture).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     return None if matrix is None else bytes(matrix)
 
 
@@ -108,15 +108,16 @@ def _filters(picture: av.VideoFrame, max_side: int | None, multiple: int) -> lis
 
 
 def _geometry(picture: av.VideoFrame) -> Geometry:
-    is_described = isinstance(picture.opaque, Geometry)
-    return picture.opaque if is_described else Geometry(display_matrix=own_display_matrix(picture))
+    if isinstance(picture.opaque, Geometry):
+        return picture.opaque
+    return Geometry(display_matrix=own_display_matrix(picture))
 
 
 def _shown_size(picture: av.VideoFrame, max_side: int | None, multiple: int) -> tuple[int, int]:
-    width, height = picture.width * _geometry(picture).pixel_shape, picture.height
+    width, height = float(picture.width * _geometry(picture).pixel_shape), picture.height
     scale = min(1, max_side / max(width, height)) if max_side else 1
-    width, height = (max(1, round(side * scale) // multiple) * multiple for side in (width, height))
-    return width, height
+    columns, rows = (max(1, round(side * scale) // multiple) * multiple for side in (width, height))
+    return columns, rows
 
 
 def _light_filters(picture: av.VideoFrame) -> list[str]:
