@@ -67,6 +67,7 @@ class Inbox:
         self._lag_seconds: float | None = None
         self._ingested_at: deque[float] = deque(maxlen=RATE_FRAMES)
         self._arrival = asyncio.Event()
+        self._unchecked: DueFrame | None = None  # posted and in memory, but the watches are not through
         self._lock = threading.Lock()  # for the next three
         self._waiting: DueFrame | None = None
         self._taken: DueFrame | None = None
@@ -178,13 +179,18 @@ class Inbox:
                 self._taken, self._waiting = self._waiting, None
             return self._taken if self._may_take else None
 
-    def settle(self, fate: bool | Exception) -> None:
-        """How the engine's job ended."""
+    def settle(self, fate: bool | Exception, are_watches_behind: bool = False) -> None:
+        """How the engine's job ended. A sender that waits for each reply also waits for the watches."""
         if isinstance(fate, Exception):
             self.take()  # the job may have failed before it asked
         with self._lock:
             frame, self._taken = self._taken, None
-        if frame is not None:
+        if self._unchecked is not None and (frame is not None or not are_watches_behind):
+            self._unchecked.fate.set_result(fate if frame is None and isinstance(fate, Exception) else True)
+            self._unchecked = None
+        if frame is not None and frame.is_posted and are_watches_behind:
+            self._unchecked = frame
+        elif frame is not None:
             frame.fate.set_result(fate)
         if isinstance(fate, Exception) and not isinstance(fate, ClosedError):
             self._report_failure(fate)  # with no frame, it was a watch's check of an earlier one
@@ -195,7 +201,7 @@ class Inbox:
 
     def frames_on_their_way(self) -> list[DueFrame]:
         with self._lock:
-            return [frame for frame in (self._taken, self._waiting) if frame is not None]
+            return [frame for frame in (self._unchecked, self._taken, self._waiting) if frame is not None]
 
     def _count_ingested(self, frame: DueFrame) -> None:
         self._ingested_at.append(now := time.monotonic())

@@ -145,7 +145,7 @@ class ServedStream:
                     is_behind = False  # or a lasting fault would be tried without pause
                     continue
                 is_behind = alerts is not None and self.memory.are_watches_behind
-                self.inbox.settle(alerts is not None)
+                self.inbox.settle(alerts is not None, is_behind)
                 if alerts is not None:
                     self.touch()
                     self._note_change()
@@ -154,8 +154,6 @@ class ServedStream:
 
     def _fetch(self) -> list[Frame]:
         """Runs on the engine's thread, when this stream's job starts."""
-        if self.file and self.memory.are_watches_behind:
-            return []  # a file can wait, so its watches miss nothing
         if (frame := self.inbox.take()) is None:
             return []
         if frame.time is not None:

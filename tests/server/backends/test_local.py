@@ -116,7 +116,7 @@ def test_a_watch_sees_the_first_frame_outlives_forgetting_and_is_removed(engine_
     assert len(server.listed("door", "watches")) == 7
 
 
-def test_a_look_that_outlasts_the_last_frames_job_still_gives_its_alert(engine_server, monkeypatch):
+def test_a_long_look_holds_up_no_frame_and_the_last_post_is_answered_after_it(engine_server, monkeypatch):
     monkeypatch.setattr("longwatch.engine._ingest.intake.WATCH_SECONDS", 1e-3)
     monkeypatch.setattr("longwatch.engine._ingest.intake.BRIEF_WATCH_SECONDS", 1e-3)
     may_end = threading.Event()
@@ -128,10 +128,15 @@ def test_a_look_that_outlasts_the_last_frames_job_still_gives_its_alert(engine_s
 
     monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
     engine_server.post("/v1/streams/slow/watches", json={"condition": "a dog"}).raise_for_status()
-    try:
-        for seed in range(2):
-            assert engine_server.post_frame("slow", noise(seed)).json()["frames_ingested"] == seed + 1
-        may_end.set()
-        eventually(lambda: engine_server.get("/v1/alerts?stream=slow").json()["data"])
-    finally:
-        engine_server.delete("/v1/streams/slow")
+    with ThreadPoolExecutor(2) as pool:
+        try:
+            posts = []
+            for count in (1, 2):
+                posts.append(pool.submit(engine_server.post_frame, "slow", noise(count)))
+                eventually(lambda count=count: engine_server.status("slow")["frames_ingested"] == count)
+            assert posts[0].result(30).json()["ingested"] and not wait(posts[1:], timeout=0.3).done
+        finally:
+            may_end.set()
+        assert posts[1].result(30).json()["ingested"]
+    assert len(engine_server.get("/v1/alerts?stream=slow").json()["data"]) == 1
+    engine_server.delete("/v1/streams/slow")

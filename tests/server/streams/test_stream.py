@@ -12,7 +12,6 @@ from longwatch.server._base import limits
 from longwatch.server._sources import Picture
 from longwatch.server._sources.inbox import AGEING_SECONDS, MAX_SKIPPED_FRAMES
 from longwatch.server._streams import Hub
-from longwatch.server._streams.clock import VideoFile
 from support.clips import frame_number, numbered_frame
 from support.serving import ScriptedBackend
 
@@ -126,19 +125,6 @@ def test_a_cameras_frame_is_ageing_only_while_no_newer_one_comes():
         assert door.inbox.is_ageing()
         camera.show(2)
         assert not door.inbox.is_ageing()
-
-    while_the_engine_is_busy(scenario)
-
-
-def test_a_files_next_frame_waits_until_its_watches_have_caught_up():
-    async def scenario(hub, backend, door):
-        stream, door.file = await door.open(), VideoFile("clip.mp4", 10)
-        stream.status = dataclasses.replace(stream.status, are_watches_behind=True)
-        posted = await started(door.inbox.post(Picture.of(numbered_frame(1)), file_time=1))
-        backend.may_fetch.set()
-        assert not (await asyncio.wait([posted], timeout=0.2))[0]
-        stream.status = dataclasses.replace(stream.status, are_watches_behind=False)
-        assert await posted
 
     while_the_engine_is_busy(scenario)
 
