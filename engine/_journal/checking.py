@@ -13,6 +13,7 @@ from longwatch.engine._journal.traits import alternatives_of, amount_of, belongi
 # All in log-odds, but for the gain of the index's score.
 HOPELESS, SURE = -1.5, 0.6  # a verdict between these gets a closer look
 LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
+PLAIN_UP_CLOSE = 2.0  # enlarged, much else earns a weaker yes
 HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 3.0  # a description between these gets a close-up
 HALF_TRUTH_DOUBT = 0.8  # of a description that the detector gives no close-up for
 COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a wrong one decides
@@ -27,6 +28,14 @@ def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
         verdict = yield from _by_parts(looker, keyframe, thing)
         keyframe.remember(thing, verdict)
     return verdict
+
+
+def is_plain_in(looker: Looker, keyframe: Keyframe, thing: str, region: int) -> Steps[bool]:
+    """With one of the index's regions enlarged. A part of a door doesn't show whether it is open."""
+    if any(trait.decides for trait in traits_of(thing)):
+        return False
+    closer = yield from looker.part(keyframe, surroundings_of(region))
+    return (yield from check(looker, closer, thing)) >= PLAIN_UP_CLOSE
 
 
 def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:

@@ -35,7 +35,8 @@ def stage(monkeypatch):
     def see(_, rgb):
         yield None
         vector = torch.zeros(WIDTH)
-        vector[: len(THINGS)] = 0.7 * torch.tensor(rgb[len(rgb) // 2, 4 : 8 * len(THINGS) : 8, 0] > 200)
+        stripes = rgb[len(rgb) // 2, 4 : 8 * len(THINGS) : 8, 0]  # fewer in a close-up
+        vector[: len(stripes)] = 0.7 * torch.tensor(stripes > 200)
         vector[-1] = 1
         return (vector / vector.norm()).expand(2, -1)
 

@@ -4,11 +4,12 @@ import math
 import random
 from collections import defaultdict
 
+import numpy as np
 import pytest
 import torch
 
 from longwatch.engine._base import finish
-from longwatch.engine._journal import Keyframe, Looker, agreement, check, checking
+from longwatch.engine._journal import Keyframe, Looker, agreement, check, checking, close_ups, is_plain_in
 from longwatch.engine._journal.common_things import COMMON_THINGS, rivals_of
 from longwatch.engine._journal.traits import head_of, traits_of
 from longwatch.engine._wording import read_condition
@@ -137,3 +138,13 @@ def test_the_check_ends_for_any_condition(verdict):
     for _ in range(1500):
         thing = read_condition(" ".join(rng.choices(text.split(), k=rng.randint(1, 6)))).thing
         assert math.isfinite(verdict(thing, defaultdict(lambda: 2.0), trait=1)), thing
+
+
+def test_a_state_is_not_judged_from_a_region():
+    assert not finish(is_plain_in(None, None, "a door that is open", 0))
+
+
+@pytest.mark.parametrize(("shape", "kept"), [((270, 480), (270, 480)), ((1920, 1080), (768, 432))])
+def test_a_pictures_shape_is_read_from_its_header(shape, kept):
+    keyframe = Keyframe.of(0, np.zeros((*shape, 3), np.uint8), 0, torch.ones(1, 1))
+    assert close_ups._shape_of(keyframe.picture) == kept

@@ -3,8 +3,10 @@
 import itertools
 
 import pytest
+import torch
 
-from support.staged import frames, stage
+from longwatch.engine._journal import Index
+from support.staged import THINGS, WIDTH, frames, stage
 
 SCRIPT = {"a man": [(5, 12), (14, 20), (40, 41)], "a van": [(25, 30), (32, 35)]}
 
@@ -74,7 +76,8 @@ def test_a_thing_that_keeps_coming_and_going_cannot_prolong_a_job_without_bound(
     for seconds in (range(32), range(32, 64)):
         looks.clear()
         stream.add_newest(list(frames(script, seconds)).copy)
-        assert 3 <= len(looks) <= 4
+        assert 3 <= len(set(looks)) <= 4
+        assert len(looks) <= len(set(looks)) + 2  # a departure gets a second, close look
 
 
 def test_a_zone_sees_nothing_outside_it(stream, looks):
@@ -111,14 +114,15 @@ def test_what_the_index_overlooks_is_caught_once_the_scene_rests(stream, unranke
     ("odds", "times"),
     [([-3, 1.5, -3, -3, -3], []), ([-3, 1.5, 1.5, 1.5, 1.5], [2]), ([3, -1, 1, 1, 3], [0])],
 )
-def test_a_doubt_about_a_description_takes_two_frames(stream, monkeypatch, odds, times):
+@pytest.mark.parametrize("condition", ["a man lying down", "a man"])
+def test_a_doubt_about_a_description_or_sort_takes_two_frames(stream, monkeypatch, condition, odds, times):
     def judge(looker, keyframe, thing):
         yield None
         return odds[int(keyframe.start)]
 
     monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
     monkeypatch.setattr("longwatch.engine._watches.screen.STALE_SECONDS", 0)
-    stream.add_watch("a man lying down", cooldown=0)
+    stream.add_watch(condition, cooldown=0)
     stream.add_frames(frames({"a man": [(0, 4)]}, range(5)))
     assert alert_times(stream) == times
 
@@ -141,3 +145,62 @@ def test_someone_barely_in_view_is_not_described(stream, monkeypatch):
     stream.add_watch("someone")
     stream.add_frames(frames(SCRIPT, range(4, 7)))
     assert [alert.description for alert in stream.take_alerts()] == ["A person in view."]
+
+
+@pytest.fixture
+def play(stream, monkeypatch):
+    """Plays a busy scene to a watch. For each second: two regions' scores, and the odds afar and up close."""
+
+    def play(condition, seconds):
+        looks, now = [], []
+
+        def see(_, rgb):
+            yield None
+            vectors = torch.zeros(3, WIDTH)
+            vectors[1:, THINGS.index("a dog")] = 10 * torch.tensor(now[0])
+            vectors[:, -1] = (1 - vectors.square().sum(1)).sqrt()
+            return vectors
+
+        def by_parts(looker, keyframe, thing):
+            yield None
+            looks.append((keyframe.start, "afar" if keyframe.id >= 0 else "close"))
+            return now[1 if keyframe.id >= 0 else 2]
+
+        monkeypatch.setattr(Index, "picture", see)
+        monkeypatch.setattr("longwatch.engine._journal.checking._by_parts", by_parts)
+        stream.add_watch(condition, cooldown=0)
+        for frame, second in zip(frames({"a man": [(0, 99)]}, range(99)), seconds, strict=False):
+            now[:] = second
+            stream.add_frame(*frame)
+        return alert_times(stream), looks
+
+    return play
+
+
+def test_a_thing_that_does_not_move_the_best_score_is_seen_to_come(play):
+    away, there = ((0.06, 0.0), -3, -3), ((0.06, 0.04), 3, 3)
+    assert play("a dog", [away] * 3 + [there] * 3) == ([3], [(0, "afar"), (3, "afar")])
+
+
+def test_a_rise_in_a_region_far_below_the_best_gets_no_look(play):
+    assert play("a dog", [((0.09, 0.0), -3, -3), ((0.09, 0.03), -3, -3)]) == ([], [(0, "afar")])
+
+
+def test_a_thing_that_does_not_move_the_best_score_is_seen_to_go(play):
+    there, away = ((0.03, 0.032), 3, 3), ((0.03, 0.0), -5, -5)
+    assert play("the dog is gone", [there] * 3 + [away] * 3) == ([4], [(0, "afar"), (3, "afar")])
+
+
+@pytest.mark.parametrize(("close", "times"), [(3, [0]), (1, [0, 3])])
+def test_a_thing_that_the_check_loses_is_sought_where_it_was(play, close, times):
+    seen, lost = ((0.0, 0.06), 3, 3), ((0.0, 0.03), -2, close)
+    assert play("a dog", [seen, lost, lost, seen])[0] == times
+
+
+def test_a_thing_that_is_seen_only_up_close_can_still_go(play):
+    seen, lost, gone = ((0.03, 0.06), 3, 3), ((0.03, 0.03), -2, 3), ((0.03, 0.01), -2, -2)
+    assert play("the dog is gone", [seen, lost, lost, gone, gone, gone])[0] == [4]
+
+
+def test_a_close_look_alone_raises_no_alert(play):
+    assert play("a dog", [((0.0, 0.06), 0.2, 3), *[((0.0, 0.09), -2, 3)] * 3])[0] == []
