@@ -63,6 +63,8 @@ def _describe(stream: Report) -> Iterator[str]:
     ]
     yield plain(f"{stream['name']}: {', '.join(facts)}")
     details = [f"problem: {stream['problem']}"] if stream["problem"] else []
+    if num_unchecked := stream.get("frames_unchecked"):
+        details.append(f"frames that a watch had no time for: {num_unchecked:,}")
     details += map(_describe_watch, stream["watches"] or ())
     details += [
         f"failing: {each['name']}: {each['problem']} ({each['pending']} waiting, {each['dropped']} dropped)"

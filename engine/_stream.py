@@ -31,6 +31,7 @@ from longwatch.engine._base import (
     Sighting,
     Steps,
     Watch,
+    WatchProgress,
     checked_period,
     checked_watch,
     in_one_step,
@@ -122,11 +123,6 @@ class Stream:
         return self._journal.stats()
 
     @property
-    def are_watches_behind(self) -> bool:
-        """Whether `add_live` has left them frames to check."""
-        return bool(self._ingest.backlog)
-
-    @property
     def stage_seconds(self) -> dict[str, float]:
         """Time spent on index, vision, prefill (with attention), evict, watch, answer and caption."""
         return dict(self._state.stopwatch.seconds)
@@ -156,20 +152,6 @@ class Stream:
             return bool(frames)
 
         return self._run_frames(steps(self._ingest))
-
-    def add_live(
-        self, fetch: Callable[[], Sequence[tuple[Pixels, float]]], is_ageing: Condition = lambda: False
-    ) -> bool:
-        """Like `add_newest`, but in a bounded time, however much the watches cost.
-
-        They go on in later calls, which may then fetch nothing, so call again while `are_watches_behind`.
-        While `is_ageing`, which says that nothing newer replaces the frame, it goes before other streams'.
-        """
-        worker = self._worker
-        steps = self._ingest.add_live(
-            lambda: [checked_frame(*frame) for frame in fetch()], is_ageing, lambda: worker.num_ingesting
-        )
-        return self._run_frames(steps, is_ageing)
 
     def add_text(self, text: str, time: float) -> None:
         """Put timed text, such as a subtitle, between the frames. The journal keeps it as a subtitle."""
@@ -398,6 +380,24 @@ class Stream:
         steps = self._ingest.inputs.changes_since(known, self._state_dict)
         changes: Changes | None = self._submit(Job(self, steps, is_brief=True)).result()
         return changes
+
+    def _add_live(
+        self, fetch: Callable[[], Sequence[tuple[Pixels, float]]], is_ageing: Condition = lambda: False
+    ) -> bool:
+        """For the server: like `add_newest`, but in a bounded time, however much the watches cost.
+
+        They go on in later calls, which may then fetch nothing, so call again while they are behind.
+        While `is_ageing`, which says that nothing newer replaces the frame, it goes before other streams'.
+        """
+        worker = self._worker
+        steps = self._ingest.add_live(
+            lambda: [checked_frame(*frame) for frame in fetch()], is_ageing, lambda: worker.num_ingesting
+        )
+        return self._run_frames(steps, is_ageing)
+
+    def _watch_progress(self) -> WatchProgress:
+        backlog = self._ingest.backlog
+        return WatchProgress(bool(backlog), backlog.num_unchecked, self._watches.yet_to_judge())
 
     def _cancel(self, future: Future[Any]) -> None:
         self._worker.interrupt(lambda job: job.future is future, CancelledError())

@@ -84,6 +84,7 @@ class Metrics(Collector):
         self.frames_dropped = self._counter(
             "frames_dropped", "Frames that were due but never reached memory.", reason=DROP_REASONS
         )
+        self.frames_unchecked = self._counter("frames_unchecked", "Frames that a watch had no time for.")
         self.questions = self._counter("questions", "Questions, by how they ended.", outcome=OUTCOMES)
         self.answers = self._counter("answers", "Questions answered, by scope.", scope=get_args(Scope))
         self.alerts = self._counter("alerts", "Alerts that watches have raised.")

@@ -47,6 +47,7 @@ from longwatch.engine._base.types import (
     Scope,
     Sighting,
     Watch,
+    WatchProgress,
     Zone,
 )
 from longwatch.engine._base.watch_settings import (

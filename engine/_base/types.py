@@ -55,6 +55,15 @@ class Watch:
 
 
 @dataclass(frozen=True)
+class WatchProgress:
+    """Of a stream's watches through its live frames."""
+
+    is_behind: bool = False  # so there is work even with no frame
+    num_unchecked: int = 0  # frames that some zone had no time for
+    yet_to_judge: frozenset[int] = frozenset()  # watches with no verdict since they were added or restored
+
+
+@dataclass(frozen=True)
 class Alert:
     watch_id: int
     condition: str

@@ -111,7 +111,7 @@ class Ingest:
         yield from self._state.gate.until_unread()
         self._state.forget()
         self._watches.forget()
-        self.backlog = Backlog(self._watches)
+        self.backlog.forget()
         self._journal.forget()
         self._lone, self.eye = None, self.open_eye()
         self.inputs.forget()

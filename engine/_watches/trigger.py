@@ -26,6 +26,7 @@ class Trigger:
     last_alert_time: float | None = None
     last_held_time: float | None = None  # of the condition
     last_seen_time: float | None = None  # of the thing
+    has_judged: bool = field(default=False, init=False)  # a frame, since it was made or restored
     condition: Condition = field(init=False)
     screen: Screen = field(init=False)
 
@@ -51,6 +52,7 @@ class Trigger:
         pause = math.inf if self.last_held_time is None else time - self.last_held_time
         # As in a search, a visit goes on through a blink.
         self.is_armed |= (has_lapsed or had_lapsed) and pause > min(BLINK_SECONDS, watch.cooldown)
+        self.has_judged = True
         self.last_held_time = self.last_held_time if has_lapsed else time
         self.streak = self.streak + 1 if probability >= watch.threshold else 0
         is_cool = self.last_alert_time is None or time >= self.last_alert_time + watch.cooldown

@@ -1,5 +1,6 @@
 """A stream's watches, which the journal's check judges on each frame."""
 
+import copy
 import logging
 import threading
 from collections import deque
@@ -65,6 +66,9 @@ class Watches:
     def current(self) -> list[Watch]:
         return [trigger.watch for trigger in self._triggers.values()]
 
+    def yet_to_judge(self) -> frozenset[int]:
+        return frozenset(key for key, trigger in self._triggers.items() if not trigger.has_judged)
+
     def state_dict(self) -> StateDict:
         with self._lock:
             triggers = [trigger.state_dict() for trigger in self._triggers.values()]
@@ -102,10 +106,13 @@ class Watches:
         for zone in sight.triggers:
             yield from self.check_zone(zone, sight, is_skipped)
 
+    def passes_over_skipped(self, zone: Zone) -> bool:
+        return zone in self._views and len(self._views[zone].looked_at) >= MAX_SKIPPED_LOOKED_AT
+
     def check_zone(self, zone: Zone, sight: Sight, is_skipped: bool) -> Steps[None]:
         if (view := self._views.get(zone)) is None:  # its watches have been removed
             return
-        if not (is_skipped and len(view.looked_at) >= MAX_SKIPPED_LOOKED_AT):
+        if not (is_skipped and self.passes_over_skipped(zone)):
             yield from self._journal.state.stopwatch.steps("watch", self._check(view, sight, is_skipped))
         if not is_skipped:
             view.looked_at.clear()
@@ -119,10 +126,13 @@ class Watches:
             keyframe = yield from view.keyframe_for(frame)
         for trigger in (each for each in sight.triggers[view.zone] if each.watch.id in self._triggers):
             odds = yield from trigger.screen.odds(looker, keyframe, frame.time, trigger.bar, is_skipped)
-            if trigger.fires(float(torch.tensor(odds, dtype=torch.float64).sigmoid()), frame.time):
+            seen, description = float(torch.tensor(odds, dtype=torch.float64).sigmoid()), ""
+            # It fires in the same step as its alert is made, or a save in between would lose the alert.
+            if copy.copy(trigger).fires(seen, frame.time):
+                description = yield from _description(looker, keyframe, trigger.condition, odds)
+            if trigger.fires(seen, frame.time):
                 watch = trigger.watch
                 assert watch.probability is not None
-                description = yield from _description(looker, keyframe, trigger.condition, odds)
                 pictures = make_thumbnail(frame.rgb), make_jpeg(frame.rgb, PICTURE_EDGE)
                 alert = Alert(
                     watch.id, watch.condition, frame.time, watch.probability, *pictures, description
@@ -137,6 +147,6 @@ def _description(looker: Looker, keyframe: Keyframe, condition: Condition, odds:
     if condition.thing == PERSON.thing and not condition.is_absence and odds >= PLAIN_ODDS:
         try:
             return (yield from portrait(looker, keyframe))
-        except Exception:  # the watch has fired, so its alert must go out
+        except Exception:  # the alert must go out all the same
             logger.exception("an alert's picture could not be described")
     return f"{condition.meaning[0].upper()}{condition.meaning[1:]}."

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Collection, Sequence
 from pathlib import Path
 
 from longwatch.engine import Alert, Watch
@@ -41,12 +41,19 @@ class Alerts:
             work.append(courier.run())
         self._tasks = [asyncio.create_task(each) for each in work]
 
-    def take(self, stream: str, started_at: float, alerts: list[Alert], watches: Sequence[Watch]) -> None:
+    def take(
+        self,
+        stream: str,
+        started_at: float,
+        alerts: list[Alert],
+        watches: Sequence[Watch],
+        yet_to_judge: Collection[int] = (),
+    ) -> None:
         """After each frame, with its alerts and the watches as it left them."""
         for alert in alerts:
             if not self._visits.is_repeat(stream, alert):
                 self._add(self.log.add(stream, started_at, alert))
-        self._visits.follow(stream, watches)
+        self._visits.follow(stream, watches, yet_to_judge)
 
     def _add(self, record: Record) -> None:
         self._visits.begin(record)

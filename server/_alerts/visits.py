@@ -1,6 +1,6 @@
 """The alerts whose visits are under way. A snapshot can predate one, so that its watch fires again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from longwatch.engine import Alert, Watch
 from longwatch.server._alerts.record import Record
@@ -30,12 +30,13 @@ class Visits:
         self.end([each for each in self._of(record.stream) if each.watch_id == record.watch_id])
         self._records[record.id] = record
 
-    def follow(self, stream: str, watches: Sequence[Watch]) -> None:
+    def follow(self, stream: str, watches: Sequence[Watch], yet_to_judge: Collection[int]) -> None:
         """After each frame. A watch that has yet to meet its `debounce` is not on, but its visit goes on."""
         on = {watch.id for watch in watches if watch.is_on}
         holding = {watch.id for watch in watches if (watch.probability or 0) >= watch.threshold}
-        records = self._of(stream)
-        self._in_doubt -= {record.id for record in records if record.watch_id in on}
+        # Until its first look is over, a restored watch says only what the snapshot did.
+        records = [record for record in self._of(stream) if record.watch_id not in yet_to_judge]
+        self._in_doubt -= {record.id for record in self._of(stream) if record.watch_id in on}
         self.end(record for record in records if record.watch_id not in on | holding)
 
     def end(self, records: Iterable[Record]) -> None:

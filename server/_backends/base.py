@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from longwatch.engine import Alert, Answer, Watch
-from longwatch.engine._base import EngineStats, Exchange, Frame, JournalStats, Result
+from longwatch.engine._base import EngineStats, Exchange, Frame, JournalStats, Result, WatchProgress
 
 if TYPE_CHECKING:
     from longwatch.engine import Stream
@@ -39,7 +39,7 @@ class MemoryStatus:
     note: dict[str, Any] = field(default_factory=dict)  # at first, the snapshot's
     journal: JournalStats = field(default_factory=JournalStats)
     watches: tuple[Watch, ...] = ()
-    are_watches_behind: bool = False  # so `add_newest` has work even with no frame
+    watching: WatchProgress = field(default_factory=WatchProgress)
     kept_options: dict[str, object] = field(default_factory=dict)  # a restored stream's, where they differ
 
 
@@ -82,7 +82,7 @@ class EngineStream(Protocol):
         """Take in the frames that `fetch` gives, on any thread, when the engine is ready for it.
 
         Returns new alerts, or None if there was nothing to do. `fetch` is called again if the frame is lost.
-        `is_ageing` is as in `Stream.add_live`, for a backend that can ask it.
+        `is_ageing` is as in `Stream._add_live`, for a backend that can ask it.
         """
 
     async def forget(self) -> None: ...

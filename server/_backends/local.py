@@ -116,8 +116,8 @@ class LocalStream:
     async def add_newest(
         self, fetch: Fetch, is_ageing: Callable[[], bool] = lambda: False
     ) -> list[Alert] | None:
-        has_frame = await self.call(lambda stream: stream.add_live(fetch, is_ageing))
-        if not (has_frame or self.status.are_watches_behind):
+        has_frame = await self.call(lambda stream: stream._add_live(fetch, is_ageing))
+        if not (has_frame or self.status.watching.is_behind):
             return None
         self.status = self._read_status(self.status.key)
         return self._stream.take_alerts()
@@ -216,7 +216,7 @@ class LocalStream:
             note=dict(stream.note),
             journal=stream.journal,
             watches=tuple(stream.watches()),
-            are_watches_behind=stream.are_watches_behind,
+            watching=stream._watch_progress(),
             kept_options=self._kept_options,
         )
 

@@ -54,7 +54,7 @@ class Inbox:
     def __init__(self, name: str, model: asyncio.Future[ModelInfo], metrics: Metrics) -> None:
         self.source: Source | None = None
         self.newest: Picture | None = None
-        self.num_dropped = 0
+        self.num_dropped = self._num_unchecked = 0
         self.fps: float | None = None  # the rate at which a source is sampled; None for the model's
         self._name = name
         self._model = model
@@ -67,7 +67,7 @@ class Inbox:
         self._lag_seconds: float | None = None
         self._ingested_at: deque[float] = deque(maxlen=RATE_FRAMES)
         self._arrival = asyncio.Event()
-        self._unchecked: DueFrame | None = None  # posted and in memory, but the watches are not through
+        self._with_watches: DueFrame | None = None  # posted and in memory, but not yet checked
         self._lock = threading.Lock()  # for the next three
         self._waiting: DueFrame | None = None
         self._taken: DueFrame | None = None
@@ -185,11 +185,13 @@ class Inbox:
             self.take()  # the job may have failed before it asked
         with self._lock:
             frame, self._taken = self._taken, None
-        if self._unchecked is not None and (frame is not None or not are_watches_behind):
-            self._unchecked.fate.set_result(fate if frame is None and isinstance(fate, Exception) else True)
-            self._unchecked = None
+        if self._with_watches is not None and (frame is not None or not are_watches_behind):
+            self._with_watches.fate.set_result(
+                fate if frame is None and isinstance(fate, Exception) else True
+            )
+            self._with_watches = None
         if frame is not None and frame.is_posted and are_watches_behind:
-            self._unchecked = frame
+            self._with_watches = frame
         elif frame is not None:
             frame.fate.set_result(fate)
         if isinstance(fate, Exception) and not isinstance(fate, ClosedError):
@@ -201,7 +203,7 @@ class Inbox:
 
     def frames_on_their_way(self) -> list[DueFrame]:
         with self._lock:
-            return [frame for frame in (self._unchecked, self._taken, self._waiting) if frame is not None]
+            return [frame for frame in (self._with_watches, self._taken, self._waiting) if frame is not None]
 
     def _count_ingested(self, frame: DueFrame) -> None:
         self._ingested_at.append(now := time.monotonic())
@@ -215,6 +217,10 @@ class Inbox:
         if problem != self._frame_problem:
             logger.error("stream %s: %s", self._name, problem, exc_info=None if is_expected else error)
         self._frame_problem = problem
+
+    def count_unchecked(self, count: int) -> None:
+        self._num_unchecked += count
+        self._metrics.frames_unchecked.inc(count)
 
     def _count_drop(self, reason: str) -> None:
         self.num_dropped += 1
@@ -243,6 +249,7 @@ class Inbox:
             "source": self.source.kind if self.source else None,
             "problem": self._source_problem or self._frame_problem,
             "frames_dropped": self.num_dropped,
+            "frames_unchecked": self._num_unchecked,
             "frames_per_second": (len(times) - 1) / max(times[-1] - times[0], 1e-3) if has_rate else 0,
             "lag_seconds": self._lag_seconds,
         }

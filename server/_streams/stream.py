@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from longwatch.engine import Stream
 
 WATCHING_SECONDS = 60  # without a frame, after which its watches say nothing of the present
+LAST_WATCH_SECONDS = 10  # at a stop, for watches that are behind
 
 logger = logging.getLogger(__name__)
 
@@ -136,21 +137,42 @@ class ServedStream:
         await asyncio.shield(model)
         is_behind = False
         while True:
-            await self.inbox.wait(is_optional=is_behind)
+            await self.inbox.wait(is_optional=is_behind and self.phase is Phase.OPEN)
             async with self._writing:
                 try:
-                    alerts = await (await self.open()).add_newest(self._fetch, self.inbox.is_ageing)
+                    is_behind = await self._carry(await self.open(), self._fetch)
                 except Exception as error:
                     self.inbox.settle(error)
                     is_behind = False  # or a lasting fault would be tried without pause
-                    continue
-                is_behind = alerts is not None and self.memory.are_watches_behind
-                self.inbox.settle(alerts is not None, is_behind)
-                if alerts is not None:
-                    self.touch()
-                    self._note_change()
-                    if self.phase is not Phase.CLOSED:  # or they would outlive a deletion
-                        self._alerts.take(self.name, self.clock.started_at, alerts, self.memory.watches)
+
+    async def _carry(self, engine_stream: EngineStream, fetch: Callable[[], list[Frame]]) -> bool:
+        """One job of the engine's. Whether it leaves the watches behind."""
+        num_unchecked = self.memory.watching.num_unchecked
+        alerts = await engine_stream.add_newest(fetch, self.inbox.is_ageing)
+        watching = self.memory.watching
+        self.inbox.settle(alerts is not None, is_behind := alerts is not None and watching.is_behind)
+        self.inbox.count_unchecked(max(0, watching.num_unchecked - num_unchecked))  # a new worker starts at 0
+        if alerts is not None:
+            self.touch()
+            self._note_change()
+            if self.phase is not Phase.CLOSED:  # or they would outlive a deletion
+                watches, started_at = self.memory.watches, self.clock.started_at
+                self._alerts.take(self.name, started_at, alerts, watches, watching.yet_to_judge)
+        return is_behind
+
+    async def _finish_watching(self) -> None:
+        """No snapshot holds the frames that wait for the watches."""
+        if not (self._engine_stream and self.memory.watching.is_behind):
+            return
+        await self.save()  # first, since a stop may be cut short
+        deadline = time.monotonic() + LAST_WATCH_SECONDS
+        try:
+            while await self._carry(self._engine_stream, list):
+                if time.monotonic() > deadline:
+                    logger.warning("stream %s stops before its watches have checked every frame", self.name)
+                    break
+        except Exception as error:
+            self.inbox.settle(error)
 
     def _fetch(self) -> list[Frame]:
         """Runs on the engine's thread, when this stream's job starts."""
@@ -359,6 +381,9 @@ class ServedStream:
         if (source := self.inbox.source) is not None:
             await source.stop()
         await self.chat.close()
+        if self.phase is Phase.STOPPED and (self.snapshot or self.memory.watching.is_behind):
+            async with self._writing:
+                await self._finish_watching()
         if self.snapshot:
             async with self._writing:  # a closed stream's name is free, and its files may be another's
                 await (self.save_for_good() if self.phase is Phase.STOPPED else self.save())

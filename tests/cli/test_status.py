@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from longwatch.cli._status import _describe
 from longwatch.engine._base import JournalStats
 from longwatch.server._options import StreamSettings
 from support.serving import LONGWATCH, ScriptedBackend, eventually, free_port, scripted_server
@@ -36,6 +37,11 @@ def test_each_stream_with_its_watches_and_failing_deliveries(longwatch, server):
     assert failing == "  failing: webhook 1 of door: connection refused (1 waiting, 0 dropped)"
     assert yard == "yard: idle, 0.0 fps, lag unknown, memory 0 tokens, no journal"
     assert hostile.endswith(r"(off, 0 alerts): a dog \x1b]0;title\x07 [bold]\x9b2J\u202e café")
+
+
+def test_frames_that_went_unchecked_are_shown(server):
+    stream = server.status("yard") | {"frames_unchecked": 1200, "watches": []}
+    assert [*_describe(stream)][1:] == ["  frames that a watch had no time for: 1,200"]
 
 
 def test_a_terminal_that_lacks_a_character(server, monkeypatch):

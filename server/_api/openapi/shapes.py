@@ -59,6 +59,7 @@ class Stream(TypedDict):
     problem: Annotated[str | None, Field(description="Why the source or the last frame failed.")]
     frames_ingested: int
     frames_dropped: int
+    frames_unchecked: Annotated[int, Field(description="Those that a watch had no time for.")]
     frames_per_second: float
     lag_seconds: Annotated[float | None, Field(description="From the last frame's arrival to memory.")]
     memory_tokens: int

@@ -19,6 +19,7 @@ NOT_SAVED = {
     # About work under way in this process.
     *("Stream._lock", "Watches._lock", "StreamState.gate", "StreamState.stopwatch", "Watches._alerts"),
     *("Stream._is_captioning", "Journal._times_forgotten", "Ingest.backlog", "Ingest._has_live_frame"),
+    "Trigger.has_judged",
     # Shortcuts for the next frame, which is encoded whole without them. A lone frame is in memory, doubled.
     *("Ingest.eye", "Ingest._lone", "StreamState.newest_features", "Trigger.screen"),
     *("Journal._newest", "Journal._reader", "Journal._scene", "Keyframe.verdicts", "Watches._views"),

@@ -1,6 +1,7 @@
 """Watches on a machine that is too slow for them. Its clock moves only with the models' steps."""
 
 import gc
+import io
 import weakref
 from types import SimpleNamespace
 
@@ -43,10 +44,10 @@ def stream(make_engine, tiny_index, machine):
 def play(stream, machine, script, seconds):
     """As a camera would. Gives each job's length, and each alert with the time at which it came."""
     lengths, alerts, sent = [], [], 0
-    while sent < seconds or stream.are_watches_behind:
+    while sent < seconds or stream._watch_progress().is_behind:
         started = machine.now = max(machine.now, sent)
         due = range(sent, min(int(started) + 1, seconds))
-        sent = due.stop if stream.add_live(list(frames(script, due)).copy) else sent
+        sent = due.stop if stream._add_live(list(frames(script, due)).copy) else sent
         lengths.append(machine.now - started)
         alerts += [(alert, machine.now) for alert in stream.take_alerts()]
     return lengths, alerts
@@ -71,7 +72,7 @@ def test_a_two_second_visit_during_a_long_look_is_caught(stream, machine, zone):
 @pytest.mark.parametrize(("is_ageing", "taken"), [(False, [True, False] * 2), (True, [True] * 4)])
 def test_watches_that_are_behind_get_every_other_job_unless_a_frame_ages(stream, is_ageing, taken):
     stream.add_watch("a dog")
-    assert [stream.add_live(list(frames({}, [at])).copy, lambda: is_ageing) for at in range(4)] == taken
+    assert [stream._add_live(list(frames({}, [at])).copy, lambda: is_ageing) for at in range(4)] == taken
 
 
 def test_a_costly_zone_does_not_hold_up_a_cheap_watch(stream, machine):
@@ -93,44 +94,66 @@ def test_a_machine_that_keeps_up_gives_the_alerts_that_a_file_would(stream, mach
 @pytest.mark.parametrize(("index_seconds", "taken"), [(0.125, 8), (0.5, 4), (5, 3)])
 def test_a_slower_index_gets_fewer_of_a_busy_scenes_frames(stream, machine, index_seconds, taken):
     machine.index_seconds = index_seconds
-    stream.add_live(list(frames({"a man": [(0, 31)]}, range(33))).copy)
+    stream._add_live(list(frames({"a man": [(0, 31)]}, range(33))).copy)
     assert stream.journal.keyframes == taken + 1
 
 
 def test_a_slow_index_still_gets_all_of_a_short_visit(stream, machine):
     machine.index_seconds = 5
-    stream.add_live(list(frames({"a dog": [(30, 31)]}, range(33))).copy)
+    stream._add_live(list(frames({"a dog": [(30, 31)]}, range(33))).copy)
     assert [each.start for each in stream._journal.keyframes] == [0, 30, 31, 32]
 
 
 def test_a_full_backlog_gives_up_still_frames_and_keeps_a_visit(stream, machine, monkeypatch):
     monkeypatch.setattr(backlog, "MAX_FRAMES", 8)
     stream.add_watch("a dog")
-    stream.add_live(list(frames({"a dog": [(17, 17)]}, range(33))).copy)
-    assert len(stream._ingest.backlog._waiting) <= 8
+    stream._add_live(list(frames({"a dog": [(17, 17)]}, range(33))).copy)
+    assert len(stream._ingest.backlog._waiting) <= 8 and stream._watch_progress().num_unchecked == 33 - 8
     assert [alert.time for alert, _ in play(stream, machine, {}, 0)[1]] == [17]
 
 
 def test_a_frame_that_waits_for_its_watches_comes_after_those_that_did_not(stream):
     stream.add_watch("a dog", cooldown=0)
     first, *rest = frames({"a dog": [(0, 0), (9, 9)]}, range(10))
-    stream.add_live(lambda: [first])
+    stream._add_live(lambda: [first])
     stream.add_frames(rest)
-    assert ([alert.time for alert in stream.take_alerts()], stream.are_watches_behind) == ([0, 9], False)
+    assert ([alert.time for alert in stream.take_alerts()], stream._watch_progress().is_behind) == (
+        [0, 9],
+        False,
+    )
 
 
 @pytest.mark.parametrize("end", [lambda stream: stream.forget(), lambda stream: stream.remove_watch(1)])
 def test_a_look_under_way_gives_no_alert_once_it_is_forgotten_or_unwanted(stream, machine, end):
     stream.add_watch("a dog")
-    stream.add_live(list(frames({"a dog": [(0, 0)]}, [0])).copy)
-    assert stream.are_watches_behind
+    stream._add_live(list(frames({"a dog": [(0, 0)]}, [0])).copy)
+    assert stream._watch_progress().is_behind
     end(stream)
     assert play(stream, machine, {}, 0)[1] == []
 
 
+def test_a_save_while_an_alert_is_being_described_does_not_lose_it(stream, machine, monkeypatch):
+    def portrait(*_):
+        for _ in range(100):
+            machine.now += STEP_SECONDS
+            yield None
+        return "Someone."
+
+    monkeypatch.setattr("longwatch.engine._watches.watches.portrait", portrait)
+    machine.look_seconds = lambda thing: 0
+    stream.add_watch("a person")
+    first, second = frames({"a person": [(0, 1)]}, range(2))
+    stream._add_live(lambda: [first])
+    stream.save(file := io.BytesIO())
+    assert stream.take_alerts() == []
+    restored = stream._engine.restore(io.BytesIO(file.getvalue()))
+    restored.add_frame(*second)
+    assert [alert.description for alert in restored.take_alerts()] == ["Someone."]
+
+
 def test_a_look_under_way_does_not_keep_a_closed_streams_memory(stream):
     stream.add_watch("a dog")
-    stream.add_live(list(frames({}, [0])).copy)
+    stream._add_live(list(frames({}, [0])).copy)
     ingest, view = weakref.ref(stream._ingest), weakref.ref(*stream._watches._views.values())
     gc.disable()
     try:

@@ -23,7 +23,7 @@ def test_no_frame_is_asked_for_in_the_watches_turn(tiny_model, monkeypatch):
             for time, is_wanted in enumerate([True, False, True]):
                 assert await actor.begin_frame(0) is is_wanted
                 alerts, status = await actor.end_frame(0, [Frame(noise(time), time)] * is_wanted)
-                assert alerts == [] and status.are_watches_behind
+                assert alerts == [] and status.watching.is_behind
         finally:
             await actor.close(0)
             await actor.stop()
