@@ -53,7 +53,7 @@ def _between(reply: Reply, visits: list[Visit]) -> list[Visit]:
 def _verdict(query: Query, was_present: bool, was_absent: bool) -> str:
     if not (was_present and was_absent):
         return "Yes. " if was_absent == query.asks_if_empty else "No. "
-    if "always" in query.words:
+    if query.is_always:
         return "No. "
     # "Was the office empty last night?" may mean all of the night, or any of it.
-    return "Yes. " if {"ever", "did"}.intersection(query.words) else "At times. "
+    return "Yes. " if {"ever", "did", "point", "stage"}.intersection(query.words) else "At times. "

@@ -22,3 +22,5 @@ ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {
 def answer_by_kind(reply: Reply) -> Steps[None]:
     if reply.query.anchor is None or (yield from narrow_to_anchor(reply, reply.query.anchor)):
         yield from (absence if reply.query.is_about_absence else ANSWERS[reply.query.kind])(reply)
+    if reply.query.unknown_time and reply.query.kind != "now":
+        reply.remark(f'\nI don\'t know when "{reply.query.unknown_time}" is, so I looked at all that I have.')

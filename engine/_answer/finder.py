@@ -17,6 +17,7 @@ from longwatch.engine._journal import (
 from longwatch.engine._wording import PERSON, Query, Subject
 
 MAX_TOLD_APART = 8  # visits; each takes a few detections
+ANIMAL = "an animal"  # which "he" or "she" may mean, where there is nobody
 
 
 class Finder:
@@ -31,7 +32,9 @@ class Finder:
     def search(self, subject: Subject, least_odds: float = 0) -> Search:
         """A later call for the same subject goes on with the same search."""
         if (key := (subject, least_odds)) not in self._searches:
-            self._searches[key] = Search(self._looker, subject.thing, *self._query.when, least_odds)
+            self._searches[key] = Search(
+                self._looker, subject.thing, *self._query.when, least_odds, is_act=bool(subject.act)
+            )
         return self._searches[key]
 
     def stays(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
@@ -70,6 +73,7 @@ class Finder:
         if not visits and subject.is_pronoun and subject.thing in ("a man", "a woman"):
             # Whoever says "she" of the only one who came means her, even if she is too small to tell.
             anyone = yield from self.search(PERSON).visits(limit=2)
+            anyone = anyone or (yield from self.search(Subject(ANIMAL)).visits(limit=2))
             return anyone if len(anyone) == 1 else []
         return visits
 

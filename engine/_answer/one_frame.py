@@ -2,18 +2,20 @@
 
 import re
 
+from longwatch.engine._answer.finder import ANIMAL
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._base import Evidence, Steps, plural
 from longwatch.engine._journal import (
     DOUBTED_ODDS,
     FIRST_YES,
-    ROLES,
     Keyframe,
     Search,
     caption,
     check,
     invents_people,
     kind_of,
+    number_like,
+    number_of,
     portrait,
     spots,
 )
@@ -21,18 +23,14 @@ from longwatch.engine._wording import PERSON
 
 STALE_SECONDS = 15.0  # an answer about the present says so if its frame is older
 NEARBY_SECONDS = 10.0  # by which an asker may misremember a time
-PLAIN_COUNT = re.compile(
-    r"how many \w+( (are|is|were|was|there|here|visible|present|around|now|outside|inside|out"
-    r"|in (view|shot|frame)|on (camera|screen)))*"
-    r"( (in|inside) ((the|this|my|our) )?\w+)?( now)?"
-)
+PLACED = re.compile(r"(on|in|under|inside|behind) the ")
 
 
 def now(reply: Reply) -> Steps[None]:
     newest, query = reply.journal.keyframes[-1], reply.query
     is_absent = yield from _lacks_subject(reply, newest)
     is_sought = (
-        is_absent and not query.is_presence and query.is_about_a_known_thing and "i" not in query.words
+        is_absent and not query.is_presence and query.is_about_a_known_thing and not query.is_about_the_asker
     )
     if is_sought and (visits := (yield from reply.finder.search(query.subjects[0]).visits(only="last"))):
         reply.draft.scope = "past"
@@ -50,7 +48,7 @@ def at(reply: Reply) -> Steps[None]:
         return
     is_absent = yield from _lacks_subject(reply, keyframe)
     query = reply.query
-    if is_absent and not query.is_presence and query.is_about_a_known_thing and "i" not in query.words:
+    if is_absent and not query.is_presence and query.is_about_a_known_thing and not query.is_about_the_asker:
         nearby = Search(reply.looker, query.subjects[0].thing, time - NEARBY_SECONDS, time + NEARBY_SECONDS)
         if visits := (yield from nearby.around(time)):
             yield from reply.look(visits[0].best, lead=f"Not in view at {reply.clock.say(time)}. ")
@@ -88,7 +86,13 @@ def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
     subject = query.subjects[0]
     if not (query.is_presence or query.is_about_a_known_thing or query.is_count or query.asks_only_who):
         return False
-    if "i" in query.words and (yield from check(reply.looker, keyframe, "a hand")) > 0:
+    if query.is_about_the_asker and (yield from check(reply.looker, keyframe, "a hand")) > 0:
+        return False
+    if (
+        subject.is_pronoun
+        and not query.is_presence
+        and (yield from check(reply.looker, keyframe, ANIMAL)) > 0
+    ):
         return False
     if query.is_presence or subject.noun == PERSON.noun:
         thing = subject.thing if query.is_presence else subject.noun
@@ -102,17 +106,20 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
     if query.asks_if_empty and query.subjects and not reply.has_form:
         seen = reply.say.presence(query.subjects[0], not is_absent, when, False).removeprefix("Yes, ")
         reply.write(f"{'Yes' if is_absent else 'No'}, {seen}")
-    elif is_absent and "i" in query.words and not query.is_presence:
+    elif is_absent and query.is_about_the_asker and not query.is_presence:
         seen = yield from caption(reply.looker, keyframe)  # a thing may be held up from out of view
         reply.write(f"I see nobody, only {seen[0].lower()}{seen[1:]}")
     elif is_absent or (query.is_presence and not reply.has_form):
         reply.write(reply.say.presence(query.subjects[0], not is_absent, when, query.is_yes_no))
-    elif query.asks_only_who and query.subjects == (PERSON,) and not reply.has_form:
+    elif (
+        query.asks_only_who
+        and [each.thing for each in query.subjects] == [PERSON.thing]
+        and not reply.has_form
+    ):
         who = yield from portrait(reply.looker, keyframe)
         reply.write(who if query.kind == "now" else f"{when.capitalize()}: {who}")
     elif (number := (yield from _detected_number(reply, keyframe))) is not None:
-        subject = query.subjects[0]
-        reply.write(f"{number} {subject.bare if number == 1 else plural(subject.noun)} {when}.")
+        reply.write(f"{number} {when}.")
     elif query.asks_for_a_caption and not reply.has_form:
         reply.write((yield from caption(reply.looker, keyframe)))
     elif query.asks_for_the_view and not reply.has_form:
@@ -134,12 +141,20 @@ def _view(reply: Reply, keyframe: Keyframe) -> Steps[None]:
         yield from reply.look(keyframe, is_dated=False)
 
 
-def _detected_number(reply: Reply, keyframe: Keyframe) -> Steps[int | None]:
-    """None if the question asks for more than the detector can count: "How many people are waving?"."""
+def _detected_number(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
+    """Such as "2 people sitting". None for what the detector doesn't see, which the model must count."""
     query = reply.query
-    if reply.has_form or not (query.subjects and PLAIN_COUNT.fullmatch(" ".join(query.words))):
+    if reply.has_form or not (query.is_count and query.subjects):
         return None
-    kind = kind_of(query.subjects[0].thing)
-    if not (kind and (kind.is_exact or query.subjects[0].bare in ROLES)):
+    subject = query.subjects[0]
+    if not (yield from spots(reply.journal.index, keyframe, kind_of(subject.noun))):
         return None
-    return len((yield from spots(reply.journal.index, keyframe, kind)) or ()) or None
+    told = subject.thing.removeprefix(subject.noun)
+    if not told or PLACED.match(told.lstrip()):  # it can't tell where the path ends, so it counts all
+        number = yield from number_of(reply.looker, keyframe, plural(subject.noun))
+        told = " in view" * ("the" in query.words)
+    elif (like := (yield from number_like(reply.looker, keyframe, subject.thing))) is not None:
+        number = like
+    else:
+        return None
+    return f"{number} {subject.noun.partition(' ')[2] if number == 1 else plural(subject.noun)}{told}"

@@ -45,7 +45,7 @@ def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> S
     clock = _clock(journal)
     if (yield from answer_from_words(journal, question, clock, draft)):
         return
-    sentence = asking_sentence(question.text) or Sentence("", question.text, {}, True, False)
+    sentence = asking_sentence(question.text) or Sentence("", question.text, {}, True)
     try:
         query = _scoped(understand(question.text, question.history, clock), question)
     except NoWallClockError:
@@ -77,7 +77,8 @@ def _scoped(query: Query, question: Question) -> Query:
         )
     if question.since is not None or question.until is not None:
         since = -math.inf if question.since is None else question.since
-        query = replace(query, when=When(since, math.inf if question.until is None else question.until))
+        until = math.inf if question.until is None else question.until
+        query = replace(query, when=When(since, until), unknown_time="")
     elif question.scope == "auto" or query.kind == "at":
         return query
     if query.when.is_point:

@@ -1,13 +1,12 @@
 """Answers that are worked out from one thing's visits: whether, when, how long and how often."""
 
 import math
-import re
 from dataclasses import replace
 
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps, plural
-from longwatch.engine._journal import GAP_SECONDS, Visit, activity, most_different, number_of
-from longwatch.engine._wording import AMOUNTS, PERSON, Query, Subject, option_number
+from longwatch.engine._journal import GAP_SECONDS, Visit, activity, most_different, number_like, number_of
+from longwatch.engine._wording import AMOUNTS, PERSON, Subject, option_number
 
 
 def ever(reply: Reply) -> Steps[None]:
@@ -63,13 +62,13 @@ def duration(reply: Reply) -> Steps[None]:
 def count(reply: Reply) -> Steps[None]:
     query = reply.query
     visits = yield from reply.visits(subject := replace(query.subjects[0], ordinal=None, near=None))
-    things = _plural_counted(query)
+    things = query.is_count and subject.noun.startswith(("a ", "an "))  # and not "smoke"
     counted = _counted(reply, (yield from reply.finder.apart(visits, subject)) if things else visits)
     numbers = [1] * len(counted)
     if things and len(counted) <= MAX_LISTED:
         for at, visit in enumerate(counted):
             if visit in visits:  # and so not told apart
-                numbers[at] = max(1, (yield from number_of(reply.looker, visit.best, things)))
+                numbers[at] = (yield from _together(reply, visit, subject)) or 1
     if reply.has_form:
         reply.choose(lambda option: abs(option_number(option) - sum(numbers)))
     elif counted and things:
@@ -156,21 +155,15 @@ def unsure(reply: Reply) -> Steps[None]:
         reply.not_seen(subject)
 
 
-def _plural_counted(query: Query) -> str | None:
-    """Such as "people" in "How many people came?", who may come together. None if visits are counted."""
-    subject = query.subjects[0]
-    if (
-        query.is_yes_no
-        or subject.thing != subject.noun
-        or subject.bare == subject.noun  # "smoke"
-        or re.search(r"\b(times|often|frequently|visits|occasions)\b", query.text)
-    ):
-        return None
-    return plural(subject.noun)
+def _together(reply: Reply, visit: Visit, subject: Subject) -> Steps[int | None]:
+    """How many made up one visit."""
+    if subject.thing == subject.noun:
+        return (yield from number_of(reply.looker, visit.best, plural(subject.noun)))
+    return (yield from number_like(reply.looker, visit.best, subject.thing))
 
 
 def _picked(reply: Reply, visits: list[Visit]) -> list[Visit]:
-    is_one = visits and "longest" in reply.query.words
+    is_one = visits and reply.query.is_longest
     return [max(visits, key=lambda visit: visit.end - visit.start)] if is_one else visits
 
 

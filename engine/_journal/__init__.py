@@ -3,8 +3,8 @@
 from longwatch.engine._journal.captions import activity, caption, invents_people, portrait
 from longwatch.engine._journal.checking import check, is_plain_in
 from longwatch.engine._journal.close_ups import LIKELY, close_up_of
-from longwatch.engine._journal.counting import number_of
-from longwatch.engine._journal.detectable import ROLES, kind_of
+from longwatch.engine._journal.counting import number_like, number_of
+from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.events import caption_ahead, events, happenings_between, most_different
 from longwatch.engine._journal.index import Index, load_index
 from longwatch.engine._journal.individuals import individuals

@@ -6,8 +6,8 @@ from longwatch.engine._journal.close_ups import MAX_CANDIDATES, enlarged
 from longwatch.engine._journal.detectable import ROLES, kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.spotting import spots
-from longwatch.engine._journal.traits import DIGITS, amount_question
+from longwatch.engine._journal.spotting import Spot, spots
+from longwatch.engine._journal.traits import DIGITS, amount_question, head_of
 
 
 def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
@@ -19,10 +19,21 @@ def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
         return len(found)
     if len(found) > MAX_CANDIDATES:
         return min(len(found), (yield from _by_the_model(looker, keyframe, plural)))
+    return (yield from _fitting(looker, keyframe, found, with_article(singular(plural))))
+
+
+def number_like(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[int | None]:
+    """Of "a person sitting", say. None unless the detector sees a few to choose among."""
+    found = yield from spots(looker.journal.index, keyframe, kind_of(head_of(thing)))
+    if not found or len(found) > MAX_CANDIDATES:
+        return None
+    return (yield from _fitting(looker, keyframe, found, thing))
+
+
+def _fitting(looker: Looker, keyframe: Keyframe, found: list[Spot], thing: str) -> Steps[int]:
     number = 0
     for spot in found:
-        close_up = yield from enlarged(looker, keyframe, spot)
-        number += (yield from check(looker, close_up, with_article(singular(plural)))) > 0
+        number += (yield from check(looker, (yield from enlarged(looker, keyframe, spot)), thing)) > 0
     return number
 
 

@@ -38,6 +38,7 @@ SORT_OF_PERSON = re.compile(r"(?!a person$).*\b(man|woman|person|child|boy|girl)
 MAX_LONE_KEYFRAMES = 120  # in a longer stay, one person may have taken another's place
 SAME_PERSON = 0.8  # cosine
 WORSE_MATCH = 1.0  # log-odds
+ACT_SHARE = 0.5  # of the best log-odds
 OTHER_PERSON = 0.015  # a visit whose scores are this far below those of the best is someone else's
 
 
@@ -58,8 +59,16 @@ class Visit(NamedTuple):
 class Search:
     """For a thing's visits that touch a period, each whole. Later calls go on from earlier ones."""
 
-    def __init__(self, looker: Looker, thing: str, since: float, until: float, least_odds: float = 0) -> None:
-        self._looker, self._thing, self._least_odds = looker, thing, least_odds
+    def __init__(
+        self,
+        looker: Looker,
+        thing: str,
+        since: float,
+        until: float,
+        least_odds: float = 0,
+        is_act: bool = False,
+    ) -> None:
+        self._looker, self._thing, self._least_odds, self._is_act = looker, thing, least_odds, is_act
         self._keyframes = keyframes = list(looker.journal.keyframes)
         self._vectors = torch.stack([each.vector for each in keyframes]) if keyframes else torch.empty(0)
         self._scores: list[float] = []
@@ -179,8 +188,7 @@ class Search:
             self._is_open[stay.start : stay.stop] = False
         if odds > 0:
             self._is_open[at] = False
-            if self._is_described and not self._found:  # the rest are judged against this best match
-                self._least_odds = min(FIRST_YES, max(DOUBTED_ODDS, odds + self._least_odds - WORSE_MATCH))
+            self._least_odds = self._least_odds if self._found else self._bar_below(odds + self._least_odds)
             first = stay[0] if stay else (yield from self._spread(at, odds, -1))
             last = stay[-1] if stay else (yield from self._spread(at, odds, 1))
             # At its ends a thing is half in view.
@@ -192,6 +200,13 @@ class Search:
                 )
             self._found.append(Visit(self._keyframes[first].start, self._keyframes[last].end, best, odds))
         return odds
+
+    def _bar_below(self, best: float) -> float:
+        """The rest are judged against the best match, since the check half agrees to a near miss."""
+        bar = (
+            min(FIRST_YES, max(DOUBTED_ODDS, best - WORSE_MATCH)) if self._is_described else self._least_odds
+        )
+        return max(bar, min(best * ACT_SHARE, best - WORSE_MATCH)) if self._is_act else bar
 
     def _lone_stay(self, at: int) -> Steps[range]:
         """If a sort of person is sought, and someone came alone: the keyframes from then until they left."""

@@ -1,9 +1,9 @@
-"""What a question asks for, from its English words: its kind, its subject and its time. No model is run."""
+"""What a question asks for, from its English words: its kind, its subject and its time."""
 
+from longwatch.engine._wording.choices import option_number
 from longwatch.engine._wording.clock import Clock, NoWallClockError, When, say_length
 from longwatch.engine._wording.conditions import Condition, read_condition
-from longwatch.engine._wording.follow_ups import understand
-from longwatch.engine._wording.order_rules import option_number
+from longwatch.engine._wording.conversation import understand
 from longwatch.engine._wording.present import is_about_the_present
 from longwatch.engine._wording.query import Query
 from longwatch.engine._wording.sentence import Sentence, asking_sentence

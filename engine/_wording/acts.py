@@ -3,9 +3,10 @@
 import itertools
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._base import PAIRS
+from longwatch.engine._base import PAIRS, singular
 from longwatch.engine._wording.subjects import Subject, read_subject
 
 MAX_ACT_WORDS = 5  # more is a story, not a picture
@@ -28,22 +29,81 @@ _NO_VERB = w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | w.AUXILIARIES 
 _NOT_IN_AN_ACT = (w.LINKS | w.NO_THING | set(w.PRONOUNS) | {","}) - w.word_set(
     "camera his her their something"
 )
+_UNMOVED = w.BE | w.FILLERS | w.STAYING | w.COMING | w.LEAVING
 _STATE_AFTER = {"opening": "open", "closing": "closed", "shutting": "closed"}
+_WORN = rf"(?:an?|the|my|his|her|their) (?:\w+ )?(?:{'|'.join(sorted(w.CLOTHES))})\b"
+# A change is the start or the end of something that a picture shows.
+CHANGES = (
+    (r"\b(?:f[ae]ll(?:s|en|ing)? asleep|(?:go|goes|went) to sleep|(?:doze|nod)s? off)\b", "start sleeping"),
+    (r"\b(?:wakes?|woken?|waking)(?: up)?\b", "stop sleeping"),
+    (r"\basleep\b", "sleeping"),
+    (r"\b(?:gets?|got) up(?=\W*$| from)", "stand up"),
+    (rf"\b(?:puts? on ({_WORN})|puts? ({_WORN}) on(?=\W*$))", r"start wearing \1\2"),
+    (rf"\b(?:(?:takes? off|removes?) ({_WORN})|takes? ({_WORN}) off\b)", r"stop wearing \1\2"),
+)
+_AS_SEEN = (
+    *CHANGES,
+    (r"^awake$", "not sleeping"),
+    (r"^(?:t(?:ake|akes|aking|ook) a seat|(?:stay\w* )?seated)\b", "sitting"),
+    (r"^(?:\w+ )?(an?|his|her|their) (hand|arm)s? (?:up|raised)$", r"raising \1 \2"),
+    (r"^(?:get|gets|getting|got|climb\w*) out of (?:the |his |her |their )?", "stop in the "),
+    (r"^us(?:e|es|ed|ing) (?=the (?:table|desk|\w*room)$)", "at "),
+    (r"^(?:have|has|had|keep\w*|hold\w*) (?:his|her|their|my) hands? on\b", "touching"),
+    (r"^out of (?:the |his |her |their )?", "not in the "),
+    (r"^(?:(?:start|beg[aiu]n|keep|kept|continue)\w* (?:to )?)", "start "),
+    (r"^(?:stop|finish|quit)\w* (?=\w+ing\b)", "stop "),
+)
 
 
-def read_state(subject: Subject, rest: list[str]) -> str:
+class Act(NamedTuple):
+    subject: Subject
+    event: str = ""  # "leave" if the act's end is meant, and "away" if its absence is
+    is_plain: bool = True  # a state, a posture or a thing held, of which the check is surest
+
+
+def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
+    """`rest` follows the act's `words`, if it has any. None if no single picture shows the act."""
+    if not words:
+        return Act(subject.having(_place(rest)))
+    text = " ".join(words).replace(" 's", "'s")
+    for pattern, replacement in _AS_SEEN:
+        text = re.sub(pattern, replacement, text)
+    phase, act = re.findall(r"^(?:(start|stop|not) )?(.+)", text)[0]
+    event = {"stop": "leave", "not": "away"}.get(phase, "")
+    verb, *after = act.split()
+    words = [verb if verb in w.VERBS | w.PREPOSITIONS | w.AUXILIARIES else singular(verb), *after]
+    if w.BEYOND_A_PICTURE.intersection(words):
+        return None
+    if handled := _handling(subject, words):
+        return Act(handled, event)
+    if state := _state(subject, words):
+        return Act(subject.having(state), event)
+    if _PARTICLES.union(["on"]).issuperset(words) or verb in w.CONDITIONS:  # "the stove is on", "... is wet"
+        return None
+    if set(_before_a_preposition(words)) <= _UNMOVED:
+        return Act(_posed(subject, [*words, *rest]), event)
+    acting = _acting(subject, words)
+    return Act(acting, event, is_plain=False) if acting else None
+
+
+def is_passive(words: list[str]) -> bool:
+    is_done = re.search(r"[^e]ed$|^(put|held|hit|cut|made|done|\w+(?:k|d|z|v)en|\w+r[ao]wn)$", words[0])
+    return bool(is_done) and not (w.STATES | {"seated", "on", "off"}).intersection(words)
+
+
+def _state(subject: Subject, rest: list[str]) -> str:
     """Such as "that is open"."""
     said = [word for word in rest if word not in w.FILLERS | w.BE]
     if w.SWITCHED.intersection(subject.noun.split()[-1:]):
         for word, after in itertools.pairwise([*said, ""]):
             if word in ("on", "off") and after not in w.DEFINITE | w.INDEFINITE:
                 return f"that is {word}"
-    state = next((word for word in before_a_preposition(said) if word in w.STATES), None)
+    state = next((word for word in _before_a_preposition(said) if word in w.STATES), None)
     state = "closed" if said == ["close"] else state  # but not "close to"
     return f"that is {w.STATES_SAID_AS.get(state, state)}" if state else ""
 
 
-def posed(subject: Subject, rest: list[str]) -> Subject:
+def _posed(subject: Subject, rest: list[str]) -> Subject:
     """Such as "a cat lying on the sofa", which one picture can tell from one standing on the floor."""
     verb, after = _verb(rest)
     place = _place(rest)
@@ -58,7 +118,7 @@ def posed(subject: Subject, rest: list[str]) -> Subject:
     return replace(subject, act=f"{posture} {place}".strip()) if posture else subject.having(place)
 
 
-def read_handling(subject: Subject, rest: list[str]) -> Subject | None:
+def _handling(subject: Subject, rest: list[str]) -> Subject | None:
     """Who pushes, walks or drops off a thing is seen with it; a door that is opened is seen open."""
     verb, after = _verb(rest)
     if verb == "walking" and _PARTICLES.intersection(after[:1]):  # down the hall, and not with it
@@ -77,7 +137,7 @@ def read_handling(subject: Subject, rest: list[str]) -> Subject | None:
         return Subject(thing.noun) if is_shown else None
     if verb in _STATE_AFTER:
         return replace(thing, extra=f"that is {_STATE_AFTER[verb]}")
-    state = read_state(thing, [*{"on", "off"}.intersection(rest[1:2]), *more])
+    state = _state(thing, [*{"on", "off"}.intersection(rest[1:2]), *more])
     if state and verb in ("leaving", "turning", "switching", "putting"):
         return replace(thing, extra=state)
     is_new = after[0] in w.INDEFINITE or (verb in w.TAKING and after[0] in w.DEFINITE)
@@ -90,7 +150,7 @@ def read_handling(subject: Subject, rest: list[str]) -> Subject | None:
     return replace(subject, act=held) if subject.is_pronoun or subject.extra else subject.having(held)
 
 
-def read_act(subject: Subject, rest: list[str]) -> Subject | None:
+def _acting(subject: Subject, rest: list[str]) -> Subject | None:
     """Such as "a cat eating"."""
     verb, after = _verb(rest)
     if after[:1] in (["and"], ["or"]):  # "slip and fall"
@@ -107,7 +167,7 @@ def read_act(subject: Subject, rest: list[str]) -> Subject | None:
     )
 
 
-def before_a_preposition(words: list[str]) -> list[str]:
+def _before_a_preposition(words: list[str]) -> list[str]:
     return list(itertools.takewhile(lambda word: word not in w.PREPOSITIONS, words))
 
 
@@ -139,6 +199,7 @@ def with_ing(verb: str) -> str:
 
 def _place(words: list[str]) -> str:
     """A thing that it is on or in. The place that the camera watches goes without saying."""
+    words = re.sub(r"\w+ 's ", "", " ".join(words)).split()  # "in the baby's room"
     for at, word in enumerate(words[:-2]):
         if word == "on" and words[at + 1] in w.PRONOUNS and words[at + 2] in ("back", "side", "front"):
             return f"on their {words[at + 2]}"

@@ -3,7 +3,7 @@
 import datetime
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -71,6 +71,34 @@ _PHRASES = {
 }
 
 
+def _in_digits(match: re.Match[str]) -> str:
+    hour = int(NUMBERS.get(match[3]) or match[3])
+    minutes = {"half": 30, "quarter": 15}.get(match[1]) or int(NUMBERS[match[1]])
+    return (
+        f"{hour}:{minutes:02} o'clock" if match[2] == "past" else f"{hour - 1 or 12}:{60 - minutes} o'clock"
+    )
+
+
+_SECONDS = rf"(?:[0-5]?\d|{_any_of(list(NUMBERS)[5:18])})"
+_WHEN_IT = "when the (?:clip|video|recording)"
+_WORDED_HOUR = _any_of(list(NUMBERS)[1:13])
+_PLAINLY: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
+    (rf"\b(?:a )?(half|quarter|(?:five|ten|twenty)(?= past)) (past|to) ({_HOUR})\b(?! ?[ap]m)", _in_digits),
+    (r"\bhalf ?way (?:through|in)\b(?: the \w+| it)?", "at the halfway point"),
+    (rf"({_UNIT}) (?:before|from) the end\b", r"\1 ago"),
+    (rf"^(?:go|skip|rewind) back ({LENGTH})", r"\1 ago"),
+    (rf"\b(?:an?|one) ({_UNIT}) and a half\b", r"1.5 \1"),
+    (rf"\b({_HOUR}) and a half\b", lambda half: f"{NUMBERS.get(half[1], half[1])}.5"),
+    (rf"(\b\w+ ?min(?:ute)?s? {_SECONDS})(?=\W*$|,| ago| in\b)", r"\1 seconds"),
+    (rf"\b(at|since|after|before|until) ({_WORDED_HOUR})(?=\W*$|,| this | last | yester)", r"\1 \2 o'clock"),
+    (rf"\bbetween ({_WORDED_HOUR}) and ({_WORDED_HOUR})(?=\W*$|,)", r"between \1 o'clock and \2 o'clock"),
+    (rf"\b(?:{_WHEN_IT} end\w+|(?:in|at) the (?:final|closing) (?:frame|shot))", "at the end"),
+    (rf"\b(?:{_WHEN_IT} (?:start|beg[ai]n)\w*|in the opening (?:frame|shot))", "at the start"),
+    (rf"\bthe final (?={LENGTH}|{_UNIT})", "the last "),
+    (r"\b(?:all|(?:through|in) the) (day|night|morning|afternoon|evening)(?: long)?\b", r"this \1"),
+)  # fmt: skip
+
+
 class When(NamedTuple):
     """A period, or one time if both ends are the same."""
 
@@ -108,14 +136,9 @@ class Clock:
 
     def extract(self, text: str) -> tuple[str, When | None]:
         """Lower-case `text` without its words of time, and what they meant."""
-        day, text = (
-            None,
-            re.sub(rf"\b(?:a )?(half|quarter) (past|to) ({_HOUR})\b(?! ?[ap]m)", _in_digits, text),
-        )
-        text = re.sub(r"\bhalf ?way (?:through|in)\b(?: the \w+| it)?", "at the halfway point", text)
-        text = re.sub(rf"({_UNIT}) (?:before|from) the end\b", r"\1 ago", text)
-        text = re.sub(rf"\b(?:an?|one) ({_UNIT}) and a half\b", r"1.5 \1", text)
-        text = re.sub(rf"\b({_HOUR}) and a half\b", lambda half: f"{NUMBERS.get(half[1], half[1])}.5", text)
+        day = None
+        for pattern, replacement in _PLAINLY:
+            text = re.sub(pattern, replacement, text)
         if match := _DAY_PART.search(text):
             text, day = _without(text, match), self._day_part(match["part"])
             day = day._replace(until=math.inf) if match["since"] else day
@@ -227,11 +250,6 @@ class Clock:
     def _wall(self, time: float) -> datetime.datetime:
         """In this machine's time zone."""
         return datetime.datetime.fromtimestamp((self.started_at or 0) + time)
-
-
-def _in_digits(match: re.Match[str]) -> str:
-    hour, minutes = int(NUMBERS.get(match[3]) or match[3]), 30 if match[1] == "half" else 15
-    return f"{hour}:{minutes} o'clock" if match[2] == "past" else f"{hour - 1 or 12}:{60 - minutes} o'clock"
 
 
 def seconds_in(words: str) -> float:

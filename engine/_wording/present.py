@@ -1,4 +1,4 @@
-"""Whether the KV memory should favour its newest frame. With a journal, `kinds.py` decides first."""
+"""Whether the KV memory should favour its newest frame. With a journal, the tagger decides first."""
 
 import re
 

@@ -7,7 +7,7 @@ from typing import Literal
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.sentence import words_of
-from longwatch.engine._wording.subjects import Subject
+from longwatch.engine._wording.subjects import PERSON, Subject
 
 Kind = Literal[
     "now",  # the newest frame
@@ -41,11 +41,18 @@ class Query:
     is_reworded: bool = False  # `text` differs from what was typed in more than its spelling
     is_presence: bool = False  # the check alone answers it
     is_yes_no: bool = False
+    is_count: bool = False  # of things, and not of their visits
+    is_about_people: bool = False
+    asks_only_who: bool = False
+    asks_for_the_view: bool = False  # with nothing more particular in mind
+    is_always: bool = False  # "Was he there the whole time?"
+    is_longest: bool = False
     asks_if_empty: bool = False  # of its subject's absence: "Is the room empty?", "When was the car gone?"
     is_leaving: bool = False
     is_coming: bool = False
     is_later: bool = False  # an order is asked from its end: "last", "after"
     is_meanwhile: bool = False  # it is of the moment at which its last subject came or left
+    unknown_time: str = ""  # words of time that the clock can't place, such as "at dawn"
     anchor: Subject | None = None  # only the time before it counts, or after it if `is_later`
 
     @property
@@ -64,36 +71,21 @@ class Query:
         )
 
     @property
-    def is_count(self) -> bool:
-        return self.text.startswith("how many")
+    def is_about_the_asker(self) -> bool:
+        """Who may be out of view but for a hand."""
+        is_of_anyone = self.subjects[:1] and self.subjects[0].noun == PERSON.noun
+        return bool(is_of_anyone and re.search(r"\b(am|was|do|did|have) i\b|\bi am \w+ing\W*$", self.text))
 
     @property
     def is_about_absence(self) -> bool:
         """In the past. "Was he always there?" is answered from the times at which he wasn't."""
         is_timed = self.kind in ("ever", "when", "duration", "count")
-        return (is_timed and self.asks_if_empty) or (self.kind == "ever" and "always" in self.words)
-
-    @property
-    def is_about_people(self) -> bool:
-        return "who" in self.words
-
-    @property
-    def asks_only_who(self) -> bool:
-        is_who = self.words[:1] == ["who"] and not (w.SHOWING | {"with"}).intersection(self.words)
-        return is_who or bool(re.search(r"\b(wo)?man or (a )?(wo)?man|(fe)?male or (fe)?male", self.text))
+        return (is_timed and self.asks_if_empty) or (self.kind == "ever" and self.is_always)
 
     @property
     def asks_for_a_caption(self) -> bool:
-        return bool(re.fullmatch(r"what (is|was) (happening|going on)( here| there| now)*\W*", self.text))
-
-    @property
-    def asks_for_the_view(self) -> bool:
-        """With nothing more particular in mind."""
-        seeing = (
-            r"what ((do|can|did|could) you see|(is|was) (there|visible|showing|in view|on( the)? camera))"
-        )
-        describing = r"describe (the (scene|view|picture|room)|what you see|it|this)"
-        return bool(re.fullmatch(rf"({seeing}|{describing})( now| here| there)*\W*", self.text))
+        """The model answers "What do you see?" well as it stands, but not every way of putting it."""
+        return self.asks_for_the_view and not re.search(r"\b(see|describe)\b", self.text)
 
     @property
     def is_about_a_known_thing(self) -> bool:
@@ -102,3 +94,6 @@ class Query:
         named = rf"(?<!\bon)(?<!\bin)(?<!\bat)(?<!\bof) (the|my|that) ([\w-]+ ){{0,2}}{re.escape(noun)}"
         is_named = re.search(rf"\b(he|she|his|her|they|their|am i)\b|{named}", self.text)
         return bool(noun and is_named) and noun not in w.SURROUNDINGS
+
+
+OPEN = Query("open")

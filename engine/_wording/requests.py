@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._wording.plain import CHANGES
+from longwatch.engine._wording.acts import CHANGES
 from longwatch.engine._wording.spelling import respelt
 
 _WHEN = r"(?:when(?:ever)?|if|once|as soon as|in case|(?:any|every|each) ?time|the (?:moment|second|minute))"

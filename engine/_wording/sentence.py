@@ -1,26 +1,37 @@
-"""A message as its asking sentence, in plain lower-case words, and its multiple-choice options."""
+"""A message as its asking sentence and its multiple-choice options."""
 
 import re
 from typing import NamedTuple
 
-from longwatch.engine._wording.plain import NAMES_THE_VIDEO, plain
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.spelling import respelt
 
 MAX_CHARACTERS = 300  # a longer sentence asks for more than a search can give
 MAX_MESSAGE_CHARACTERS = 2000
 
 _RIDER = re.compile(r"(?i)(and )?if (so|yes)\b")  # a yes comes with its times anyway
+_COURTESY = re.compile(
+    r"(?i)\W*(((can|could|would|will) you )?(please )?(check|confirm|tell me)|thanks?( you)?|please)\W*$"
+)
+_ASKING = rf"(?!(?:what|how) about)(?:{'|'.join(w.QUESTION_WORDS | w.AUXILIARIES)})\b"
+# "So, ..." and "I'm off at 5, ..." are no part of what is asked.
+_LEAD_IN = re.compile(
+    r"^\W*(?:(?:and|so|but|also|ok|okay|hey|hi|hello|well|sorry|btw)\b\W*)*"
+    rf"(?:(?:i|we|my [\w ]+ (?:is|was|has)) [^,?]*, )?"
+    rf"(?={_ASKING}(?! (?:it|he|she|they|you|there)\W*$))"  # but "..., is it?" asks of the lead-in
+)
 _WINDING = re.compile(
-    r"(?i)\b(?:go|back|jump|skip|rewind|look|check|pause|stop|ahead)(?: to| at)? (\d+:\d\d(?::\d\d)?)\.\s*$"
+    r"(?i)\b(?:go|back|jump|skip|rewind|look|check|pause|stop|ahead)(?: to| at)? "
+    r"(\d+:\d\d(?::\d\d)?)[a-z ]*\.\s*$"
 )
 _OPTION = re.compile(r"^ *\(?([A-Z])[.)] *(.*\S)", re.MULTILINE)
 
 
 class Sentence(NamedTuple):
-    text: str  # plain
+    text: str  # in lower case, and respelt
     original: str  # as it stands in the message
     options: dict[str, str]  # by letter
     has_context: bool  # the message says more, on which the question may rest
-    names_the_video: bool
 
 
 def asking_sentence(message: str) -> Sentence | None:
@@ -38,11 +49,11 @@ def asking_sentence(message: str) -> Sentence | None:
     if len(asking[-1]) > MAX_CHARACTERS:
         return None
     last = asking[-1]
-    if not words_of(plain(last)) and (at := sentences.index(last)):  # "Someone came. Can you check?"
+    if _COURTESY.match(last) and (at := sentences.index(last)):  # "Someone came. Can you check?"
         last = sentences[at - 1][:MAX_CHARACTERS]
     before = " ".join(sentences[: sentences.index(last)])
-    text = f"at {wound[1]} {plain(last)}" if (wound := _WINDING.search(before)) else plain(last)
-    return Sentence(text, last, options, bool(before), bool(NAMES_THE_VIDEO.search(last.lower())))
+    lead = f"at {wound[1]} " if (wound := _WINDING.search(before)) else ""
+    return Sentence(lead + _LEAD_IN.sub("", respelt(last.lower())), last, options, bool(before))
 
 
 def words_of(text: str) -> list[str]:

@@ -11,11 +11,6 @@ MAX_WORDS = 4  # before and including the noun
 _ENDS_A_NAME = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | {","}
 _IN_A_STORY = w.PREPOSITIONS | w.DEFINITE | w.INDEFINITE
 
-# Before a name, these tell nothing that a picture could check.
-_IDLE = w.word_set(
-    "each every several more other different separate distinct unique new parked neighbours neighbors"
-) | set(w.AMOUNTS)
-
 
 @dataclass(frozen=True)
 class Subject:
@@ -81,7 +76,7 @@ def _read_several(words: list[str]) -> tuple[Subject | None, list[str]]:
 def _read_named(words: list[str]) -> tuple[Subject | None, list[str]]:
     start = int(words[0] in w.DEFINITE | w.INDEFINITE)
     ordinal = w.ORDINALS.get(words[start]) if start < len(words) - 1 else None
-    start += ordinal is not None or (start < len(words) - 1 and words[start] in _IDLE)
+    start += ordinal is not None or (start < len(words) - 1 and words[start] in w.IDLE | set(w.AMOUNTS))
     stop = start
     while stop < len(words) and not _ends_name(words, stop, start):
         stop += 1
@@ -103,7 +98,7 @@ def _read_named(words: list[str]) -> tuple[Subject | None, list[str]]:
         written, rest = read_subject(words[stop + 1 :])
         return written and replace(written, ordinal=ordinal), rest
     extra, rest = _read_extra(words[stop:])
-    return Subject(_noun(name), extra, ordinal), _after_its_story(rest)
+    return Subject(noun_of(name), extra, ordinal), _after_its_story(rest)
 
 
 def _after_its_story(words: list[str]) -> list[str]:
@@ -161,10 +156,8 @@ def _ends_name(words: Sequence[str], at: int, start: int) -> bool:
     )
 
 
-def _noun(name: list[str]) -> str:
-    if (
-        name[0] in ("word", "words", "number", "letter", "text") and len(name) > 1
-    ):  # these name what is written
+def noun_of(name: list[str]) -> str:
+    if name[0] in w.WRITTEN and len(name) > 1:
         return f"the {name[0]} {' '.join(name[1:]).upper()}"
     *before, last = name
     if last in PAIRS or (not before and last in w.UNCOUNTED):

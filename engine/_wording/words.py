@@ -7,10 +7,17 @@ def word_set(text: str) -> frozenset[str]:
 
 DEFINITE = word_set("the my our your that this those these his her their its")
 INDEFINITE = word_set("a an any some another no")
+# Before a name, these tell nothing that a picture could check.
+IDLE = word_set(
+    "each every either several more other different separate distinct unique individual new next same total "
+    "longest parked neighbours neighbors"
+)
+EVERYONE = word_set("everyone everybody all")  # the check finds one, not all
+WRITTEN = word_set("word words number letter text")  # before what is written
 ANYONE = word_set(
     "anyone anybody someone somebody nobody no-one everyone everybody people person persons visitor "
     "visitors guest guests customer customers stranger strangers intruder intruders human humans visit "
-    "visits shopper shoppers staff caller callers arrival arrivals i me we us"
+    "visits shopper shoppers staff caller callers arrival arrivals thief burglar culprit suspect i me we us"
 )
 PRONOUNS = {
     **dict.fromkeys(("he", "him", "his"), "a man"),
@@ -19,9 +26,9 @@ PRONOUNS = {
     **dict.fromkeys(("it", "its", "that", "one"), ""),
 }
 PLAIN_NOUNS = {
-    **dict.fromkeys(("guy", "guys", "men", "bloke", "chap", "gentleman", "fellow", "dude"), "man"),
+    **dict.fromkeys(("guy", "guys", "men", "bloke", "chap", "gentleman", "fellow", "dude", "male"), "man"),
     **dict.fromkeys(("husband", "boyfriend", "dad", "father", "grandpa"), "man"),
-    **dict.fromkeys(word_set("lady ladies women wife girlfriend mum mom mother grandma"), "woman"),
+    **dict.fromkeys(word_set("lady ladies women female wife girlfriend mum mom mother grandma"), "woman"),
     **dict.fromkeys(
         word_set("son daughter brother sister friend neighbour neighbor boss colleague individual"), "person"
     ),
@@ -97,7 +104,7 @@ SHOWING = word_set(
 )
 STATES = word_set("open opened closed shut empty full lit")
 STATES_SAID_AS = {"opened": "open", "shut": "closed"}
-SWITCHED = word_set("light lamp tv television screen monitor headlight")  # seen to be on or off
+SWITCHED = word_set("light lamp tv telly television screen monitor headlight")  # seen to be on or off
 TAKING = word_set("taking picking grabbing stealing using moving carrying holding pushing walking bringing")
 IRREGULAR_PAST = dict(
     pair.split(":")
@@ -133,18 +140,16 @@ NO_THING = word_set(
     "times point moment order anything something nothing everything thing things stuff sound noise music "
     "song voice you length log gist bit part half rest gap other others so timestamp"
 )
-# Any of these shows that no single picture holds the answer.
-BEYOND_A_PICTURE = word_set(
-    "why because reason purpose intend intention trying mean meant think opinion should would will might "
-    "explain infer imply suggest likely hear heard sound sounds noise loud music song speak speaking spoke "
-    "ring bark barked barking talking chatting arguing accent worth genre joke motive "
-    "mention mentioned subtitle subtitles narrator story plot theme themes moral character "
-    "characters protagonist film movie scenes overall throughout while during whilst fast faster slowly "
-    "speed direction change changed changes differ difference compared same"
+# Any of these shows that no picture holds the answer, and any of the next that no single one does.
+UNSEEN = word_set(
+    "why because reason purpose intend intention infer imply suggest hear heard sound sounds noise loud "
+    "music song speak speaking spoke shout shouted ring bark barked barking arguing accent genre joke motive "
+    "mention mentioned subtitle subtitles narrator plot theme themes moral protagonist"
 )
-WRITTEN_ON = word_set(
-    "sign card label note screen board whiteboard poster paper page banner shirt box text display title "
-    "clock watch timer error message popup notification monitor"
+BEYOND_A_PICTURE = UNSEEN | word_set(
+    "trying mean meant think opinion should would will might explain likely talking chatting worth story "
+    "character characters film movie scenes overall throughout while during whilst fast faster slowly "
+    "speed direction change changed changes differ difference compared same happen happens"
 )
 # These are found by finding what they are on.
 MARKINGS = word_set("plate number numbers letter letters word words text logo name writing brand")

@@ -72,6 +72,19 @@ def chat(stream, *questions):
         (["How many people came after the cat left?"], "Still in view at 1:15, the newest frame."),
         (["What's the most people there were at once?"], "Just one at a time."),
         (["Did a dog come by?"], "No. I saw no dog."),
+        (["Hi, I'm leaving at 5 pm, is anyone there now?"], "No, I see nobody now."),
+        (["Tell me when the van came. Thanks."], "At 1:04."),
+        (["What happened?", "Any vans?"], "Yes, from 1:04 to 1:06."),
+        (["Who came?", "And at 0:48?"], "I saw nobody at 0:48."),
+        (
+            ["Which came first, the van or the man?", "And last?"],
+            "The van came later, at 1:04, and the man at 0:23.",
+        ),
+        (
+            ["Did a dog come at dawn?"],
+            'No. I saw no dog.\nI don\'t know when "at dawn" is, so I looked at all that I have.',
+        ),
+        (["How long did the person at 0:30 stay?"], "About 21 seconds, from 0:23 to 0:44."),
         (["Did a dog come by?", "What about a van?"], "Yes, from 1:04 to 1:06."),
         (["Has a man been here since 0:50?"], "No. I saw no man since 0:50."),
         (["Did the cat leave?"], "No. Still in view at 1:15, the newest frame."),
@@ -287,6 +300,17 @@ def test_an_act_is_timed_like_a_thing(staged, monkeypatch):
     assert chat(stream, "Did the dog eat before sleeping?") == (
         "Yes. I saw the dog eating first, at 0:05, and the dog sleeping at 0:15."
     )
+
+
+def test_a_near_miss_is_not_the_act(staged, monkeypatch):
+    def judge(_, keyframe, thing):
+        yield None
+        return 4.0 if 10 <= keyframe.start <= 12 else 1.0 if 2 <= keyframe.start <= 4 else -2.0
+
+    monkeypatch.setattr("support.staged.THINGS", (*THINGS[:3], "a dog", "a dog yawning"))
+    stream = watched(staged, {"a dog": [(2, 4), (10, 12)], "a dog yawning": [(10, 12)]}, range(16))
+    monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
+    assert chat(stream, "When did the dog yawn?") == "At 0:10."
 
 
 def test_one_misleading_frame_does_not_make_a_lone_visitor_someone_else(staged):

@@ -8,7 +8,16 @@ import transformers
 
 from longwatch.engine._backbones import normalize
 from longwatch.engine._base import finish
-from longwatch.engine._journal import Looker, check, checking, close_up_of, detector, kind_of, number_of
+from longwatch.engine._journal import (
+    Looker,
+    check,
+    checking,
+    close_up_of,
+    counting,
+    detector,
+    kind_of,
+    number_of,
+)
 from longwatch.engine._model import choose_placement
 from support.cards import noise
 from support.inside import feed
@@ -130,3 +139,11 @@ def test_a_missing_detector_is_a_warning(monkeypatch, caplog):
     monkeypatch.setattr(detector, "DETECTOR_MODEL", "./no-such-detector")
     assert detector.load_detector(choose_placement("cpu", "exact")) is None
     assert "There is no detector" in caplog.text
+
+
+def test_those_who_fit_a_description_are_counted_one_by_one(showing, monkeypatch):
+    verdicts = iter([2.0, -1.0, 0.5])
+    monkeypatch.setattr(counting, "check", lambda *_: at_once(next(verdicts)))
+    scene = showing(*(("a person", 0.99, zone) for zone in (LEFT, MIDDLE, RIGHT)))
+    assert finish(counting.number_like(*scene, "a person sitting")) == 2
+    assert finish(counting.number_like(*scene, "a dog sitting")) is None

@@ -135,6 +135,7 @@ def at(hour, minute=0):
         ("Give me the gist of this cafe clip in two sentences.", "recap", []),
         ("Walk me through what the cook does from start to finish.", "doings", ["a cook"]),
         ("What is shown before the truck begins to move?", "neighbour", ["a truck moving"]),
+        ("What is shown before the truck reverses?", "neighbour", ["a truck reversing"]),
         ("Who was the last one to use the room?", "describe", ["a person"]),
         ("Is somebody using the desk?", "now", ["a person"]),
         ("Was the last caller male or female?", "detail", ["a person"]),
@@ -172,6 +173,7 @@ def test_kind_and_subject(question, kind, things):
         ("When did the first bus come?", "and the last", "when", "a bus"),
         ("Did a bus come?", "how many", "count", "a bus"),
         ("Is there a bus?", "how many", "now", "a bus"),
+        ("Is there a bus?", "How many of them?", "now", "a bus"),
         ("Did a man come?", "any one wearing red?", "ever", "a person wearing red"),
         ("Is a man there?", "any one wearing red?", "now", "a person wearing red"),
         ("Did a man in blue come?", "did he sit down", "ever", "a man in blue sitting"),
@@ -211,7 +213,7 @@ def test_a_stay_that_goes_on_is_the_last(question, ordinal):
         "did the doorbell ring",
         "When he shouted, what did he do?",
         "What happens before the cards are shuffled?",
-        "What is shown before the truck reverses?",
+        "Does the betrayal occur after the reunion?",
         "Summarize the main theme of the video.",
         "What colour is the car?\nA. red\nB. blue",
         "A man stands on a hill. What was he wearing?\nA. a hat\nB. a cap",
@@ -242,6 +244,10 @@ def test_what_is_left_to_the_kv_memory(question):
         (RECORDING, "ten seconds before the end", 590, 590),
         (RECORDING, "in the second half", 300, math.inf),
         (RECORDING, "halfway through", 300, 300),
+        (RECORDING, "in the final minute", 540, 600),
+        (RECORDING, "in the opening shot", 0, 0),
+        (LIVE, "at ten past nine", at(9, 10), at(9, 10)),
+        (LIVE, "since eight", at(8), math.inf),
         (RECORDING, "before 1:00", -math.inf, 60),
         (RECORDING, "today", -math.inf, math.inf),
         (LIVE, "since 3 pm", at(15), math.inf),
@@ -329,3 +335,25 @@ def test_what_was_left_is_looked_for_now():
 
 def test_seconds_after_minutes_need_no_unit():
     assert understand("Was anyone there at 2 min 15?", [], RECORDING).when == (135, 135)
+
+
+@pytest.mark.parametrize(
+    "question", ["Was the door open for two minutes?", "How many cars passed in 5 minutes?"]
+)
+def test_a_length_is_no_time(question):
+    assert not understand(question, [], RECORDING).when.is_point
+
+
+@pytest.mark.parametrize(
+    ("question", "is_so"), [("What am I holding?", True), ("I wonder if there's a person?", False)]
+)
+def test_only_a_subject_is_the_asker(question, is_so):
+    assert understand(question, [], RECORDING).is_about_the_asker == is_so
+
+
+@pytest.mark.parametrize(
+    ("question", "things"), [("How many are there?", ["a car"]), ("How many people are talking?", [])]
+)
+def test_a_count_is_of_what_was_asked_for(question, things):
+    query = understand(question, [("Are there any cars?", "Yes.")], RECORDING)
+    assert [each.thing for each in query.subjects] == things

@@ -1,0 +1,140 @@
+"""A question in its conversation: its time, and the things that have been spoken of."""
+
+import contextlib
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._base import Exchange
+from longwatch.engine._wording.choices import with_options
+from longwatch.engine._wording.clock import LENGTH, Clock, NoWallClockError, When
+from longwatch.engine._wording.fragments import going_on_from, repeated
+from longwatch.engine._wording.pronouns import with_subjects_explained
+from longwatch.engine._wording.queries import OVER_TIME, query_of
+from longwatch.engine._wording.query import OPEN, Query
+from longwatch.engine._wording.sentence import MAX_CHARACTERS, Sentence, asking_sentence, words_of
+from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
+from longwatch.engine._wording.tagger import Parse, parse
+
+MAX_TURNS = 8
+_NEEDS_NO_CLOCK = w.word_set("i we whole entire all then that now moment point video clip recording far for")
+_LINKING = w.PREPOSITIONS | w.LINKS | {"within"}
+_THEN = re.compile(
+    r"^(.*\b(?:was|were|had|did)\b.*?) (?:at (?:that|the) (?:point|moment|time)|(?:back )?then)\W*$"
+)
+_SINCE_THEN = re.compile(r"^(.*) (?:from (?:then|there)(?: on)?|since(?: then)?)\W*$")
+_LEAD_IN = re.compile(r"\W*(?:(?:i|im|we|there)\b[^,.?]*? )?((?:an?|my|our|the) [^,.?!]+)(?:[,.;!]| -) ")
+
+
+def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query:
+    """Raises `NoWallClockError` for a time of day on a recording."""
+    previous = OPEN
+    spoken_of: list[Subject] = []
+    for asked, answered in history[-MAX_TURNS:]:
+        with contextlib.suppress(NoWallClockError):
+            query = _in_context(asking_sentence(asked), clock, previous, _introduced(asked) + spoken_of)
+            near = clock.now if query.kind == "now" else clock.only_time(answered)
+            near = query.when.since if near is None and query.when.is_point else near
+            subjects = (
+                [PERSON]
+                if query.kind == "neighbour" and not query.is_meanwhile
+                else [*_answered(query, answered), *query.subjects]
+            )
+            previous = query
+            spoken_of = [*(replace(each, near=near) for each in subjects), *spoken_of]
+    return _in_context(asking_sentence(message), clock, previous, _introduced(message) + spoken_of)
+
+
+def _answered(query: Query, answer: str) -> list[Subject]:
+    """The thing that "What am I holding?" was answered with. Its colour is left for the next look."""
+    if query.kind not in ("now", "at", "detail") or not re.match(
+        r"what (is|am|are|was|were|did|do)\b", query.text
+    ):
+        return []
+    words = [word for word in words_of(answer[:MAX_CHARACTERS].lower()) if word not in w.COLOURS]
+    subject, _ = read_subject(list(itertools.dropwhile(lambda word: word not in ("a", "an"), words)))
+    is_thing = subject and subject.noun and subject.noun.split()[-1] not in w.PEOPLE
+    return [Subject(subject.noun, is_only_an_it=True)] if subject and is_thing else []
+
+
+def _introduced(message: str) -> list[Subject]:
+    """The thing named on the way to the question: "I've lost my wallet, have you seen it?"."""
+    lead_in = _LEAD_IN.match(message[:MAX_CHARACTERS].lower())
+    subject, _ = read_subject(words_of(lead_in[1]) if lead_in else [])
+    return [subject] if subject and subject.noun else []
+
+
+def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken_of: list[Subject]) -> Query:
+    """`spoken_of` holds the things of earlier questions, the latest first."""
+    if sentence is None:
+        return OPEN
+    read = parse(sentence.text)
+    try:
+        text, when = _timed(sentence, read, clock)
+    except NoWallClockError:  # unless the question is not ours anyway
+        if read.kind != "open":
+            raise
+        return OPEN
+    if when is None and spoken_of and (time := spoken_of[0].near) is not None and time < clock.now:
+        text, when = _timed_by_the_answer(text, time, read)
+    if previous.kind != "open" and (going_on := going_on_from(previous, sentence)):
+        return going_on
+    if (
+        read.kind == "same"
+        and previous.kind not in ("open", "which")
+        and (again := repeated(previous, read, when))
+    ):
+        return again
+    query = query_of(read, text, when) if when else _untimed(previous, read, text)
+    if sentence.options:
+        query = with_options(query, read, sentence)
+    if _names_someone(query, sentence):
+        return OPEN if sentence.options else Query("unsure")
+    return with_subjects_explained(query, previous, spoken_of, is_timed=when is not None)
+
+
+def _names_someone(query: Query, sentence: Sentence) -> bool:
+    """No picture says who "Sam" is, so a search would end in a false no."""
+    name = re.search(r"\b(?:[Dd]id|[Ii]s|[Ww]as|[Hh]as|see|seen) ([A-Z][a-z]+)\b", sentence.original)
+    is_sought = query.is_presence or query.kind not in ("now", "at")
+    nouns = {each.noun.partition(" ")[2] for each in query.subjects}
+    return bool(name and is_sought and nouns & {name[1].lower(), name[1].lower().removesuffix("s")})
+
+
+def _timed(sentence: Sentence, read: Parse, clock: Clock) -> tuple[str, When | None]:
+    text, when = clock.extract(sentence.text)
+    if when is None and re.match(r"(who |what )?(was|were|did you)\b", text):  # "I woke at 3:00, was ...?"
+        _, when = clock.extract(sentence.original.lower().rpartition(",")[0])
+    if when is None and "t" in read.tags:
+        start = read.tags.index("t")
+        if not _LINKING.intersection(read.tokens[max(0, start - 1) : start + 1]):  # "Check second 40"
+            _, when = clock.extract(" ".join(["at", *read.span("t")]))
+    return text, when
+
+
+def _timed_by_the_answer(text: str, time: float, read: Parse) -> tuple[str, When | None]:
+    if match := _SINCE_THEN.search(text):
+        return match[1], When(since=time)
+    if read.kind in (*OVER_TIME, *OVER_TIME.values()) and (match := _THEN.search(text)):
+        return match[1], When(time, time)
+    return text, None
+
+
+def _untimed(previous: Query, read: Parse, text: str) -> Query:
+    words, of_time = set(read.tokens), read.span("t")
+    is_past = bool(words & {"was", "were", "did", "had"})
+    if previous.kind not in ("now", "open") and read.kind != "view":
+        # After an answer about the past, so are "What is it?" and "Anyone in red?".
+        is_past |= not words & w.AUXILIARIES or read.tokens[-2:] in (("is", "it"), ("is", "that"))
+    if read.kind == "same" and read.tokens[0].startswith("any"):  # with no question to repeat
+        read = replace(read, kind="ever", certainty=1)
+    has_a_tense = (w.AUXILIARIES | w.VERBS | w.FILLERS).intersection(read.span("")) or of_time or read.flags
+    if previous.kind == "now" and not has_a_tense:
+        read = replace(read, kind={"ever": "is", "count": "number"}.get(read.kind, read.kind))
+    if is_past and "during" not in read.flags and not words & {"now", "still"}:
+        read = replace(read, kind=OVER_TIME.get(read.kind, read.kind))
+    is_no_time = _NEEDS_NO_CLOCK.intersection(of_time) or re.fullmatch(LENGTH, " ".join(of_time))
+    unknown_time = "" if is_no_time else " ".join(of_time)
+    return replace(query_of(read, text, None), unknown_time=unknown_time)

@@ -1,0 +1,89 @@
+"""Follow-ups that mean nothing alone, such as "and at 0:30?", as the question that they repeat."""
+
+import re
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._base import plural
+from longwatch.engine._wording.clock import LENGTH, When, seconds_in
+from longwatch.engine._wording.pronouns import explained
+from longwatch.engine._wording.query import Kind, Query
+from longwatch.engine._wording.roles import role_of
+from longwatch.engine._wording.sentence import Sentence, words_of
+from longwatch.engine._wording.subjects import PERSON
+from longwatch.engine._wording.tagger import Parse
+
+_WHO = Query("describe", (PERSON,), text="who", is_about_people=True, asks_only_who=True)
+_WORN = re.compile(r"\b(wearing|holding|carrying) \w.*")
+_OPENER = re.compile(r"^(?:(?:and|or|so|ok|okay|but|what about|how about|no|i meant?|,) )*")
+
+
+def going_on_from(previous: Query, sentence: Sentence) -> Query | None:
+    """Questions that mean nothing without the one before."""
+    text, (since, until) = _OPENER.sub("", " ".join(words_of(sentence.text))), previous.when
+    if previous.subjects and re.fullmatch(
+        r"(with|wearing|carrying|holding)( [\w'-]+){1,4}|alone|(an? )?\w+ or (an? )?(?!not)\w+", text
+    ):
+        subject = previous.subjects[0]
+        kind: Kind = previous.kind if previous.kind in ("now", "at") else "detail"
+        text = f"{'was' if kind == 'detail' else 'is'} {subject.definite} {text}"
+        return Query(kind, (subject,), previous.when, text, is_reworded=True, is_yes_no=" or " not in text)
+    if re.fullmatch(r"(are )?you (sure|certain)|really|(look|try)? ?again", text):
+        return None if previous.kind == "which" else previous  # its options aren't asked again
+    if text == "who" and previous.kind in ("at", "recap"):
+        return replace(_WHO, kind="at" if previous.kind == "at" else "describe", when=previous.when)
+    if re.fullmatch(r"who( was (it|that))?", text) and previous.kind in ("ever", "when", "count"):
+        is_of_people = previous.subjects[0].noun == PERSON.noun and not previous.asks_if_empty
+        return replace(_WHO, subjects=previous.subjects, when=previous.when) if is_of_people else None
+    if text == "how many" and len(previous.subjects) == 1:
+        kind = previous.kind if previous.kind in ("now", "at") else "count"
+        text = f"how many {plural(previous.subjects[0].noun)} are there"
+        return Query(kind, previous.subjects, previous.when, text, is_reworded=True, is_count=True)
+    if (
+        step := re.fullmatch(rf"({LENGTH}) (?:(later|after)|earlier|before)( that)?", text)
+    ) and since == until:
+        time = since + seconds_in(step[1]) * (1 if step[2] else -1)
+        return replace(previous, when=When(time, time), is_reworded=True)
+    if previous.kind in ("recap", "ever") and (
+        side := re.fullmatch(r"(?:any\w+ |what happened )?(before|after) (?:that|then)", text)
+    ):
+        when = When(until=since) if side[1] == "before" else When(since=until)
+        return replace(previous, when=when) if when.since < when.until else None
+    return None
+
+
+def repeated(previous: Query, read: Parse, when: When | None) -> Query | None:
+    """The question before, for another time or thing."""
+    role = role_of(read, "a")
+    if when is not None or "now" in read.tokens:
+        is_who = previous.asks_only_who or (previous.kind == "describe" and previous.is_about_people)
+        previous = replace(previous, asks_only_who=is_who, unknown_time="")
+    if not role.is_named and when is None and "now" in read.tokens:
+        is_presence = previous.is_presence or previous.kind == "ever"
+        return replace(previous, kind="now", when=When(), is_reworded=True, is_presence=is_presence)
+    if role.subject.ordinal is not None and not role.subject.noun and len(previous.subjects) == 1:
+        placed = replace(previous.subjects[0], ordinal=role.subject.ordinal, near=None)
+        return replace(previous, subjects=(placed,))
+    if role.subject.ordinal is not None and previous.kind == "compare":  # "And last?"
+        return replace(previous, is_later=role.subject.ordinal == -1, is_yes_no=False)
+    if role.is_named and len(previous.subjects) != 1:
+        return None
+    subject = role.subject if role.is_named else None
+    subject = subject and explained(subject, list(previous.subjects))
+    query = replace(previous, is_reworded=True)
+    if subject and (worn := _WORN.search(previous.text)) and subject.noun.split()[-1] not in w.ACTORS:
+        # "Was she wearing glasses?", "What about a hat?"
+        owner = previous.subjects[0]
+        owner = replace(owner, extra=_WORN.sub(lambda _: f"{worn[1]} {subject.thing}", owner.extra))
+        query = replace(query, subjects=(owner,), text=f"{previous.text[: worn.end(1)]} {subject.thing}")
+    elif subject:
+        old = previous.subjects[0].noun.split()[-1]
+        text = re.sub(rf"\b{re.escape(old)}", subject.bare, previous.text)
+        query = replace(previous, subjects=(subject,), text=text)
+    if when is None:
+        return query if subject else None
+    is_presence = query.is_presence or query.kind == "ever"
+    if when.is_point:
+        return replace(query, kind="at", when=when, is_presence=is_presence)
+    kind = query.kind if query.kind not in ("now", "at") else "ever" if is_presence else "recap"
+    return replace(query, kind=kind, when=when)

@@ -1,0 +1,82 @@
+"""Questions that one frame answers."""
+
+import re
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.names import first_thing, is_findable
+from longwatch.engine._wording.query import OPEN, Query
+from longwatch.engine._wording.roles import Role, role_of, with_act
+from longwatch.engine._wording.subjects import Subject
+from longwatch.engine._wording.tagger import Parse
+
+_MEANWHILE = re.compile(r"\b(?:when|while|as|at the (?:time|moment)|by the time|during|once)\b[^,?]*,?")
+
+
+def of_one_frame(query: Query, kind: str, role: Role, parse: Parse) -> Query:
+    query = replace(query, kind="at" if query.when.is_point else "now")
+    if kind == "view":
+        return replace(query, asks_for_the_view=True)
+    if kind == "who":
+        return replace(query, subjects=(role.subject,), asks_only_who=True)
+    if kind == "number":  # the model counts what can't be looked for: "How many are talking?"
+        is_read = role.is_shown and not _says_more(role, parse)
+        return replace(query, subjects=(role.subject,) if is_read else (), is_count=True)
+    query = replace(query, is_yes_no=kind == "is" or is_yes_no(parse))
+    if claim := checkable(kind, role, parse):
+        is_absence = claim.event in ("away", "leave")
+        return replace(query, subjects=(claim.subject,), is_presence=True, asks_if_empty=is_absence)
+    subject = to_look_at(role, parse)
+    return replace(query, subjects=(subject,) if subject else ())
+
+
+def checkable(kind: str, role: Role, parse: Parse) -> Role | None:
+    """What a yes would mean is in view. The check is stricter than the model, which tends to agree."""
+    if w.EVERYONE.intersection(parse.span("a")[:1]) and role.event != "away":
+        return None
+    if kind == "look":
+        claim = with_act(role, _said(parse))
+        is_claim = is_yes_no(parse) and role.is_named and claim.subject != role.subject
+        return claim if is_claim and claim.is_plain else None
+    is_read = role.is_named or role.event == "away" or not (parse.span("a") or "anything" in parse.tokens)
+    return role if role.is_shown and is_read and not _says_more(role, parse) else None
+
+
+def _said(parse: Parse) -> list[str]:
+    return [word for word in parse.after("a", "a+", "a!") if word not in w.FILLERS]
+
+
+def _says_more(role: Role, parse: Parse) -> bool:
+    """In a last word that the tagger has passed over: "Is the horse grazing?"."""
+    said = [word for word in _said(parse) if word not in w.BE | w.LINKS | {"when"}]
+    return len(said) == 1 and said[0] not in w.VERBS | w.PREPOSITIONS and not role.event
+
+
+def to_look_at(role: Role, parse: Parse) -> Subject | None:
+    if role.is_named and is_findable(role.subject):
+        return role.subject
+    return first_thing(parse.tokens) or (role.subject if role.is_named else None)
+
+
+def meanwhile(query: Query, parse: Parse) -> Query:
+    """Such as "Who was there when the van came?": the van gives the time, and that frame the answer."""
+    other = role_of(parse, "b")
+    if "during" not in parse.flags or query.kind == "at":
+        return query
+    if not (other.is_named and other.is_shown):
+        return OPEN
+    return replace(
+        query,
+        kind="neighbour",
+        subjects=(*query.subjects, other.subject),
+        text=_MEANWHILE.sub("", query.text).strip(),
+        is_reworded=True,
+        is_meanwhile=True,
+        is_leaving=other.event == "leave",
+    )
+
+
+def is_yes_no(parse: Parse) -> bool:
+    words = parse.tokens
+    is_asking = words[0] in w.AUXILIARIES and words[1:2] != ("you",)
+    return (is_asking or bool({"if", "whether"}.intersection(words))) and "or" not in words

@@ -1,0 +1,78 @@
+"""What "he", "it" and "the red one" stand for, among the things that have been spoken of."""
+
+import re
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.query import OPEN, Query
+from longwatch.engine._wording.subjects import PERSON, Subject
+
+
+def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subject], is_timed: bool) -> Query:
+    text = query.text
+    if query.kind == "compare" and not query.subjects and not text.startswith("what"):
+        things = {each.thing: replace(each, near=None, is_leaving=query.is_leaving) for each in spoken_of}
+        latest_two = list(things.values())[:2]
+        return replace(query, subjects=tuple(latest_two) if len(latest_two) == 2 else ())
+    if query.kind == "count":  # all of his visits, where "he" was one person's
+        spoken_of = [replace(each, near=None, ordinal=None) for each in spoken_of]
+    is_ending = bool({"stop", "finish", "start", "begin"}.intersection(query.words[-1:]))
+    subjects: tuple[Subject, ...] = ()
+    for each in query.subjects:
+        subjects += (explained(each, [*(replace(one, act="") for one in subjects), *spoken_of], is_ending),)
+    if query.asks_only_who or query.is_count:  # "Who was it?" and "How many came?" need no earlier question
+        subjects = tuple(each if each.noun else replace(PERSON, ordinal=each.ordinal) for each in subjects)
+    anchor = query.anchor and explained(query.anchor, spoken_of)
+    if any(not each.noun for each in subjects) or (anchor and not anchor.noun):
+        return replace(query, subjects=(), is_presence=False) if query.kind in ("now", "at") else OPEN
+    is_follow_up = (
+        any(each.is_pronoun for each in query.subjects) and not is_timed and not previous.when.is_point
+    )
+    is_follow_up &= not {"first", "last", "ever"}.intersection(query.words)
+    if subjects and not query.subjects[0].noun:
+        if query.kind in ("when", "duration", "count") and not (query.is_coming or query.is_leaving):
+            query = _of_the_same_absence(query, previous)
+        text = re.sub(r"\bit\b", subjects[0].called_it, text)
+        query = replace(query, is_reworded=True)
+    when = previous.when if is_follow_up else query.when
+    return replace(query, subjects=subjects, anchor=anchor, text=text, when=when)
+
+
+def _of_the_same_absence(query: Query, previous: Query) -> Query:
+    """As "For how long?" is, after "Was the room empty?" or "Did he leave?"."""
+    has_left = previous.kind == "ever" and previous.is_leaving
+    if has_left and query.kind != "duration":
+        return replace(query, is_leaving=True)
+    return replace(query, asks_if_empty=query.asks_if_empty or previous.asks_if_empty or has_left)
+
+
+def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = False) -> Subject:
+    """With `is_ending`, as in "When did she stop?", an earlier act is meant too."""
+    if subject.noun.split()[-1:] == ["one"]:  # "the red car or the white one"
+        sort = spoken_of[0].noun if spoken_of and spoken_of[0].noun else PERSON.noun
+        return replace(subject, noun=subject.noun.removesuffix("one") + sort.split()[-1])
+    if not subject.is_pronoun:
+        return subject
+    is_human = False  # once a person has been passed over, "she" is no cat
+    for earlier in spoken_of:
+        if not earlier.noun or (earlier.is_only_an_it and (subject.noun or subject.ordinal is not None)):
+            continue
+        noun = earlier.noun.split()[-1]
+        if noun in w.PEOPLE and subject.extra.startswith("that is"):  # nobody is open, or switched on
+            continue
+        is_a_thing = noun in w.THINGS or earlier.extra.startswith("that is")
+        is_other_sex = {subject.noun, f"a {noun}"} == {"a man", "a woman"}
+        if subject.noun in ("a man", "a woman") and (
+            is_other_sex or is_a_thing or (is_human and noun not in ("man", "woman", "person"))
+        ):
+            is_human |= is_other_sex
+            continue
+        is_vague = earlier.thing == "a person" and earlier.near is None and earlier.ordinal is None
+        found = subject if is_vague and subject.noun else earlier
+        if subject.extra or subject.act:  # "Did she sit down?" may be of any moment of her stay
+            found = replace(found.having(subject.extra), near=None, act=subject.act)
+        elif subject.noun and not (is_ending and earlier.act):
+            found = replace(found, act="")
+        found = replace(found, is_leaving=subject.is_leaving)
+        return found if subject.ordinal is None else replace(found, ordinal=subject.ordinal, near=None)
+    return subject

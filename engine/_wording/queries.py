@@ -1,0 +1,80 @@
+"""From what the tagger has read to a query. What no search can serve is "open", for the KV memory."""
+
+import re
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.clock import When
+from longwatch.engine._wording.frame_queries import meanwhile, of_one_frame
+from longwatch.engine._wording.order_queries import bounded, of_an_order
+from longwatch.engine._wording.query import Query
+from longwatch.engine._wording.roles import Role, of_anyone, role_of
+from longwatch.engine._wording.sentence import words_of
+from longwatch.engine._wording.subjects import Subject, read_subject
+from longwatch.engine._wording.tagger import Parse
+from longwatch.engine._wording.visit_queries import OF_VISITS, of_visits
+
+LEAST_CERTAINTY = 0.8
+# The same question, of one frame and of a period.
+OVER_TIME = {"view": "recap", "is": "ever", "who": "list", "number": "count", "look": "detail"}
+_OF_ONE_FRAME = {**{past: frame for frame, past in OVER_TIME.items()}, "doings": "look"}
+_LEFT_BEHIND = re.compile(
+    r"(?:\w+ ){0,2}(?:(?:any|some)thing (?:been |get )?(?:left|put)|(?:leave|left|put) (?:any|some)thing)"
+    r"(?: behind)? ((?:on|in|at|by|under|outside) (?:the|my|our) .*)"
+)
+
+
+def query_of(parse: Parse, text: str, when: When | None) -> Query:
+    """`text` is the sentence without the words that meant `when`."""
+    query = Query("open", when=when or When(), text=text, is_reworded=when is not None)
+    if when is None and (left := _LEFT_BEHIND.match(text)):
+        return Query("now", text=f"what is {left[1]}", is_reworded=True)
+    if parse.kind == "open" and (doer := _timed_doer(text)):
+        return replace(query, kind="unsure", subjects=(doer,))
+    main = role_of(parse, "a")
+    kind = _in_its_time(parse, main, when)
+    if main.event == "away" and not main.is_named:
+        is_parking = re.search(rf"\b{w.PARKING}\b", text)
+        main = main._replace(subject=Subject("a car")) if is_parking else of_anyone(main)
+    if kind in ("open", "same") or _is_beyond_a_search(kind, parse):
+        return query
+    if kind in OVER_TIME:
+        return meanwhile(of_one_frame(query, kind, main, parse), parse)
+    if query.when.is_point:  # it only says who is meant: "How long did the man at 1:45 stay?"
+        main = main._replace(subject=replace(main.subject, near=query.when.since))
+        query = replace(query, when=When())
+    if kind in OF_VISITS:
+        return bounded(of_visits(query, kind, main, parse), parse)
+    if kind == "recap":
+        return bounded(replace(query, kind="recap"), parse)
+    return of_an_order(query, kind, main, parse)
+
+
+def _timed_doer(text: str) -> Subject | None:
+    """The KV memory would invent a time, so the visits of whoever did it are the nearest true answer."""
+    asked = re.match(r"(?:when|(?:at )?what time|how long) (?:did|does) (.+)", text)
+    subject = read_subject(words_of(asked[1]))[0] if asked else None
+    return subject if subject and w.ACTORS.intersection(subject.noun.split()) else None
+
+
+def _is_beyond_a_search(kind: str, parse: Parse) -> bool:
+    """In a doubt the KV memory answers, unless times or counts are asked for, which it can't give."""
+    if kind in OVER_TIME:  # one frame shows no order
+        return bool({"before", "after"}.intersection(parse.span("")))
+    if kind in ("when", "long", "times", "count", "most", "gap"):
+        return False
+    return parse.certainty < LEAST_CERTAINTY or bool(w.UNSEEN.intersection(parse.tokens))
+
+
+def _in_its_time(parse: Parse, role: Role, when: When | None) -> str:
+    """The tagger's kind, since it doesn't read the clock."""
+    kind = "long" if parse.kind == "gap" and not {"b", "b!"}.intersection(parse.tags) else parse.kind
+    if when is not None:
+        kind = "view" if kind == "same" else kind  # a time alone
+        return (_OF_ONE_FRAME if when.is_point else OVER_TIME).get(kind, kind)
+    if kind == "look" and role.subject.ordinal is not None and "this" not in parse.tokens:
+        return "detail"  # "What does the second visitor look like?"
+    if kind == "ever" and "leave" in parse.tokens and parse.span("a!") in (["on"], ["open"]):
+        return "is"  # "Did I leave the oven on?"
+    has_everyone_left = kind == "ever" and role.event == "away" and w.EVERYONE.intersection(parse.span("a"))
+    return "is" if has_everyone_left else kind

@@ -1,0 +1,100 @@
+"""A tagged sentence's subjects, each with its looks, its act, and whether it comes or goes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.acts import doing, is_passive
+from longwatch.engine._wording.names import is_a_trait, named, place_in, with_trait
+from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject
+from longwatch.engine._wording.tagger import Parse
+
+_HAVING = re.compile(
+    r"(?:not )?(?:wear\w*|wore|carr\w+|holding|ha[sd]|have|got) "
+    r"(?!(?:up|on|in|into|out|off|to)\b|.*(?:thing|hand|arm)\b)"
+)
+_STARTS = w.word_set("start starts started begin begins began")
+
+
+class Role(NamedTuple):
+    subject: Subject
+    event: str = ""  # "come", "leave" or "away", as the tagger's flags
+    is_named: bool = True
+    is_shown: bool = True  # False if one picture can't show its act, which is then left out
+    is_plain: bool = True  # as an `Act` is
+
+
+def role_of(parse: Parse, tag: str) -> Role:
+    """`tag` is "a" or "b". One that isn't named is whatever was last spoken of."""
+    parts = tag, f"{tag}+", f"{tag}!"
+    name, trait, act = map(_completed(parse).span, parts)
+    if trait[1:2] in (["a"], ["an"], ["the"]) and not is_a_trait(trait):
+        trait, act = [], trait  # "push a cart"
+    subject = named(name, is_described=bool(trait)) if name else None
+    unnamed = PERSON if tag == "a" and parse.kind in ("who", "list", "most") else EARLIER_THING
+    role = Role(with_trait(subject or unnamed, trait), _event(parse, tag), subject is not None)
+    is_started = act and _STARTS.intersection(parse.tokens) and parse.kind == "when"
+    if tag == "a" and (place := place_in(parse.span("o") or ["first"] * bool(is_started))) is not None:
+        role = role._replace(subject=replace(role.subject, ordinal=place))
+    if role.event == "away" and re.search(rf"\b({w.PLACE}|{w.PARKING})$", role.subject.noun):
+        return Role(EARLIER_THING, "away", is_named=False)  # an empty place is nobody's being there
+    is_abstract = name and subject is None and parse.kind not in ("who", "list")
+    if is_abstract or (act and w.BE.intersection(parse.tokens) and is_passive(act)):  # no "ladder using"
+        return role._replace(is_shown=False)
+    # In "What had he in his hand?" the place is what is asked about, and doesn't say who he is.
+    return with_act(
+        role, act, [] if parse.kind in ("look", "detail", "doings", "way") else parse.after(*parts)
+    )
+
+
+def with_act(role: Role, words: list[str], rest: Sequence[str] = ()) -> Role:
+    """`rest` follows the act's words, and may name a place."""
+    if words[:1] in (["do"], ["did"], ["doing"]) and words[1:] in (["that"], ["it"], ["this"], ["so"]):
+        return Role(EARLIER_THING, role.event, is_named=False)
+    if words[1:] and _HAVING.match(" ".join(words)):
+        return role._replace(subject=with_trait(role.subject, words))
+    if not words and rest[1:2] in (["a"], ["an"]) and rest[0] in ("leave", "left", "walk", "walked"):
+        words, role = list(rest), role._replace(event="")  # "... leave a box", "... walk a dog"
+    if not words and rest[1:] and rest[0] in _STARTS:
+        words = list(rest)
+    if not words and role.event == "leave":  # the place that it left doesn't say who it is
+        return role
+    if (act := doing(role.subject, words, list(rest))) is None:
+        return role._replace(is_shown=False)
+    return Role(act.subject, act.event or role.event, role.is_named, is_plain=act.is_plain)
+
+
+def of_anyone(role: Role) -> Role:
+    """For a question that leaves its subject out only because it means people: "Who sat down?"."""
+    if role.subject.noun:
+        return role
+    return role._replace(subject=replace(role.subject, noun=PERSON.noun, is_pronoun=False))
+
+
+def is_nobody(parse: Parse) -> bool:
+    return parse.span("a")[:1] in (["nobody"], ["no"], ["no-one"], ["none"])
+
+
+def _completed(parse: Parse) -> Parse:
+    """With the words that can't stand outside a span, where the tagger has left them there."""
+    tokens, tags = parse.tokens, list(parse.tags)
+    for at in range(1, len(tags)):
+        before, own = tags[at - 1 : at + 1]
+        is_object = before in ("a!", "b!") and own in ("a+", "b+") and not is_a_trait(tokens[at : at + 1])
+        if is_object or (before and tokens[at - 1] in ("a", "an", "the")):
+            tags[at] = before
+        elif not before and tokens[at - 1] in (("not",) if "+" in own else w.AMOUNTS if own == "a" else ()):
+            tags[at - 1] = own
+    return replace(parse, tags=tuple(tags))
+
+
+def _event(parse: Parse, tag: str) -> str:
+    if tag == "b":
+        return parse.flag("b-leave").removeprefix("b-")
+    event = parse.flag("come", "leave", "away")
+    is_empty = is_nobody(parse) and not (event or parse.span("a!"))
+    return (
+        "away" if is_empty or (w.EVERYONE.intersection(parse.span("a")[:1]) and event == "leave") else event
+    )

@@ -1,0 +1,82 @@
+"""Questions about one thing's visits."""
+
+import re
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.frame_queries import checkable, is_yes_no, to_look_at
+from longwatch.engine._wording.names import named
+from longwatch.engine._wording.query import Kind, Query
+from longwatch.engine._wording.roles import Role, is_nobody, of_anyone
+from longwatch.engine._wording.subjects import PERSON, Subject
+from longwatch.engine._wording.tagger import Parse
+
+OF_VISITS: dict[str, Kind] = {
+    "detail": "detail", "ever": "ever", "when": "when", "long": "duration", "times": "count",
+    "count": "count", "most": "most", "list": "describe", "doings": "doings", "way": "way",
+}  # fmt: skip
+_A_SEX = r"(?:an? )?(?:(?:wo)?man|(?:fe)?male|guy|lady|boy|girl)\b"
+_MAN_OR_WOMAN = re.compile(rf"\b{_A_SEX} or {_A_SEX}")
+_TOGETHER = w.word_set("together once same simultaneously")
+
+
+def of_visits(query: Query, kind: str, role: Role, parse: Parse) -> Query:
+    if kind == "list" and not role.is_named and parse.tokens[0] == "what" and "order" not in parse.tokens:
+        place = role.subject.ordinal  # "What came first?", of anything at all
+        return replace(query, kind="recap" if place is None else "compare", is_later=place == -1)
+    if not role.is_shown and kind != "list":
+        # The KV memory can't tell the time at all, so the thing's visits are the nearest true answer.
+        return replace(query, kind="unsure", subjects=(role.subject,)) if kind in ("when", "long") else query
+    if kind == "detail" and role.subject.ordinal is None and (claim := checkable("look", role, parse)):
+        kind, role = "ever", claim  # "Was she wearing glasses?"
+    if kind == "ever" and is_nobody(parse) and role.event != "away":
+        kind = "when"  # to "Did nobody come?" neither a yes nor a no would be clear
+    subject, event = _visitor(kind, role, parse), role.event
+    if kind == "long" and event == "leave" and not subject.act:  # "How long did he leave for?"
+        event = "away" * ("for" in parse.tokens)
+    is_last_seen = kind == "when" and parse.span("o") and subject.ordinal == -1 and not event
+    is_last_seen = is_last_seen and not subject.act and "that is" not in subject.extra
+    asks_the_sex = bool(_MAN_OR_WOMAN.search(query.text))
+    if kind == "list" and asks_the_sex and subject.ordinal is not None:
+        kind = "detail"
+    if kind == "ever" and "again" in parse.flags:
+        query, kind = replace(query, is_yes_no=True), "times"
+    elif kind == "ever" and subject.noun.split()[:1] in ([each] for each in w.AMOUNTS) and event == "come":
+        kind = "ever" if _TOGETHER.intersection(parse.tokens) else "count"  # "Did two people come?"
+        subject = subject if kind == "ever" else named(subject.thing.split()[1:]) or subject
+    return replace(
+        query,
+        kind=OF_VISITS[kind],
+        subjects=(subject,),
+        is_yes_no=query.is_yes_no or kind == "ever" or (kind == "detail" and is_yes_no(parse)),
+        is_count=kind == "count",
+        is_coming=event == "come",
+        is_leaving=event == "leave" or bool(is_last_seen),
+        asks_if_empty=event == "away",
+        is_always="always" in parse.flags,
+        is_longest="longest" in parse.flags,
+        is_about_people=kind == "list" and bool(w.PEOPLE.intersection(subject.noun.split())),
+        asks_only_who=asks_the_sex,
+    )
+
+
+def _visitor(kind: str, role: Role, parse: Parse) -> Subject:
+    """Whose visits are sought."""
+    subject = role.subject
+    if kind == "detail":
+        subject = to_look_at(role, parse) or subject
+    elif kind == "list" and not role.is_named and subject.noun != PERSON.noun:
+        subject = replace(PERSON, ordinal=subject.ordinal)  # "a safe that is open" shows nobody
+    elif (not role.is_named and "longest" in parse.flags) or (kind == "list" and "who" in parse.tokens):
+        subject = of_anyone(role).subject
+    is_latest = subject.ordinal is None and _means_the_latest(kind, subject, parse)
+    return replace(subject, ordinal=-1) if is_latest else subject
+
+
+def _means_the_latest(kind: str, subject: Subject, parse: Parse) -> bool:
+    """Of a stay that goes on, "How long has she been here?", or of a thing that is lost."""
+    words = set(parse.tokens)
+    if kind == "long":
+        is_summed = words & {"far", "total", "altogether", "overall"} or parse.span("t")
+        return bool(words & {"has", "have", "'s"} and "been" in words and not is_summed)
+    return kind == "detail" and "where" in words and not subject.is_pronoun
