@@ -164,6 +164,9 @@ class _Finder:
             or (is_of_a_fact and _is_named(request, hit))
             or (request.sentence.startswith("who") and not (request.has_pronoun or any(map(kind_of, sought))))
         )
+        is_of_a_visit = request.names_people and request.sentence.startswith(("when", "where"))
+        if is_of_a_visit and not is_cued and len(sought) == 1:
+            return False  # one shared word may be chance
         if request.is_looking or (_is_of_things(request) and not (is_cued or is_plain)):
             return not missing and not all(map(kind_of, sought))
         if not (is_cued or self._is_of_a_screen):  # "When did she fall?" is no question about a slide

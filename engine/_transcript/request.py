@@ -7,6 +7,8 @@ import longwatch.engine._transcript.vocabulary as v
 from longwatch.engine._transcript.matching import Terms, terms_of
 from longwatch.engine._transcript.words import PLACES, words_in
 
+_IDIOMS = re.compile(r" in total\b| screen time\b", re.IGNORECASE)  # they name no text
+
 
 @dataclass(frozen=True)
 class Request:
@@ -44,6 +46,7 @@ class Request:
 def read_request(sentence: str) -> Request:
     """Of a sentence without its words of time."""
     sentence = v.IN_VIEW.sub(r"\1 in view", sentence.replace("\u2019", "'"))
+    sentence = _IDIOMS.sub("", sentence)
     whole = sentence.lower()
     asks: v.Asks = next((name for name, pattern in v.ASKS.items() if re.search(pattern, whole)), "what")
     if asks == "order" and (rivals := _rivals(sentence)):

@@ -15,6 +15,9 @@ _HAVING = re.compile(
     r"(?:not )?(?:wear\w*|wore|carr\w+|holding|ha[sd]|have|got) "
     r"(?!(?:up|on|in|into|out|off|to)\b|.*(?:thing|hand|arm)\b)"
 )
+_ENDS = w.LEAVING | w.word_set(
+    "stop stops stopped finish finishes finished quit end ends ended cease done until till off out up"
+)
 _STARTS = w.word_set("start starts started begin begins began")
 
 
@@ -94,6 +97,8 @@ def _event(parse: Parse, tag: str) -> str:
     if tag == "b":
         return parse.flag("b-leave").removeprefix("b-")
     event = parse.flag("come", "leave", "away")
+    if event == "leave" and parse.span("a!") and not _ENDS.intersection(parse.tokens):
+        return ""  # an act's end is meant only if some word says so
     is_empty = is_nobody(parse) and not (event or parse.span("a!"))
     return (
         "away" if is_empty or (w.EVERYONE.intersection(parse.span("a")[:1]) and event == "leave") else event
