@@ -67,6 +67,6 @@ def test_odd_text_is_read(text):
 def test_training_learns_its_examples_and_saves_them(lines, tmp_path):
     need_model(training.WORDS_MODEL)
     examples = sample(lines, 40, tmp_path)
-    training.train(examples * 8, epochs=12).save(tmp_path / "weights.safetensors")
+    training.train(examples * 8, epochs=30).save(tmp_path / "weights.safetensors")
     kinds, _ = training.shares_read(network.load_network(tmp_path / "weights.safetensors"), examples)
     assert kinds > 0.9
