@@ -70,7 +70,7 @@ def answers() -> list[timeseries.Panel]:
 
 
 def video() -> list[timeseries.Panel]:
-    return [
+    panels = [
         graph(
             "Streams", "short", "A stalled stream's source is silent.", split("state", "longwatch_streams")
         ),
@@ -89,7 +89,14 @@ def video() -> list[timeseries.Panel]:
             "From a frame's arrival to its being in memory.",
             percentiles("frame_lag_seconds"),
         ),
+        graph(
+            "Frames unchecked a minute",
+            "short",
+            "A watch had no time for them, so it can miss a visit. `longwatch status` names the stream.",
+            {"unchecked": f"60 * sum({rate('longwatch_frames_unchecked_total')})"},
+        ),
     ]
+    return [panel.span(6) for panel in panels]
 
 
 def memory() -> list[timeseries.Panel]:

@@ -46,6 +46,13 @@ groups:
         annotations:
           summary: An alert for a {{ $labels.kind }} destination was given up. GET /v1/alerts may still list it.
 
+      - alert: LongwatchFramesUnchecked
+        expr: increase(longwatch_frames_unchecked_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Watches keep falling behind, and can miss visits. `longwatch status` names the stream.
+
       - alert: LongwatchSlowFirstToken
         expr: histogram_quantile(0.95, rate(longwatch_time_to_first_token_seconds_bucket[5m])) > 5
         for: 10m

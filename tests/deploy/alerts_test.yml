@@ -152,3 +152,17 @@ tests:
             exp_annotations: {summary: "Alerts can't be saved, so a restart would lose them. Is the disk full?"}
       - {alertname: LongwatchDeliveriesDropped, eval_time: 15m, exp_alerts: []}
       - {alertname: LongwatchAlertSavesFailing, eval_time: 15m, exp_alerts: []}
+
+  - name: watches that keep missing frames, but not one busy minute
+    interval: 1m
+    input_series:
+      - {series: 'longwatch_frames_unchecked_total{instance="slow"}', values: 0+3x20}
+      - {series: 'longwatch_frames_unchecked_total{instance="burst"}', values: 0 40x19}
+    alert_rule_test:
+      - {alertname: LongwatchFramesUnchecked, eval_time: 9m, exp_alerts: []}
+      - alertname: LongwatchFramesUnchecked
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: slow}
+            exp_annotations:
+              summary: Watches keep falling behind, and can miss visits. `longwatch status` names the stream.

@@ -115,7 +115,7 @@ def test_every_panel_and_alert_has_data_from_a_real_server(tiny_model, tiny_inde
         for title, expression in queries:
             values = query(expression)
             assert values and all(map(math.isfinite, values)), (title, expression)
-            may_be_zero = "dropped" in expression or "waiting" in expression
+            may_be_zero = any(word in expression for word in ("dropped", "unchecked", "waiting"))
             assert may_be_zero or max(values) > 0, (title, expression)
         for rule in RULES:
             measured = re.fullmatch(r"(.+) (?:>|==) [\d.]+", rule["expr"])[1]
