@@ -21,6 +21,8 @@ POLL_SECONDS = 0.01
 MAX_LATE_SECONDS = 1  # after a longer stall, play resumes and does not hurry to catch up
 # The usual five seconds of probing are counted at 25 frames a second, however slowly JPEGs come.
 BRIEF_PROBE = {"analyzeduration": "100000", "fpsprobesize": "0"}
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+PART_HEADER_BYTES = 512
 
 Frames = Generator[av.VideoFrame, None, None]
 
@@ -45,9 +47,19 @@ def read_camera(address: str, driver: str | None, options: dict[str, str], deman
                 if (yield from _pictures(container, demand)) != 1:
                     return
         except _MisjudgedError:
-            driver, options = "mjpeg", BRIEF_PROBE  # which finds JPEGs however they are wrapped
+            driver, options = _picture_driver(address), BRIEF_PROBE
         else:
             demand.stop.wait(asked_at + demand.interval() - time.monotonic())
+
+
+def _picture_driver(address: str) -> str:
+    """Either finds its pictures however they are wrapped."""
+    head = b""
+    with _connection(address, "data", {}) as container, contextlib.suppress(av.FFmpegError):
+        for packet in container.demux():
+            if len(head := head + bytes(packet)) >= PART_HEADER_BYTES:
+                break
+    return "png_pipe" if PNG_SIGNATURE in head else "mjpeg"
 
 
 @contextlib.contextmanager
@@ -71,6 +83,8 @@ def _pictures(container: InputContainer, demand: Demand) -> Generator[av.VideoFr
     for other in container.streams:
         other.discard = Discard.default if other is track else Discard.all  # or HLS fetches every variant
     sampler, packets = LiveSampler(Decoder(track)), _packets(container, track, demand.stop)
+    if container.format.name == "png_pipe":
+        packets = map(_bare_png, packets)
     if container.format.name in ("hls", "dash") or container.duration:
         packets = _in_real_time(packets, demand.stop)
     num_packets, has_picture = 0, False
@@ -103,6 +117,13 @@ def _packets(container: InputContainer, track: VideoStream, stop: threading.Even
             return
         if time.monotonic() - heard_at > READ_SECONDS:
             raise InputError("it stopped sending")
+
+
+def _bare_png(part: Packet) -> Packet:
+    """Unlike JPEG's, its decoder doesn't skip a part's headers."""
+    packet = av.Packet(PNG_SIGNATURE + bytes(part).partition(PNG_SIGNATURE)[2])
+    packet.is_keyframe = True
+    return packet
 
 
 def _in_real_time(packets: Iterator[Packet], stop: threading.Event) -> Iterator[Packet]:

@@ -19,7 +19,7 @@ from longwatch.server._sources import Inbox, Picture, cameras, parse_sources
 from support.clips import ffmpeg, frame_number, numbered_clip, numbered_frame
 from support.serving import encoded, scripted_server
 
-# Each part of a stream, from its JPEG's length and bytes.
+# Each part of a stream, from its picture's length and bytes.
 FRAMINGS = {
     "mjpeg": b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n",
     "esp": b"Content-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n--frame\r\n",
@@ -27,6 +27,8 @@ FRAMINGS = {
     "untyped": b"--frame\r\nContent-Length: %d\r\n\r\n%s\r\n",
     "mistyped": b"--frame\r\nContent-Type: image/jpg\r\nContent-Length: %d\r\n\r\n%s\r\n",
     "miscounted": b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s??\r\n",
+    "png": b"--frame\r\nContent-Type: image/png\r\nContent-Length: %d\r\n\r\n%s\r\n",
+    "esp-png": b"Content-Type: image/png\r\nContent-Length: %d\r\n\r\n%s\r\n--frame\r\n",
 }
 
 
@@ -41,21 +43,21 @@ def camera(folder=None):
             if self.path[1:] in FRAMINGS:
                 self.stream()
                 return
-            if self.path.startswith("/snap"):
-                body = encoded(numbered_frame(next(count)), "PNG" if "png" in self.path else "JPEG")
-            else:
-                body = (folder / self.path[1:]).read_bytes()
+            body = self.picture() if self.path.startswith("/snap") else (folder / self.path[1:]).read_bytes()
             if "unsized" not in self.path:
                 self.send_header("Content-Length", len(body))
             self.end_headers()
             self.wfile.write(body)
 
+        def picture(self):
+            return encoded(numbered_frame(next(count)), "PNG" if "png" in self.path else "JPEG")
+
         def stream(self):
             self.send_header("Content-Type", "multipart/x-mixed-replace;boundary=frame")
             self.end_headers()
             with contextlib.suppress(OSError):
-                while jpeg := encoded(numbered_frame(next(count)), "JPEG"):
-                    self.wfile.write(FRAMINGS[self.path[1:]] % (len(jpeg), jpeg))
+                while picture := self.picture():
+                    self.wfile.write(FRAMINGS[self.path[1:]] % (len(picture), picture))
                     time.sleep(0.02)
 
         def log_message(self, *_):
@@ -74,7 +76,16 @@ def read(address, count, interval=lambda: 0.05):
 
 
 @pytest.mark.parametrize(
-    "path", ["snap.jpg", "snap-unsized.jpg", "snap.cgi?a=1", "snap-unsized", "snap.png", *FRAMINGS]
+    "path",
+    [
+        "snap.jpg",
+        "snap-unsized.jpg",
+        "snap.cgi?a=1",
+        "snap-unsized",
+        "snap.png",
+        "snap-png-unsized.jpg",
+        *FRAMINGS,
+    ],
 )
 def test_snapshots_and_motion_jpeg_give_new_pictures_without_failing(path):
     with camera() as url:
