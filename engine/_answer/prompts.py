@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from longwatch.engine._wording import rewritten
+
 _OF_THE_ASKER = re.compile(r"what (am|was) i (\w+ing)\b(.*)", re.IGNORECASE)
 _COLOUR = re.compile(
     r"what colou?r (is|are|was|were) ((?:the|his|her|their)(?: [\w'-]+){1,3})\W*", re.IGNORECASE
@@ -19,6 +21,20 @@ _ON_A_NOTICE = re.compile(
     r"what(?:'s| is| was) (on (?:the|this|that|my) (?:\w+ )?"
     r"(?:sign|label|note|card|page|paper|poster|banner|(?:white|black)board))\b",
     re.IGNORECASE,
+)
+_OF_WRITING = re.compile(
+    r"\b(sa(y|ys|id)|read\w*|writ\w+|spel\w+|text|words?|letters?|numbers?|title|sign|label|screen|slide|error)\b"
+    r"|\d|[\"“]"
+)
+_AS_OF_A_PICTURE = (
+    (r"^.*?\b(?:if|whether) ((?:the |an? )?\w+) (is|are|was|were|am)\b", r"\2 \1"),
+    (r"\b(?:am|was) i\b", "is the person"),
+    (r"\b(?:do|did) i\b", "does the person"),
+    (r"\bmy\b", "the"),
+    (r"\bwas\b", "is"),
+    (r"\bwere\b", "are"),
+    (r"^did\b", "does"),
+    (r" (?:still|(?:right )?now|at the moment)\b", ""),
 )
 
 
@@ -43,6 +59,11 @@ def prompt_for(question: str) -> Prompt:
 def is_about_looks(question: str) -> bool:
     """Of one subject. Then its surroundings don't matter, and it can be enlarged."""
     return bool(_LOOKS.search(question.lower())) and not _NOT_OF_ONE.search(question.lower())
+
+
+def for_the_referee(question: str) -> str | None:
+    """A yes-or-no question, in the present and the third person. None if it takes reading."""
+    return None if _OF_WRITING.search(text := question.lower()) else rewritten(text, _AS_OF_A_PICTURE)
 
 
 def about_writing(question: str) -> str:

@@ -8,9 +8,16 @@ from dataclasses import replace
 from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.finder import Finder
 from longwatch.engine._answer.phrases import Phrases
-from longwatch.engine._answer.prompts import Prompt, about_writing, is_about_looks, prompt_for
+from longwatch.engine._answer.prompts import (
+    Prompt,
+    about_writing,
+    for_the_referee,
+    is_about_looks,
+    prompt_for,
+)
 from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import (
+    BE_BRIEF,
     DOUBTED_ODDS,
     Journal,
     Keyframe,
@@ -19,6 +26,7 @@ from longwatch.engine._journal import (
     caption,
     check,
     close_up_of,
+    odds_of_answer,
     portrait,
 )
 from longwatch.engine._reading import MAX_EVIDENCE, Question
@@ -26,7 +34,6 @@ from longwatch.engine._wording import Clock, Query, Sentence, Subject, When
 
 MAX_LISTED = 8  # visits or events in one answer
 MAX_SENTENCES = 2  # a small model that goes on starts to invent
-BE_BRIEF = "\nGive a very brief answer."  # or the model may say that it can't tell
 WRITING = "a written word"
 
 Entry = tuple[float, Keyframe]  # when something began, and a frame that shows it
@@ -81,11 +88,23 @@ class Reply:
         self, keyframe: Keyframe, lead: str = "", is_dated: bool = True, max_sentences: int = MAX_SENTENCES
     ) -> Steps[None]:
         """Let the model answer the question from this frame."""
-        draft = self.draft
-        is_brief = not re.search(r"\b(detail|everything|all the|read|list)", self.prompt.lower())
         seen = keyframe
         if self.query.subjects and not self.has_form and is_about_looks(self.prompt):
             seen = (yield from close_up_of(self.looker, keyframe, self.query.subjects[0].thing)) or keyframe
+        is_yes_no = self.query.is_yes_no and not self.has_form
+        question = for_the_referee(self._asked.question) if is_yes_no else None
+        if question and (odds := (yield from odds_of_answer(self.looker, seen, question))) is not None:
+            self.write(lead + ("Yes." if odds > 0 else "No."))
+        else:
+            yield from self._let_the_model_say(seen, lead, max_sentences)
+        if is_dated:
+            self.cite([keyframe])
+            stop = "" if self.draft.text.endswith((".", "!", "?")) else "."
+            self.remark(f"{stop} That was at {self.clock.say(keyframe.start)}.")
+
+    def _let_the_model_say(self, keyframe: Keyframe, lead: str, max_sentences: int) -> Steps[None]:
+        draft = self.draft
+        is_brief = not re.search(r"\b(detail|everything|all the|read|list)", self.prompt.lower())
 
         def take(piece: str) -> bool:
             draft.add(piece if draft.pieces else lead + f"{self._asked.shown} {piece}".strip())
@@ -96,12 +115,8 @@ class Reply:
         if prompt != self.prompt and (yield from check(self.looker, keyframe, WRITING)) <= DOUBTED_ODDS:
             prompt = self.prompt  # or it would make some up
         prompt = self._question.instructed(self.looker.backbone, prompt)
-        reason = yield from self.looker.ask(seen, prompt, self._asked.beginning, draft.max_tokens, take)
+        reason = yield from self.looker.ask(keyframe, prompt, self._asked.beginning, draft.max_tokens, take)
         draft.is_cut_short = reason == "length"
-        if is_dated:
-            self.cite([keyframe])
-            stop = "" if draft.text.endswith((".", "!", "?")) else "."
-            self.remark(f"{stop} That was at {self.clock.say(keyframe.start)}.")
 
     def captions(
         self,

@@ -1,5 +1,6 @@
 """A stream's second memory: keyframes that are found by an index, and looked at one at a time."""
 
+from longwatch.engine._journal.agreement import BE_BRIEF, odds_of_answer
 from longwatch.engine._journal.captions import activity, caption, invents_people, portrait
 from longwatch.engine._journal.checking import check, is_plain_in
 from longwatch.engine._journal.close_ups import LIKELY, close_up_of

@@ -1,24 +1,21 @@
 """The one check of whether a thing is in a keyframe. Searches, questions and watches all use it."""
 
 from longwatch.engine._base import Steps
-from longwatch.engine._journal.agreement import agreement, agreement_up_close, odds_of_trait
+from longwatch.engine._journal.agreement import HEAD_SLACK, agreement, odds_of_trait, refereed
 from longwatch.engine._journal.close_ups import close_up_of
 from longwatch.engine._journal.detectable import ANYONE, kind_of
 from longwatch.engine._journal.index import Index, surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.spotting import CERTAIN, UNSEEN, is_another_animal, odds_of_at_least, spots
-from longwatch.engine._journal.traits import alternatives_of, amount_of, belonging_of, head_of, traits_of
+from longwatch.engine._journal.traits import Trait, alternatives_of, amount_of, head_of, is_written, trait_of
 
 # All in log-odds, but for the gain of the index's score.
 HOPELESS, SURE = -1.5, 0.6  # a verdict between these gets a closer look
 LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
 PLAIN_UP_CLOSE = 2.0  # enlarged, much else earns a weaker yes
-HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 3.0  # a description between these gets a close-up
-HALF_TRUTH_DOUBT = 0.8  # of a description that the detector gives no close-up for
-COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a wrong one decides
-HEAD_SLACK = 1.0  # "a man in black" is at most this much likelier than "a man"
-BELONGING_SLACK = 0.3
+HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 5.0  # between these, the referee is asked
+HALF_TRUTH_DOUBT = 0.8  # of a description, if there is no referee
 CERTAIN_CREDIT, MOST_PERSON_CREDIT, UNSEEN_DOUBT, OTHER_SPECIES_DOUBT = 1.6, 4.2, 1.2, 3.5  # the detector's
 
 
@@ -32,7 +29,7 @@ def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
 
 def is_plain_in(looker: Looker, keyframe: Keyframe, thing: str, region: int) -> Steps[bool]:
     """With one of the index's regions enlarged. A part of a door doesn't show whether it is open."""
-    if any(trait.decides for trait in traits_of(thing)):
+    if trait_of(thing):
         return False
     closer = yield from looker.part(keyframe, surroundings_of(region))
     return (yield from check(looker, closer, thing)) >= PLAIN_UP_CLOSE
@@ -47,12 +44,17 @@ def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     if either := alternatives_of(thing):
         first = yield from check(looker, keyframe, either[0])
         return max(first, (yield from check(looker, keyframe, either[1])))
-    verdict = yield from _judge(looker, keyframe, thing)
+    if trait := trait_of(thing):
+        bound = (yield from check(looker, keyframe, head_of(thing))) + HEAD_SLACK
+        return (
+            bound if bound <= HOPELESS else min(bound, (yield from _decided(looker, keyframe, thing, trait)))
+        )
+    agreed = yield from agreement(looker, keyframe, thing)
+    verdict = yield from _refereed(looker, keyframe, thing, agreed)
     verdict += (say := (yield from _detectors_say(looker, keyframe, thing, verdict)))
-    if say <= 0 and HOPELESS < verdict < SURE and (index := looker.journal.index) and head_of(thing) == thing:
-        verdict = yield from _look_closer(looker, index, keyframe, thing, verdict)
-    if verdict > 0 and (belonging := belonging_of(thing)):
-        return min(verdict, (yield from check(looker, keyframe, belonging)) + BELONGING_SLACK)
+    is_in_doubt = say <= 0 and verdict < SURE and max(verdict, agreed + say) > HOPELESS
+    if is_in_doubt and (index := looker.journal.index) and head_of(thing) == thing:
+        return (yield from _look_closer(looker, index, keyframe, thing, verdict))
     return verdict
 
 
@@ -81,36 +83,28 @@ def _look_closer(
     gain = (yield from looker.scores([closer], thing))[0] - float(score)
     if verdict <= 0 and gain <= LEAST_GAIN:
         return verdict
-    return verdict + CLOSER_WEIGHT * ((yield from _judge(looker, closer, thing)) - verdict)
+    up_close = yield from _refereed(looker, closer, thing, (yield from agreement(looker, closer, thing)))
+    return verdict + CLOSER_WEIGHT * (up_close - verdict)
 
 
-def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
-    head, traits = head_of(thing), traits_of(thing)
-    if head != thing and any(trait.decides for trait in traits):
-        bound = (yield from check(looker, keyframe, head)) + HEAD_SLACK
-        return bound if bound <= HOPELESS else min(bound, (yield from _decided(looker, keyframe, thing)))
-    verdict, subject = (yield from agreement(looker, keyframe, thing)), keyframe
-    if verdict > HOPELESS_IN_A_CROWD and (traits or (head != thing and verdict < BEYOND_DOUBT)):
-        close_up = yield from close_up_of(looker, keyframe, thing, is_needed=not traits)
-        subject = close_up or keyframe
-        if head != thing and close_up and (close_up is not keyframe or not traits):
-            verdict = yield from agreement_up_close(looker, close_up, thing, verdict)
-        elif not traits:
-            verdict -= HALF_TRUTH_DOUBT
-    for trait in traits:
-        if verdict > HOPELESS:
-            odds = yield from odds_of_trait(looker, subject, trait)
-            credit = min(max(odds, 0), COLOUR_CREDIT / len(traits))
-            verdict = min(verdict + credit, COLOUR_WEIGHT * odds + COLOUR_CREDIT)
-    if head != thing and verdict > HOPELESS:
-        verdict = min(verdict, (yield from _judge(looker, subject, head)) + HEAD_SLACK)
-    return verdict
+def _refereed(looker: Looker, keyframe: Keyframe, thing: str, agreed: float) -> Steps[float]:
+    """The referee can't read, and adds nothing to the detector about the things that it knows."""
+    head, kind = head_of(thing), kind_of(thing)
+    is_described = head != thing or len(thing.split()) > 2
+    hopeless = HOPELESS_IN_A_CROWD if is_described else HOPELESS
+    if is_written(thing) or (kind and kind.is_exact) or not hopeless < agreed < BEYOND_DOUBT:
+        return agreed
+    close_up = (yield from close_up_of(looker, keyframe, thing, is_needed=True)) if is_described else None
+    if (verdict := (yield from refereed(looker, close_up or keyframe, thing, agreed))) is not None:
+        return verdict
+    if head == thing:
+        return agreed
+    return min(agreed - HALF_TRUTH_DOUBT, (yield from check(looker, keyframe, head)) + HEAD_SLACK)
 
 
-def _decided(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
-    """A state or an amount."""
+def _decided(looker: Looker, keyframe: Keyframe, thing: str, trait: Trait) -> Steps[float]:
     if (amount := amount_of(thing)) and head_of(amount[1]) == amount[1]:  # not "people on the bench"
         odds = yield from odds_of_at_least(looker.journal.index, keyframe, kind_of(amount[1]), amount[0])
         if odds is not None:
             return odds
-    return (yield from odds_of_trait(looker, keyframe, traits_of(thing)[0]))
+    return (yield from odds_of_trait(looker, keyframe, trait))

@@ -21,6 +21,7 @@ from longwatch.engine._backbones import (
 )
 from longwatch.engine._base import Pixels, Steps, Zone, finish
 from longwatch.engine._journal.detector import Detector, load_detector
+from longwatch.engine._journal.referee import Referee, load_referee
 from longwatch.engine._model import (
     Blocks,
     Mlp,
@@ -41,8 +42,10 @@ CLOSE_UP_EDGE = 0.44
 class Index:
     """Its vectors are of length 1, in float32, on the CPU."""
 
-    def __init__(self, stock: Any, tokenizer: Tokenizer, int8: bool, detector: Detector | None) -> None:
-        self.detector = detector
+    def __init__(
+        self, stock: Any, tokenizer: Tokenizer, int8: bool, detector: Detector | None, referee: Referee | None
+    ) -> None:
+        self.detector, self.referee = detector, referee
         vision, text = stock.vision_model, stock.text_model
         blocks = building_blocks(int8)
         self._vision = Siglip(vision, blocks)
@@ -122,7 +125,7 @@ def load_index(placement: Placement) -> Index:
             folder, dtype=placement.dtype, use_safetensors=True
         )
     free_pages_with_weights(stock.to(placement.device))
-    index = Index(stock, tokenizer, placement.int8, load_detector(placement))
+    index = Index(stock, tokenizer, placement.int8, load_detector(placement), load_referee(placement))
     del stock
     trim_heap()
     return index

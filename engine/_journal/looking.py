@@ -10,13 +10,14 @@ from longwatch.engine._base import FinishReason, Steps, Zone
 from longwatch.engine._journal.journal import Journal
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.pictures import cropped, decoded
+from longwatch.engine._journal.referee import Impression
 from longwatch.engine._model import Tokens
 from longwatch.engine._reading import Reading, generate
 
 SPARE_SLOTS = 64  # for later questions about the same keyframe
 PHRASE_TOKENS = 24
 KEYFRAMES_PER_STEP = 256
-MAX_PARTS = 32
+MAX_PARTS, MAX_IMPRESSIONS = 32, 2
 UNFINISHED = re.compile(r"\b(an?|the) (small|large|big|long|tall|thin|round|dark|light|bright|old),$")
 
 
@@ -36,6 +37,7 @@ class Looker:
         self._on_look = on_look
         self._last: _Prefilled | None = None
         self._parts: dict[tuple[Keyframe, Zone], Keyframe] = {}
+        self._impressions: dict[Keyframe, Impression] = {}
 
     def part(self, keyframe: Keyframe, zone: Zone) -> Steps[Keyframe]:
         """A keyframe of its own, which is in no journal."""
@@ -57,6 +59,20 @@ class Looker:
             if count % KEYFRAMES_PER_STEP == 0:
                 yield None
         return scores
+
+    def referees_odds(self, keyframe: Keyframe, question: str) -> Steps[float | None]:
+        """Of a yes. None if there is no referee."""
+        if (referee := self.journal.index and self.journal.index.referee) is None:
+            return None
+        if (odds := keyframe.verdicts.get(asked := f"referee: {question}")) is None:
+            if keyframe not in self._impressions:
+                self._impressions[keyframe] = yield from referee.see(decoded(keyframe.picture))
+                if len(self._impressions) > MAX_IMPRESSIONS:
+                    del self._impressions[next(iter(self._impressions))]
+            logits = yield from referee.first_word(self._impressions[keyframe], question)
+            odds = float(logits[referee.token_of("yes")] - logits[referee.token_of("no")])
+            keyframe.remember(asked, odds)
+        return odds
 
     def next_token(self, keyframe: Keyframe, question: str, prefill: str = "") -> Steps[Tensor]:
         """Its logits."""

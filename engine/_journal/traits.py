@@ -1,6 +1,6 @@
-"""The parts of a description that are put to the model as open questions.
+"""The parts of a description, and those that are put to the model as open questions.
 
-Asked "Is there a blue box?" of a yellow one, it agrees. Asked for the box's colour, it is right.
+Asked "Is there an open door?" of a closed one, it agrees. Asked whether it is open or closed, it is right.
 """
 
 import re
@@ -10,22 +10,10 @@ from longwatch.engine._base import with_article
 
 Answers = tuple[str, ...]  # that mean the same, each as the model would begin it
 
-_COLOURS = {
-    **{name: (name,) for name in ("white", "red", "orange", "yellow", "green", "blue", "purple", "pink")},
-    "black": ("black", "dark"),
-    "grey": ("gray", "grey", "silver"),
-    "brown": ("brown", "tan"),
-    "blond": ("blond", "blonde", "golden"),
-}
-_SHADES = {
-    **{name: (name,) for name in _COLOURS},
-    **dict.fromkeys(("gray", "silver"), ("grey",)),
-    **dict.fromkeys(("blonde", "fair"), ("blond",)),
-    **dict.fromkeys(("beige", "cream"), ("brown", "white")),
-    **dict.fromkeys(("teal", "turquoise"), ("blue", "green")),
-    "navy": ("blue", "black"),
-    "dark": ("black", "brown"),
-}
+_SHADES = (
+    "white red orange yellow green blue purple pink black grey gray silver brown blond blonde fair beige "
+    "cream teal turquoise navy dark"
+)
 _OPPOSITES = (("open", "closed"), ("on", "off"), ("empty", "full"))
 _SAME_STATE = {"opened": "open", "shut": "closed", "lit": "on"}
 _AMOUNTS = ("two", "three", "four", "five")
@@ -33,12 +21,11 @@ _WRITTEN = ("the word", "the number", "the letter", "the text")
 DIGITS = tuple("0123456789")
 
 _PERSON = r"(?:person|man|woman|child|boy|girl|worker)\b"
-_SHADE = rf"(?:{'|'.join(_SHADES)})\b"
+_SHADE = rf"(?:{_SHADES.replace(' ', '|')})\b"
 _SIZE = "small|little|tiny|big|large|huge|tall|long|short|old|young|new|bright"
 _LINK = r"(?:with|without|in|on|under|at|and|that|full|covered)\b"
 _REST = rf"(?:{_LINK}|[a-z]{{2,}}ing\b)"  # after a noun; before one, "shopping" is a part of its name
 _HEAD = re.compile(rf"((?:(?:an?|the|{_SIZE}|light(?= {_SHADE})|{_SHADE}) )*+\S+.*?) {_REST}")
-_COLOURED = re.compile(rf"\b({_SHADE})(?![ -]{_SHADE})((?: (?!{_LINK})[\w-]+(?: (?!{_REST})[\w-]+)*)?)")
 _STATE = re.compile(rf"(?:an? |the )?(.+) that (is|are) ({'|'.join((*sum(_OPPOSITES, ()), *_SAME_STATE))})")
 
 
@@ -47,14 +34,13 @@ class Trait(NamedTuple):
     beginning: str  # of the answer
     wanted: tuple[Answers, ...]
     others: tuple[Answers, ...]
-    decides: bool = False  # a state or an amount, of which a yes to the whole description says nothing
 
 
 def head_of(thing: str) -> str:
     """Such as "a cat" for "a cat on the sofa", which an empty sofa must not pass for."""
     if (words := thing.split()) and words[0] in _AMOUNTS:
         return "a person" if words[1:2] == ["people"] else " ".join(words[1:]) or "a thing"
-    if thing.startswith(_WRITTEN):
+    if is_written(thing):
         return thing
     if state := _STATE.fullmatch(thing):
         return thing[: state.end(1)]
@@ -76,45 +62,27 @@ def alternatives_of(thing: str) -> tuple[str, str] | None:
     if not (match := re.fullmatch(r"(an? [\w -]+?) or (?:an? )?(.+)", thing)) or _HEAD.match(match[1]):
         return None
     first, second = match[1], with_article(match[2])
-    return f"{first} {second.split()[-1]}" if first.split()[-1] in _SHADES else first, second
+    return f"{first} {second.split()[-1]}" if re.search(rf" {_SHADE}$", first) else first, second
 
 
-def belonging_of(thing: str) -> str | None:
-    """Such as "a ladder" for "a man carrying a ladder", which must be in view too."""
-    match = re.search(r" (?:with|on|carrying|holding|pushing|riding|wearing) (an? .*)", thing)
-    return match[1] if match and not _COLOURED.search(match[1]) else None
+def is_written(thing: str) -> bool:
+    return thing.startswith(_WRITTEN)
 
 
-def traits_of(thing: str) -> list[Trait]:
-    if thing.startswith(_WRITTEN):
-        return []
+def trait_of(thing: str) -> Trait | None:
+    """A state or an amount, of which a yes to the whole description says nothing."""
+    if is_written(thing):
+        return None
     if state := _STATE.fullmatch(thing):
-        return [_state(*state.groups())]
-    if amount := amount_of(thing):
-        return [_amount(*amount)]
-    person = re.search(rf"\b{_PERSON}", head_of(thing))
-    traits = []
-    for shade, noun in ((match[1], match[2].strip()) for match in _COLOURED.finditer(thing)):
-        if re.fullmatch(_PERSON, noun):  # of a person, only "blond" names a colour that we look for
-            noun = "hair" if _SHADES[shade] == ("blond",) else ""
-        elif person and not noun:  # "in black"
-            noun = "top"
-        if noun:
-            traits.append(_colour(shade, f"{person[0]}'s {noun}" if person else noun))
-    return traits
-
-
-def _colour(shade: str, noun: str) -> Trait:
-    answers = {name: tuple(f" {word}" for word in words) for name, words in _COLOURS.items()}
-    wanted = tuple(answers.pop(name) for name in _SHADES[shade])
-    return Trait(f"What color is the {noun}?", f"The {noun} is", wanted, tuple(answers.values()))
+        return _state(*state.groups())
+    return _amount(*amount) if (amount := amount_of(thing)) else None
 
 
 def _state(noun: str, verb: str, state: str) -> Trait:
     state = _SAME_STATE.get(state, state)
     first, second = next(pair for pair in _OPPOSITES if state in pair)
     question, other = f"{verb.capitalize()} the {noun} {first} or {second}?", {first, second} - {state}
-    return Trait(question, f"The {noun} {verb}", ((f" {state}",),), ((f" {other.pop()}",),), decides=True)
+    return Trait(question, f"The {noun} {verb}", ((f" {state}",),), ((f" {other.pop()}",),))
 
 
 def amount_question(plural: str) -> tuple[str, str]:
@@ -124,4 +92,4 @@ def amount_question(plural: str) -> tuple[str, str]:
 
 def _amount(least: int, plural: str) -> Trait:
     answers = tuple((digit,) for digit in DIGITS)
-    return Trait(*amount_question(plural), answers[least:], answers[:least], decides=True)
+    return Trait(*amount_question(plural), answers[least:], answers[:least])

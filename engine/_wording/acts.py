@@ -9,7 +9,7 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._base import PAIRS, singular
 from longwatch.engine._wording.subjects import Subject, read_subject
 
-MAX_ACT_WORDS = 5  # more is a story, not a picture
+MAX_ACT_WORDS = 7  # more is a story, not a picture
 _PARTICLES = w.word_set("up down off out in over back away around")
 _NO_PLACE = w.word_set(
     "screen camera cam webcam site left right way front back middle corner distance background"
@@ -45,10 +45,15 @@ _AS_SEEN = (
     *CHANGES,
     (r"^awake$", "not sleeping"),
     (r"^(?:t(?:ake|akes|aking|ook) a seat|(?:stay\w* )?seated)\b", "sitting"),
-    (r"^(?:\w+ )?(an?|his|her|their) (hand|arm)s? (?:up|raised)$", r"raising \1 \2"),
+    (r"^(?:\w+ )?(an?|one|his|her|their|my) (hand|arm)s? (?:up|raised)$", r"raising \1 \2"),
+    (
+        r"^(?:\w+ )?((?:both |his |her |their |my )+(?:hand|arm)s?) (?:up |raised )?(?:over|above)\b",
+        r"raising \1 above",
+    ),
+    (r"^(?:\w+ )?(both (?:hands|arms)) (?:up|raised)$", r"raising \1"),
     (r"^(?:get|gets|getting|got|climb\w*) out of (?:the |his |her |their )?", "stop in the "),
     (r"^us(?:e|es|ed|ing) (?=the (?:table|desk|\w*room)$)", "at "),
-    (r"^(?:have|has|had|keep\w*|hold\w*) (?:his|her|their|my) hands? on\b", "touching"),
+    (r"^(?:(?:have|has|had|keep\w*|hold\w*|puts?) (?:an?|his|her|their|my) )?hands? on\b", "touching"),
     (r"^out of (?:the |his |her |their )?", "not in the "),
     (r"^(?:(?:start|beg[aiu]n|keep|kept|continue)\w* (?:to )?)", "start "),
     (r"^(?:stop|finish|quit)\w* (?=\w+ing\b)", "stop "),
@@ -65,9 +70,7 @@ def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
     """`rest` follows the act's `words`, if it has any. None if no single picture shows the act."""
     if not words:
         return Act(subject.having(_place(rest)))
-    text = " ".join(words).replace(" 's", "'s")
-    for pattern, replacement in _AS_SEEN:
-        text = re.sub(pattern, replacement, text)
+    text = w.rewritten(" ".join(words).replace(" 's", "'s"), _AS_SEEN)
     phase, act = re.findall(r"^(?:(start|stop|not) )?(.+)", text)[0]
     event = {"stop": "leave", "not": "away"}.get(phase, "")
     verb, *after = act.split()

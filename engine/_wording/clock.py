@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from longwatch.engine._wording.words import rewritten
+
 NUMBERS = {
     **{word: count for count, word in enumerate(("zero", "one", "two", "three", "four", "five"))},
     **{word: count for count, word in enumerate(("six", "seven", "eight", "nine", "ten"), 6)},
@@ -136,9 +138,7 @@ class Clock:
 
     def extract(self, text: str) -> tuple[str, When | None]:
         """Lower-case `text` without its words of time, and what they meant."""
-        day = None
-        for pattern, replacement in _PLAINLY:
-            text = re.sub(pattern, replacement, text)
+        text, day = rewritten(text, _PLAINLY), None
         if match := _DAY_PART.search(text):
             text, day = _without(text, match), self._day_part(match["part"])
             day = day._replace(until=math.inf) if match["since"] else day

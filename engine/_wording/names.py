@@ -21,7 +21,7 @@ _NAMES = (
     (r"\b(blonde?|brunette)$", r"\1 woman"),
     (r"\bredhead$", "woman with red hair"),
     (
-        r"\b(?!the |an? )(\w+)[- ](hair|shirt|coat|jacket)(?:ed)? "
+        rf"\b(?<!-)(?!the |an? |t-)((?:light |dark )?\w+)[- ](hair|{'|'.join(sorted(w.CLOTHES))})(?:ed)? "
         r"(\w*man|guy|lady|person|girl|boy|kid|child|one)$",
         r"\3 with a \1 \2",
     ),
@@ -110,7 +110,4 @@ def is_findable(subject: Subject) -> bool:
 
 
 def _rewritten(words: Sequence[str], rewrites: tuple[tuple[str, str], ...]) -> str:
-    text = " ".join(words)
-    for pattern, replacement in rewrites:
-        text = re.sub(pattern, replacement, text)
-    return text.strip()
+    return w.rewritten(" ".join(words), rewrites).strip()

@@ -23,6 +23,8 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
     if query.asks_only_who or query.is_count:  # "Who was it?" and "How many came?" need no earlier question
         subjects = tuple(each if each.noun else replace(PERSON, ordinal=each.ordinal) for each in subjects)
     anchor = query.anchor and explained(query.anchor, spoken_of)
+    if query.kind == "doings" and not subjects[0].noun:  # "it" is then the recording
+        return replace(query, kind="recap", subjects=())
     if any(not each.noun for each in subjects) or (anchor and not anchor.noun):
         return replace(query, subjects=(), is_presence=False) if query.kind in ("now", "at") else OPEN
     is_follow_up = (

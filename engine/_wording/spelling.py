@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from longwatch.engine._wording.words import CLOTHES
+from longwatch.engine._wording.words import CLOTHES, rewritten
 
 _SHORT_FORMS = {
     "what": "wat wot wht wut", "when": "wen whn", "where": "wher", "which": "wich", "how": "hw",
@@ -75,6 +75,4 @@ def respelt(text: str) -> str:
     text = re.sub(
         r"(?<![\w'-])(?<!letter )(?<!word )\w+(?![\w-])", lambda word: _MEANT.get(word[0], word[0]), text
     )
-    for pattern, replacement in _CONTRACTIONS:
-        text = re.sub(pattern, replacement, text)
-    return text
+    return rewritten(text, _CONTRACTIONS)

@@ -37,7 +37,7 @@ def of_visits(query: Query, kind: str, role: Role, parse: Parse) -> Query:
     is_last_seen = kind == "when" and parse.span("o") and subject.ordinal == -1 and not event
     is_last_seen = is_last_seen and not subject.act and "that is" not in subject.extra
     asks_the_sex = bool(_MAN_OR_WOMAN.search(query.text))
-    if kind == "list" and asks_the_sex and subject.ordinal is not None:
+    if kind == "list" and (asks_the_sex or is_yes_no(parse)) and subject.ordinal is not None:
         kind = "detail"
     if kind == "ever" and "again" in parse.flags:
         query, kind = replace(query, is_yes_no=True), "times"

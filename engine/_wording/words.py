@@ -1,8 +1,18 @@
 """The small, closed sets of English words from which a question's shape is told. Nouns need no list."""
 
+import re
+from collections.abc import Iterable
+
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+def rewritten(text: str, rewrites: Iterable[tuple[str, str]]) -> str:
+    """By each pattern and its replacement in turn."""
+    for pattern, replacement in rewrites:
+        text = re.sub(pattern, replacement, text)
+    return text
 
 
 DEFINITE = word_set("the my our your that this those these his her their its")
