@@ -65,10 +65,10 @@ class Finder:
             still = replace(subject, act="", ordinal=None, near=None)
             moves = yield from movements(self._looker, (yield from self.visits(still)), still.thing)
             return moves if subject.ordinal is None else moves[subject.ordinal :][:1]
+        visits = yield from _meant(self.search(subject), subject, limit)
         # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
         is_granted = self._query.kind != "ever" and DESCRIBED_PERSON.match(subject.thing)
-        visits = yield from _meant(self.search(subject, DOUBTED_ODDS if is_granted else 0), subject, limit)
-        if not visits and not is_granted and self._query.kind == "detail":
+        if not visits and (is_granted or self._query.kind == "detail"):
             visits = yield from _meant(self.search(subject, DOUBTED_ODDS), subject, limit)
         if not visits and subject.is_pronoun and subject.thing in ("a man", "a woman"):
             # Whoever says "she" of the only one who came means her, even if she is too small to tell.

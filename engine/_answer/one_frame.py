@@ -3,6 +3,7 @@
 import re
 
 from longwatch.engine._answer.finder import ANIMAL
+from longwatch.engine._answer.looks import look
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._base import Evidence, Steps, plural
 from longwatch.engine._journal import (
@@ -34,7 +35,7 @@ def now(reply: Reply) -> Steps[None]:
     )
     if is_sought and (visits := (yield from reply.finder.search(query.subjects[0]).visits(only="last"))):
         reply.draft.scope = "past"
-        yield from reply.look(visits[0].best, lead="Not in view now. ")
+        yield from look(reply, visits[0].best, lead="Not in view now. ")
         return
     yield from _read(reply, newest, newest.end, is_absent, "now")
     if reply.clock.now - newest.end > STALE_SECONDS:
@@ -51,7 +52,7 @@ def at(reply: Reply) -> Steps[None]:
     if is_absent and not query.is_presence and query.is_about_a_known_thing and not query.is_about_the_asker:
         nearby = Search(reply.looker, query.subjects[0].thing, time - NEARBY_SECONDS, time + NEARBY_SECONDS)
         if visits := (yield from nearby.around(time)):
-            yield from reply.look(visits[0].best, lead=f"Not in view at {reply.clock.say(time)}. ")
+            yield from look(reply, visits[0].best, lead=f"Not in view at {reply.clock.say(time)}. ")
             return
     seen_at = min(max(time, keyframe.start), keyframe.end)
     yield from _read(
@@ -70,12 +71,12 @@ def detail(reply: Reply) -> Steps[None]:
     elif reply.query.asks_only_who and subject.noun == PERSON.noun and not reply.has_form:
         yield from reply.captions([(visits[0].start, visits[0].best)], "visits", of_people=True)
     else:
-        yield from reply.look(visits[0].best)
+        yield from look(reply, visits[0].best)
 
 
 def best_match(reply: Reply) -> Steps[None]:
     """For an open question that its caller has sent to the past: its own words pick the frame."""
-    yield from reply.look((yield from Search(reply.looker, reply.query.text, *reply.query.when).likeliest()))
+    yield from look(reply, (yield from Search(reply.looker, reply.query.text, *reply.query.when).likeliest()))
 
 
 def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
@@ -125,20 +126,20 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
     elif query.asks_for_the_view and not reply.has_form:
         yield from _view(reply, keyframe)
     else:
-        yield from reply.look(keyframe, is_dated=False)
+        yield from look(reply, keyframe, is_dated=False)
 
 
 def _view(reply: Reply, keyframe: Keyframe) -> Steps[None]:
     """The model puts people into empty scenes, and in a second sentence puts things into their hands."""
     looker = reply.looker
     if (yield from check(looker, keyframe, PERSON.thing)) > 0:
-        yield from reply.look(keyframe, is_dated=False, max_sentences=1)
+        yield from look(reply, keyframe, is_dated=False, max_sentences=1)
     elif (
         yield from invents_people(looker, keyframe, (yield from looker.phrase(keyframe, reply.prompt, "")))
     ):
         reply.write((yield from caption(looker, keyframe)))
     else:
-        yield from reply.look(keyframe, is_dated=False)
+        yield from look(reply, keyframe, is_dated=False)
 
 
 def _detected_number(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:

@@ -23,9 +23,10 @@ _ON_A_NOTICE = re.compile(
     re.IGNORECASE,
 )
 _OF_WRITING = re.compile(
-    r"\b(sa(y|ys|id)|read\w*|writ\w+|spel\w+|text|words?|letters?|numbers?|title|sign|label|screen|slide|error)\b"
+    r"\b(sa(y|ys|id)|read\w*|writ\w+|spel\w+|text|words?|letters?|numbers?|title|sign|label|screen|slide|error|card|note|page|time|\w*board)\b"
     r"|\d|[\"“]"
 )
+_ONE_THING = re.compile(r"(?!.*\b(and|see|happen\w*|going on|describe)\b).*\b(what|which|where)")
 _AS_OF_A_PICTURE = (
     (r"^.*?\b(?:if|whether) ((?:the |an? )?\w+) (is|are|was|were|am)\b", r"\2 \1"),
     (r"\b(?:am|was) i\b", "is the person"),
@@ -62,8 +63,16 @@ def is_about_looks(question: str) -> bool:
 
 
 def for_the_referee(question: str) -> str | None:
-    """A yes-or-no question, in the present and the third person. None if it takes reading."""
-    return None if _OF_WRITING.search(text := question.lower()) else rewritten(text, _AS_OF_A_PICTURE)
+    """In the present and the third person. None if it takes reading."""
+    return None if is_of_writing(question) else rewritten(question.lower(), _AS_OF_A_PICTURE)
+
+
+def is_of_writing(text: str) -> bool:
+    return bool(_OF_WRITING.search(text.lower()) or re.search(r"\b[A-Z]{3}", text))
+
+
+def asks_for_one_thing(question: str) -> bool:
+    return bool(_ONE_THING.match(question.lower()))
 
 
 def about_writing(question: str) -> str:

@@ -1,6 +1,5 @@
 """A stream's second memory: keyframes that are found by an index, and looked at one at a time."""
 
-from longwatch.engine._journal.agreement import BE_BRIEF, odds_of_answer
 from longwatch.engine._journal.captions import activity, caption, invents_people, portrait
 from longwatch.engine._journal.checking import check, is_plain_in
 from longwatch.engine._journal.close_ups import LIKELY, close_up_of
@@ -13,6 +12,7 @@ from longwatch.engine._journal.journal import Gap, Glimpse, Journal
 from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.movement import heading, movements, path
+from longwatch.engine._journal.opinions import BE_BRIEF, is_borne_out, is_so, referees_answer
 from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, sketch_of
 from longwatch.engine._journal.search import (
     BLINK_SECONDS,

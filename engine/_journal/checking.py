@@ -1,12 +1,13 @@
 """The one check of whether a thing is in a keyframe. Searches, questions and watches all use it."""
 
 from longwatch.engine._base import Steps
-from longwatch.engine._journal.agreement import HEAD_SLACK, agreement, odds_of_trait, refereed
+from longwatch.engine._journal.agreement import agreement, odds_of_trait
 from longwatch.engine._journal.close_ups import close_up_of
 from longwatch.engine._journal.detectable import ANYONE, kind_of
 from longwatch.engine._journal.index import Index, surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.opinions import HEAD_SLACK, refereed
 from longwatch.engine._journal.spotting import CERTAIN, UNSEEN, is_another_animal, odds_of_at_least, spots
 from longwatch.engine._journal.traits import Trait, alternatives_of, amount_of, head_of, is_written, trait_of
 
@@ -94,9 +95,9 @@ def _refereed(looker: Looker, keyframe: Keyframe, thing: str, agreed: float) -> 
     hopeless = HOPELESS_IN_A_CROWD if is_described else HOPELESS
     if is_written(thing) or (kind and kind.is_exact) or not hopeless < agreed < BEYOND_DOUBT:
         return agreed
-    close_up = (yield from close_up_of(looker, keyframe, thing, is_needed=True)) if is_described else None
-    if (verdict := (yield from refereed(looker, close_up or keyframe, thing, agreed))) is not None:
-        return verdict
+    if looker.referee:
+        close_up = (yield from close_up_of(looker, keyframe, thing, is_needed=True)) if is_described else None
+        return (yield from refereed(looker, close_up or keyframe, thing, agreed))
     if head == thing:
         return agreed
     return min(agreed - HALF_TRUTH_DOUBT, (yield from check(looker, keyframe, head)) + HEAD_SLACK)

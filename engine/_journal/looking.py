@@ -33,6 +33,7 @@ class Looker:
 
     def __init__(self, journal: Journal, on_look: Callable[[], object] = lambda: None) -> None:
         self.journal, self.backbone = journal, journal.state.model.backbone
+        self.referee = journal.index and journal.index.referee
         self._state = journal.state
         self._on_look = on_look
         self._last: _Prefilled | None = None
@@ -60,19 +61,16 @@ class Looker:
                 yield None
         return scores
 
-    def referees_odds(self, keyframe: Keyframe, question: str) -> Steps[float | None]:
-        """Of a yes. None if there is no referee."""
-        if (referee := self.journal.index and self.journal.index.referee) is None:
-            return None
-        if (odds := keyframe.verdicts.get(asked := f"referee: {question}")) is None:
-            if keyframe not in self._impressions:
-                self._impressions[keyframe] = yield from referee.see(decoded(keyframe.picture))
-                if len(self._impressions) > MAX_IMPRESSIONS:
-                    del self._impressions[next(iter(self._impressions))]
-            logits = yield from referee.first_word(self._impressions[keyframe], question)
-            odds = float(logits[referee.token_of("yes")] - logits[referee.token_of("no")])
-            keyframe.remember(asked, odds)
-        return odds
+    def referees_next_token(
+        self, keyframe: Keyframe, question: str, begun: Sequence[int] = ()
+    ) -> Steps[Tensor]:
+        """Its logits."""
+        assert self.referee is not None
+        if keyframe not in self._impressions:
+            self._impressions[keyframe] = yield from self.referee.see(decoded(keyframe.picture))
+            if len(self._impressions) > MAX_IMPRESSIONS:
+                del self._impressions[next(iter(self._impressions))]
+        return (yield from self.referee.next_token(self._impressions[keyframe], question, begun))
 
     def next_token(self, keyframe: Keyframe, question: str, prefill: str = "") -> Steps[Tensor]:
         """Its logits."""

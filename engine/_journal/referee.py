@@ -1,7 +1,7 @@
-"""A small model that was trained on as many noes as yeses. It gives a second opinion, in one word."""
+"""A small model that was trained on as many noes as yeses. It gives a second opinion, in a word or two."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -45,12 +45,10 @@ class Referee:
         self._vision_layers = [_VisionLayer(each, blocks) for each in _taken(vision.encoder.layers)]
         self._asking = [_TextLayer(each, blocks) for each in _taken(asking.encoder.layer)]
         self._answering = [_TextLayer(each, blocks) for each in _taken(answering.bert.encoder.layer)]
-        self._words = own_copy(asking.embeddings)
-        if blocks.key_dtype:  # saves 47 MB, and rounds far less than the layers do
-            asking.embeddings.word_embeddings.half()
+        self._asked_words = _Words(asking.embeddings, blocks)
+        self._answered_words = _Words(answering.bert.embeddings, blocks)
+        self._start, self.end = stock.decoder_start_token_id, stock.config.text_config.sep_token_id
         self._like: Tensor = self._vision_norm.weight  # for its device and type
-        start = torch.tensor([[stock.decoder_start_token_id]], device=self._like.device)
-        self._start = answering.bert.embeddings(start)[0].detach()
         head = answering.cls.predictions
         self._transform = own_copy(head.transform)
         self._head = blocks.project(None, head.decoder)
@@ -70,21 +68,35 @@ class Referee:
             yield None
         return impression
 
-    def first_word(self, impression: Impression, question: str) -> Steps[Tensor]:
-        """The logits of its answer's first token."""
-        token_ids = self._tokenizer.encode(question.encode(errors="replace").decode()).ids
-        words = self._words.word_embeddings(sent(torch.tensor([token_ids]), self._like.device))
-        asked = self._words(inputs_embeds=words.to(self._like.dtype))[0]
+    def next_token(self, impression: Impression, question: str, begun: Sequence[int] = ()) -> Steps[Tensor]:
+        """Its logits. Answers are so short that nothing is kept from one token to the next."""
+        asked = self._asked_words(self._tokenizer.encode(question.encode(errors="replace").decode()).ids)
         for layer, seen in zip(self._asking, impression, strict=True):
-            asked = layer(asked, seen)
+            asked = layer(asked, seen, is_causal=False)
         yield None
-        hidden = self._start
+        hidden = self._answered_words([self._start, *begun])
         for layer in self._answering:
-            hidden = layer(hidden, layer.keys_and_values(asked))
-        return self._head(self._transform(hidden))[0].float().cpu()
+            hidden = layer(hidden, layer.keys_and_values(asked), is_causal=True)
+        return self._head(self._transform(hidden[-1:]))[0].float().cpu()
 
     def token_of(self, word: str) -> int:
         return int(self._tokenizer.encode(word, add_special_tokens=False).ids[0])
+
+    def text_of(self, token_ids: Sequence[int]) -> str:
+        return str(self._tokenizer.decode(token_ids))
+
+
+class _Words:
+    def __init__(self, source: Any, blocks: Blocks) -> None:
+        self._source: Any = own_copy(source)
+        if blocks.key_dtype:  # saves 47 MB, and rounds far less than the layers do
+            source.word_embeddings.weight = nn.Parameter(source.word_embeddings.weight.half())
+
+    def __call__(self, token_ids: list[int]) -> Tensor:
+        like = self._source.LayerNorm.weight
+        words = self._source.word_embeddings(sent(torch.tensor([token_ids]), like.device))
+        embedded: Tensor = self._source(inputs_embeds=words.to(like.dtype))
+        return embedded[0]
 
 
 class _VisionLayer:
@@ -120,9 +132,10 @@ class _TextLayer:
     def keys_and_values(self, states: Tensor) -> Tensor:
         return _split(self._kv(states), 2, self._heads)
 
-    def __call__(self, hidden: Tensor, other: Tensor) -> Tensor:
+    def __call__(self, hidden: Tensor, other: Tensor, is_causal: bool) -> Tensor:
         heads = _split(self._qkv(hidden), 3, self._heads)
-        hidden = self._added(0, hidden, _attended(heads[0], heads[1:]))
+        own = nn.functional.scaled_dot_product_attention(*heads, is_causal=is_causal)
+        hidden = self._added(0, hidden, own[0].transpose(0, 1).flatten(1))
         hidden = self._added(1, hidden, _attended(_split(self._query(hidden), 1, self._heads)[0], other))
         return self._added(2, hidden, self._activation(self._up(hidden)))
 

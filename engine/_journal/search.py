@@ -77,7 +77,8 @@ class Search:
             [each.end >= since and each.start <= until for each in keyframes], dtype=torch.bool
         )
         self._is_described = bool(DESCRIBED_PERSON.match(thing))
-        self._anyone = Search(looker, "a person", since, until) if SORT_OF_PERSON.match(thing) else None
+        is_a_sort = SORT_OF_PERSON.match(thing) and not is_act
+        self._anyone = Search(looker, "a person", since, until) if is_a_sort else None
         self._found: list[Visit] = []
         self._lowest_yes, self._highest_no = math.inf, -math.inf  # index scores of the frames looked at
         self._looks = 0
@@ -191,6 +192,8 @@ class Search:
             self._least_odds = self._least_odds if self._found else self._bar_below(odds + self._least_odds)
             first = stay[0] if stay else (yield from self._spread(at, odds, -1))
             last = stay[-1] if stay else (yield from self._spread(at, odds, 1))
+            if self._is_act:
+                first, last = (yield from self._edge(at, first)), (yield from self._edge(at, last))
             # At its ends a thing is half in view.
             inner = [each for each in range(first + 1, last) if self._is_sought[each]]
             best = self._keyframes[max(inner or [at], key=self._scores.__getitem__)]
@@ -261,6 +264,18 @@ class Search:
                 checked = next_at
             self._is_open[at := next_at] = False
         return at
+
+    def _edge(self, inside: int, furthest: int) -> Steps[int]:
+        """An act hardly moves the index's vectors, so its visit may have spread to all its doer's stay."""
+        if furthest == inside or (yield from self._look(outside := furthest)) > 0:
+            return furthest
+        while abs(outside - inside) > 1:
+            is_shown = (yield from self._look(middle := (inside + outside) // 2)) > 0
+            inside, outside = (middle, outside) if is_shown else (inside, middle)
+        self._is_open[min(outside, furthest) + 1 : max(outside, furthest)] = (
+            True  # it may be done again there
+        )
+        return inside
 
     def _look(self, at: int) -> Steps[float]:
         odds = (yield from check(self._looker, self._keyframes[at], self._thing)) - self._least_odds

@@ -48,6 +48,16 @@ class Question:
             if not is_pair or not all(isinstance(part, str) for part in turn):
                 raise InputError("history must be a list of (question, answer) pairs of text")
 
+    @property
+    def says_how_to_answer(self) -> bool:
+        return bool(self._rules())
+
+    def _rules(self) -> list[str]:
+        sentences = SENTENCE_END.split(self.instructions.strip()[:MAX_CHARACTERS])
+        return [
+            *dict.fromkeys(filter(HOW_TO_ANSWER.match, (each.strip().lstrip("-* ") for each in sentences)))
+        ]
+
     def instructed(self, backbone: Backbone, asked: str, room: int = MAX_INSTRUCTION_TOKENS) -> str:
         """`asked`, after the instructions. Of long ones, only the sentences that say how to answer are kept.
 
@@ -55,9 +65,8 @@ class Question:
         """
         text, room = self.instructions.strip()[:MAX_CHARACTERS], min(room, MAX_INSTRUCTION_TOKENS)
         if len(backbone.text.plain(f"{text}\n")) > room:
-            sentences = (each.strip().lstrip("-* ") for each in SENTENCE_END.split(text))
             text = ""
-            for sentence in [*dict.fromkeys(filter(HOW_TO_ANSWER.match, sentences))][:MAX_KEPT_SENTENCES]:
+            for sentence in self._rules()[:MAX_KEPT_SENTENCES]:
                 longer = f"{text} {sentence}".strip()
                 text = longer if len(backbone.text.plain(f"{longer}\n")) <= room else text
         return f"{text}\n{asked}" if text else asked

@@ -1,0 +1,96 @@
+"""The question put to the model about one frame. A short answer also gets the referee's opinion."""
+
+import re
+
+from longwatch.engine._answer.prompts import (
+    about_writing,
+    asks_for_one_thing,
+    for_the_referee,
+    is_about_looks,
+    is_of_writing,
+)
+from longwatch.engine._answer.reply import Reply
+from longwatch.engine._base import Steps
+from longwatch.engine._journal import (
+    DOUBTED_ODDS,
+    Keyframe,
+    check,
+    close_up_of,
+    is_borne_out,
+    is_so,
+    referees_answer,
+)
+
+MAX_SENTENCES = 2  # a small model that goes on starts to invent
+SENTENCE_TOKENS = 48
+MAX_REFEREED_CHARACTERS = 160  # of a message
+WRITING = "a written word"
+ASKS_FOR_MUCH = re.compile(r"\b(detail|everything|all the|read|list)", re.IGNORECASE)
+
+
+def look(
+    reply: Reply,
+    keyframe: Keyframe,
+    lead: str = "",
+    is_dated: bool = True,
+    max_sentences: int = MAX_SENTENCES,
+) -> Steps[None]:
+    query, seen = reply.query, keyframe
+    if query.subjects and not reply.has_form and is_about_looks(reply.prompt):
+        seen = (yield from close_up_of(reply.looker, keyframe, query.subjects[0].thing)) or keyframe
+    question = for_the_referee(reply.asked.question) if _may_be_refereed(reply) else None
+    if question and query.is_yes_no:
+        reply.write(lead + ("Yes." if (yield from is_so(reply.looker, seen, question)) else "No."))
+    elif question and asks_for_one_thing(question) and not query.asks_for_the_view:
+        reply.write(lead + (yield from _refereed(reply, seen, question)))
+    else:
+        yield from _streamed(reply, seen, lead, max_sentences)
+    if is_dated:
+        reply.cite([keyframe])
+        stop = "" if reply.draft.text.endswith((".", "!", "?")) else "."
+        reply.remark(f"{stop} That was at {reply.clock.say(keyframe.start)}.")
+
+
+def _may_be_refereed(reply: Reply) -> bool:
+    """The referee follows no form or instructions, and knows only English."""
+    asked = reply.question
+    return (
+        reply.looker.referee is not None
+        and reply.query.kind != "open"
+        and not (reply.has_form or asked.says_how_to_answer or ASKS_FOR_MUCH.search(reply.prompt))
+        and len(asked.text) <= MAX_REFEREED_CHARACTERS
+    )
+
+
+def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
+    """The model's sentence, unless the referee disputes it."""
+    asked, looker, pieces = reply.asked, reply.looker, list[str]()
+
+    def take(piece: str) -> bool:
+        pieces.append(piece)
+        return piece.endswith(".")
+
+    yield from looker.ask(keyframe, reply.prompt, asked.beginning, SENTENCE_TOKENS, take)
+    said = "".join(pieces)
+    answer = f"{asked.shown} {said.strip()}".strip()
+    if is_of_writing(said) or (yield from is_borne_out(looker, keyframe, asked.beginning + said)):
+        return answer
+    if own := (yield from referees_answer(looker, keyframe, question)):
+        return answer if own in said.lower() else f"{own.capitalize()}."
+    return f"I'm not sure. {answer}"
+
+
+def _streamed(reply: Reply, keyframe: Keyframe, lead: str, max_sentences: int) -> Steps[None]:
+    draft, looker, is_brief = reply.draft, reply.looker, not ASKS_FOR_MUCH.search(reply.prompt)
+
+    def take(piece: str) -> bool:
+        draft.add(piece if draft.pieces else lead + f"{reply.asked.shown} {piece}".strip())
+        sentences = re.findall(r"[a-z]{3}\.", draft.text[len(lead) :])
+        return is_brief and piece.endswith(".") and len(sentences) >= max_sentences
+
+    prompt = reply.prompt if reply.has_form else about_writing(reply.prompt)
+    if prompt != reply.prompt and (yield from check(looker, keyframe, WRITING)) <= DOUBTED_ODDS:
+        prompt = reply.prompt  # or it would make some up
+    prompt = reply.question.instructed(looker.backbone, prompt)
+    reason = yield from looker.ask(keyframe, prompt, reply.asked.beginning, draft.max_tokens, take)
+    draft.is_cut_short = reason == "length"

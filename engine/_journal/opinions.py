@@ -1,0 +1,56 @@
+"""The referee's second opinions, for a looker that has one. docs/journal.md has the weights' method."""
+
+from longwatch.engine._base import Steps
+from longwatch.engine._journal.keyframe import Keyframe
+from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.traits import head_of
+
+# In log-odds.
+OWN_WEIGHT, REFEREE_WEIGHT, DOUBT = 0.5, 0.8, 1.1  # for a thing
+ANSWER_WEIGHT, ANSWER_DOUBT = 0.9, 0.65  # of both, for a question as it was asked
+HEAD_SLACK = 1.0  # "a man in black" is at most this much likelier than "a man"
+BORNE_OUT = 0.6
+
+LEAST_PROBABILITY, MAX_ANSWER_TOKENS = 0.35, 6  # of the referee's own answer
+BE_BRIEF = "\nGive a very brief answer."  # or the model may say that it can't tell
+
+
+def refereed(looker: Looker, keyframe: Keyframe, thing: str, agreed: float) -> Steps[float]:
+    """The log-odds of `thing`, given the `agreement`. `keyframe` may be a close-up."""
+    odds = yield from _odds_of_yes(looker, keyframe, f"is there {thing}?")
+    if (head := head_of(thing)) != thing and odds > 0:
+        odds = min(odds, (yield from _odds_of_yes(looker, keyframe, f"is there {head}?")) + HEAD_SLACK)
+    return OWN_WEIGHT * agreed + REFEREE_WEIGHT * odds - DOUBT
+
+
+def is_so(looker: Looker, keyframe: Keyframe, question: str) -> Steps[bool]:
+    """Alone, the model says yes to most of what fits the scene."""
+    own = looker.backbone.odds_of_yes((yield from looker.next_token(keyframe, question + BE_BRIEF)))
+    return ANSWER_WEIGHT * (own + (yield from _odds_of_yes(looker, keyframe, question))) > ANSWER_DOUBT
+
+
+def is_borne_out(looker: Looker, keyframe: Keyframe, statement: str) -> Steps[bool]:
+    return (yield from _odds_of_yes(looker, keyframe, f"{statement.rstrip('.')}?")) >= BORNE_OUT
+
+
+def referees_answer(looker: Looker, keyframe: Keyframe, question: str) -> Steps[str | None]:
+    """None if it is only a guess."""
+    assert looker.referee is not None
+    token_ids: list[int] = []
+    while len(token_ids) < MAX_ANSWER_TOKENS:
+        logits = yield from looker.referees_next_token(keyframe, question, token_ids)
+        if not token_ids and logits.softmax(0).max() < LEAST_PROBABILITY:
+            return None
+        if (token_id := int(logits.argmax())) == looker.referee.end:
+            return looker.referee.text_of(token_ids)
+        token_ids.append(token_id)
+    return None
+
+
+def _odds_of_yes(looker: Looker, keyframe: Keyframe, question: str) -> Steps[float]:
+    assert looker.referee is not None
+    if (odds := keyframe.verdicts.get(asked := f"referee: {question}")) is None:
+        logits = yield from looker.referees_next_token(keyframe, question)
+        odds = float(logits[looker.referee.token_of("yes")] - logits[looker.referee.token_of("no")])
+        keyframe.remember(asked, odds)
+    return odds
