@@ -70,7 +70,8 @@ def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
         pieces.append(piece)
         return piece.endswith(".")
 
-    yield from looker.ask(keyframe, reply.prompt, asked.beginning, SENTENCE_TOKENS, take)
+    prompt = reply.question.instructed(looker.backbone, reply.prompt)
+    yield from looker.ask(keyframe, prompt, asked.beginning, SENTENCE_TOKENS, take)
     said = "".join(pieces)
     answer = f"{asked.shown} {said.strip()}".strip()
     if is_of_writing(said) or (yield from is_borne_out(looker, keyframe, asked.beginning + said)):

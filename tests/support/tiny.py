@@ -86,5 +86,6 @@ def save_index(folder):
 def use_index(monkeypatch, folder):
     monkeypatch.setattr("longwatch.engine._journal.index.INDEX_MODEL", folder)
     monkeypatch.setattr("longwatch.engine._journal.index.load_detector", lambda _: None)
+    monkeypatch.setattr("longwatch.engine._journal.index.load_referee", lambda _: None)
     monkeypatch.setattr("longwatch.engine._journal.common_things.VECTORS_FILE", f"{folder}/common-things")
     monkeypatch.setattr("longwatch.engine._journal.journal.SCREENS", ())  # it would see screens at random

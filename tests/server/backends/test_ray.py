@@ -155,7 +155,7 @@ def test_the_journal_is_searched_and_knows_the_time_of_day_after_a_move(
     naming = (
         "from longwatch.engine._journal import common_things, index\n"
         f"index.INDEX_MODEL, common_things.VECTORS_FILE = {tiny_index!r}, {common_things.VECTORS_FILE!r}\n"
-        "index.load_detector = lambda _: None\n"
+        "index.load_detector = index.load_referee = lambda _: None\n"
     )
     (tmp_path / "with_index.py").write_text(OWN_POLICY + naming)
     options = ("--ray", cluster.address, "--ray-workers", 1, "--budget", 200, "--journal-mb", 8)
