@@ -25,6 +25,7 @@ MAX_SENTENCES = 2  # a small model that goes on starts to invent
 SENTENCE_TOKENS = 48
 MAX_REFEREED_CHARACTERS = 160  # of a message
 WRITING = "a written word"
+EMBELLISHMENT = re.compile(r", (with|which|\w+ing) .*")  # where the model invents most
 ASKS_FOR_MUCH = re.compile(r"\b(detail|everything|all the|read|list)", re.IGNORECASE)
 
 
@@ -72,7 +73,7 @@ def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
 
     prompt = reply.question.instructed(looker.backbone, reply.prompt)
     yield from looker.ask(keyframe, prompt, asked.beginning, SENTENCE_TOKENS, take)
-    said = "".join(pieces)
+    said = EMBELLISHMENT.sub(".", "".join(pieces))
     answer = f"{asked.shown} {said.strip()}".strip()
     if is_of_writing(said) or (yield from is_borne_out(looker, keyframe, asked.beginning + said)):
         return answer

@@ -32,6 +32,7 @@ _AS_OF_A_PICTURE = (
     (r"\b(?:am|was) i\b", "is the person"),
     (r"\b(?:do|did) i\b", "does the person"),
     (r"\bmy\b", "the"),
+    (r"(?<=\w) (?:at|by|near) the \w+(?= \w)", ""),  # it would answer for the place too
     (r"\bwas\b", "is"),
     (r"\bwere\b", "are"),
     (r"^did\b", "does"),

@@ -1,6 +1,7 @@
 """What happened: a line for each event and, if they are few, what moved in them."""
 
 import math
+import re
 
 from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
 from longwatch.engine._answer.way import GOING
@@ -9,6 +10,7 @@ from longwatch.engine._journal import (
     BLINK_SECONDS,
     LIKELY,
     Keyframe,
+    activity,
     caption,
     check,
     happenings_between,
@@ -21,6 +23,7 @@ from longwatch.engine._journal import (
 from longwatch.engine._wording import PERSON, Subject
 
 FEW_EVENTS = 2  # then each is told in its parts
+FEW_LINES = 4  # then each also says what is being done
 MOVERS = ("a person", "a car", "a truck", "a bus", "a bicycle", "a motorcycle", "a dog", "a cat")
 
 
@@ -40,6 +43,8 @@ def recap(reply: Reply) -> Steps[None]:
                 ends[visit.best] = visit.end
 
     def sequel(keyframe: Keyframe) -> Steps[None]:
+        if len(entries) <= FEW_LINES:
+            yield from _doing(reply, keyframe)
         if len(entries) == 1:
             yield from _movers(reply, keyframe)
         yield from _ending(reply, keyframe, ends.get(keyframe, math.inf))
@@ -59,6 +64,14 @@ def tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
         reply.cite(reply.keyframes[-1:])
         seen = yield from caption(reply.looker, reply.keyframes[-1])
         reply.write(f"Nothing happened. All along I saw {seen[0].lower()}{seen[1:]}")
+
+
+def _doing(reply: Reply, keyframe: Keyframe) -> Steps[None]:
+    """A caption of someone's clothes leaves this out. Without the referee it would often be invented."""
+    if reply.looker.referee and re.match(r"An? \w+ wearing ", keyframe.caption or ""):
+        told = yield from activity(reply.looker, keyframe, PERSON.noun)
+        if told and not re.search(" is (standing|wearing)", told):
+            reply.remark(f" {told}")
 
 
 def _ending(reply: Reply, shown_by: Keyframe, end: float) -> Steps[None]:

@@ -141,8 +141,10 @@ def doings(reply: Reply) -> Steps[None]:
     lines: list[tuple[float, str]] = []
     for keyframe in moments:
         line = yield from activity(reply.looker, keyframe, subject.noun)
-        lines += [(keyframe.start, line)] * (not lines or line != lines[-1][1])
-    reply.write("\n".join(f"- {reply.clock.say(time)}: {line}" for time, line in lines))
+        if line and (not lines or line != lines[-1][1]):
+            lines.append((keyframe.start, line))
+    listed = "\n".join(f"- {reply.clock.say(time)}: {line}" for time, line in lines)
+    reply.write(listed or f"I can't make that out. {reply.say.in_view(subject, visits)}")
 
 
 def unsure(reply: Reply) -> Steps[None]:

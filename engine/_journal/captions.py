@@ -8,6 +8,7 @@ from longwatch.engine._journal.close_ups import PLAIN_AREA, enlarged, largest
 from longwatch.engine._journal.detectable import ANYONE
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.opinions import is_borne_out
 from longwatch.engine._journal.spotting import PLAIN, UNSEEN, spots
 
 PEOPLE = ("a man", "a woman", "a child")
@@ -38,10 +39,12 @@ def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     return keyframe.caption
 
 
-def activity(looker: Looker, keyframe: Keyframe, noun: str) -> Steps[str]:
+def activity(looker: Looker, keyframe: Keyframe, noun: str) -> Steps[str | None]:
+    """None if the referee disputes it."""
     name = re.sub(r"^(an?|the) ", "", noun)
     doing = yield from looker.phrase(keyframe, f"What is the {name} doing?", f"The {name} is")
-    return f"The {name} is {doing}."
+    told = f"The {name} is {doing}."
+    return told if looker.referee is None or (yield from is_borne_out(looker, keyframe, told)) else None
 
 
 def invents_people(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool]:

@@ -45,6 +45,10 @@ def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     if either := alternatives_of(thing):
         first = yield from check(looker, keyframe, either[0])
         return max(first, (yield from check(looker, keyframe, either[1])))
+    return (yield from _judge(looker, keyframe, thing))
+
+
+def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     if trait := trait_of(thing):
         bound = (yield from check(looker, keyframe, head_of(thing))) + HEAD_SLACK
         return (

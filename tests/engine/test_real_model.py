@@ -129,6 +129,15 @@ def test_small_people_are_counted_and_a_small_van_is_seen_up_close(real_engine):
 
 
 @pytest.mark.slow
+def test_what_fits_the_scene_is_not_agreed_to(real_engine):
+    with real_engine.open_stream() as stream:
+        stream.add_frame(pictures("dog.mp4")[0], 0)  # white, lying awake on a floor
+        assert [len(stream.find(f"a dog {act}")) for act in ("lying down", "sleeping")] == [1, 0]
+        assert stream.ask("Is the dog lying down?").text.startswith("Yes")
+        assert stream.ask("Is the dog asleep?").text.startswith("No")
+
+
+@pytest.mark.slow
 def test_the_common_things_vectors_are_the_index_s(real_engine):
     index = real_engine._index
     assert len(index.common) == len(COMMON_THINGS), "run make common-things"

@@ -1,6 +1,6 @@
 import pytest
 
-from longwatch.engine._answer.prompts import is_about_looks, prompt_for
+from longwatch.engine._answer.prompts import for_the_referee, is_about_looks, prompt_for
 
 
 @pytest.mark.parametrize(
@@ -15,6 +15,22 @@ from longwatch.engine._answer.prompts import is_about_looks, prompt_for
 )
 def test_a_question_as_the_model_gets_it(question, prompt):
     assert prompt_for(question) == prompt
+
+
+@pytest.mark.parametrize(
+    ("question", "plain"),
+    [
+        ("Was I still smiling?", "is the person smiling?"),
+        ("Did the man by the door have a beard?", "does the man have a beard?"),
+        ("Is the man by the door?", "is the man by the door?"),
+        ("Tell me if the gate was open", "is the gate open"),
+        ("Does the sign say stop?", None),
+        ("Is it the EXIT?", None),
+        ("Is that bus 42?", None),
+    ],
+)
+def test_a_question_as_the_referee_gets_it(question, plain):
+    assert for_the_referee(question) == plain
 
 
 def test_only_one_subjects_looks_are_read_from_a_close_up():

@@ -1,4 +1,4 @@
-"""How the check weighs the model, the index, traits and a closer look. Their readings are scripted."""
+"""How the check weighs its models, traits and a closer look. Their readings are scripted."""
 
 import math
 import random
@@ -9,9 +9,18 @@ import pytest
 import torch
 
 from longwatch.engine._base import finish
-from longwatch.engine._journal import Keyframe, Looker, agreement, check, checking, close_ups, is_plain_in
+from longwatch.engine._journal import (
+    Keyframe,
+    Looker,
+    agreement,
+    check,
+    checking,
+    close_ups,
+    is_plain_in,
+    opinions,
+)
 from longwatch.engine._journal.common_things import COMMON_THINGS, rivals_of
-from longwatch.engine._journal.traits import head_of, traits_of
+from longwatch.engine._journal.traits import head_of, trait_of
 from longwatch.engine._wording import read_condition
 from support.cards import noise
 from support.families import save_family
@@ -22,9 +31,9 @@ from support.inside import feed
     ("thing", "head", "questions"),
     [
         ("a cat on the sofa", "a cat", []),
-        ("a red shopping bag", "a red shopping bag", ["What color is the shopping bag?"]),
-        ("a man in a light grey shirt", "a man", ["What color is the man's shirt?"]),
-        ("a blonde woman in black", "a woman", [f"What color is the woman's {x}?" for x in ("hair", "top")]),
+        ("a red shopping bag", "a red shopping bag", []),
+        ("a man in a light grey shirt", "a man", []),
+        ("a blonde woman in black", "a woman", []),
         ("a man raises a hand", "a man", []),
         ("a black man", "a man", []),
         ("an orange", "an orange", []),
@@ -36,7 +45,7 @@ from support.inside import feed
     ],
 )
 def test_the_parts_of_a_description(thing, head, questions):
-    assert (head_of(thing), [trait.question for trait in traits_of(thing)]) == (head, questions)
+    assert (head_of(thing), [trait.question] if (trait := trait_of(thing)) else []) == (head, questions)
 
 
 def test_a_thing_is_no_rival_of_its_own_name_or_group():
@@ -54,11 +63,11 @@ def at_once(result):
 
 @pytest.fixture
 def verdict(journaling, monkeypatch):
-    """Given each thing's odds from afar and up close, and the odds of any trait."""
+    """Given each thing's odds from afar and up close, the odds of any trait, and a referee's by question."""
     journal = feed(journaling.open_stream(), 0, 1)._journal
 
     @torch.inference_mode()
-    def verdict(thing, afar, close=None, trait=0, gain=1):
+    def verdict(thing, afar, close=None, trait=0, gain=1, referee=None):
         def next_token(_, keyframe, question):
             odds = (afar if keyframe.id >= 0 else close)[question[9:-15]]
             return at_once(odds)
@@ -71,14 +80,33 @@ def verdict(journaling, monkeypatch):
         monkeypatch.setattr(journal.state.model.backbone, "odds_of_yes", float)
         monkeypatch.setattr(agreement, "_evidence", lambda *_: at_once(agreement.DOUBT))
         monkeypatch.setattr(checking, "odds_of_trait", lambda *_: at_once(trait))
+        monkeypatch.setattr(
+            opinions, "_odds_of_yes", lambda _, seen, asked: at_once(referee(seen, asked[9:-1]))
+        )
+        journal.index.referee, journal.keyframes[0].verdicts = referee, {}
         return finish(check(Looker(journal), journal.keyframes[0], thing))
 
     return verdict
 
 
-def test_a_wrong_colour_outweighs_a_yes(verdict):
-    assert verdict("a red box", {"a red box": 3}, trait=2) > 3
-    assert verdict("a blue box", {"a blue box": 3}, trait=-2) < -2
+def test_the_referee_outweighs_a_yes_and_a_doubt(verdict):
+    assert verdict("a blue box", {"a blue box": 3}, gain=-1, referee=lambda *_: -3) < -1
+    assert verdict("a man in shorts", {"a man in shorts": -1}, referee=lambda *_: 4) > 1
+
+
+def test_the_referee_must_see_the_head_of_a_description(verdict):
+    odds = {"a man in grey": 3, "a man": -3}
+    assert verdict("a man in grey", odds, referee=lambda _, thing: odds[thing]) < 0
+
+
+@pytest.mark.parametrize(("thing", "odds"), [("the word RED", 1), ("a dog", 1), ("a fox", 6), ("a fox", -3)])
+def test_the_referee_is_spared_writing_the_detectors_things_and_what_is_clear(verdict, thing, odds):
+    assert verdict(thing, {thing: odds}, referee=pytest.fail) == pytest.approx(odds)
+
+
+def test_what_is_too_small_for_the_referee_gets_a_closer_look(verdict):
+    odds = {"a fox": 2}
+    assert verdict("a fox", odds, odds, referee=lambda seen, _: -3 if seen.id >= 0 else 4) > 1
 
 
 def test_an_empty_sofa_is_no_cat_on_it(verdict):
@@ -89,11 +117,10 @@ def test_half_of_a_description_is_not_enough(verdict):
     assert verdict("a cat eating", {"a cat eating": 0.5, "a cat": 3}) < 0
 
 
-def test_or_without_and_a_belonging_are_worked_out_from_their_parts(verdict):
-    odds = {"a van": -3, "a bus": 2, "a man": 3, "a hat": 4, "a bag": -2, "a man with a bag": 2}
+def test_or_and_without_are_worked_out_from_their_parts(verdict):
+    odds = {"a van": -3, "a bus": 2, "a man": 3, "a hat": 4, "a bag": -2}
     assert verdict("a van or bus", odds) == 2
     assert verdict("a man without a hat", odds) < 0 < verdict("a man without a bag", odds)
-    assert verdict("a man with a bag", odds) < 0
 
 
 def test_a_state_is_read_and_not_agreed_to(verdict):

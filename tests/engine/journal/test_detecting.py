@@ -18,6 +18,7 @@ from longwatch.engine._journal import (
     kind_of,
     number_of,
 )
+from longwatch.engine._journal.traits import trait_of
 from longwatch.engine._model import choose_placement
 from support.cards import noise
 from support.inside import feed
@@ -58,11 +59,10 @@ def test_a_count_leaves_out_doubles_doubts_and_other_things(showing):
     boxes = [("a person", 0.99, LEFT), ("a person", 0.98, twin), ("a person", 0.97, MIDDLE)]
     scene = showing(*boxes, ("a dog", 0.96, RIGHT), ("a person", 0.5, RIGHT))
     assert finish(number_of(*scene, "people")) == 2
-    assert (
-        finish(checking._decided(*scene, "two people"))
-        > 0
-        > finish(checking._decided(*scene, "three people"))
+    two, three = (
+        finish(checking._decided(*scene, each, trait_of(each))) for each in ("two people", "three people")
     )
+    assert two > 0 > three
 
 
 @pytest.mark.parametrize(
