@@ -11,6 +11,7 @@ from longwatch.engine._base import Pixels, Zone
 SKETCH_EDGE, CELLS = 256, 32  # frames are compared at this size, in this many cells along an edge
 CHANGE_LEVELS = 10.0  # root mean square difference of a cell, out of 255
 MAX_GAIN = 1.25  # a camera's exposure may move this much without anything having changed
+LEAST_RELIGHTING, MAX_RELIGHTING = 1.15, 2.2  # a greater change may show what couldn't be seen before
 
 Sketch = NDArray[np.float32]
 
@@ -34,5 +35,20 @@ def differs(sketch: Sketch, before: Sketch | None) -> bool:
     if before is None:
         return True
     gain = np.clip((before.mean() + 1) / (sketch.mean() + 1), 1 / MAX_GAIN, MAX_GAIN)
-    squares = cv2.resize(np.square(sketch * gain - before), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+    return _is_unlike(sketch * gain, before)
+
+
+def is_relit(jpeg: bytes, before: bytes) -> bool:
+    """Whether the two differ in the light's strength and colour, and in nothing else."""
+    dim, bright = sorted((sketch_of(decoded(each)) for each in (jpeg, before)), key=np.mean)
+    if bright.mean() < LEAST_RELIGHTING * dim.mean():
+        return False
+    around = (SKETCH_EDGE // 4,) * 2  # a lamp lights a room unevenly
+    gains = (cv2.blur(bright, around) + 1) / (cv2.blur(dim, around) + 1)
+    relit = (dim * gains.clip(1 / MAX_RELIGHTING, MAX_RELIGHTING)).clip(0, 255)
+    return not _is_unlike(*(cv2.blur(each, (2, 2)) for each in (relit, bright)))  # its noise has grown too
+
+
+def _is_unlike(sketch: Sketch, other: Sketch) -> bool:
+    squares = cv2.resize(np.square(sketch - other), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
     return bool(squares.mean(2).max() > CHANGE_LEVELS**2)

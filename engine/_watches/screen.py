@@ -1,12 +1,13 @@
 """Sparing the model: a keyframe gets a look only if the index suggests that the verdict may have changed."""
 
+import re
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import Keyframe, Looker, check, head_of, is_plain_in, kind_of
+from longwatch.engine._journal import Keyframe, Looker, check, head_of, is_plain_in, is_relit, kind_of
 
 LEAST_SHIFT = 0.0075  # of the index's score, towards the other verdict
 SHIFT_PER_ODDS = 0.005  # a clearer verdict takes a larger shift
@@ -16,6 +17,7 @@ SAME_VIEW_IF_ENCODED, SAME_VIEW = 0.96, 0.9
 UNSURE_ODDS = 0.75
 BEYOND_DOUBT, SURELY_GONE = 2.0, -4.0  # log-odds
 STALE_SECONDS, RESTING_SECONDS = 10.0, 2.0
+OF_THE_LIGHT = re.compile(r"light|lamp|dark|dim|bright|sun|night|dusk|dawn| that (is|are) o(n|ff)")
 
 
 class _Look(NamedTuple):
@@ -84,7 +86,16 @@ class Screen:
 
     def _look(self, looker: Looker, keyframe: Keyframe, scores: Tensor) -> Steps[_Look]:
         """The check loses a small or half-hidden thing now and then, so it is sought where it last was."""
-        last, odds = self._last, (yield from check(looker, keyframe, self._thing))
+        last = self._last
+        if (
+            last
+            and not OF_THE_LIGHT.search(self._thing)
+            and is_relit(keyframe.picture, last.keyframe.picture)
+        ):
+            return last._replace(
+                keyframe=keyframe, scores=scores
+            )  # a second look could only differ by chance
+        odds = yield from check(looker, keyframe, self._thing)
         is_lost = last and looker.journal.index and SURELY_GONE < odds <= 0 < min(last.odds, self._steady)
         if last and is_lost and (yield from is_plain_in(looker, keyframe, self._thing, last.region)):
             return _Look(keyframe, scores, last.odds, last.region)
