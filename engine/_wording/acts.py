@@ -58,6 +58,10 @@ _AS_SEEN = (
     (r"^(?:(?:start|beg[aiu]n|keep|kept|continue)\w* (?:to )?)", "start "),
     (r"^(?:stop|finish|quit)\w* (?=\w+ing\b)", "stop "),
 )
+POSE = re.compile(  # "has her eyes closed", "hands in his pockets"
+    r"(?:(?:ha[sd]|have|keep\w*|kept) )?(?:(?:his|her|their|my) )?((?:hands|arms|legs|eyes|feet|mouth) "
+    r"(?:open|closed|shut|crossed|folded|(?:in|on|behind) (?:the|his|her|their|my) .*))$"
+)
 
 
 class Act(NamedTuple):
@@ -73,6 +77,8 @@ def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
     text = w.rewritten(" ".join(words).replace(" 's", "'s"), _AS_SEEN)
     phase, act = re.findall(r"^(?:(start|stop|not) )?(.+)", text)[0]
     event = {"stop": "leave", "not": "away"}.get(phase, "")
+    if pose := POSE.match(act):
+        return Act(replace(subject, act=f"with {pose[1].replace(' my ', ' their ')}"), event)
     verb, *after = act.split()
     words = [verb if verb in w.VERBS | w.PREPOSITIONS | w.AUXILIARIES else singular(verb), *after]
     if w.BEYOND_A_PICTURE.intersection(words):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.names import first_thing, is_findable
 from longwatch.engine._wording.query import OPEN, Query
-from longwatch.engine._wording.roles import Role, role_of, with_act
+from longwatch.engine._wording.roles import Role, is_everyone, role_of, with_act
 from longwatch.engine._wording.subjects import Subject
 from longwatch.engine._wording.tagger import Parse
 
@@ -32,7 +32,7 @@ def of_one_frame(query: Query, kind: str, role: Role, parse: Parse) -> Query:
 
 def checkable(kind: str, role: Role, parse: Parse) -> Role | None:
     """What a yes would mean is in view. The check is stricter than the model, which tends to agree."""
-    if w.EVERYONE.intersection(parse.span("a")[:1]) and role.event != "away":
+    if is_everyone(parse) and role.event != "away":
         return None
     if kind == "look":
         claim = with_act(role, _said(parse))

@@ -8,7 +8,7 @@ from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.frame_queries import meanwhile, of_one_frame
 from longwatch.engine._wording.order_queries import bounded, of_an_order
 from longwatch.engine._wording.query import Query
-from longwatch.engine._wording.roles import Role, of_anyone, role_of
+from longwatch.engine._wording.roles import Role, is_everyone, of_anyone, role_of
 from longwatch.engine._wording.sentence import words_of
 from longwatch.engine._wording.subjects import Subject, read_subject
 from longwatch.engine._wording.tagger import Parse
@@ -76,5 +76,5 @@ def _in_its_time(parse: Parse, role: Role, when: When | None) -> str:
         return "detail"  # "What does the second visitor look like?"
     if kind == "ever" and "leave" in parse.tokens and parse.span("a!") in (["on"], ["open"]):
         return "is"  # "Did I leave the oven on?"
-    has_everyone_left = kind == "ever" and role.event == "away" and w.EVERYONE.intersection(parse.span("a"))
+    has_everyone_left = kind == "ever" and role.event == "away" and is_everyone(parse)
     return "is" if has_everyone_left else kind

@@ -92,7 +92,7 @@ class Query:
         """The man is taken for granted in "what is the man wearing?", but not the floor in "on the floor"."""
         noun = self.subjects[0].noun.split()[-1] if self.subjects else ""
         named = rf"(?<!\bon)(?<!\bin)(?<!\bat)(?<!\bof) (the|my|that) ([\w-]+ ){{0,2}}{re.escape(noun)}"
-        is_named = re.search(rf"\b(he|she|his|her|they|their|am i)\b|{named}", self.text)
+        is_named = re.search(rf"\b(he|she|his|her|they|their|am i|everyone|everybody)\b|{named}", self.text)
         return bool(noun and is_named) and noun not in w.SURROUNDINGS
 
 

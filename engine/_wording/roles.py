@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._wording.acts import doing, is_passive
+from longwatch.engine._wording.acts import POSE, doing, is_passive
 from longwatch.engine._wording.names import is_a_trait, named, place_in, with_trait
 from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject
 from longwatch.engine._wording.tagger import Parse
@@ -43,6 +43,8 @@ def role_of(parse: Parse, tag: str) -> Role:
         role = role._replace(subject=replace(role.subject, ordinal=place))
     if role.event == "away" and re.search(rf"\b({w.PLACE}|{w.PARKING})$", role.subject.noun):
         return Role(EARLIER_THING, "away", is_named=False)  # an empty place is nobody's being there
+    if tag == "a" and subject and not role.event and (user := _user_of(subject, parse)):
+        return Role(replace(user, ordinal=role.subject.ordinal))
     is_abstract = name and subject is None and parse.kind not in ("who", "list")
     if is_abstract or (act and w.BE.intersection(parse.tokens) and is_passive(act)):  # no "ladder using"
         return role._replace(is_shown=False)
@@ -56,7 +58,7 @@ def with_act(role: Role, words: list[str], rest: Sequence[str] = ()) -> Role:
     """`rest` follows the act's words, and may name a place."""
     if words[:1] in (["do"], ["did"], ["doing"]) and words[1:] in (["that"], ["it"], ["this"], ["so"]):
         return Role(EARLIER_THING, role.event, is_named=False)
-    if words[1:] and _HAVING.match(" ".join(words)):
+    if words[1:] and _HAVING.match(" ".join(words)) and not POSE.match(" ".join(words)):
         return role._replace(subject=with_trait(role.subject, words))
     if not words and rest[1:2] in (["a"], ["an"]) and rest[0] in ("leave", "left", "walk", "walked"):
         words, role = list(rest), role._replace(event="")  # "... leave a box", "... walk a dog"
@@ -80,6 +82,24 @@ def is_nobody(parse: Parse) -> bool:
     return parse.span("a")[:1] in (["nobody"], ["no"], ["no-one"], ["none"])
 
 
+def is_everyone(parse: Parse) -> bool:
+    return bool(w.EVERYONE.intersection(parse.span("a")[:1])) or "they all " in " ".join(parse.tokens)
+
+
+def _user_of(thing: Subject, parse: Parse) -> Subject | None:
+    """Who is in view, if the question is of the thing's being in use."""
+    rest = parse.tokens[max(at for at, tag in enumerate(parse.tags) if tag == "a") + 1 :]
+    said = " ".join(word for word in rest if word not in w.BE | w.FILLERS)
+    is_parking = re.search(rf"\b{w.PARKING}$", thing.noun)
+    is_a_place = is_parking or re.search(rf"\b({w.PLACE}|table)$", thing.noun)
+    is_in_use = re.match(r"(in use|being used|occupied)\b" + r"|taken\b" * bool(is_a_place), said)
+    if not is_in_use or parse.kind not in ("is", "ever", "when", "long", "times"):
+        return None
+    if is_a_place:  # which the camera shows anyway
+        return Subject("a car") if is_parking else PERSON
+    return replace(PERSON, act=f"using {thing.definite}" if thing.noun else "")
+
+
 def _completed(parse: Parse) -> Parse:
     """With the words that can't stand outside a span, where the tagger has left them there."""
     tokens, tags = parse.tokens, list(parse.tags)
@@ -100,6 +120,4 @@ def _event(parse: Parse, tag: str) -> str:
     if event == "leave" and parse.span("a!") and not _ENDS.intersection(parse.tokens):
         return ""  # an act's end is meant only if some word says so
     is_empty = is_nobody(parse) and not (event or parse.span("a!"))
-    return (
-        "away" if is_empty or (w.EVERYONE.intersection(parse.span("a")[:1]) and event == "leave") else event
-    )
+    return "away" if is_empty or (is_everyone(parse) and event == "leave") else event

@@ -7,7 +7,7 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._wording.frame_queries import checkable, is_yes_no, to_look_at
 from longwatch.engine._wording.names import named
 from longwatch.engine._wording.query import Kind, Query
-from longwatch.engine._wording.roles import Role, is_nobody, of_anyone
+from longwatch.engine._wording.roles import Role, is_everyone, is_nobody, of_anyone
 from longwatch.engine._wording.subjects import PERSON, Subject
 from longwatch.engine._wording.tagger import Parse
 
@@ -17,6 +17,8 @@ OF_VISITS: dict[str, Kind] = {
 }  # fmt: skip
 _A_SEX = r"(?:an? )?(?:(?:wo)?man|(?:fe)?male|guy|lady|boy|girl)\b"
 _MAN_OR_WOMAN = re.compile(rf"\b{_A_SEX} or {_A_SEX}")
+_OF_A_SEX = re.compile(rf"\b{_A_SEX}\W*$")
+_ON_A_SURFACE = re.compile(r"\b(?:on|against) (the (?:wall|floor|ground|ceiling))\b")
 _TOGETHER = w.word_set("together once same simultaneously")
 
 
@@ -38,6 +40,8 @@ def of_visits(query: Query, kind: str, role: Role, parse: Parse) -> Query:
     is_last_seen = is_last_seen and not subject.act and "that is" not in subject.extra
     asks_the_sex = bool(_MAN_OR_WOMAN.search(query.text))
     if kind == "list" and (asks_the_sex or is_yes_no(parse)) and subject.ordinal is not None:
+        kind, asks_the_sex = "detail", asks_the_sex or bool(_OF_A_SEX.search(query.text))
+    if kind == "ever" and is_everyone(parse) and not event:  # to find one who did says nothing of the rest
         kind = "detail"
     if kind == "ever" and "again" in parse.flags:
         query, kind = replace(query, is_yes_no=True), "times"
@@ -64,7 +68,8 @@ def _visitor(kind: str, role: Role, parse: Parse) -> Subject:
     """Whose visits are sought."""
     subject = role.subject
     if kind == "detail":
-        subject = to_look_at(role, parse) or subject
+        surface = _ON_A_SURFACE.search(" ".join(parse.tokens))  # any frame is truer than the KV memory
+        subject = to_look_at(role, parse) or (surface and named(surface[1].split())) or subject
     elif kind == "list" and not role.is_named and subject.noun != PERSON.noun:
         subject = replace(PERSON, ordinal=subject.ordinal)  # "a safe that is open" shows nobody
     elif (not role.is_named and "longest" in parse.flags) or (kind == "list" and "who" in parse.tokens):

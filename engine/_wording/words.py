@@ -1,14 +1,14 @@
 """The small, closed sets of English words from which a question's shape is told. Nouns need no list."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def rewritten(text: str, rewrites: Iterable[tuple[str, str]]) -> str:
+def rewritten(text: str, rewrites: Iterable[tuple[str, str | Callable[[re.Match[str]], str]]]) -> str:
     """By each pattern and its replacement in turn."""
     for pattern, replacement in rewrites:
         text = re.sub(pattern, replacement, text)
@@ -22,7 +22,7 @@ IDLE = word_set(
     "each every either several more other different separate distinct unique individual new next same total "
     "longest parked neighbours neighbors"
 )
-EVERYONE = word_set("everyone everybody all")  # the check finds one, not all
+EVERYONE = word_set("everyone everybody every all")  # the check finds one, not all
 WRITTEN = word_set("word words number letter text")  # before what is written
 ANYONE = word_set(
     "anyone anybody someone somebody nobody no-one everyone everybody people person persons visitor "

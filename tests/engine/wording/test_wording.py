@@ -158,6 +158,15 @@ def at(hour, minute=0):
         ("How many of the visitors were men?", "count", ["a man"]),
         ("Did either horse lie down?", "ever", ["a horse lying"]),
         ("What did the dog do while I was out?", "doings", ["a dog"]),
+        ("I need to know if the table was in use at 1:45.", "at", ["a person"]),
+        ("Is the parking bay occupied?", "now", ["a car"]),
+        ("Was the printer being used at 3:10?", "at", ["a person using the printer"]),
+        ("How long was the treadmill in use?", "duration", ["a person using the treadmill"]),
+        ("When was the parcel taken?", "unsure", ["a parcel"]),
+        ("What was lying on the floor earlier?", "detail", ["a floor"]),
+        ("How long was her hand on her face?", "duration", ["a woman touching her face"]),
+        ("When were his hands in his pockets?", "when", ["a man with hands in his pockets"]),
+        ("Did she have her feet on the desk?", "ever", ["a woman with feet on the desk"]),
     ],
 )
 def test_kind_and_subject(question, kind, things):
@@ -326,6 +335,29 @@ def test_an_absence(question, kind, thing):
 def test_a_thing_being_there_does_not_settle_its_state(question):
     query = understand(question, [], RECORDING)
     assert (query.kind, query.is_presence) == ("now", False)
+
+
+@pytest.mark.parametrize(
+    ("question", "kind"),
+    [
+        ("Was everyone seated at 0:30?", "at"),
+        ("Are they all sitting?", "now"),
+        ("Did everyone wave?", "detail"),
+    ],
+)
+def test_finding_one_does_not_settle_what_everyone_did(question, kind):
+    query = understand(question, [], RECORDING)
+    assert (query.kind, query.is_presence, query.is_about_a_known_thing) == (kind, False, True)
+
+
+@pytest.mark.parametrize(
+    ("question", "ordinal"),
+    [("Was the second person to come in a woman?", 1), ("Was the first one in a man?", 0)],
+)
+def test_a_visitor_is_described_and_not_agreed_to_be_a_woman_or_a_man(question, ordinal):
+    query = understand(question, [], RECORDING)
+    assert (query.kind, query.asks_only_who) == ("detail", True)
+    assert (query.subjects[0].thing, query.subjects[0].ordinal) == ("a person", ordinal)
 
 
 def test_what_was_left_is_looked_for_now():
