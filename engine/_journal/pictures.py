@@ -43,7 +43,7 @@ def is_relit(jpeg: bytes, before: bytes) -> bool:
     dim, bright = sorted((sketch_of(decoded(each)) for each in (jpeg, before)), key=np.mean)
     if bright.mean() < LEAST_RELIGHTING * dim.mean():
         return False
-    around = (SKETCH_EDGE // 4,) * 2  # a lamp lights a room unevenly
+    around = (SKETCH_EDGE // 8,) * 2  # a lamp lights a room unevenly
     gains = (cv2.blur(bright, around) + 1) / (cv2.blur(dim, around) + 1)
     relit = (dim * gains.clip(1 / MAX_RELIGHTING, MAX_RELIGHTING)).clip(0, 255)
     return not _is_unlike(*(cv2.blur(each, (2, 2)) for each in (relit, bright)))  # its noise has grown too
