@@ -7,15 +7,22 @@ from longwatch.engine._journal.detectable import ANYONE, kind_of
 from longwatch.engine._journal.index import Index, surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.opinions import HEAD_SLACK, refereed
-from longwatch.engine._journal.spotting import CERTAIN, UNSEEN, is_another_animal, odds_of_at_least, spots
-from longwatch.engine._journal.traits import Trait, alternatives_of, amount_of, head_of, is_written, trait_of
+from longwatch.engine._journal.opinions import HEAD_SLACK, odds_of_amount, refereed
+from longwatch.engine._journal.spotting import CERTAIN, UNSEEN, is_another_animal, spots
+from longwatch.engine._journal.traits import (
+    Trait,
+    alternatives_of,
+    amount_of,
+    head_of,
+    is_qualified,
+    trait_of,
+)
 
 # All in log-odds, but for the gain of the index's score.
 HOPELESS, SURE = -1.5, 0.6  # a verdict between these gets a closer look
 LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
 PLAIN_UP_CLOSE = 2.0  # enlarged, much else earns a weaker yes
-HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 5.0  # between these, the referee is asked
+HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 5.0  # a description between these goes to the referee
 HALF_TRUTH_DOUBT = 0.8  # of a description, if there is no referee
 CERTAIN_CREDIT, MOST_PERSON_CREDIT, UNSEEN_DOUBT, OTHER_SPECIES_DOUBT = 1.6, 4.2, 1.2, 3.5  # the detector's
 
@@ -54,11 +61,9 @@ def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
         return (
             bound if bound <= HOPELESS else min(bound, (yield from _decided(looker, keyframe, thing, trait)))
         )
-    agreed = yield from agreement(looker, keyframe, thing)
-    verdict = yield from _refereed(looker, keyframe, thing, agreed)
+    verdict = yield from _weighed(looker, keyframe, thing)
     verdict += (say := (yield from _detectors_say(looker, keyframe, thing, verdict)))
-    is_in_doubt = say <= 0 and verdict < SURE and max(verdict, agreed + say) > HOPELESS
-    if is_in_doubt and (index := looker.journal.index) and head_of(thing) == thing:
+    if say <= 0 and HOPELESS < verdict < SURE and (index := looker.journal.index) and head_of(thing) == thing:
         return (yield from _look_closer(looker, index, keyframe, thing, verdict))
     return verdict
 
@@ -88,19 +93,17 @@ def _look_closer(
     gain = (yield from looker.scores([closer], thing))[0] - float(score)
     if verdict <= 0 and gain <= LEAST_GAIN:
         return verdict
-    up_close = yield from _refereed(looker, closer, thing, (yield from agreement(looker, closer, thing)))
-    return verdict + CLOSER_WEIGHT * (up_close - verdict)
+    return verdict + CLOSER_WEIGHT * ((yield from _weighed(looker, closer, thing)) - verdict)
 
 
-def _refereed(looker: Looker, keyframe: Keyframe, thing: str, agreed: float) -> Steps[float]:
-    """The referee can't read, and adds nothing to the detector about the things that it knows."""
-    head, kind = head_of(thing), kind_of(thing)
-    is_described = head != thing or len(thing.split()) > 2
-    hopeless = HOPELESS_IN_A_CROWD if is_described else HOPELESS
-    if is_written(thing) or (kind and kind.is_exact) or not hopeless < agreed < BEYOND_DOUBT:
+def _weighed(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
+    """The referee judges descriptions. It can't read, and knows fewer things than the index does."""
+    agreed, head = (yield from agreement(looker, keyframe, thing)), head_of(thing)
+    is_described = head != thing or is_qualified(thing)
+    if not is_described or not HOPELESS_IN_A_CROWD < agreed < BEYOND_DOUBT:
         return agreed
     if looker.referee:
-        close_up = (yield from close_up_of(looker, keyframe, thing, is_needed=True)) if is_described else None
+        close_up = yield from close_up_of(looker, keyframe, thing, is_needed=True)
         return (yield from refereed(looker, close_up or keyframe, thing, agreed))
     if head == thing:
         return agreed
@@ -109,7 +112,7 @@ def _refereed(looker: Looker, keyframe: Keyframe, thing: str, agreed: float) -> 
 
 def _decided(looker: Looker, keyframe: Keyframe, thing: str, trait: Trait) -> Steps[float]:
     if (amount := amount_of(thing)) and head_of(amount[1]) == amount[1]:  # not "people on the bench"
-        odds = yield from odds_of_at_least(looker.journal.index, keyframe, kind_of(amount[1]), amount[0])
+        odds = yield from odds_of_amount(looker, keyframe, amount[1], amount[0])
         if odds is not None:
             return odds
     return (yield from odds_of_trait(looker, keyframe, trait))

@@ -6,6 +6,7 @@ from longwatch.engine._journal.close_ups import MAX_CANDIDATES, enlarged
 from longwatch.engine._journal.detectable import ROLES, kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.opinions import odds_of_amount
 from longwatch.engine._journal.spotting import Spot, spots
 from longwatch.engine._journal.traits import DIGITS, amount_question, head_of
 
@@ -16,7 +17,10 @@ def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
     if not (found and kind):
         return (yield from _by_the_model(looker, keyframe, plural))
     if kind.is_exact or singular(plural) in ROLES:
-        return len(found)
+        number = len(found)
+        while ((yield from odds_of_amount(looker, keyframe, plural, number + 1)) or 0) > 0:
+            number += 1
+        return number
     if len(found) > MAX_CANDIDATES:
         return min(len(found), (yield from _by_the_model(looker, keyframe, plural)))
     return (yield from _fitting(looker, keyframe, found, with_article(singular(plural))))

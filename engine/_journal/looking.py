@@ -33,7 +33,7 @@ class Looker:
 
     def __init__(self, journal: Journal, on_look: Callable[[], object] = lambda: None) -> None:
         self.journal, self.backbone = journal, journal.state.model.backbone
-        self.referee = journal.index and journal.index.referee
+        self.referee = journal.index.referee if journal.index else None
         self._state = journal.state
         self._on_look = on_look
         self._last: _Prefilled | None = None

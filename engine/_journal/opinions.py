@@ -1,16 +1,20 @@
 """The referee's second opinions, for a looker that has one. docs/journal.md has the weights' method."""
 
 from longwatch.engine._base import Steps
+from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.traits import head_of
+from longwatch.engine._journal.spotting import odds_of_at_least
+from longwatch.engine._journal.traits import DIGITS, head_of
 
 # In log-odds.
 OWN_WEIGHT, REFEREE_WEIGHT, DOUBT = 0.5, 0.8, 1.1  # for a thing
 ANSWER_WEIGHT, ANSWER_DOUBT = 0.9, 0.65  # of both, for a question as it was asked
 HEAD_SLACK = 1.0  # "a man in black" is at most this much likelier than "a man"
 BORNE_OUT = 0.6
+DOUBTED_BOX, SURE_BOX = -3.0, 1.0  # the detector's, between which the referee counts too
 
+MAX_COUNTED = 5
 LEAST_PROBABILITY, MAX_ANSWER_TOKENS = 0.35, 6  # of the referee's own answer
 BE_BRIEF = "\nGive a very brief answer."  # or the model may say that it can't tell
 
@@ -21,6 +25,19 @@ def refereed(looker: Looker, keyframe: Keyframe, thing: str, agreed: float) -> S
     if (head := head_of(thing)) != thing and odds > 0:
         odds = min(odds, (yield from _odds_of_yes(looker, keyframe, f"is there {head}?")) + HEAD_SLACK)
     return OWN_WEIGHT * agreed + REFEREE_WEIGHT * odds - DOUBT
+
+
+def odds_of_amount(looker: Looker, keyframe: Keyframe, plural: str, least: int) -> Steps[float | None]:
+    """Of at least so many, or None if the detector can't tell. It doubts whoever is half hidden."""
+    odds = yield from odds_of_at_least(looker.journal.index, keyframe, kind_of(plural), least)
+    if odds is None or looker.referee is None or not DOUBTED_BOX < odds < SURE_BOX or least > MAX_COUNTED:
+        return odds
+    if (own := keyframe.verdicts.get(asked := f"referee: {least} {plural}")) is None:
+        logits = yield from looker.referees_next_token(keyframe, f"how many {plural} are there?")
+        numbers = logits[[looker.referee.token_of(digit) for digit in DIGITS]]
+        own = float(numbers[least:].logsumexp(0) - numbers[:least].logsumexp(0))
+        keyframe.remember(asked, own)
+    return odds + own
 
 
 def is_so(looker: Looker, keyframe: Keyframe, question: str) -> Steps[bool]:

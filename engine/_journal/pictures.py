@@ -4,7 +4,7 @@ import math
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from longwatch.engine._base import Pixels, Zone
 
@@ -35,7 +35,7 @@ def differs(sketch: Sketch, before: Sketch | None) -> bool:
     if before is None:
         return True
     gain = np.clip((before.mean() + 1) / (sketch.mean() + 1), 1 / MAX_GAIN, MAX_GAIN)
-    return _is_unlike(sketch * gain, before)
+    return _is_large(sketch * gain - before)
 
 
 def is_relit(jpeg: bytes, before: bytes) -> bool:
@@ -46,9 +46,9 @@ def is_relit(jpeg: bytes, before: bytes) -> bool:
     around = (SKETCH_EDGE // 8,) * 2  # a lamp lights a room unevenly
     gains = (cv2.blur(bright, around) + 1) / (cv2.blur(dim, around) + 1)
     relit = (dim * gains.clip(1 / MAX_RELIGHTING, MAX_RELIGHTING)).clip(0, 255)
-    return not _is_unlike(*(cv2.blur(each, (2, 2)) for each in (relit, bright)))  # its noise has grown too
+    return not _is_large(cv2.blur(relit - bright, (2, 2)))  # its noise has grown too
 
 
-def _is_unlike(sketch: Sketch, other: Sketch) -> bool:
-    squares = cv2.resize(np.square(sketch - other), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+def _is_large(difference: ArrayLike) -> bool:
+    squares = cv2.resize(np.square(difference), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
     return bool(squares.mean(2).max() > CHANGE_LEVELS**2)

@@ -40,7 +40,7 @@ logger = logging.getLogger(__name__)
 class Referee:
     def __init__(self, stock: Any, tokenizer: Tokenizer, blocks: Blocks) -> None:
         vision, asking, answering = stock.vision_model, stock.text_encoder, stock.text_decoder
-        self._patches = own_copy(vision.embeddings)
+        self._patches: Any = own_copy(vision.embeddings)
         self._vision_norm = own_copy(vision.post_layernorm)
         self._vision_layers = [_VisionLayer(each, blocks) for each in _taken(vision.encoder.layers)]
         self._asking = [_TextLayer(each, blocks) for each in _taken(asking.encoder.layer)]
@@ -48,7 +48,7 @@ class Referee:
         self._asked_words = _Words(asking.embeddings, blocks)
         self._answered_words = _Words(answering.bert.embeddings, blocks)
         self._start, self.end = stock.decoder_start_token_id, stock.config.text_config.sep_token_id
-        self._like: Tensor = self._vision_norm.weight  # for its device and type
+        self._like: Tensor = vision.post_layernorm.weight  # for its device and type
         head = answering.cls.predictions
         self._transform = own_copy(head.transform)
         self._head = blocks.project(None, head.decoder)
@@ -134,7 +134,7 @@ class _TextLayer:
 
     def __call__(self, hidden: Tensor, other: Tensor, is_causal: bool) -> Tensor:
         heads = _split(self._qkv(hidden), 3, self._heads)
-        own = nn.functional.scaled_dot_product_attention(*heads, is_causal=is_causal)
+        own = nn.functional.scaled_dot_product_attention(heads[0], heads[1], heads[2], is_causal=is_causal)
         hidden = self._added(0, hidden, own[0].transpose(0, 1).flatten(1))
         hidden = self._added(1, hidden, _attended(_split(self._query(hidden), 1, self._heads)[0], other))
         return self._added(2, hidden, self._activation(self._up(hidden)))

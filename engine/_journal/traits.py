@@ -40,7 +40,7 @@ def head_of(thing: str) -> str:
     """Such as "a cat" for "a cat on the sofa", which an empty sofa must not pass for."""
     if (words := thing.split()) and words[0] in _AMOUNTS:
         return "a person" if words[1:2] == ["people"] else " ".join(words[1:]) or "a thing"
-    if is_written(thing):
+    if thing.startswith(_WRITTEN):
         return thing
     if state := _STATE.fullmatch(thing):
         return thing[: state.end(1)]
@@ -65,13 +65,14 @@ def alternatives_of(thing: str) -> tuple[str, str] | None:
     return f"{first} {second.split()[-1]}" if re.search(rf" {_SHADE}$", first) else first, second
 
 
-def is_written(thing: str) -> bool:
-    return thing.startswith(_WRITTEN)
+def is_qualified(thing: str) -> bool:
+    """As "a blue box" is, and "a police car", of which the model sees only that it is a car."""
+    return not thing.startswith(_WRITTEN) and len(thing.split()) > 2
 
 
 def trait_of(thing: str) -> Trait | None:
     """A state or an amount, of which a yes to the whole description says nothing."""
-    if is_written(thing):
+    if thing.startswith(_WRITTEN):
         return None
     if state := _STATE.fullmatch(thing):
         return _state(*state.groups())

@@ -99,14 +99,11 @@ def test_the_referee_must_see_the_head_of_a_description(verdict):
     assert verdict("a man in grey", odds, referee=lambda _, thing: odds[thing]) < 0
 
 
-@pytest.mark.parametrize(("thing", "odds"), [("the word RED", 1), ("a dog", 1), ("a fox", 6), ("a fox", -3)])
-def test_the_referee_is_spared_writing_the_detectors_things_and_what_is_clear(verdict, thing, odds):
+@pytest.mark.parametrize(
+    ("thing", "odds"), [("the word RED", 1), ("a fox", 1), ("a red fox", 6), ("a red fox", -3)]
+)
+def test_the_referee_is_spared_writing_plain_things_and_what_is_clear(verdict, thing, odds):
     assert verdict(thing, {thing: odds}, referee=pytest.fail) == pytest.approx(odds)
-
-
-def test_what_is_too_small_for_the_referee_gets_a_closer_look(verdict):
-    odds = {"a fox": 2}
-    assert verdict("a fox", odds, odds, referee=lambda seen, _: -3 if seen.id >= 0 else 4) > 1
 
 
 def test_an_empty_sofa_is_no_cat_on_it(verdict):

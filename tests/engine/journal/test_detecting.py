@@ -65,6 +65,14 @@ def test_a_count_leaves_out_doubles_doubts_and_other_things(showing):
     assert two > 0 > three
 
 
+@pytest.mark.parametrize(("probability", "said", "number"), [(0.8, 2, 2), (0.8, 1, 1), (0.3, 2, 1)])
+def test_the_referee_settles_whether_a_doubted_box_counts(showing, monkeypatch, probability, said, number):
+    looker, keyframe = showing(("a person", 0.99, LEFT), ("a person", probability, RIGHT))
+    looker.referee = SimpleNamespace(token_of=int)
+    monkeypatch.setattr(looker, "referees_next_token", lambda *_: at_once(9 * torch.eye(10)[said]))
+    assert finish(number_of(looker, keyframe, "people")) == number
+
+
 @pytest.mark.parametrize(
     ("thing", "agreement", "probability", "is_there"),
     [
