@@ -7,7 +7,16 @@ import torch
 from torch import Tensor
 
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import Keyframe, Looker, check, head_of, is_plain_in, is_relit, kind_of
+from longwatch.engine._journal import (
+    FIRST_YES,
+    Keyframe,
+    Looker,
+    check,
+    head_of,
+    is_plain_in,
+    is_relit,
+    kind_of,
+)
 
 LEAST_SHIFT = 0.0075  # of the index's score, towards the other verdict
 SHIFT_PER_ODDS = 0.005  # a clearer verdict takes a larger shift
@@ -55,7 +64,8 @@ class Screen:
         if takes_two and last and bar is not None and (last.odds > bar) != (self._steady > bar):
             bar = None
         odds = yield from self._newest_odds(looker, keyframe, time, bar, is_skipped)
-        if takes_two and abs(odds) < BEYOND_DOUBT:
+        is_said_twice = last and last is not self._last and min(odds, last.odds) > FIRST_YES
+        if takes_two and abs(odds) < BEYOND_DOUBT and not is_said_twice:
             odds = (odds + self._steady) / 2
         self._steady = min(max(odds, -BEYOND_DOUBT), BEYOND_DOUBT)
         return odds
