@@ -44,8 +44,11 @@ class AnswerDraft:
 
     def add(self, piece: str) -> None:
         """A token of the model's."""
-        self._token_times.append(time.perf_counter())
+        self.time_token()
         self._append([piece])
+
+    def time_token(self) -> None:
+        self._token_times.append(time.perf_counter())
 
     def write(self, text: str) -> None:
         """Computed text, in which each word counts as a token."""

@@ -5,6 +5,7 @@ import re
 from longwatch.engine._answer.prompts import (
     about_writing,
     asks_for_one_thing,
+    asks_for_yes_or_no,
     for_the_referee,
     is_about_looks,
     is_of_writing,
@@ -22,10 +23,9 @@ from longwatch.engine._journal import (
 )
 
 MAX_SENTENCES = 2  # a small model that goes on starts to invent
-SENTENCE_TOKENS = 48
 MAX_REFEREED_CHARACTERS = 160  # of a message
 WRITING = "a written word"
-EMBELLISHMENT = re.compile(r", (with|which|\w+ing) .*")  # where the model invents most
+EMBELLISHMENT = re.compile(r", (with|which|\w+ing) (?!.* and )[^,]*$")  # where the model invents most
 ASKS_FOR_MUCH = re.compile(r"\b(detail|everything|all the|read|list)", re.IGNORECASE)
 
 
@@ -39,8 +39,10 @@ def look(
     query, seen = reply.query, keyframe
     if query.subjects and not reply.has_form and is_about_looks(reply.prompt):
         seen = (yield from close_up_of(reply.looker, keyframe, query.subjects[0].thing)) or keyframe
-    question = for_the_referee(reply.asked.question) if _may_be_refereed(reply) else None
-    if question and query.is_yes_no:
+    question = (
+        for_the_referee(reply.asked.question) if (yield from _may_be_refereed(reply, keyframe)) else None
+    )
+    if question and query.is_yes_no and asks_for_yes_or_no(question):
         reply.write(lead + ("Yes." if (yield from is_so(reply.looker, seen, question)) else "No."))
     elif question and asks_for_one_thing(question) and not query.asks_for_the_view:
         reply.write(lead + (yield from _refereed(reply, seen, question)))
@@ -52,15 +54,18 @@ def look(
         reply.remark(f"{stop} That was at {reply.clock.say(keyframe.start)}.")
 
 
-def _may_be_refereed(reply: Reply) -> bool:
-    """The referee follows no form or instructions, and knows only English."""
+def _may_be_refereed(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
+    """The referee follows no form or instructions, knows only English, and can't read."""
     asked = reply.question
-    return (
-        reply.looker.referee is not None
-        and reply.query.kind != "open"
-        and not (reply.has_form or asked.says_how_to_answer or ASKS_FOR_MUCH.search(reply.prompt))
-        and len(asked.text) <= MAX_REFEREED_CHARACTERS
-    )
+    if (
+        reply.looker.referee is None
+        or reply.query.kind == "open"
+        or len(asked.text) > MAX_REFEREED_CHARACTERS
+    ):
+        return False
+    if reply.has_form or reply.has_a_rider or asked.says_how_to_answer or ASKS_FOR_MUCH.search(reply.prompt):
+        return False
+    return not (yield from reply.journal.is_of_a_screen(keyframe.vector))
 
 
 def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
@@ -68,17 +73,21 @@ def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
     asked, looker, pieces = reply.asked, reply.looker, list[str]()
 
     def take(piece: str) -> bool:
+        reply.draft.time_token()
         pieces.append(piece)
         return piece.endswith(".")
 
     prompt = reply.question.instructed(looker.backbone, reply.prompt)
-    yield from looker.ask(keyframe, prompt, asked.beginning, SENTENCE_TOKENS, take)
+    reason = yield from looker.ask(keyframe, prompt, asked.beginning, reply.draft.max_tokens, take)
+    reply.draft.is_cut_short = reason == "length"
     said = EMBELLISHMENT.sub(".", "".join(pieces))
     answer = f"{asked.shown} {said.strip()}".strip()
-    if is_of_writing(said) or (yield from is_borne_out(looker, keyframe, asked.beginning + said)):
+    if reason == "length" or is_of_writing(said):
+        return answer
+    if (yield from is_borne_out(looker, keyframe, asked.beginning + said)):
         return answer
     if own := (yield from referees_answer(looker, keyframe, question)):
-        return answer if own in said.lower() else f"{own.capitalize()}."
+        return answer if re.search(rf"\b{re.escape(own)}\b", said.lower()) else f"{own.capitalize()}."
     return f"I'm not sure. {answer}"
 
 

@@ -23,20 +23,21 @@ _ON_A_NOTICE = re.compile(
     re.IGNORECASE,
 )
 _OF_WRITING = re.compile(
-    r"\b(sa(y|ys|id)|read\w*|writ\w+|spel\w+|text|words?|letters?|numbers?|title|sign|label|screen|slide|error|card|note|page|time|\w*board)\b"
+    r"\b(sa(y|ys|id)|read\w*|writ\w+|spel\w+|text|words?|letters?|numbers?|title|sign|label|screen|slide|error|card|note|page|time|\w*board"
+    r"|name|brand|logo|price|plate|clock|app|tab|monitor|terminal|warning|message)\b"
     r"|\d|[\"“]"
 )
+_YES_OR_NO = re.compile(r"(?!.*\b(what|which|where|how|why)\b)\W*(\w+,? )?(is|are|does|do|ha[sd]|have|can)\b")
 _ONE_THING = re.compile(r"(?!.*\b(and|see|happen\w*|going on|describe)\b).*\b(what|which|where)")
 _AS_OF_A_PICTURE = (
     (r"^.*?\b(?:if|whether) ((?:the |an? )?\w+) (is|are|was|were|am)\b", r"\2 \1"),
     (r"\b(?:am|was) i\b", "is the person"),
     (r"\b(?:do|did) i\b", "does the person"),
     (r"\bmy\b", "the"),
-    (r"(?<=\w) (?:at|by|near) the \w+(?= \w)", ""),  # it would answer for the place too
     (r"\bwas\b", "is"),
     (r"\bwere\b", "are"),
     (r"^did\b", "does"),
-    (r" (?:still|(?:right )?now|at the moment)\b", ""),
+    (r" (?:still(?= \w)|(?:right )?now|at the moment)\b", ""),
 )
 
 
@@ -70,6 +71,10 @@ def for_the_referee(question: str) -> str | None:
 
 def is_of_writing(text: str) -> bool:
     return bool(_OF_WRITING.search(text.lower()) or re.search(r"\b[A-Z]{3}", text))
+
+
+def asks_for_yes_or_no(question: str) -> bool:
+    return bool(_YES_OR_NO.match(question))
 
 
 def asks_for_one_thing(question: str) -> bool:

@@ -46,6 +46,7 @@ class Reply:
         self.journal, self.query, self.clock, self.draft = journal, query, clock, draft
         self.question = question
         self.options = sentence.options
+        self.has_a_rider = not question.text.rstrip().endswith(sentence.original)  # "... Explain why."
         self.has_form = bool(sentence.options or question.prefill)  # then only a letter or a look will do
         self.looker = Looker(journal, draft.count_look)
         self.keyframes = journal.between(*query.when)

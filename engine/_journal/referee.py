@@ -32,7 +32,9 @@ from longwatch.engine._model import (
 REFEREE_MODEL = "Salesforce/blip-vqa-base"
 MAX_QUESTION_TOKENS = 35  # as in its training
 
-Impression = list[Tensor]  # a picture's keys and values for each layer that reads a question; 21 MB in all
+Impression = list[
+    Tensor
+]  # a picture's keys and values for each layer that reads a question; 21 MB in 16 bits
 
 logger = logging.getLogger(__name__)
 

@@ -21,8 +21,8 @@ def test_a_question_as_the_model_gets_it(question, prompt):
     ("question", "plain"),
     [
         ("Was I still smiling?", "is the person smiling?"),
-        ("Did the man by the door have a beard?", "does the man have a beard?"),
-        ("Is the man by the door?", "is the man by the door?"),
+        ("Did the man have a beard?", "does the man have a beard?"),
+        ("Is he standing still?", "is he standing still?"),
         ("Tell me if the gate was open", "is the gate open"),
         ("Does the sign say stop?", None),
         ("Is it the EXIT?", None),

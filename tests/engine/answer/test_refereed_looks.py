@@ -47,6 +47,17 @@ def test_the_referee_can_turn_a_yes(ask):
     assert [ask("Is it raining?", "Yes.", odds) for odds in (-50, 50)] == ["No.", "Yes."]
 
 
+@pytest.mark.parametrize("question", ["What is on the line, if anything?", "Is it raining? Explain why."])
+def test_a_question_that_asks_for_more_gets_no_bare_yes(ask, question):
+    assert ask(question, "A shirt, hanging there, is wet.", odds=50) == "A shirt, hanging there, is wet."
+
+
+def test_a_screen_is_left_to_the_model(ask, monkeypatch):
+    monkeypatch.setattr("longwatch.engine._journal.journal.SCREENS", ["a screen"])
+    monkeypatch.setattr("longwatch.engine._journal.journal.SCREEN_SCORE", -9)
+    assert ask("What is open?", "Firefox.", odds=-3) == "Firefox."
+
+
 def test_writing_and_a_wanted_form_are_left_to_the_model(ask):
     assert ask("What does the sign say?", "Stop.", odds=-3) == "Stop."
     assert ask("What is on the line?", 'A flag with "Go".', odds=-3) == 'A flag with "Go".'

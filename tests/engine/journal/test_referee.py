@@ -12,6 +12,7 @@ from longwatch.engine._model import choose_placement
 from support.cards import noise
 from support.tiny import save_randomized
 
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 WORDS = ["?", "is", "it", "red", "yes", "no", "start", "end"]
 
 
@@ -30,17 +31,20 @@ def folder(tmp_path, monkeypatch):
     return saved
 
 
-@pytest.mark.parametrize(("precision", "tolerance"), [("exact", 1e-4), ("auto", 0.1)])
+@pytest.mark.parametrize(
+    ("device", "precision", "tolerance"),
+    [("cpu", "exact", 1e-4), ("cpu", "auto", 0.1), pytest.param("cuda", "auto", 0.1, marks=needs_cuda)],
+)
 @pytest.mark.parametrize("begun", [[], [3, 4]])
 @torch.inference_mode()
-def test_its_logits_are_transformers(folder, precision, tolerance, begun):
+def test_its_logits_are_transformers(folder, device, precision, tolerance, begun):
     stock, rgb = transformers.BlipForQuestionAnswering.from_pretrained(folder), noise(0, 32, 32)
     image = normalize(torch.tensor(rgb).permute(2, 0, 1), torch.zeros(1), CLIP_STATISTICS)
     seen = stock.vision_model(image[None])[0]
     asked = stock.text_encoder(torch.tensor([[1, 2, 3, 0]]), encoder_hidden_states=seen)[0]
     expected = stock.text_decoder(torch.tensor([[6, *begun]]), encoder_hidden_states=asked).logits[0, -1]
 
-    own = referee.load_referee(choose_placement("cpu", precision))
+    own = referee.load_referee(choose_placement(device, precision))
     logits = finish(own.next_token(finish(own.see(rgb)), "is it red?", begun))
     torch.testing.assert_close(logits, expected, atol=tolerance * float(expected.std()), rtol=0)
 

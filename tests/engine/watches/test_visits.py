@@ -122,7 +122,12 @@ def test_what_the_index_overlooks_is_caught_once_the_scene_rests(stream, unranke
 
 @pytest.mark.parametrize(
     ("odds", "times"),
-    [([-3, 1.5, -3, -3, -3], []), ([-3, 1.5, 1.5, 1.5, 1.5], [2]), ([3, -1, 1, 1, 3], [0])],
+    [
+        ([-3, 1.5, -3, -3, -3], []),
+        ([-3, 1.5, 1.5, 1.5, 1.5], [2]),
+        ([3, -1, 1, 1, 3], [0]),
+        ([-3, 0.6, 0.6, -3, -3], [2]),
+    ],
 )
 @pytest.mark.parametrize("condition", ["a man lying down", "a man"])
 def test_a_doubt_about_a_description_or_sort_takes_two_frames(stream, monkeypatch, condition, odds, times):

@@ -32,6 +32,7 @@ def yard(tiny_model, _tiny_index_folder, tmp_path_factory):
     folder, options = tmp_path_factory.mktemp("state"), {"model": str(tiny_model), "budget": 200}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("longwatch.engine._journal.index.INDEX_MODEL", _tiny_index_folder)
+        patch.setattr("longwatch.engine._journal.index.load_referee", lambda _: None)
         staged.stage(patch)
         with Engine(**options) as engine:
             stream = engine.open_stream()
