@@ -89,16 +89,12 @@ def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
         return False
     if query.is_about_the_asker and (yield from check(reply.looker, keyframe, "a hand")) > 0:
         return False
-    if (
-        subject.is_pronoun
-        and not query.is_presence
-        and (yield from check(reply.looker, keyframe, ANIMAL)) > 0
-    ):
+    if query.is_presence:
+        return (yield from check(reply.looker, keyframe, subject.thing)) < FIRST_YES
+    least = 0 if subject.noun == PERSON.noun else DOUBTED_ODDS
+    if (yield from check(reply.looker, keyframe, subject.noun)) > least:
         return False
-    if query.is_presence or subject.noun == PERSON.noun:
-        thing = subject.thing if query.is_presence else subject.noun
-        return (yield from check(reply.looker, keyframe, thing)) < FIRST_YES * query.is_presence
-    return (yield from check(reply.looker, keyframe, subject.noun)) <= DOUBTED_ODDS
+    return not (subject.is_pronoun and (yield from check(reply.looker, keyframe, ANIMAL)) > 0)
 
 
 def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: str) -> Steps[None]:

@@ -1,6 +1,5 @@
 """One person or thing, cut out and enlarged, so that it isn't mixed up with its neighbours."""
 
-import struct
 from dataclasses import replace
 
 import torch
@@ -9,6 +8,7 @@ from longwatch.engine._base import Steps
 from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.pictures import decoded
 from longwatch.engine._journal.spotting import Spot, spots
 from longwatch.engine._journal.traits import head_of
 
@@ -51,15 +51,10 @@ def largest(found: list[Spot], number: int) -> list[Spot]:
 
 
 def enlarged(looker: Looker, keyframe: Keyframe, spot: Spot) -> Steps[Keyframe]:
-    rows, columns = _shape_of(keyframe.picture)
+    rows, columns, _ = decoded(keyframe.picture).shape
     aspect, (left, top, right, bottom) = columns / rows, spot.zone
     width, height = MARGIN * (right - left), MARGIN * (bottom - top)
     width, height = max(width, NARROWEST * height / aspect), max(height, NARROWEST * width * aspect)
     x, y = (left + right) / 2, (top + bottom) / 2
     zone = max(0, x - width / 2), max(0, y - height / 2), min(1, x + width / 2), min(1, y + height / 2)
     return (yield from looker.part(keyframe, zone))
-
-
-def _shape_of(jpeg: bytes) -> tuple[int, int]:
-    """Rows and columns, from the frame header of a baseline JPEG. OpenCV can't tell without decoding."""
-    return struct.unpack_from(">HH", jpeg, jpeg.index(b"\xff\xc0") + 5)

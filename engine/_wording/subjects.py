@@ -45,7 +45,7 @@ class Subject:
     def called_it(self) -> str:
         """After "a man with a hat", "it" is the hat."""
         owned = re.search(r" an? (.*)", self.extra)
-        return f"the {owned[1]}" if owned else self.definite.partition(" that is ")[0]
+        return f"the {owned[1]}" if owned else replace(self, act="").definite.partition(" that is ")[0]
 
 
 PERSON = Subject("a person")

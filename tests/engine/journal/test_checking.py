@@ -4,7 +4,6 @@ import math
 import random
 from collections import defaultdict
 
-import numpy as np
 import pytest
 import torch
 
@@ -15,7 +14,6 @@ from longwatch.engine._journal import (
     agreement,
     check,
     checking,
-    close_ups,
     is_plain_in,
     opinions,
 )
@@ -166,9 +164,3 @@ def test_the_check_ends_for_any_condition(verdict):
 
 def test_a_state_is_not_judged_from_a_region():
     assert not finish(is_plain_in(None, None, "a door that is open", 0))
-
-
-@pytest.mark.parametrize(("shape", "kept"), [((270, 480), (270, 480)), ((1920, 1080), (768, 432))])
-def test_a_pictures_shape_is_read_from_its_header(shape, kept):
-    keyframe = Keyframe.of(0, np.zeros((*shape, 3), np.uint8), 0, torch.ones(1, 1))
-    assert close_ups._shape_of(keyframe.picture) == kept
