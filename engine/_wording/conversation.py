@@ -128,7 +128,7 @@ def _untimed(previous: Query, read: Parse, text: str) -> Query:
     if previous.kind not in ("now", "open") and read.kind != "view":
         # After an answer about the past, so are "What is it?" and "Anyone in red?".
         is_past |= not words & w.AUXILIARIES or read.tokens[-2:] in (("is", "it"), ("is", "that"))
-    if read.kind == "same" and read.tokens[0].startswith("any"):  # with no question to repeat
+    if read.kind in ("same", "look", "detail") and read.tokens[0].startswith("any"):  # "Anyone in red?"
         read = replace(read, kind="ever", certainty=1)
     has_a_tense = (w.AUXILIARIES | w.VERBS | w.FILLERS).intersection(read.span("")) or of_time or read.flags
     if previous.kind == "now" and not has_a_tense:

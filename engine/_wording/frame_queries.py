@@ -49,7 +49,8 @@ def _said(parse: Parse) -> list[str]:
 def _says_more(role: Role, parse: Parse) -> bool:
     """In a last word that the tagger has passed over: "Is the horse grazing?"."""
     said = [word for word in _said(parse) if word not in w.BE | w.LINKS | {"when"}]
-    return len(said) == 1 and said[0] not in w.VERBS | w.PREPOSITIONS and not role.event
+    is_one_word = len(said) == 1 and said[0] not in w.VERBS | w.PREPOSITIONS and not role.event
+    return is_one_word or "alone" in said
 
 
 def to_look_at(role: Role, parse: Parse) -> Subject | None:

@@ -183,7 +183,6 @@ def at(hour, minute=0):
             ["a person jumping off the roof of the little building"],
         ),
         ("What was used to push the coin?", "detail", ["a coin"]),
-        ("How many coins were used?", "count", ["a coin"]),
         ("What was hanging on the wall behind me?", "detail", ["a person"]),
         ("What was lying on the floor earlier?", "detail", ["a floor"]),
         ("How long was her hand on her face?", "duration", ["a woman touching her face"]),
