@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, replace
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._base import PAIRS, singular, with_article
+from longwatch.engine._base import PAIRS, plural, singular, with_article
 from longwatch.engine._wording.acts import with_ing
 from longwatch.engine._wording.requests import statement_of
 from longwatch.engine._wording.sentence import words_of
-from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
+from longwatch.engine._wording.subjects import PERSON, Subject, noun_of, read_subject
 
 _DESERTED = re.compile(rf"\b{w.PLACE} (?:(?:is|are|gets|becomes|left) )*{w.DESERTED}$")
 _VACANT = re.compile(rf"\b{w.PARKING} (?:(?:is|gets|becomes) )*{w.DESERTED}$")
@@ -27,6 +27,9 @@ _TAKES = re.compile(r"^\w+ (?:takes|steals|removes|collects|picks up|took|stole)
 _BRINGS = re.compile(
     r"^\w+ (?:leaves|drops(?: off)?|delivers|brings|puts(?: down)?|parks) (?=an? )"
     r"| (?:is|are|was|gets|has been) (?:left|dropped off|delivered)\b"
+)
+_LEFT_BEHIND = re.compile(
+    r"^(an? .+?) (?:\w+ been |is |was |gets )?left (?=(?:in|on|at|by|near|outside|behind)\b)"
 )
 _NONE = re.compile(r"^(?:no|you (?:can|do) not see|you no longer see) ")
 _NOT_HERE = re.compile(
@@ -49,6 +52,7 @@ _ARRIVING = (
     | w.word_set("pulls pull steps wanders backs stays waits approaches crosses lands detected seen spotted")
 )
 _HAVING = w.word_set("with without wearing carrying holding pushing riding")
+_JUST_THERE = w.word_set("standing waiting loitering lingering parking working")
 _WHERE = w.word_set("at near by beside behind in outside inside around")
 
 
@@ -96,6 +100,7 @@ def read_condition(typed: str) -> Condition:
 
 
 def _read(text: str, is_act_unseen: bool) -> Condition:
+    text = _LEFT_BEHIND.sub(r"\1 ", text).removesuffix(" behind")
     if _DESERTED.search(text):
         return Condition(PERSON.thing, is_absence=True)
     if _VACANT.search(text):
@@ -136,7 +141,7 @@ def _thing(text: str, is_act_unseen: bool) -> Condition:
     if words[1:] and words[0] in w.AMOUNTS:
         ends = w.AUXILIARIES | w.PREPOSITIONS | w.FILLERS | w.VERBS
         stop = next((at for at, word in enumerate(words) if at > 1 and word in ends), len(words))
-        return Condition(" ".join([w.AMOUNTS[words[0]], *words[1:stop]]))
+        return Condition(f"{w.AMOUNTS[words[0]]} {plural(noun_of(words[1:stop]))}")
     if written := re.match(r"the (?:word|number|letter) \S+", text):
         return Condition(written[0])
     subject, rest = _subject(words)
@@ -154,16 +159,24 @@ def _thing(text: str, is_act_unseen: bool) -> Condition:
         said = said[
             next((at for at, word in enumerate(said) if word in _HAVING | {"on", "near"}), len(said)) :
         ]
-    if said and said[0] in _WHERE and not _HAVING.intersection(said):
-        # A camera that is fixed to the gate doesn't see the gate.
-        is_placed = len(said) > 2 and said[-1] not in w.NO_THING | {"room"}
-        return Condition(subject.thing, place=" ".join(said) * is_placed)
+    if placed := _placed(subject, said):
+        return placed
     is_a_verb = (
         said and said[0] not in w.PREPOSITIONS and (re.fullmatch(r"\w+[^su']s", said[0]) or words[0] == "i")
     )
     if is_a_verb:  # as in "someone climbs the fence"
         said[0] = with_ing(singular(said[0]))
     return Condition(" ".join([subject.thing, *("the" if word == "my" else word for word in said)]))
+
+
+def _placed(subject: Subject, said: list[str]) -> Condition | None:
+    """A camera that is fixed to the gate doesn't see the gate. Who stands at it is only said to be there."""
+    verb = with_ing(singular(said[0])) if said else ""
+    posture, where = (verb, said[1:]) if verb in _JUST_THERE | {"sitting"} else ("", said)
+    if not where or where[0] not in _WHERE or _HAVING.intersection(where):
+        return None
+    is_placed = len(where) > 2 and where[-1] not in w.NO_THING | {"room"}
+    return Condition(subject.thing + " sitting" * (posture == "sitting"), place=" ".join(where) * is_placed)
 
 
 def _subject(words: list[str]) -> tuple[Subject | None, list[str]]:
