@@ -53,6 +53,7 @@ _ARRIVING = (
 )
 _HAVING = w.word_set("with without wearing carrying holding pushing riding")
 _JUST_THERE = w.word_set("standing waiting loitering lingering parking working")
+_OWNED = w.word_set("a an his her their its my")
 _WHERE = w.word_set("at near by beside behind in outside inside around")
 
 
@@ -147,7 +148,7 @@ def _thing(text: str, is_act_unseen: bool) -> Condition:
     subject, rest = _subject(words)
     if subject is None:
         return Condition(" ".join(words), is_unclear=True)
-    rest = ["with", *rest[1:]] if rest[:1] == ["has"] and rest[1:2] in (["a"], ["an"]) else rest
+    rest = ["with", *rest[1:]] if rest[:1] == ["has"] and _OWNED.intersection(rest[1:2]) else rest
     said = [word for word in rest if word not in w.AUXILIARIES | w.FILLERS | {"gets", "becomes", "who"}]
     if not said or is_act_unseen:
         return Condition(subject.thing)
@@ -161,12 +162,15 @@ def _thing(text: str, is_act_unseen: bool) -> Condition:
         ]
     if placed := _placed(subject, said):
         return placed
-    is_a_verb = (
-        said and said[0] not in w.PREPOSITIONS and (re.fullmatch(r"\w+[^su']s", said[0]) or words[0] == "i")
-    )
-    if is_a_verb:  # as in "someone climbs the fence"
+    if said and _is_a_verb(said[0], words[0]):
         said[0] = with_ing(singular(said[0]))
     return Condition(" ".join([subject.thing, *("the" if word == "my" else word for word in said)]))
+
+
+def _is_a_verb(word: str, doer: str) -> bool:
+    """As in "someone climbs the fence", or "does anyone wear red"."""
+    is_bare = doer == "i" or word in ("wear", "carry", "hold")
+    return word not in w.PREPOSITIONS and (is_bare or bool(re.fullmatch(r"\w+[^su']s", word)))
 
 
 def _placed(subject: Subject, said: list[str]) -> Condition | None:
