@@ -14,7 +14,7 @@ HEAD_SLACK = 1.0  # "a man in black" is at most this much likelier than "a man"
 BORNE_OUT = 0.6
 DOUBTED_BOX, SURE_BOX = -3.0, 1.0  # the detector's, between which the referee counts too
 
-MAX_COUNTED = 5
+MAX_COUNTED = 3  # of more, the referee guesses
 LEAST_PROBABILITY, MAX_ANSWER_TOKENS = 0.35, 6  # of the referee's own answer
 BE_BRIEF = "\nGive a very brief answer."  # or the model may say that it can't tell
 

@@ -53,7 +53,11 @@ _AS_SEEN = (
     (r"^(?:\w+ )?(both (?:hands|arms)) (?:up|raised)$", r"raising \1"),
     (r"^(?:get|gets|getting|got|climb\w*) out of (?:the |his |her |their )?", "stop in the "),
     (r"^us(?:e|es|ed|ing) (?=the (?:table|desk|\w*room)$)", "at "),
-    (r"^(?:(?:have|has|had|keep\w*|hold\w*|puts?) (?:an?|his|her|their|my) )?hands? on\b", "touching"),
+    (
+        r"^(?:(?:have|has|had|keep\w*|hold\w*|puts?) (?:an?|his|her|their|my) )?hands? "
+        r"(?:on|(?:at|to)(?= \w+ (?:face|chin|head|mouth)))\b",
+        "touching",
+    ),
     (r"^out of (?:the |his |her |their )?", "not in the "),
     (r"^(?:(?:start|beg[aiu]n|keep|kept|continue)\w* (?:to )?)", "start "),
     (r"^(?:stop|finish|quit)\w* (?=\w+ing\b)", "stop "),
@@ -141,11 +145,11 @@ def _handling(subject: Subject, rest: list[str]) -> Subject | None:
         or w.LINKS.intersection(more)
     ):
         return None
+    if verb in _STATE_AFTER:
+        return replace(thing, extra=f"that is {_STATE_AFTER[verb]}")
     if thing.noun.split()[-1] in w.BODY:  # often all that is in view of its owner
         is_shown = _NO_PLACE.union(("lens", "view", "frame", "shot", "picture")).intersection(more)
         return Subject(thing.noun) if is_shown else None
-    if verb in _STATE_AFTER:
-        return replace(thing, extra=f"that is {_STATE_AFTER[verb]}")
     state = _state(thing, [*{"on", "off"}.intersection(rest[1:2]), *more])
     if state and verb in ("leaving", "turning", "switching", "putting"):
         return replace(thing, extra=state)

@@ -35,7 +35,8 @@ def of_an_order(query: Query, kind: str, main: Role, parse: Parse) -> Query:
         )
     query = replace(query, kind="interval" if kind == "gap" else "compare", is_leaving=main.event == "leave")
     if not (other.is_named or other.subject.act or other.subject.extra):
-        return replace(query, kind="compare" if kind == "which" else "open")  # of the things just spoken of
+        is_of_earlier_things = kind == "which" and parse.tokens[0] not in w.AUXILIARIES
+        return replace(query, kind="compare" if is_of_earlier_things else "open")
     if kind == "which" and len(several := _listed(parse)) > 2:
         return replace(query, subjects=tuple(replace(each, is_leaving=query.is_leaving) for each in several))
     first = _of_its_sort(main.subject, parse)

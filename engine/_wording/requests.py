@@ -32,6 +32,8 @@ _SPELLINGS = (
     (r"\b\w+ has (?:his|her|their|its) (\w+) (open|closed)\b", r"the \1 is \2"),
     (rf"\b(?:the|my|our) (?:{w.PLACE}|table) is (?:occupied|in use)\b", "someone"),
     (r"\b(?:the|my|our) table is (?:free|vacant|unoccupied)\b", "nobody"),
+    (r"\b(?:some|any)(?:one|body)'s (?=\w)", "any "),
+    (r"\b(puts|sets) (an? .+?) down\b", r"puts \2"),
     *CHANGES,
     (r"\bit (?:starts?|is|begins) (?:to )?(rain|snow)\w*|\bit (rain|snow)s", r"there is \1\2"),
     (r"\b(?:starts?|begins?) (?=\w+ing\b)", ""),

@@ -44,6 +44,8 @@ from longwatch.engine._wording import read_condition
         ("a person wearing red in view", ["does anybody wear red?"]),
         ("the man smiling no longer in view", ["he stops smiling"]),
         ("a person in view", ["the room is occupied", "my table is in use"]),
+        ("a hand in view", ["someone's hands come into view"]),
+        ("a cup on the desk in view", ["somebody puts a cup down on the desk"]),
         ("rain in view", ["when it starts raining"]),
         ("smoke in view", ["smoke comes out of the oven"]),
         ("nobody in view", ["nobody is at the desk", "no one there", "the room is empty"]),
