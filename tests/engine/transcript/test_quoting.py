@@ -295,8 +295,9 @@ def test_questions_about_camera_footage_are_left_to_the_pictures(journal):
     questions = [row["question"] for row in rows if row["video"] != "movie-hello.mp4"]
     questions += ["What does the poster say?", "Did anyone come up to the door?", "I said the red car"]
     assert len(questions) > 250
-    # These two ask about the screen, so slides answer them if there are any.
+    # These ask about the screen, so slides answer them if there are any.
     of_screens = {"How long does the title stay up?", "What was on screen at the ten second mark?"}
+    of_screens |= {"How long was the title on screen?", "What was on screen at 0:08?"}
     quoted = {each for each in questions if ask(journal, each)}
     assert quoted == (of_screens if journal.transcript.pages else set())
 
