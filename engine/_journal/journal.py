@@ -100,14 +100,16 @@ class Journal:
         if not (is_due or differs(sketch, before.sketch if before else None)):
             return None
         vectors = yield from self.index.picture(rgb)
-        if max(rgb.shape) < LEAST_EDGE or not (
-            yield from self.is_of_a_screen(vectors[0], screen is not None)
-        ):
+        if not (yield from self._is_a_screen(rgb, vectors[0], was_one=screen is not None)):
             screen = None
         elif screen is None and (reader := ScreenReader.if_installed()):
             self._reader, screen = reader, (yield from reader.read(rgb, time))
         is_new_scene = self._scene is None or float(vectors[0] @ self._scene) < SAME_SCENE
         return Glimpse(sketch, vectors, is_new_scene, screen)
+
+    def _is_a_screen(self, rgb: Pixels, vector: Tensor, was_one: bool) -> Steps[bool]:
+        """And large enough to read."""
+        return max(rgb.shape) >= LEAST_EDGE and (yield from self.is_of_a_screen(vector, was_one))
 
     def is_of_a_screen(self, vector: Tensor, was_one: bool = False) -> Steps[bool]:
         assert self.index is not None
