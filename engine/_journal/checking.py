@@ -14,7 +14,7 @@ from longwatch.engine._journal.traits import (
     alternatives_of,
     amount_of,
     head_of,
-    is_qualified,
+    takes_reading,
     trait_of,
 )
 
@@ -23,7 +23,7 @@ HOPELESS, SURE = -1.5, 0.6  # a verdict between these gets a closer look
 LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
 PLAIN_UP_CLOSE = 2.0  # enlarged, much else earns a weaker yes
 HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 5.0  # a description between these goes to the referee
-HALF_TRUTH_DOUBT = 0.8  # of a description, if there is no referee
+HALF_TRUTH_DOUBT = 0.8  # of a description, that the referee doesn't judge
 CERTAIN_CREDIT, MOST_PERSON_CREDIT, UNSEEN_DOUBT, OTHER_SPECIES_DOUBT = 1.6, 4.2, 1.2, 3.5  # the detector's
 
 
@@ -99,10 +99,10 @@ def _look_closer(
 def _weighed(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     """The referee judges descriptions. It can't read, and knows fewer things than the index does."""
     agreed, head = (yield from agreement(looker, keyframe, thing)), head_of(thing)
-    is_described = head != thing or is_qualified(thing)
+    is_described = head != thing or len(thing.split()) > 2  # as "a blue box" is
     if not is_described or not HOPELESS_IN_A_CROWD < agreed < BEYOND_DOUBT:
         return agreed
-    if looker.referee:
+    if looker.referee and not takes_reading(thing):
         close_up = yield from close_up_of(looker, keyframe, thing, is_needed=True)
         return (yield from refereed(looker, close_up or keyframe, thing, agreed))
     if head == thing:

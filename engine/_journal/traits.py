@@ -18,6 +18,7 @@ _OPPOSITES = (("open", "closed"), ("on", "off"), ("empty", "full"))
 _SAME_STATE = {"opened": "open", "shut": "closed", "lit": "on"}
 _AMOUNTS = ("two", "three", "four", "five")
 _WRITTEN = ("the word", "the number", "the letter", "the text")
+_READ = re.compile(r"\b(word|number|letter|text|written|title|message|error|slide|screen)s?\b")
 DIGITS = tuple("0123456789")
 
 _PERSON = r"(?:person|man|woman|child|boy|girl|worker)\b"
@@ -65,9 +66,8 @@ def alternatives_of(thing: str) -> tuple[str, str] | None:
     return f"{first} {second.split()[-1]}" if re.search(rf" {_SHADE}$", first) else first, second
 
 
-def is_qualified(thing: str) -> bool:
-    """As "a blue box" is, and "a police car", of which the model sees only that it is a car."""
-    return not thing.startswith(_WRITTEN) and len(thing.split()) > 2
+def takes_reading(thing: str) -> bool:
+    return bool(_READ.search(thing))
 
 
 def trait_of(thing: str) -> Trait | None:

@@ -98,7 +98,8 @@ def test_the_referee_must_see_the_head_of_a_description(verdict):
 
 
 @pytest.mark.parametrize(
-    ("thing", "odds"), [("the word RED", 1), ("a fox", 1), ("a red fox", 6), ("a red fox", -3)]
+    ("thing", "odds"),
+    [("the word RED", 1), ("a written word", 1), ("a fox", 1), ("a red fox", 6), ("a red fox", -3)],
 )
 def test_the_referee_is_spared_writing_plain_things_and_what_is_clear(verdict, thing, odds):
     assert verdict(thing, {thing: odds}, referee=pytest.fail) == pytest.approx(odds)
