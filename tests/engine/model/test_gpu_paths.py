@@ -130,7 +130,9 @@ def test_waiting_frames_of_several_streams_are_encoded_together(make_pair, monke
     monkeypatch.setattr(vision, "encode", lambda patches: batches.append(len(patches)) or encode(patches))
     streams, still = [fast.open_stream() for _ in range(3)], noise(9)
     videos = [[(noise(index), 0), (still, 1), (still, 2)] for index in range(3)]
-    fast._worker.submit(Job(fast, in_one_step(go.wait)))
+    fast._worker.submit(blocking := Job(fast, in_one_step(go.wait)))
+    while not blocking.last_turn:  # or a stream's first frame would overtake it
+        go.wait(0.01)
     with ThreadPoolExecutor(3) as pool:
         fed = [pool.submit(stream.add_frames, video) for stream, video in zip(streams, videos, strict=True)]
         while len(fast._worker._jobs) < 4 and not any(each.done() for each in fed):
