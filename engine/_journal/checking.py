@@ -13,6 +13,7 @@ from longwatch.engine._journal.traits import (
     Trait,
     alternatives_of,
     amount_of,
+    colour_of,
     head_of,
     takes_reading,
     trait_of,
@@ -24,6 +25,7 @@ LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
 PLAIN_UP_CLOSE = 2.0  # enlarged, much else earns a weaker yes
 HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 5.0  # a description between these goes to the referee
 HALF_TRUTH_DOUBT = 0.8  # of a description, that the referee doesn't judge
+COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a wrong one decides
 CERTAIN_CREDIT, MOST_PERSON_CREDIT, UNSEEN_DOUBT, OTHER_SPECIES_DOUBT = 1.6, 4.2, 1.2, 3.5  # the detector's
 
 
@@ -97,17 +99,20 @@ def _look_closer(
 
 
 def _weighed(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
-    """The referee judges descriptions. It can't read, and knows fewer things than the index does."""
+    """The referee judges descriptions. It can't read, and knows few things beyond the detector's."""
     agreed, head = (yield from agreement(looker, keyframe, thing)), head_of(thing)
-    is_described = head != thing or len(thing.split()) > 2  # as "a blue box" is
-    if not is_described or not HOPELESS_IN_A_CROWD < agreed < BEYOND_DOUBT:
+    is_described = head != thing or (len(thing.split()) > 2 and kind_of(thing))  # as "a red car" is
+    if agreed <= HOPELESS_IN_A_CROWD:
         return agreed
-    if looker.referee and not takes_reading(thing):
+    if is_described and agreed < BEYOND_DOUBT and looker.referee and not takes_reading(thing):
         close_up = yield from close_up_of(looker, keyframe, thing, is_needed=True)
         return (yield from refereed(looker, close_up or keyframe, thing, agreed))
-    if head == thing:
-        return agreed
-    return min(agreed - HALF_TRUTH_DOUBT, (yield from check(looker, keyframe, head)) + HEAD_SLACK)
+    if head != thing and agreed < BEYOND_DOUBT:
+        return min(agreed - HALF_TRUTH_DOUBT, (yield from check(looker, keyframe, head)) + HEAD_SLACK)
+    if head == thing and agreed > HOPELESS and (colour := colour_of(thing)):
+        odds = yield from odds_of_trait(looker, keyframe, colour)
+        return min(agreed + min(max(odds, 0), COLOUR_CREDIT), COLOUR_WEIGHT * odds + COLOUR_CREDIT)
+    return agreed
 
 
 def _decided(looker: Looker, keyframe: Keyframe, thing: str, trait: Trait) -> Steps[float]:

@@ -10,10 +10,22 @@ from longwatch.engine._base import with_article
 
 Answers = tuple[str, ...]  # that mean the same, each as the model would begin it
 
-_SHADES = (
-    "white red orange yellow green blue purple pink black grey gray silver brown blond blonde fair beige "
-    "cream teal turquoise navy dark"
-)
+_COLOURS = {
+    **{name: (name,) for name in ("white", "red", "orange", "yellow", "green", "blue", "purple", "pink")},
+    "black": ("black", "dark"),
+    "grey": ("gray", "grey", "silver"),
+    "brown": ("brown", "tan"),
+    "blond": ("blond", "blonde", "golden"),
+}
+_SHADES = {
+    **{name: (name,) for name in _COLOURS},
+    **dict.fromkeys(("gray", "silver"), ("grey",)),
+    **dict.fromkeys(("blonde", "fair"), ("blond",)),
+    **dict.fromkeys(("beige", "cream"), ("brown", "white")),
+    **dict.fromkeys(("teal", "turquoise"), ("blue", "green")),
+    "navy": ("blue", "black"),
+    "dark": ("black", "brown"),
+}
 _OPPOSITES = (("open", "closed"), ("on", "off"), ("empty", "full"))
 _SAME_STATE = {"opened": "open", "shut": "closed", "lit": "on"}
 _AMOUNTS = ("two", "three", "four", "five")
@@ -22,11 +34,12 @@ _READ = re.compile(r"\b(word|number|letter|text|written|title|message|error|slid
 DIGITS = tuple("0123456789")
 
 _PERSON = r"(?:person|man|woman|child|boy|girl|worker)\b"
-_SHADE = rf"(?:{_SHADES.replace(' ', '|')})\b"
+_SHADE = rf"(?:{'|'.join(_SHADES)})\b"
 _SIZE = "small|little|tiny|big|large|huge|tall|long|short|old|young|new|bright"
 _LINK = r"(?:with|without|in|on|under|at|and|that|full|covered)\b"
 _REST = rf"(?:{_LINK}|[a-z]{{2,}}ing\b)"  # after a noun; before one, "shopping" is a part of its name
 _HEAD = re.compile(rf"((?:(?:an?|the|{_SIZE}|light(?= {_SHADE})|{_SHADE}) )*+\S+.*?) {_REST}")
+_COLOURED = re.compile(rf"\b({_SHADE})(?![ -]{_SHADE}) (.+)")
 _STATE = re.compile(rf"(?:an? |the )?(.+) that (is|are) ({'|'.join((*sum(_OPPOSITES, ()), *_SAME_STATE))})")
 
 
@@ -77,6 +90,16 @@ def trait_of(thing: str) -> Trait | None:
     if state := _STATE.fullmatch(thing):
         return _state(*state.groups())
     return _amount(*amount) if (amount := amount_of(thing)) else None
+
+
+def colour_of(name: str) -> Trait | None:
+    """Of a name with nothing after its noun, such as "a blue box"."""
+    if name.startswith(_WRITTEN) or not (match := _COLOURED.search(name)):
+        return None
+    shade, noun = match.groups()
+    answers = {colour: tuple(f" {word}" for word in words) for colour, words in _COLOURS.items()}
+    wanted = tuple(answers.pop(colour) for colour in _SHADES[shade])
+    return Trait(f"What color is the {noun}?", f"The {noun} is", wanted, tuple(answers.values()))
 
 
 def _state(noun: str, verb: str, state: str) -> Trait:
