@@ -23,9 +23,9 @@ _ON_A_NOTICE = re.compile(
     re.IGNORECASE,
 )
 _OF_WRITING = re.compile(
-    r"\b(sa(y|ys|id)|read\w*|writ\w+|spel\w+|text|words?|letters?|numbers?|title|sign|label|screen|slide|error|card|note|page|time|\w*board"
-    r"|name|brand|logo|price|plate|clock|app|tab|monitor|terminal|warning|message)\b"
-    r"|\d|[\"“]"
+    r"\b(sa(y|ys|id)|read\w*|writ\w+|spel\w+|text|words?|letters?|numbers?|title|sign|label|screen|slide"
+    r"|error|card|note|page|time|\w*board|name|brand|logo|price|plate|clock|app|tab|monitor|terminal"
+    r"|warning|message)\b|\d|[\"“]"
 )
 _YES_OR_NO = re.compile(r"(?!.*\b(what|which|where|how|why)\b)\W*(\w+,? )?(is|are|does|do|ha[sd]|have|can)\b")
 _ONE_THING = re.compile(r"(?!.*\b(and|see|happen\w*|going on|describe)\b).*\b(what|which|where)")

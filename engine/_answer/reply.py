@@ -7,20 +7,9 @@ from dataclasses import replace
 from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.finder import Finder
 from longwatch.engine._answer.phrases import Phrases
-from longwatch.engine._answer.prompts import (
-    Prompt,
-    prompt_for,
-)
+from longwatch.engine._answer.prompts import Prompt, prompt_for
 from longwatch.engine._base import Evidence, Steps
-from longwatch.engine._journal import (
-    BE_BRIEF,
-    Journal,
-    Keyframe,
-    Looker,
-    Visit,
-    caption,
-    portrait,
-)
+from longwatch.engine._journal import BE_BRIEF, Journal, Keyframe, Looker, Visit, caption, portrait
 from longwatch.engine._reading import MAX_EVIDENCE, Question
 from longwatch.engine._wording import Clock, Query, Sentence, Subject, When
 
