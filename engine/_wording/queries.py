@@ -63,6 +63,8 @@ def _is_beyond_a_search(kind: str, parse: Parse) -> bool:
         return bool({"before", "after"}.intersection(parse.span("")))
     if kind in ("when", "long", "times", "count", "most", "gap"):
         return False
+    if re.fullmatch("colou?rs?", " ".join(parse.span("a"))):  # every picture has some
+        return True
     return parse.certainty < LEAST_CERTAINTY or bool(w.UNSEEN.intersection(parse.tokens))
 
 

@@ -134,6 +134,7 @@ def at(hour, minute=0):
         ("Has the chef got gloves on?", "now", ["a chef wearing gloves"]),
         ("Give me the gist of this cafe clip in two sentences.", "recap", []),
         ("Walk me through what the cook does from start to finish.", "doings", ["a cook"]),
+        ("What colours have you seen?", "open", []),
         ("What is shown before the truck begins to move?", "neighbour", ["a truck moving"]),
         ("What is shown before the truck reverses?", "neighbour", ["a truck reversing"]),
         ("Who was the last one to use the room?", "describe", ["a person"]),
