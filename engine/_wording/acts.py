@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._base import PAIRS, singular
+from longwatch.engine._base import PAIRS, singular, with_article
 from longwatch.engine._wording.subjects import Subject, read_subject
 
 MAX_ACT_WORDS = 7  # more is a story, not a picture
@@ -27,22 +27,26 @@ _UNSEEN = w.word_set(
 )
 _NO_VERB = w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | w.AUXILIARIES | {"not", "never"}
 _NOT_IN_AN_ACT = (w.LINKS | w.NO_THING | set(w.PRONOUNS) | {","}) - w.word_set(
-    "camera his her their something"
+    "camera his her their its something"
 )
 _UNMOVED = w.BE | w.FILLERS | w.STAYING | w.COMING | w.LEAVING
+# Other verbs say more than that the two are together: to fall off a bike is not just to be with one.
+_BRINGING = w.word_set(
+    "leaving delivering riding driving pulling dragging wheeling putting placing having getting"
+)
 _STATE_AFTER = {"opening": "open", "closing": "closed", "shutting": "closed"}
 _WORN = rf"(?:an?|the|my|his|her|their) (?:\w+ )?(?:{'|'.join(sorted(w.CLOTHES))})\b"
 # A change is the start or the end of something that a picture shows.
-CHANGES = (
+_AS_SEEN = (
     (r"\b(?:f[ae]ll(?:s|en|ing)? asleep|(?:go|goes|went) to sleep|(?:doze|nod)s? off)\b", "start sleeping"),
     (r"\b(?:wakes?|woken?|waking)(?: up)?\b", "stop sleeping"),
     (r"\basleep\b", "sleeping"),
     (r"\b(?:gets?|got) up(?=\W*$| from)", "stand up"),
     (rf"\b(?:puts? on ({_WORN})|puts? ({_WORN}) on(?=\W*$))", r"start wearing \1\2"),
     (rf"\b(?:(?:takes? off|removes?) ({_WORN})|takes? ({_WORN}) off\b)", r"stop wearing \1\2"),
-)
-_AS_SEEN = (
-    *CHANGES,
+    (r"^(?:get|gets|getting|got|ha[sd]|have) (?:into |in )?an? \w*fight\b.*", "fighting"),
+    (r" at all$", ""),
+    (r"^(hand|arm)s? (?:up|raised)$", r"raising their \1"),
     (r"^awake$", "not sleeping"),
     (r"^(?:t(?:ake|akes|aking|ook) a seat|(?:stay\w* )?seated)\b", "sitting"),
     (r"^(?:\w+ )?(an?|one|his|her|their|my) (hand|arm)s? (?:up|raised)$", r"raising \1 \2"),
@@ -78,18 +82,19 @@ def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
     """`rest` follows the act's `words`, if it has any. None if no single picture shows the act."""
     if not words:
         return Act(subject.having(_place(rest)))
-    text = w.rewritten(" ".join(words).replace(" 's", "'s"), _AS_SEEN)
-    phase, act = re.findall(r"^(?:(start|stop|not) )?(.+)", text)[0]
+    phase, act = re.findall(r"^(?:(start|stop|not) )?(.+)", as_seen(words))[0]
     event = {"stop": "leave", "not": "away"}.get(phase, "")
     if pose := POSE.match(act):
         return Act(replace(subject, act=f"with {pose[1].replace(' my ', ' their ')}"), event)
     verb, *after = act.split()
-    words = [verb if verb in w.VERBS | w.PREPOSITIONS | w.AUXILIARIES else singular(verb), *after]
+    words = [verb if verb in w.PREPOSITIONS | w.AUXILIARIES | {"goes"} else singular(verb), *after]
     if w.BEYOND_A_PICTURE.intersection(words):
         return None
     if handled := _handling(subject, words):
         return Act(handled, event)
-    if state := _state(subject, words):
+    if verb.endswith("less"):  # "shirtless"
+        return Act(subject.having(f"without {with_article(verb.removesuffix('less'))}"), event)
+    if (state := _state(subject, words)) and not w.PEOPLE.intersection(subject.noun.split()[-1:]):
         return Act(subject.having(state), event)
     if _PARTICLES.union(["on"]).issuperset(words) or verb in w.CONDITIONS:  # "the stove is on", "... is wet"
         return None
@@ -99,21 +104,44 @@ def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
     return Act(acting, event, is_plain=False) if acting else None
 
 
+def as_seen(words: list[str]) -> str:
+    return w.rewritten(" ".join(words).replace(" 's", "'s"), _AS_SEEN)
+
+
 def is_passive(words: list[str]) -> bool:
     is_done = re.search(r"[^e]ed$|^(put|held|hit|cut|made|done|\w+(?:k|d|z|v)en|\w+r[ao]wn)$", words[0])
     return bool(is_done) and not (w.STATES | {"seated", "on", "off"}).intersection(words)
 
 
+def undergoing(subject: Subject, words: list[str]) -> Subject | None:
+    """Such as "a chair knocked over". None if that leaves nothing to see, as being used or checked does."""
+    words = [word for word in words if word not in w.FILLERS]
+    if words == ["moved"] or words[:2] == ["moved", "around"]:
+        return replace(subject, act="moving")
+    is_seen = words[1:] and _is_plain(words[1:]) and not re.match(w.REMOVED, words[0])
+    return replace(subject, act=" ".join(words)) if is_seen and subject.noun else None
+
+
+def _is_plain(words: list[str]) -> bool:
+    return len(words) <= MAX_ACT_WORDS and not any(
+        word in _NOT_IN_AN_ACT or w.is_abstract(word) for word in words
+    )
+
+
 def _state(subject: Subject, rest: list[str]) -> str:
     """Such as "that is open"."""
     said = [word for word in rest if word not in w.FILLERS | w.BE]
-    if w.SWITCHED.intersection(subject.noun.split()[-1:]):
+    if w.SWITCHED.intersection(subject.noun.split()[-1:]) or _is_switched(subject, said):
         for word, after in itertools.pairwise([*said, ""]):
             if word in ("on", "off") and after not in w.DEFINITE | w.INDEFINITE:
                 return f"that is {word}"
     state = next((word for word in _before_a_preposition(said) if word in w.STATES), None)
     state = "closed" if said == ["close"] else state  # but not "close to"
     return f"that is {w.STATES_SAID_AS.get(state, state)}" if state else ""
+
+
+def _is_switched(subject: Subject, said: list[str]) -> bool:
+    return not subject.noun and len(said) == 2 and said[0].startswith(("switch", "turn"))
 
 
 def _posed(subject: Subject, rest: list[str]) -> Subject:
@@ -124,6 +152,7 @@ def _posed(subject: Subject, rest: list[str]) -> Subject:
     is_meant = (
         place
         or verb not in ("standing", "sitting", "running")
+        or (verb == "running" and bool(w.PEOPLE.intersection(subject.noun.split())))
         or after[:1] in (["up"], ["down"])
         or not (w.PREPOSITIONS | w.HERE).intersection(after)
     )
@@ -149,17 +178,18 @@ def _handling(subject: Subject, rest: list[str]) -> Subject | None:
         return replace(thing, extra=f"that is {_STATE_AFTER[verb]}")
     if thing.noun.split()[-1] in w.BODY:  # often all that is in view of its owner
         is_shown = _NO_PLACE.union(("lens", "view", "frame", "shot", "picture")).intersection(more)
-        return Subject(thing.noun) if is_shown else None
+        return Subject(thing.noun) if is_shown and "back" not in more else None
     state = _state(thing, [*{"on", "off"}.intersection(rest[1:2]), *more])
     if state and verb in ("leaving", "turning", "switching", "putting"):
         return replace(thing, extra=state)
     is_new = after[0] in w.INDEFINITE or (verb in w.TAKING and after[0] in w.DEFINITE)
-    if not is_new or verb in ("entering", "passing", "crossing", "visiting", "making", "seeing"):
+    is_had = verb in (w.TAKING | _BRINGING) - {"using"} or (verb == "dropping" and "off" in rest)
+    if not (is_new and is_had) or w.PEOPLE.intersection(thing.noun.split()[-1:]):
         return None
     is_told_apart = subject.extra or subject.is_pronoun or subject.noun.split()[-1] in w.PEOPLE
     if not (subject.noun and (is_told_apart or verb in w.TAKING | {"leaving"})):
         return None
-    held = f"with {thing.thing}"
+    held = f"{'holding' if verb in ('picking', 'grabbing') else 'with'} {thing.thing}"
     return replace(subject, act=held) if subject.is_pronoun or subject.extra else subject.having(held)
 
 
@@ -170,14 +200,18 @@ def _acting(subject: Subject, rest: list[str]) -> Subject | None:
         verb, after = _verb(after[1:])
     is_own = any(word.removesuffix("s") in w.BODY | w.CLOTHES or word in PAIRS for word in after)
     own = {"a man": "his", "a woman": "her"}.get(subject.noun, "their") if is_own else "the"
-    reworded = dict.fromkeys(w.DEFINITE - {"the"}, own) | {"anything": "something"}
+    reworded = dict.fromkeys(w.DEFINITE - {"the", "its"}, own) | {
+        "anything": "something",
+        "them": "something",
+    }
+    after = (
+        [*after[:-1], "a", {"her": "woman", "him": "man"}[after[-1]]]
+        if after[-1:] in (["her"], ["him"])
+        else after
+    )
     after = [reworded.get(word, word) for word in after if word not in w.FILLERS]
-    is_plain = len(after) <= MAX_ACT_WORDS and not any(
-        word in _NOT_IN_AN_ACT or w.is_abstract(word) for word in after
-    )
-    return (
-        replace(subject, act=" ".join([verb, *after])) if verb and verb not in _UNSEEN and is_plain else None
-    )
+    is_seen = verb and verb not in _UNSEEN and _is_plain(after)
+    return replace(subject, act=" ".join([verb, *after])) if is_seen else None
 
 
 def _before_a_preposition(words: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._wording.acts import POSE, doing, is_passive
+from longwatch.engine._wording.acts import POSE, doing, is_passive, undergoing
 from longwatch.engine._wording.names import is_a_trait, named, place_in, with_trait
 from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject
 from longwatch.engine._wording.tagger import Parse
@@ -18,6 +18,7 @@ _HAVING = re.compile(
 _ENDS = w.LEAVING | w.word_set(
     "stop stops stopped finish finishes finished quit end ends ended cease done until till off out up"
 )
+_BESIDE = w.word_set("past near by beside at to around behind")
 _STARTS = w.word_set("start starts started begin begins began")
 
 
@@ -32,12 +33,12 @@ class Role(NamedTuple):
 def role_of(parse: Parse, tag: str) -> Role:
     """`tag` is "a" or "b". One that isn't named is whatever was last spoken of."""
     parts = tag, f"{tag}+", f"{tag}!"
-    name, trait, act = map(_completed(parse).span, parts)
-    if trait[1:2] in (["a"], ["an"], ["the"]) and not is_a_trait(trait):
-        trait, act = [], trait  # "push a cart"
-    subject = named(name, is_described=bool(trait)) if name else None
+    name, trait, act = _spans(parse, tag)
+    is_only_a_place = tag == "a" and re.match("how many (in|at|on) ", " ".join(parse.tokens))
+    subject = named(name, is_described=bool(trait)) if name and not is_only_a_place else None
     unnamed = PERSON if tag == "a" and parse.kind in ("who", "list", "most") else EARLIER_THING
-    role = Role(with_trait(subject or unnamed, trait), _event(parse, tag), subject is not None)
+    event = "" if act == ["move"] else _event(parse, tag)  # what moves need not go
+    role = Role(with_trait(subject or unnamed, trait), event, subject is not None)
     is_started = act and _STARTS.intersection(parse.tokens) and parse.kind == "when"
     if tag == "a" and (place := place_in(parse.span("o") or ["first"] * bool(is_started))) is not None:
         role = role._replace(subject=replace(role.subject, ordinal=place))
@@ -45,13 +46,29 @@ def role_of(parse: Parse, tag: str) -> Role:
         return Role(EARLIER_THING, "away", is_named=False)  # an empty place is nobody's being there
     if tag == "a" and subject and not role.event and (user := _user_of(subject, parse)):
         return Role(replace(user, ordinal=role.subject.ordinal))
-    is_abstract = name and subject is None and parse.kind not in ("who", "list")
-    if is_abstract or (act and w.BE.intersection(parse.tokens) and is_passive(act)):  # no "ladder using"
+    if name and subject is None and parse.kind not in ("who", "list"):  # it is abstract
         return role._replace(is_shown=False)
+    if act and w.BE.intersection(parse.tokens) and is_passive(act):
+        undergone = undergoing(role.subject, act) if parse.kind == "ever" else None
+        return role._replace(subject=undergone or role.subject, is_shown=bool(undergone), is_plain=False)
     # In "What had he in his hand?" the place is what is asked about, and doesn't say who he is.
     return with_act(
         role, act, [] if parse.kind in ("look", "detail", "doings", "way") else parse.after(*parts)
     )
+
+
+def _spans(parse: Parse, tag: str) -> tuple[list[str], list[str], list[str]]:
+    """A subject's name, looks and act, with the tagger's common slips put right."""
+    parts, parse = (tag, f"{tag}+", f"{tag}!"), _completed(parse)
+    name, trait, act = map(parse.span, parts)
+    if trait[1:2] in (["a"], ["an"], ["the"]) and not is_a_trait(trait):
+        return name, [], trait  # "push a cart"
+    if trait[:1] in (["a"], ["an"], ["the"]) and parse.tokens[parse.tags.index(parts[1]) - 1] in _BESIDE:
+        trait = []  # "past a bicycle" is where, and not who
+    if not act and [word for word in parse.after(*parts) if word not in w.FILLERS] == ["move"]:
+        return name, trait, ["move"]
+    is_open = tag == "a" and name and parse.kind == "ever" and not parse.flag("leave", "away")
+    return name, trait, act or (_passed_over(parse) if is_open else [])
 
 
 def with_act(role: Role, words: list[str], rest: Sequence[str] = ()) -> Role:
@@ -100,6 +117,18 @@ def _user_of(thing: Subject, parse: Parse) -> Subject | None:
     return replace(PERSON, act=f"using {thing.definite}" if thing.noun else "")
 
 
+def _passed_over(parse: Parse) -> list[str]:
+    """An act that the tagger has left unmarked. To say yes for its doer's being there would be a lie."""
+    said = [word for word in parse.after("a", "a+") if word not in w.FILLERS | w.BE]
+    is_known = w.VERBS - w.SHOWING | w.PREPOSITIONS | w.AUXILIARIES | w.LINKS | w.DEFINITE | w.INDEFINITE
+    if said[:1] in (["run"], ["running"]) and w.ANYONE.intersection(
+        parse.span("a")
+    ):  # which an animal just does
+        return said
+    is_a_verb = said and said[0] not in is_known and (said[0].endswith("ed") or parse.tokens[0] == "did")
+    return said if is_a_verb and said[1:] else []
+
+
 def _completed(parse: Parse) -> Parse:
     """With the words that can't stand outside a span, where the tagger has left them there."""
     tokens, tags = parse.tokens, list(parse.tags)
@@ -108,15 +137,26 @@ def _completed(parse: Parse) -> Parse:
         is_object = before in ("a!", "b!") and own in ("a+", "b+") and not is_a_trait(tokens[at : at + 1])
         if is_object or (before and tokens[at - 1] in ("a", "an", "the")):
             tags[at] = before
-        elif not before and tokens[at - 1] in (("not",) if "+" in own else w.AMOUNTS if own == "a" else ()):
+        elif not before and own == "a!" and tokens[at - 1] in ("a", "an", "the"):  # no verb
+            tags[at] = ""
+        elif not before and _belongs_to(tokens[at - 1], tokens[at], own):
             tags[at - 1] = own
     return replace(parse, tags=tuple(tags))
+
+
+def _belongs_to(word: str, first: str, tag: str) -> bool:
+    """To the span that begins after it, with `first`."""
+    if tag == "a!":
+        return first in ("him", "her", "them", "it") and word not in w.BE  # which need their verb
+    return word in (("not",) if "+" in tag else w.AMOUNTS if tag == "a" else ())
 
 
 def _event(parse: Parse, tag: str) -> str:
     if tag == "b":
         return parse.flag("b-leave").removeprefix("b-")
     event = parse.flag("come", "leave", "away")
+    if event == "leave" and re.search(r"\bstop\w* (at|by|in|and|for|outside|near)\b", " ".join(parse.tokens)):
+        return ""  # a halt
     if event == "leave" and parse.span("a!") and not _ENDS.intersection(parse.tokens):
         return ""  # an act's end is meant only if some word says so
     is_empty = is_nobody(parse) and not (event or parse.span("a!"))

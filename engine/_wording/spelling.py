@@ -52,6 +52,11 @@ _CONTRACTIONS = (
     *((rf"\bmore than (?:{word}|{count})\b(?! of| time| sec| min| hour| day| week)", str(count + 1))
       for count, word in enumerate(("one", "two", "three", "four"), 1)),
 )  # fmt: skip
+_DENIALS = (
+    (r"\bcan(?:['\u2019]?t|not)\b", "can not"),
+    (r"\b(is|are|was|were|has|have|does|do|did)n['\u2019]?t\b", r"\1 not"),
+    (r"\bno[ -]?one\b", "nobody"),
+)
 
 
 def _slips(word: str) -> Iterator[str]:
@@ -76,3 +81,8 @@ def respelt(text: str) -> str:
         r"(?<![\w'-])(?<!letter )(?<!word )\w+(?![\w-])", lambda word: _MEANT.get(word[0], word[0]), text
     )
     return rewritten(text, _CONTRACTIONS)
+
+
+def respelt_with_not(text: str) -> str:
+    """The "n't" of a question changes nothing, but that of a statement does."""
+    return respelt(rewritten(text, _DENIALS))

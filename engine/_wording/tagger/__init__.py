@@ -1,4 +1,4 @@
-"""A learned reader of questions, which is small enough to ship with its weights."""
+"""Learned readers of questions and of watches' conditions, small enough to ship with their weights."""
 
-from longwatch.engine._wording.tagger.labels import Parse
+from longwatch.engine._wording.tagger.labels import CONDITIONS, Parse
 from longwatch.engine._wording.tagger.network import parse

@@ -1,22 +1,60 @@
-"""A sentence as the tagger reads it. examples/README.md explains the kinds, flags and tags."""
+"""A sentence as a tagger reads it. The README beside each set of examples explains its labels."""
 
 import itertools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
-KINDS = (
-    "open", "same", "view", "is", "who", "number", "look", "detail", "ever", "when", "long", "times", "count",
-    "most", "list", "doings", "way", "which", "order", "gap", "rank", "next", "recap",
+from longwatch.engine._wording.spelling import respelt, respelt_with_not
+
+FOLDER = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Scheme:
+    kinds: tuple[str, ...]  # the first is for what can't be served
+    flags: tuple[tuple[str, ...], ...]  # a sentence has one of each group, where "" is none
+    tags: tuple[str, ...]
+    scattered: tuple[str, ...]  # these tags may stand in several places
+    spelling: Callable[[str], str]
+    examples: Path
+    weights: Path
+
+    @property
+    def choices(self) -> tuple[tuple[str, ...], ...]:
+        return self.kinds, *self.flags
+
+
+QUESTIONS = Scheme(
+    kinds=(
+        "open", "same", "view", "is", "who", "number", "look", "detail", "ever", "when", "long", "times",
+        "count", "most", "list", "doings", "way", "which", "order", "gap", "rank", "next", "recap",
+    ),
+    flags=(
+        ("", "come", "leave", "away"),
+        ("", "before", "after", "during"),
+        ("", "always", "again", "longest", "who"),
+        ("", "b-leave"),
+    ),
+    tags=("", "a", "a+", "a!", "b", "b+", "b!", "o", "t"),
+    scattered=("", "a+", "b+", "t"),
+    spelling=respelt,
+    examples=FOLDER / "examples",
+    weights=FOLDER / "weights.safetensors",
 )  # fmt: skip
-# A sentence has one of each group, where "" is none.
-FLAGS = (
-    ("", "come", "leave", "away"),
-    ("", "before", "after", "during"),
-    ("", "always", "again", "longest", "who"),
-    ("", "b-leave"),
-)
-TAGS = ("", "a", "a+", "a!", "b", "b+", "b!", "o", "t")
-SCATTERED = ("", "a+", "b+", "t")  # these may stand in several places
+CONDITIONS = Scheme(
+    kinds=(
+        "unclear", "seen", "absent", "gone", "open", "closed", "on", "off", "empty", "full", "deserted",
+        "occupied", "vacant",
+    ),
+    flags=(("", "sound", "smell", "speed", "who", "mind"),),
+    tags=("", "a", "a+", "a!", "n", "p", "x", "long", "clock", "often"),
+    scattered=("", "a+", "p", "clock"),
+    spelling=respelt_with_not,
+    examples=FOLDER / "conditions",
+    weights=FOLDER / "conditions.safetensors",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -25,7 +63,7 @@ class Parse:
     flags: frozenset[str]
     tokens: tuple[str, ...]
     tags: tuple[str, ...]  # one for each token
-    certainty: float = 1  # the probability that its kind is not "open"
+    certainty: float = 1  # the probability that it can be served
 
     def flag(self, *group: str) -> str:
         return next((each for each in group if each in self.flags), "")

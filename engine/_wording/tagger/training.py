@@ -1,4 +1,4 @@
-"""`make tagger` trains the network on the examples beside it, in about ten minutes on one core."""
+"""Training on the examples beside it: about ten minutes on one core for questions, and two for conditions."""
 
 import random
 import re
@@ -12,21 +12,13 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from longwatch.engine._wording.spelling import respelt
-from longwatch.engine._wording.tagger.labels import TAGS, Parse, tokens_of
-from longwatch.engine._wording.tagger.network import (
-    CHOICES,
-    LEVELS_PER_UNIT,
-    MEANING_WIDTH,
-    WEIGHTS_FILE,
-    Network,
-    load_network,
-)
+from longwatch.engine._wording.tagger.labels import CONDITIONS, FOLDER, QUESTIONS, Parse, Scheme, tokens_of
+from longwatch.engine._wording.tagger.network import LEVELS_PER_UNIT, MEANING_WIDTH, Network, load_network
 
-EXAMPLES, HELD_OUT = Path(__file__).with_name("examples"), Path(__file__).with_name("held_out.txt")
+HELD_OUT = {QUESTIONS: FOLDER / "held_out.txt", CONDITIONS: FOLDER / "held_out_conditions.txt"}
 WORDS_MODEL = "sentence-transformers/all-MiniLM-L6-v2"  # whose input vectors are the words' meanings
 COMMON_WORDS = 16_000
-EPOCHS, BATCH, PEAK_RATE = 22, 64, 4e-3
+QUESTION_EPOCHS, CONDITION_EPOCHS, BATCH, PEAK_RATE = 22, 40, 64, 4e-3
 SWAPPED, COMPOUND, UNKNOWN = 0.5, 0.08, 0.05  # shares of the spans, names and words, in each epoch
 
 
@@ -39,7 +31,8 @@ class Span(NamedTuple):
         """Spans of one sort can stand in for each other, and leave the labels true."""
         first, last = self.tokens[0], self.tokens[-1]
         if self.tag in ("a", "b"):
-            return "name", first if len(self.tokens) > 1 or len(first) < 5 else "", last.endswith("s")
+            is_telling = len(self.tokens) > 1 or len(first) < 5 or first == "nobody"
+            return "name", first if is_telling else "", last.endswith("s")
         if self.tag in ("a!", "b!") and len(first) > 3:
             return "act", re.sub(r".*?(ing|ed|s|)$", r"\1", first, count=1)
         return self.tag[-1], first if self.tag != "o" else ""
@@ -55,21 +48,23 @@ class Example(NamedTuple):
         return Parse(self.labels[0], frozenset(self.labels[1:]), tokens, tags)
 
 
-def read_examples(path: Path) -> Iterator[Example]:
+def read_examples(path: Path, scheme: Scheme) -> Iterator[Example]:
     for line in path.read_text("utf-8").splitlines():
         labels, _, text = line.partition("|")
         pieces = re.findall(r"\[(\S+) ([^]]+)]|([^[]+)", text.lower())
-        spans = (Span(tag, tuple(tokens_of(respelt(own or rest)))) for tag, own, rest in pieces)
+        spans = (Span(tag, tuple(tokens_of(scheme.spelling(own or rest)))) for tag, own, rest in pieces)
         yield Example(tuple(labels.split()), tuple(each for each in spans if each.tokens))
 
 
-def train(examples: Sequence[Example], epochs: int = EPOCHS) -> Network:
-    rng, _ = random.Random(0), torch.manual_seed(0)
-    network = _with_meanings({token for each in examples for token in each.parse.tokens})
-    nn.init.normal_(network.forms.weight, std=0.1)
+def examples_of(scheme: Scheme) -> list[Example]:
+    return [each for path in sorted(scheme.examples.glob("*.txt")) for each in read_examples(path, scheme)]
+
+
+def train(network: Network, examples: Sequence[Example], epochs: int) -> Network:
+    rng = random.Random(0)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     for epoch in range(epochs):
-        batches = _batches(list(_varied(examples, rng)), rng)
+        batches = _batches(list(_varied(examples, network.scheme, rng)), rng)
         for at, batch in enumerate(batches):
             done = (epoch + at / len(batches)) / epochs
             optimizer.param_groups[0]["lr"] = PEAK_RATE * min(done / 0.03, 1 - done)
@@ -80,11 +75,26 @@ def train(examples: Sequence[Example], epochs: int = EPOCHS) -> Network:
     return network.eval()
 
 
-def write_weights() -> None:
-    examples = [each for path in sorted(EXAMPLES.glob("*.txt")) for each in read_examples(path)]
-    train(examples).save(WEIGHTS_FILE)
-    kinds, wholes = shares_read(load_network(WEIGHTS_FILE), list(read_examples(HELD_OUT)))
-    print(f"Of the held-out questions, {kinds:.1%} get their kind, and {wholes:.1%} every flag and tag too")
+def write_question_weights() -> None:
+    torch.manual_seed(0)
+    examples = examples_of(QUESTIONS)
+    _write(train(untrained(examples, QUESTIONS), examples, QUESTION_EPOCHS))
+
+
+def write_condition_weights() -> None:
+    """There are few examples, so it starts from what the questions have taught about names and acts."""
+    torch.manual_seed(0)
+    taught = load_network(QUESTIONS)
+    network = Network(taught.words, CONDITIONS)
+    network.meanings, network.forms, network.reader = taught.meanings, taught.forms, taught.reader
+    _write(train(network.train(), examples_of(CONDITIONS), CONDITION_EPOCHS))
+
+
+def _write(network: Network) -> None:
+    network.save()
+    scheme = network.scheme
+    kinds, wholes = shares_read(load_network(scheme), list(read_examples(HELD_OUT[scheme], scheme)))
+    print(f"Of the held-out examples, {kinds:.1%} get their kind, and {wholes:.1%} every flag and tag too")
 
 
 def shares_read(network: Network, examples: Sequence[Example]) -> tuple[float, float]:
@@ -94,7 +104,9 @@ def shares_read(network: Network, examples: Sequence[Example]) -> tuple[float, f
     return kinds / len(pairs), sum(own == replace(read, certainty=1) for own, read in pairs) / len(pairs)
 
 
-def _with_meanings(used: set[str]) -> Network:
+def untrained(examples: Sequence[Example], scheme: Scheme) -> Network:
+    """With the meanings of the common words and the examples'."""
+    used = {token for each in examples for token in each.parse.tokens}
     tokenizer: Any = transformers.AutoTokenizer.from_pretrained(WORDS_MODEL)
     table = transformers.BertModel.from_pretrained(WORDS_MODEL).embeddings.word_embeddings.weight.detach()
     by_frequency = tokenizer.convert_ids_to_tokens(range(len(table)))
@@ -104,26 +116,40 @@ def _with_meanings(used: set[str]) -> Network:
     vectors = nn.functional.normalize(torch.stack([table[each].sum(0) for each in pieces]))
     vectors -= vectors.mean(0)
     vectors = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[:MEANING_WIDTH].T
-    network = Network(words)
+    network = Network(words, scheme)
+    nn.init.normal_(network.forms.weight, std=0.1)
     network.meanings[1:] = (vectors / vectors.std() * LEVELS_PER_UNIT).round().clamp(-127, 127)
     return network
 
 
-def _varied(examples: Sequence[Example], rng: random.Random) -> Iterator[Parse]:
+def _varied(examples: Sequence[Example], scheme: Scheme, rng: random.Random) -> Iterator[Parse]:
     """With other subjects, acts and times, so that it learns the shapes of sentences and not their nouns."""
-    alike = defaultdict(list)
-    for span in (span for each in examples for span in each.spans if span.tag):
-        alike[span.sort].append(span.tokens)
-    nouns = [tokens[-1] for tokens in alike["name", "the", False] + alike["name", "a", False]]
+    alike = defaultdict[object, list[tuple[str, ...]]](list)
 
-    def vary(span: Span) -> Span:
-        first, *rest = rng.choice(alike[span.sort]) if span.tag and rng.random() < SWAPPED else span.tokens
+    def stand_ins(example: Example, at: int) -> list[tuple[str, ...]]:
+        """A condition's kind can rest on a span's own words, as in "wakes up" or "the tap is running"."""
+        span, before = example.spans[at], example.spans[at - 1].tokens[-1]
+        is_ending = example.labels[0] == "gone" and span.tag == "a!"
+        return alike[span.sort, scheme is CONDITIONS and example.labels, is_ending and before]
+
+    for example in examples:
+        for at, span in enumerate(example.spans):
+            if span.tag:
+                stand_ins(example, at).append(span.tokens)
+    names = (("name", "the", False), ("name", "a", False))
+    nouns = [span.tokens[-1] for each in examples for span in each.spans if span.tag and span.sort in names]
+
+    def vary(example: Example, at: int) -> Span:
+        span = example.spans[at]
+        first, *rest = (
+            rng.choice(stand_ins(example, at)) if span.tag and rng.random() < SWAPPED else span.tokens
+        )
         is_compound = span.tag in ("a", "b") and first in ("the", "a") and len(rest) == 1
         modifier = [rng.choice(nouns)] if is_compound and rng.random() < COMPOUND else []
         return Span(span.tag, (first, *modifier, *rest))
 
     for example in examples:
-        yield example._replace(spans=tuple(map(vary, example.spans))).parse
+        yield example._replace(spans=tuple(vary(example, at) for at in range(len(example.spans)))).parse
 
 
 def _batches(parses: list[Parse], rng: random.Random) -> list[list[Parse]]:
@@ -139,11 +165,11 @@ def _loss(network: Network, batch: list[Parse]) -> Tensor:
     features = torch.tensor([[network.features(token) for token in each.tokens] for each in batch])
     is_unknown = torch.rand(features.shape[:2]) < UNKNOWN
     features[is_unknown, 0], features[is_unknown, 1] = 0, torch.randint(1000, (int(is_unknown.sum()),))
-    choices, tags = network(features)
-    wanted = torch.tensor([[TAGS.index(tag) for tag in each.tags] for each in batch])
+    scheme, (choices, tags) = network.scheme, network(features)
+    wanted = torch.tensor([[scheme.tags.index(tag) for tag in each.tags] for each in batch])
     loss = nn.functional.cross_entropy(tags.transpose(1, 2), wanted, reduction="sum") / 2
-    for names, logits in zip(CHOICES, choices, strict=True):
-        own = [{each.kind} if names is CHOICES[0] else each.flags for each in batch]
+    for names, logits in zip(scheme.choices, choices, strict=True):
+        own = [{each.kind} if names is scheme.kinds else each.flags for each in batch]
         wanted = torch.tensor(
             [next((at for at, name in enumerate(names) if name in each), 0) for each in own]
         )

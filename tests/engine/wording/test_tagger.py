@@ -1,60 +1,77 @@
 import itertools
 import random
 import re
+from dataclasses import replace
 
 import pytest
 import torch
 
 from longwatch.engine._wording import When
+from longwatch.engine._wording.conditions import condition_of
 from longwatch.engine._wording.queries import query_of
-from longwatch.engine._wording.tagger import labels, network, parse, training
+from longwatch.engine._wording.tagger import network, parse, training
+from longwatch.engine._wording.tagger.labels import CONDITIONS, QUESTIONS, Parse
 from support.needs import need_model
 
+each_scheme = pytest.mark.parametrize("scheme", [QUESTIONS, CONDITIONS], ids=["questions", "conditions"])
 
-@pytest.fixture(scope="module")
-def lines():
-    paths = sorted(training.EXAMPLES.glob("*.txt"))
+
+def lines_of(scheme):
+    paths = sorted(scheme.examples.glob("*.txt"))
     return [line for path in paths for line in path.read_text("utf-8").splitlines()]
 
 
-def sample(lines, number, folder):
-    (path := folder / "examples.txt").write_text("\n".join(random.Random(0).sample(lines, number)), "utf-8")
-    return list(training.read_examples(path))
+def sample(scheme, number, folder):
+    lines = random.Random(0).sample(lines_of(scheme), number)
+    (path := folder / "examples.txt").write_text("\n".join(lines), "utf-8")
+    return list(training.read_examples(path, scheme))
 
 
-def test_the_examples_use_only_known_labels(lines):
-    flags = set(itertools.chain(*labels.FLAGS))
-    for line in lines:
+def jumbled(own, scheme, rng):
+    """The tagger can put any tag on any word."""
+    tags = tuple(rng.choice(scheme.tags) if rng.random() < 0.25 else tag for tag in own.tags)
+    flags = frozenset(filter(None, (rng.choice([*group, "", ""]) for group in scheme.flags)))
+    return Parse(rng.choice([own.kind, rng.choice(scheme.kinds)]), flags, own.tokens, tags)
+
+
+@each_scheme
+def test_the_examples_use_only_known_labels(scheme):
+    flags = set(itertools.chain(*scheme.flags))
+    for line in lines_of(scheme):
         kind, *own = line.partition("|")[0].split()
-        assert kind in labels.KINDS and set(own) <= flags, line
-        assert set(re.findall(r"\[(\S+)", line)) <= set(labels.TAGS), line
+        assert kind in scheme.kinds and set(own) <= flags, line
+        assert set(re.findall(r"\[(\S+)", line)) <= set(scheme.tags), line
 
 
-def test_the_shipped_weights_read_questions_that_they_were_not_trained_on(lines):
-    assert not set(training.HELD_OUT.read_text("utf-8").splitlines()) & set(lines)
-    examples = list(training.read_examples(training.HELD_OUT))
-    kinds, wholes = training.shares_read(network.load_network(network.WEIGHTS_FILE), examples)
+@each_scheme
+def test_the_shipped_weights_read_what_they_were_not_trained_on(scheme):
+    held_out = training.HELD_OUT[scheme]
+    assert not set(held_out.read_text("utf-8").splitlines()) & set(lines_of(scheme))
+    examples = list(training.read_examples(held_out, scheme))
+    kinds, wholes = training.shares_read(network.load_network(scheme), examples)
     assert kinds > 0.9 and wholes > 0.8
 
 
-def test_any_tagging_makes_a_query(lines, tmp_path):
-    """The tagger can put any tag on any word."""
+def test_any_tagging_makes_a_query(tmp_path):
     rng, kinds = random.Random(0), set()
-    for example in sample(lines, 3000, tmp_path):
-        own = example.parse
-        tags = tuple(rng.choice(labels.TAGS) if rng.random() < 0.25 else tag for tag in own.tags)
-        flags = frozenset(filter(None, (rng.choice([*group, "", ""]) for group in labels.FLAGS)))
-        read = labels.Parse(rng.choice([own.kind, rng.choice(labels.KINDS)]), flags, own.tokens, tags)
-        query = query_of(read, " ".join(own.tokens), rng.choice([None, None, When(3, 3), When(3, 9)]))
+    for example in sample(QUESTIONS, 3000, tmp_path):
+        read = jumbled(example.parse, QUESTIONS, rng)
+        query = query_of(read, " ".join(read.tokens), rng.choice([None, None, When(3, 3), When(3, 9)]))
         kinds.add(query.kind)
     assert len(kinds) > 15
 
 
+def test_any_tagging_makes_a_condition_or_none(tmp_path):
+    rng = random.Random(0)
+    read = [condition_of(jumbled(each.parse, CONDITIONS, rng)) for each in sample(CONDITIONS, 3000, tmp_path)]
+    assert all(each.thing.strip() and each.meaning for each in read if each) and sum(map(bool, read)) > 2000
+
+
 def test_a_name_is_one_run_of_words():
-    scores = torch.full((5, len(labels.TAGS)), -9.0)
+    scores = torch.full((5, len(QUESTIONS.tags)), -9.0)
     scores[:, 0] = -2
-    scores[:, labels.TAGS.index("a")] = torch.tensor([-1, -2.5, -1, -8, -1.5])
-    assert [labels.TAGS[each] for each in network._in_runs(scores)] == ["a", "a", "a", "", ""]
+    scores[:, QUESTIONS.tags.index("a")] = torch.tensor([-1, -2.5, -1, -8, -1.5])
+    assert network._in_runs(scores, QUESTIONS) == ("a", "a", "a", "", "")
 
 
 @pytest.mark.parametrize("text", ["", "?!", "\ud800 dog", "0" * 300])
@@ -64,9 +81,10 @@ def test_odd_text_is_read(text):
 
 @pytest.mark.real_model
 @pytest.mark.slow
-def test_training_learns_its_examples_and_saves_them(lines, tmp_path):
+def test_training_learns_its_examples_and_saves_them(tmp_path):
     need_model(training.WORDS_MODEL)
-    examples = sample(lines, 40, tmp_path)
-    training.train(examples * 8, epochs=30).save(tmp_path / "weights.safetensors")
-    kinds, _ = training.shares_read(network.load_network(tmp_path / "weights.safetensors"), examples)
+    torch.manual_seed(0)
+    examples, scheme = sample(QUESTIONS, 40, tmp_path), replace(QUESTIONS, weights=tmp_path / "weights")
+    training.train(training.untrained(examples, scheme), examples * 8, epochs=30).save()
+    kinds, _ = training.shares_read(network.load_network(scheme), examples)
     assert kinds > 0.9
