@@ -7,10 +7,11 @@ from longwatch.engine._journal.detectable import ANYONE, kind_of
 from longwatch.engine._journal.index import Index, surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.opinions import HEAD_SLACK, odds_of_amount, refereed
+from longwatch.engine._journal.opinions import HEAD_SLACK, odds_of_amount, odds_of_state, refereed
 from longwatch.engine._journal.spotting import CERTAIN, UNSEEN, is_another_animal, spots
 from longwatch.engine._journal.traits import (
     Trait,
+    act_question,
     alternatives_of,
     amount_of,
     colour_of,
@@ -104,9 +105,10 @@ def _weighed(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     is_described = head != thing or (len(thing.split()) > 2 and kind_of(thing))  # as "a red car" is
     if agreed <= HOPELESS_IN_A_CROWD:
         return agreed
-    if is_described and agreed < BEYOND_DOUBT and looker.referee and not takes_reading(thing):
-        close_up = yield from close_up_of(looker, keyframe, thing, is_needed=True)
-        return (yield from refereed(looker, close_up or keyframe, thing, agreed))
+    is_in_doubt = agreed < BEYOND_DOUBT or act_question(thing)  # its doer alone can make the model sure
+    if is_described and is_in_doubt and looker.referee and not takes_reading(thing):
+        close_up = (yield from close_up_of(looker, keyframe, thing, is_needed=True)) or keyframe
+        return (yield from refereed(looker, keyframe, close_up, thing, agreed))
     if head != thing and agreed < BEYOND_DOUBT:
         return min(agreed - HALF_TRUTH_DOUBT, (yield from check(looker, keyframe, head)) + HEAD_SLACK)
     if head == thing and agreed > HOPELESS and (colour := colour_of(thing)):
@@ -120,4 +122,7 @@ def _decided(looker: Looker, keyframe: Keyframe, thing: str, trait: Trait) -> St
         odds = yield from odds_of_amount(looker, keyframe, amount[1], amount[0])
         if odds is not None:
             return odds
-    return (yield from odds_of_trait(looker, keyframe, trait))
+    odds = yield from odds_of_trait(looker, keyframe, trait)
+    if amount or looker.referee is None:
+        return odds
+    return (odds + (yield from odds_of_state(looker, keyframe, trait))) / 2

@@ -5,11 +5,12 @@ from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.spotting import odds_of_at_least
-from longwatch.engine._journal.traits import DIGITS, head_of
+from longwatch.engine._journal.traits import DIGITS, Trait, act_question, head_of
 
 # In log-odds.
 OWN_WEIGHT, REFEREE_WEIGHT, DOUBT = 0.5, 0.8, 1.1  # for a thing
 ANSWER_WEIGHT, ANSWER_DOUBT = 0.9, 0.65  # of both, for a question as it was asked
+ACT_AGREEMENT_WEIGHT, ACT_WEIGHT, ACT_DOUBT = 0.32, 0.77, 1.8
 HEAD_SLACK = 1.0  # "a man in black" is at most this much likelier than "a man"
 BORNE_OUT = 0.6
 DOUBTED_BOX, SURE_BOX = -3.0, 1.0  # the detector's, between which the referee counts too
@@ -19,12 +20,18 @@ LEAST_PROBABILITY, MAX_ANSWER_TOKENS = 0.35, 6  # of the referee's own answer
 BE_BRIEF = "\nGive a very brief answer."  # or the model may say that it can't tell
 
 
-def refereed(looker: Looker, keyframe: Keyframe, thing: str, agreed: float) -> Steps[float]:
-    """The log-odds of `thing`, given the `agreement`. `keyframe` may be a close-up."""
-    odds = yield from _odds_of_yes(looker, keyframe, f"is there {thing}?")
+def refereed(
+    looker: Looker, keyframe: Keyframe, close_up: Keyframe, thing: str, agreed: float
+) -> Steps[float]:
+    """The log-odds of `thing`, given the `agreement`. `close_up` may be the keyframe itself."""
+    question = act_question(thing)
+    odds = yield from _odds_of_yes(looker, close_up, question or f"is there {thing}?")
     if (head := head_of(thing)) != thing and odds > 0:
-        odds = min(odds, (yield from _odds_of_yes(looker, keyframe, f"is there {head}?")) + HEAD_SLACK)
-    return OWN_WEIGHT * agreed + REFEREE_WEIGHT * odds - DOUBT
+        odds = min(odds, (yield from _odds_of_yes(looker, close_up, f"is there {head}?")) + HEAD_SLACK)
+    if question is None:
+        return OWN_WEIGHT * agreed + REFEREE_WEIGHT * odds - DOUBT
+    own = yield from _own_odds(looker, keyframe, question.capitalize())
+    return ACT_AGREEMENT_WEIGHT * agreed + ACT_WEIGHT * (own + odds) - ACT_DOUBT
 
 
 def odds_of_amount(looker: Looker, keyframe: Keyframe, plural: str, least: int) -> Steps[float | None]:
@@ -40,9 +47,14 @@ def odds_of_amount(looker: Looker, keyframe: Keyframe, plural: str, least: int) 
     return odds + own
 
 
+def odds_of_state(looker: Looker, keyframe: Keyframe, state: Trait) -> Steps[float]:
+    """Against its opposite."""
+    return _odds_between(looker, keyframe, state.question.lower(), state.wanted[0][0], state.others[0][0])
+
+
 def is_so(looker: Looker, keyframe: Keyframe, question: str) -> Steps[bool]:
     """Alone, the model says yes to most of what fits the scene."""
-    own = looker.backbone.odds_of_yes((yield from looker.next_token(keyframe, question + BE_BRIEF)))
+    own = yield from _own_odds(looker, keyframe, question)
     return ANSWER_WEIGHT * (own + (yield from _odds_of_yes(looker, keyframe, question))) > ANSWER_DOUBT
 
 
@@ -64,10 +76,18 @@ def referees_answer(looker: Looker, keyframe: Keyframe, question: str) -> Steps[
     return None
 
 
+def _own_odds(looker: Looker, keyframe: Keyframe, question: str) -> Steps[float]:
+    return looker.backbone.odds_of_yes((yield from looker.next_token(keyframe, question + BE_BRIEF)))
+
+
 def _odds_of_yes(looker: Looker, keyframe: Keyframe, question: str) -> Steps[float]:
+    return _odds_between(looker, keyframe, question, "yes", "no")
+
+
+def _odds_between(looker: Looker, keyframe: Keyframe, question: str, word: str, other: str) -> Steps[float]:
     assert looker.referee is not None
-    if (odds := keyframe.verdicts.get(asked := f"referee: {question}")) is None:
+    if (odds := keyframe.verdicts.get(asked := f"referee: {question} {word}")) is None:
         logits = yield from looker.referees_next_token(keyframe, question)
-        odds = float(logits[looker.referee.token_of("yes")] - logits[looker.referee.token_of("no")])
+        odds = float(logits[looker.referee.token_of(word)] - logits[looker.referee.token_of(other)])
         keyframe.remember(asked, odds)
     return odds

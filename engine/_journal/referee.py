@@ -32,9 +32,8 @@ from longwatch.engine._model import (
 REFEREE_MODEL = "Salesforce/blip-vqa-base"
 MAX_QUESTION_TOKENS = 35  # as in its training
 
-Impression = list[
-    Tensor
-]  # a picture's keys and values for each layer that reads a question; 21 MB in 16 bits
+# A picture's keys and values for each layer that reads a question; 21 MB in 16 bits.
+Impression = list[Tensor]
 
 logger = logging.getLogger(__name__)
 

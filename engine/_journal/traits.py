@@ -37,7 +37,11 @@ _PERSON = r"(?:person|man|woman|child|boy|girl|worker)\b"
 _SHADE = rf"(?:{'|'.join(_SHADES)})\b"
 _SIZE = "small|little|tiny|big|large|huge|tall|long|short|old|young|new|bright"
 _LINK = r"(?:with|without|in|on|under|at|and|that|full|covered)\b"
-_REST = rf"(?:{_LINK}|[a-z]{{2,}}ing\b)"  # after a noun; before one, "shopping" is a part of its name
+_DONE = r"(?:[a-z]{2,}[^e]ed|put) (?:over|down|up|upside|off|out|by|in|on|to|into|against)\b"
+_VERB = rf"(?:[a-z]{{2,}}ing\b|{_DONE})"  # after a noun; before one, "shopping" is a part of its name
+_REST = rf"(?:{_LINK}|{_VERB})"
+_BEFORE_A_NOUN = re.compile(rf"(?:an?|the|his|her|their|its|{_SIZE}|{_SHADE}|{_LINK})")
+_HAVING = ("wearing", "carrying", "holding")
 _HEAD = re.compile(rf"((?:(?:an?|the|{_SIZE}|light(?= {_SHADE})|{_SHADE}) )*+\S+.*?) {_REST}")
 _COLOURED = re.compile(rf"\b({_SHADE})(?![ -]{_SHADE}) (.+)")
 _STATE = re.compile(rf"(?:an? |the )?(.+) that (is|are) ({'|'.join((*sum(_OPPOSITES, ()), *_SAME_STATE))})")
@@ -63,6 +67,16 @@ def head_of(thing: str) -> str:
     return f"a {person[0]}" if (person := re.search(rf"\b{_PERSON}$", head)) else head
 
 
+def act_question(thing: str) -> str | None:
+    """Such as "is the dog jumping?". Asked if there is a dog jumping, both models mostly see the dog."""
+    words = thing.split()
+    for at in range(2, len(words)):
+        is_a_verb = re.match(_VERB, " ".join(words[at:])) and not _BEFORE_A_NOUN.fullmatch(words[at - 1])
+        if is_a_verb and words[0] in ("a", "an") and words[at] not in _HAVING:
+            return f"is the {' '.join(words[1:])}?"
+    return None
+
+
 def amount_of(thing: str) -> tuple[int, str] | None:
     """The number and the plural in "two people"."""
     first, _, plural = thing.partition(" ")
@@ -76,7 +90,7 @@ def alternatives_of(thing: str) -> tuple[str, str] | None:
     if not (match := re.fullmatch(r"(an? [\w -]+?) or (?:an? )?(.+)", thing)) or _HEAD.match(match[1]):
         return None
     first, second = match[1], with_article(match[2])
-    return f"{first} {second.split()[-1]}" if re.search(rf" {_SHADE}$", first) else first, second
+    return f"{first} {second.split()[-1]}" if first.split()[-1] in _SHADES else first, second
 
 
 def takes_reading(thing: str) -> bool:
@@ -93,8 +107,8 @@ def trait_of(thing: str) -> Trait | None:
 
 
 def colour_of(name: str) -> Trait | None:
-    """Of a name with nothing after its noun, such as "a blue box"."""
-    if name.startswith(_WRITTEN) or not (match := _COLOURED.search(name)):
+    """Of a name with nothing after its noun, such as "a blue box". The model isn't asked a person's."""
+    if name.startswith(_WRITTEN) or re.search(rf"\b{_PERSON}", name) or not (match := _COLOURED.search(name)):
         return None
     shade, noun = match.groups()
     answers = {colour: tuple(f" {word}" for word in words) for colour, words in _COLOURS.items()}

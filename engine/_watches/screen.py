@@ -26,7 +26,9 @@ SAME_VIEW_IF_ENCODED, SAME_VIEW = 0.96, 0.9
 UNSURE_ODDS = 0.75
 BEYOND_DOUBT, SURELY_GONE = 2.0, -4.0  # log-odds
 STALE_SECONDS, RESTING_SECONDS = 10.0, 2.0
-OF_THE_LIGHT = re.compile(r"light|lamp|dark|dim|bright|sun|night|dusk|dawn| that (is|are) o(n|ff)")
+OF_THE_LIGHT = re.compile(
+    r"(light|lamp)s?( on| that|$)|\b(darkness|dim|bright|sun(rise|set|shine)?|night|dusk|dawn)\b| (on|off)$"
+)
 
 
 class _Look(NamedTuple):
@@ -52,6 +54,7 @@ class Screen:
         kind = kind_of(thing)
         # Someone half in view, or half hidden, fits a description or passes for "a woman" by chance.
         self._doubt_takes_two_frames = head_of(thing) != thing or (kind is not None and not kind.is_exact)
+        self._is_of_the_light = bool(OF_THE_LIGHT.search(thing))
         self._last: _Look | None = None
         self._screened: Keyframe | None = None
         self._steady = -BEYOND_DOUBT
@@ -97,14 +100,8 @@ class Screen:
     def _look(self, looker: Looker, keyframe: Keyframe, scores: Tensor) -> Steps[_Look]:
         """The check loses a small or half-hidden thing now and then, so it is sought where it last was."""
         last = self._last
-        if (
-            last
-            and not OF_THE_LIGHT.search(self._thing)
-            and is_relit(keyframe.picture, last.keyframe.picture)
-        ):
-            return last._replace(
-                keyframe=keyframe, scores=scores
-            )  # a second look could only differ by chance
+        if last and not self._is_of_the_light and is_relit(keyframe.picture, last.keyframe.picture):
+            return last._replace(keyframe=keyframe, scores=scores)  # a look could only differ by chance
         odds = yield from check(looker, keyframe, self._thing)
         is_lost = last and looker.journal.index and SURELY_GONE < odds <= 0 < min(last.odds, self._steady)
         if last and is_lost and (yield from is_plain_in(looker, keyframe, self._thing, last.region)):

@@ -18,7 +18,7 @@ from longwatch.engine._journal import (
     opinions,
 )
 from longwatch.engine._journal.common_things import COMMON_THINGS, rivals_of
-from longwatch.engine._journal.traits import head_of, trait_of
+from longwatch.engine._journal.traits import colour_of, head_of, trait_of
 from longwatch.engine._wording import read_condition
 from support.cards import noise
 from support.families import save_family
@@ -92,6 +92,10 @@ def test_a_wrong_colour_outweighs_a_yes_to_a_thing_that_the_referee_would_not_kn
     assert verdict("a blue box", {"a blue box": 3}, trait=-2, referee=pytest.fail) < -2
 
 
+def test_the_colour_of_a_person_is_not_asked():
+    assert colour_of("a black dog") and not colour_of("a black man") and not colour_of("a blonde woman")
+
+
 def test_the_referee_outweighs_a_yes_and_a_doubt(verdict):
     assert verdict("a blue car", {"a blue car": 3}, gain=-1, referee=lambda *_: -3) < -1
     assert verdict("a man in shorts", {"a man in shorts": -1}, referee=lambda *_: 4) > 1
@@ -104,7 +108,7 @@ def test_the_referee_must_see_the_head_of_a_description(verdict):
 
 @pytest.mark.parametrize(
     ("thing", "odds"),
-    [("the word RED", 1), ("a written word", 1), ("a fox", 1), ("a dog eating", 6), ("a dog eating", -3)],
+    [("the word RED", 1), ("a written word", 1), ("a fox", 1), ("a dog in red", 6), ("a dog eating", -3)],
 )
 def test_the_referee_is_spared_writing_plain_things_and_what_is_clear(verdict, thing, odds):
     assert verdict(thing, {thing: odds}, referee=pytest.fail) == pytest.approx(odds)

@@ -53,9 +53,10 @@ def test_eight_watches_look_at_a_still_scene_once(stream, looks):
 def test_a_change_of_light_alone_gets_no_look_unless_the_watch_is_about_light(stream, looks):
     stream.add_watch("a dog")
     stream.add_watch("a bright window")
+    stream.add_watch("sunglasses")
     (empty, _), (dog, _) = frames({"a dog": [(1, 1)]}, range(2))
     stream.add_frames((rgb, time) for time, rgb in enumerate([empty] * 5 + [empty // 5 * 3] * 9))
-    assert looks == [0, 0, 5]
+    assert looks == [0, 0, 0, 5]
     stream.add_frames([(dog, 14)])
     assert (1, 14) in [(alert.watch_id, alert.time) for alert in stream.take_alerts()]
 
