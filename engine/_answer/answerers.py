@@ -3,8 +3,16 @@
 from collections.abc import Callable
 
 from longwatch.engine._answer.absence import absence
-from longwatch.engine._answer.one_frame import at, best_match, detail, now
-from longwatch.engine._answer.order import compare, interval, narrow_to_anchor, neighbour, rank, which
+from longwatch.engine._answer.one_frame import at, best_match, detail, now, yes_or_no
+from longwatch.engine._answer.order import (
+    compare,
+    interval,
+    narrow_to_anchor,
+    narrow_to_owner,
+    neighbour,
+    rank,
+    which,
+)
 from longwatch.engine._answer.recap import recap
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._answer.visits import count, describe, doings, duration, ever, most, unsure, when
@@ -12,7 +20,7 @@ from longwatch.engine._answer.way import way
 from longwatch.engine._base import Steps
 
 ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {
-    "now": now, "at": at, "detail": detail, "open": best_match,
+    "now": now, "at": at, "detail": detail, "open": best_match, "match": yes_or_no,
     "ever": ever, "when": when, "duration": duration, "count": count, "describe": describe, "unsure": unsure,
     "compare": compare, "neighbour": neighbour, "which": which, "recap": recap, "doings": doings, "way": way,
     "most": most, "interval": interval, "rank": rank,
@@ -20,6 +28,7 @@ ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {
 
 
 def answer_by_kind(reply: Reply) -> Steps[None]:
+    yield from narrow_to_owner(reply)
     if reply.query.anchor is None or (yield from narrow_to_anchor(reply, reply.query.anchor)):
         yield from (absence if reply.query.is_about_absence else ANSWERS[reply.query.kind])(reply)
     if reply.query.unknown_time and reply.query.kind != "now":

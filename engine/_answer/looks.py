@@ -26,6 +26,7 @@ MAX_SENTENCES = 2  # a small model that goes on starts to invent
 MAX_REFEREED_CHARACTERS = 160  # of a message
 WRITING = "a written word"
 EMBELLISHMENT = re.compile(r", (with|which|\w+ing) (?!.* and )[^,]*$")  # where the model invents most
+FURTHER_DOINGS = re.compile(r", .*")
 ASKS_FOR_MUCH = re.compile(r"\b(detail|everything|all the|read|list)", re.IGNORECASE)
 
 
@@ -50,6 +51,9 @@ def look(
         yield from _streamed(reply, seen, lead, max_sentences)
     if is_dated:
         reply.cite([keyframe])
+    if query.kind == "match" and reply.draft.text.lower().startswith("no"):
+        reply.remark(" Not that I could see.")
+    elif is_dated:
         stop = "" if reply.draft.text.endswith((".", "!", "?")) else "."
         reply.remark(f"{stop} That was at {reply.clock.say(keyframe.start)}.")
 
@@ -80,7 +84,7 @@ def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
     prompt = reply.question.instructed(looker.backbone, reply.prompt)
     reason = yield from looker.ask(keyframe, prompt, asked.beginning, reply.draft.max_tokens, take)
     reply.draft.is_cut_short = reason == "length"
-    said = EMBELLISHMENT.sub(".", "".join(pieces))
+    said = (FURTHER_DOINGS if "doing" in question else EMBELLISHMENT).sub(".", "".join(pieces))
     answer = f"{asked.shown} {said.strip()}".strip()
     if reason == "length" or is_of_writing(said):
         return answer

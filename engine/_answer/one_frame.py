@@ -1,6 +1,7 @@
 """Answers that one frame holds: the newest, the one of a given time, or the one that shows a thing best."""
 
 import re
+from dataclasses import replace
 
 from longwatch.engine._answer.finder import ANIMAL
 from longwatch.engine._answer.looks import look
@@ -20,7 +21,7 @@ from longwatch.engine._journal import (
     portrait,
     spots,
 )
-from longwatch.engine._wording import PERSON
+from longwatch.engine._wording import PERSON, Subject
 
 STALE_SECONDS = 15.0  # an answer about the present says so if its frame is older
 NEARBY_SECONDS = 10.0  # by which an asker may misremember a time
@@ -33,13 +34,18 @@ def now(reply: Reply) -> Steps[None]:
     is_sought = (
         is_absent and not query.is_presence and query.is_about_a_known_thing and not query.is_about_the_asker
     )
-    if is_sought and (visits := (yield from reply.finder.search(query.subjects[0]).visits(only="last"))):
+    if is_sought and (visits := (yield from reply.finder.visits(_as_last_seen(query.subjects[0])))):
         reply.draft.scope = "past"
         yield from look(reply, visits[0].best, lead="Not in view now. ")
         return
     yield from _read(reply, newest, newest.end, is_absent, "now")
     if reply.clock.now - newest.end > STALE_SECONDS:
         reply.remark(f" The last picture is from {reply.clock.say(newest.end)}.")
+
+
+def _as_last_seen(subject: Subject) -> Subject:
+    """Unless an earlier visit has been spoken of, and may be someone else's."""
+    return subject if subject.is_one_visitor else replace(subject, ordinal=-1, near=None)
 
 
 def at(reply: Reply) -> Steps[None]:
@@ -77,6 +83,11 @@ def detail(reply: Reply) -> Steps[None]:
 def best_match(reply: Reply) -> Steps[None]:
     """For an open question that its caller has sent to the past: its own words pick the frame."""
     yield from look(reply, (yield from Search(reply.looker, reply.query.text, *reply.query.when).likeliest()))
+
+
+def yes_or_no(reply: Reply) -> Steps[None]:
+    reply.refuse_forms()
+    yield from best_match(reply)
 
 
 def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:

@@ -82,6 +82,17 @@ def narrow_to_anchor(reply: Reply, anchor: Subject) -> Steps[bool]:
     return bool(reply.keyframes)
 
 
+def narrow_to_owner(reply: Reply) -> Steps[None]:
+    """To his stay, if "he" is one visitor. Or "Was he in a hat?" would find anyone's."""
+    query = reply.query
+    owner = query.subjects[0].owner if len(query.subjects) == 1 else None
+    is_of_one_stay = query.kind in ("ever", "when", "duration", "detail") and query.when == When()
+    if not (owner and is_of_one_stay and owner.is_one_visitor) or {"before", "earlier"} & set(query.words):
+        return
+    if stays := (yield from reply.finder.stays(owner)):
+        reply.narrow(When(stays[0].start, stays[-1].end))
+
+
 def _moments(reply: Reply, subject: Subject, visits: list[Visit]) -> list[float]:
     """When it came, or left. If it never did, the answer says so."""
     over = [each for each in visits if not (subject.is_leaving and reply.say.is_ongoing(each))]

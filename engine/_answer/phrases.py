@@ -151,7 +151,7 @@ class Phrases:
         return f" between {self._clock.say(max(0, since))} and {self._clock.say(until)}"
 
     def _times(self, times: Sequence[float]) -> str:
-        return listed([self._clock.say(time, brief=len(times) > 2) for time in times])
+        return listed([self._clock.say(time, brief=len(times) > 2) for time in dict.fromkeys(times)])
 
 
 def listed(items: Sequence[str]) -> str:
@@ -168,6 +168,8 @@ def _worded(thing: str) -> str:
 
 
 def _none(subject: Subject) -> str:
+    if subject.thing == "two people":
+        return "no second person"
     if subject.thing.partition(" ")[0] in AMOUNTS:
         return f"fewer than {subject.thing}"
     return re.sub(r"^no person\b", "nobody", _worded(f"no {subject.bare}"))

@@ -8,6 +8,8 @@ from longwatch.engine._base import Steps, plural
 from longwatch.engine._journal import GAP_SECONDS, Visit, activity, most_different, number_like, number_of
 from longwatch.engine._wording import AMOUNTS, PERSON, Subject, option_number
 
+SURE_ODDS = 1.0
+
 
 def ever(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
@@ -20,7 +22,8 @@ def ever(reply: Reply) -> Steps[None]:
     elif query.is_leaving:
         reply.write(f"Yes. {say.departures(subject, counted)}")
     else:
-        reply.write("Yes,")  # the times can take many more looks
+        is_sure = max(each.odds for each in counted) >= SURE_ODDS
+        reply.write("Yes," if is_sure else "Yes, I think so,")  # the times can take many more looks
         if is_any_visit and not reply.draft.is_full:
             counted = yield from reply.visits(subject, limit=MAX_LISTED + 1)
         reply.write(
@@ -72,7 +75,8 @@ def count(reply: Reply) -> Steps[None]:
     if reply.has_form:
         reply.choose(lambda option: abs(option_number(option) - sum(numbers)))
     elif counted and things:
-        reply.write(reply.say.individuals(counted, numbers, query.is_leaving) + reply.blind_spots())
+        verdict = ("Yes. " if sum(numbers) > 1 else "No. ") * query.is_yes_no  # "Was anyone else there?"
+        reply.write(verdict + reply.say.individuals(counted, numbers, query.is_leaving) + reply.blind_spots())
     elif counted:
         verdict = ("Yes. " if len(counted) > 1 else "No. ") * query.is_yes_no  # "Did he come back?"
         reply.write(

@@ -11,7 +11,7 @@ from longwatch.engine._journal.individuals import individuals
 from longwatch.engine._journal.journal import Gap, Glimpse, Journal
 from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.movement import heading, movements, path
+from longwatch.engine._journal.movement import Direction, Stop, heading, movements, path
 from longwatch.engine._journal.opinions import BE_BRIEF, is_borne_out, is_so, referees_answer
 from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, is_relit, sketch_of
 from longwatch.engine._journal.search import (

@@ -17,6 +17,7 @@ Direction = Literal["left", "right", "nearer", "farther"]
 
 # Shares of the picture that a thing must go, or it may only have swayed. The index places it roughly.
 FAR_BY_DETECTOR, FAR_BY_INDEX = 0.15, 0.25
+LAST_LEG = 0.5  # of those
 SOFTNESS = 0.01  # a region whose score is this much lower weighs e times less
 SIDEWAYS = 0.6  # a way across the picture counts from this share of the way up or down it
 
@@ -36,6 +37,8 @@ def path(looker: Looker, visit: Visit, thing: str) -> Steps[list[Stop]]:
     kept = stops[:1]
     for stop in stops:
         kept += [stop] * (math.dist(stop.point, kept[-1].point) >= far)
+    if kept[1:] and math.dist(stops[-1].point, kept[-1].point) >= LAST_LEG * far:  # a turn at the end
+        kept.append(stops[-1])
     return kept
 
 

@@ -192,8 +192,10 @@ class Search:
             self._least_odds = self._least_odds if self._found else self._bar_below(odds + self._least_odds)
             first = stay[0] if stay else (yield from self._spread(at, odds, -1))
             last = stay[-1] if stay else (yield from self._spread(at, odds, 1))
-            if self._is_act:
-                first, last = (yield from self._edge(at, first)), (yield from self._edge(at, last))
+            if self._is_act or (first == 0 and not stay):
+                first = yield from self._edge(at, first)
+            if self._is_act or (last == len(self._keyframes) - 1 and not stay):
+                last = yield from self._edge(at, last)
             # At its ends a thing is half in view.
             inner = [each for each in range(first + 1, last) if self._is_sought[each]]
             best = self._keyframes[max(inner or [at], key=self._scores.__getitem__)]
@@ -266,15 +268,14 @@ class Search:
         return at
 
     def _edge(self, inside: int, furthest: int) -> Steps[int]:
-        """An act hardly moves the index's vectors, so its visit may have spread to all its doer's stay."""
+        """An act or a small thing hardly moves the index's vectors, so its visit may have spread too far."""
         if furthest == inside or (yield from self._look(outside := furthest)) > 0:
             return furthest
         while abs(outside - inside) > 1:
             is_shown = (yield from self._look(middle := (inside + outside) // 2)) > 0
             inside, outside = (middle, outside) if is_shown else (inside, middle)
-        self._is_open[min(outside, furthest) + 1 : max(outside, furthest)] = (
-            True  # it may be done again there
-        )
+        # It may be done again there.
+        self._is_open[min(outside, furthest) + 1 : max(outside, furthest)] = True
         return inside
 
     def _look(self, at: int) -> Steps[float]:

@@ -3,14 +3,15 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._base import Exchange
+from longwatch.engine._base import Exchange, with_article
 from longwatch.engine._wording.choices import with_options
 from longwatch.engine._wording.clock import LENGTH, Clock, NoWallClockError, When
-from longwatch.engine._wording.fragments import going_on_from, repeated
+from longwatch.engine._wording.ellipses import completed, topic_of
+from longwatch.engine._wording.fragments import as_a_repeat, going_on_from, repeated
 from longwatch.engine._wording.pronouns import with_subjects_explained
 from longwatch.engine._wording.queries import OVER_TIME, query_of
 from longwatch.engine._wording.query import OPEN, Query
@@ -25,6 +26,8 @@ _THEN = re.compile(
     r"^(.*\b(?:was|were|had|did)\b.*?) (?:at (?:that|the) (?:point|moment|time)|(?:back )?then)\W*$"
 )
 _SINCE_THEN = re.compile(r"^(.*) (?:from (?:then|there)(?: on)?|since(?: then)?)\W*$")
+_NOW = re.compile(r"^(?!.*\b(until|till|up to|by)\b).*\b(now|at the moment|currently)\W*$")
+_DENIAL = re.compile(r"(No(ne)?[.,] )?I (see|saw) (no|fewer)")
 _LEAD_IN = re.compile(r"\W*(?:(?:i|im|we|there)\b[^,.?]*? )?((?:an?|my|our|the) [^,.?!]+)(?:[,.;!]| -) ")
 
 
@@ -34,17 +37,40 @@ def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query
     spoken_of: list[Subject] = []
     for asked, answered in history[-MAX_TURNS:]:
         with contextlib.suppress(NoWallClockError):
-            query = _in_context(asking_sentence(asked), clock, previous, _introduced(asked) + spoken_of)
+            query = _made_whole(asked, clock, previous, spoken_of)
             near = clock.now if query.kind == "now" else clock.only_time(answered)
             near = query.when.since if near is None and query.when.is_point else near
-            subjects = (
-                [PERSON]
-                if query.kind == "neighbour" and not query.is_meanwhile
-                else [*_answered(query, answered), *query.subjects]
-            )
-            previous = query
-            spoken_of = [*(replace(each, near=near) for each in subjects), *spoken_of]
-    return _in_context(asking_sentence(message), clock, previous, _introduced(message) + spoken_of)
+            previous, spoken_of = query, [*_spoken_of(query, answered, near), *spoken_of]
+    return _made_whole(message, clock, previous, spoken_of)
+
+
+def _made_whole(message: str, clock: Clock, previous: Query, spoken_of: list[Subject]) -> Query:
+    if (sentence := asking_sentence(message)) is None:
+        return OPEN
+    text = sentence.text
+    if topic := topic_of(text):
+        known = (each for each in spoken_of if replace(each, near=None) == topic[0])
+        spoken_of, text = [next(known, topic[0]), *spoken_of], topic[1]
+    else:
+        spoken_of = _introduced(message) + spoken_of
+    whole = completed(text, previous, spoken_of)
+    query = _in_context(sentence._replace(text=whole), clock, previous, spoken_of)
+    return query if whole == text else replace(query, is_reworded=True)
+
+
+def _spoken_of(query: Query, answer: str, near: float | None) -> Iterator[Subject]:
+    """What was only asked about, and not seen, is an "it" for the next question but nobody's "he"."""
+    if query.kind == "neighbour" and not query.is_meanwhile:
+        yield replace(PERSON, near=near)
+        return
+    is_denied = bool(_DENIAL.match(answer)) and not (query.asks_if_empty or query.is_leaving)
+    for each in (*_answered(query, answer), *query.subjects):
+        is_unseen = is_denied and not (query.is_about_a_known_thing or each.ordinal is not None)
+        is_only_an_it = each.is_only_an_it or is_unseen or each.owner is not None
+        is_same_visit = is_denied and near is None  # a no names no other
+        yield replace(each, near=each.near if is_same_visit else near, is_only_an_it=is_only_an_it)
+        if each.owner:
+            yield each.owner if near is None or is_denied else replace(each.owner, near=near)
 
 
 def _answered(query: Query, answer: str) -> list[Subject]:
@@ -53,10 +79,12 @@ def _answered(query: Query, answer: str) -> list[Subject]:
         r"what (is|am|are|was|were|did|do)\b", query.text
     ):
         return []
-    words = [word for word in words_of(answer[:MAX_CHARACTERS].lower()) if word not in w.COLOURS]
+    words = [word for word in words_of(answer[:MAX_CHARACTERS].lower()) if word not in w.COLOURS | {","}]
     subject, _ = read_subject(list(itertools.dropwhile(lambda word: word not in ("a", "an"), words)))
     is_thing = subject and subject.noun and subject.noun.split()[-1] not in w.PEOPLE
-    return [Subject(subject.noun, is_only_an_it=True)] if subject and is_thing else []
+    return (
+        [Subject(with_article(subject.noun.split()[-1]), is_only_an_it=True)] if subject and is_thing else []
+    )
 
 
 def _introduced(message: str) -> list[Subject]:
@@ -66,10 +94,8 @@ def _introduced(message: str) -> list[Subject]:
     return [subject] if subject and subject.noun else []
 
 
-def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken_of: list[Subject]) -> Query:
+def _in_context(sentence: Sentence, clock: Clock, previous: Query, spoken_of: list[Subject]) -> Query:
     """`spoken_of` holds the things of earlier questions, the latest first."""
-    if sentence is None:
-        return OPEN
     read = parse(sentence.text)
     try:
         text, when = _timed(sentence, read, clock)
@@ -81,12 +107,10 @@ def _in_context(sentence: Sentence | None, clock: Clock, previous: Query, spoken
         text, when = _timed_by_the_answer(text, time, read)
     if previous.kind != "open" and (going_on := going_on_from(previous, sentence)):
         return going_on
-    if (
-        read.kind == "same"
-        and previous.kind not in ("open", "which")
-        and (again := repeated(previous, read, when))
-    ):
-        return again
+    if previous.kind not in ("open", "which"):
+        repeat = as_a_repeat(text, read) if when is None else read
+        if repeat.kind == "same" and (again := repeated(previous, repeat, when, spoken_of)):
+            return again
     query = query_of(read, text, when) if when else _untimed(previous, read, text)
     if sentence.options:
         query = with_options(query, read, sentence)
@@ -131,9 +155,10 @@ def _untimed(previous: Query, read: Parse, text: str) -> Query:
     if read.kind in ("same", "look", "detail") and read.tokens[0].startswith("any"):  # "Anyone in red?"
         read = replace(read, kind="ever", certainty=1)
     has_a_tense = (w.AUXILIARIES | w.VERBS | w.FILLERS).intersection(read.span("")) or of_time or read.flags
-    if previous.kind == "now" and not has_a_tense:
+    is_present = not words & w.PAST and _NOW.search(text)
+    if is_present or (previous.kind == "now" and not has_a_tense):
         read = replace(read, kind={"ever": "is", "count": "number"}.get(read.kind, read.kind))
-    if is_past and "during" not in read.flags and not words & {"now", "still"}:
+    if is_past and not is_present and "during" not in read.flags and not words & {"now", "still"}:
         read = replace(read, kind=OVER_TIME.get(read.kind, read.kind))
     is_no_time = _NEEDS_NO_CLOCK.intersection(of_time) or re.fullmatch(LENGTH, " ".join(of_time))
     unknown_time = "" if is_no_time else " ".join(of_time)

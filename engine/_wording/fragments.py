@@ -9,18 +9,21 @@ from longwatch.engine._wording.clock import LENGTH, When, seconds_in
 from longwatch.engine._wording.pronouns import explained
 from longwatch.engine._wording.query import Kind, Query
 from longwatch.engine._wording.roles import role_of
-from longwatch.engine._wording.sentence import Sentence, words_of
-from longwatch.engine._wording.subjects import PERSON
+from longwatch.engine._wording.sentence import OPENER, Sentence, words_of
+from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
 from longwatch.engine._wording.tagger import Parse
 
 _WHO = Query("describe", (PERSON,), text="who", is_about_people=True, asks_only_who=True)
+_EARLIER = re.compile(
+    r"(any\w+ (, )?|(was|were) (he|she|it|they|there) )?"
+    r"(earlier( on)?|before( that)?|ever)( (, )?(any\w+|i mean))?"
+)
 _WORN = re.compile(r"\b(wearing|holding|carrying) \w.*")
-_OPENER = re.compile(r"^(?:(?:and|or|so|ok|okay|but|what about|how about|no|i meant?|,) )*")
 
 
 def going_on_from(previous: Query, sentence: Sentence) -> Query | None:
     """Questions that mean nothing without the one before."""
-    text, (since, until) = _OPENER.sub("", " ".join(words_of(sentence.text))), previous.when
+    text, (since, until) = OPENER.sub("", " ".join(words_of(sentence.text))), previous.when
     if previous.subjects and re.fullmatch(
         r"(with|wearing|carrying|holding)( [\w'-]+){1,4}|alone|(an? )?\w+ or (an? )?(?!not)\w+", text
     ):
@@ -30,6 +33,8 @@ def going_on_from(previous: Query, sentence: Sentence) -> Query | None:
         return Query(kind, (subject,), previous.when, text, is_reworded=True, is_yes_no=" or " not in text)
     if re.fullmatch(r"(are )?you (sure|certain)|really|(look|try)? ?again", text):
         return None if previous.kind == "which" else previous  # its options aren't asked again
+    if previous.kind == "now" and previous.is_presence and _EARLIER.fullmatch(text):
+        return replace(previous, kind="ever", is_presence=False, is_reworded=True)
     if text == "who" and previous.kind in ("at", "recap"):
         return replace(_WHO, kind="at" if previous.kind == "at" else "describe", when=previous.when)
     if re.fullmatch(r"who( was (it|that))?", text) and previous.kind in ("ever", "when", "count"):
@@ -52,7 +57,21 @@ def going_on_from(previous: Query, sentence: Sentence) -> Query | None:
     return None
 
 
-def repeated(previous: Query, read: Parse, when: When | None) -> Query | None:
+def as_a_repeat(text: str, read: Parse) -> Parse:
+    """A name alone can only repeat the question. The tagger may take it for a verb, or for nothing."""
+    name = OPENER.sub("", " ".join(read.tokens)).split()
+    is_offered = re.match(r"(and )?(what|how) about ", text) or set(name[:1]) <= w.DEFINITE | {"a", "an"}
+    subject, rest = read_subject(name)
+    if not (is_offered and subject and subject.noun) or rest or read.span("t") or subject.ordinal is not None:
+        return read
+    return (
+        Parse("same", frozenset(), tuple(name), ("a",) * len(name))
+        if read.kind != "same" or not read.span("a")
+        else read
+    )
+
+
+def repeated(previous: Query, read: Parse, when: When | None, spoken_of: list[Subject]) -> Query | None:
     """The question before, for another time or thing."""
     role = role_of(read, "a")
     if when is not None or "now" in read.tokens:
@@ -60,7 +79,10 @@ def repeated(previous: Query, read: Parse, when: When | None) -> Query | None:
         previous = replace(previous, asks_only_who=is_who, unknown_time="")
     if not role.is_named and when is None and "now" in read.tokens:
         is_presence = previous.is_presence or previous.kind == "ever"
-        return replace(previous, kind="now", when=When(), is_reworded=True, is_presence=is_presence)
+        text = w.rewritten(previous.text, ((r"\bwas\b", "is"), (r"\bwere\b", "are")))
+        return replace(
+            previous, kind="now", when=When(), text=text, is_reworded=True, is_presence=is_presence
+        )
     if role.subject.ordinal is not None and not role.subject.noun and len(previous.subjects) == 1:
         placed = replace(previous.subjects[0], ordinal=role.subject.ordinal, near=None)
         return replace(previous, subjects=(placed,))
@@ -69,17 +91,8 @@ def repeated(previous: Query, read: Parse, when: When | None) -> Query | None:
     if role.is_named and len(previous.subjects) != 1:
         return None
     subject = role.subject if role.is_named else None
-    subject = subject and explained(subject, list(previous.subjects))
-    query = replace(previous, is_reworded=True)
-    if subject and (worn := _WORN.search(previous.text)) and subject.noun.split()[-1] not in w.ACTORS:
-        # "Was she wearing glasses?", "What about a hat?"
-        owner = previous.subjects[0]
-        owner = replace(owner, extra=_WORN.sub(lambda _: f"{worn[1]} {subject.thing}", owner.extra))
-        query = replace(query, subjects=(owner,), text=f"{previous.text[: worn.end(1)]} {subject.thing}")
-    elif subject:
-        old = previous.subjects[0].noun.split()[-1]
-        text = re.sub(rf"\b{re.escape(old)}", subject.bare, previous.text)
-        query = replace(previous, subjects=(subject,), text=text)
+    subject = subject and explained(subject, [*previous.subjects, *spoken_of])
+    query = _of_another(previous, subject) if subject else replace(previous, is_reworded=True)
     if when is None:
         return query if subject else None
     is_presence = query.is_presence or query.kind == "ever"
@@ -87,3 +100,22 @@ def repeated(previous: Query, read: Parse, when: When | None) -> Query | None:
         return replace(query, kind="at", when=when, is_presence=is_presence)
     kind = query.kind if query.kind not in ("now", "at") else "ever" if is_presence else "recap"
     return replace(query, kind=kind, when=when)
+
+
+def _of_another(previous: Query, subject: Subject) -> Query:
+    old, text = previous.subjects[0], previous.text
+    if (worn := _WORN.search(text)) and subject.noun.split()[-1] not in w.ACTORS:
+        # "Was she wearing glasses?", "What about a hat?"
+        owner = replace(old, extra=_WORN.sub(lambda _: f"{worn[1]} {subject.thing}", old.extra))
+        return replace(
+            previous, subjects=(owner,), text=f"{text[: worn.end(1)]} {subject.thing}", is_reworded=True
+        )
+    mentions = (
+        (re.escape(old.called_it), subject.definite),
+        (re.escape(old.noun.split()[-1]), subject.bare),
+        (r"(he|she|it|they)\b", subject.definite),
+        (r"(his|her|its|their)\b", f"{subject.definite}'s"),
+    )
+    mention, name = next((each for each in mentions if re.search(rf"\b{each[0]}", text)), mentions[0])
+    text = re.sub(rf"\b{mention}", lambda _: name, text)
+    return replace(previous, subjects=(subject,), text=text, is_reworded=True)

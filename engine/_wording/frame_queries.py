@@ -37,6 +37,8 @@ def checkable(kind: str, role: Role, parse: Parse) -> Role | None:
     if kind == "look":
         claim = with_act(role, _said(parse))
         is_claim = is_yes_no(parse) and role.is_named and claim.subject != role.subject
+        owner = None if role.subject.is_pronoun else role.subject
+        claim = claim._replace(subject=replace(claim.subject, owner=owner))
         return claim if is_claim and claim.is_plain else None
     is_read = role.is_named or role.event == "away" or not (parse.span("a") or "anything" in parse.tokens)
     return role if role.is_shown and is_read and not _says_more(role, parse) else None

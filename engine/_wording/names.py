@@ -32,8 +32,8 @@ _TRAITS = (
     (r"^(?:wore|wears?|worn|(?:ha[sd]|have)(?: got)? on)\b", "wearing"),
     (r"^(?:ha[sd]|have|got)(?: got)? (.+) on$", r"wearing \1"),
     (r"^(?:ha[sd]|have|having|got|brought|bring\w*|carr(?:y|ie[sd])|held|holds?|w)\b(?: got)?", "with"),
+    (r" (?:on|(?:with|on) (?:him|her|them))$", ""),
     (r"(?<=\w )(?:the|my|our|his|her|their|that|those|any|some)\b", "a"),
-    (r" (?:on|with (?:him|her|them))$", ""),
 )
 _TIME_OF_VISIT = {"recent": -1, "recently": -1, "newest": -1, "initially": 0, "initial": 0, **w.ORDINALS}
 

@@ -7,6 +7,11 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._wording.query import OPEN, Query
 from longwatch.engine._wording.subjects import PERSON, Subject
 
+_A_ROLE = re.compile(r"(man|er|(?<!o)or|ist|ian|ant|ent|[^r]ee|chef|guard|nurse)$")  # such as "courier"
+_PLACE = re.compile(r"(^| )(on|in|under|behind|inside) the .*")  # where it was, and not who it is
+_PRESENT = w.word_set("now still currently moment where")
+_ANIMALS = w.word_set("horse pony cow rabbit parrot hamster fox pet animal")  # that people call "he" or "she"
+
 
 def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subject], is_timed: bool) -> Query:
     text = query.text
@@ -16,10 +21,11 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
         return replace(query, subjects=tuple(latest_two) if len(latest_two) == 2 else ())
     if query.kind == "count":  # all of his visits, where "he" was one person's
         spoken_of = [replace(each, near=None, ordinal=None) for each in spoken_of]
-    is_ending = bool({"stop", "finish", "start", "begin"}.intersection(query.words[-1:]))
-    subjects: tuple[Subject, ...] = ()
-    for each in query.subjects:
-        subjects += (explained(each, [*(replace(one, act="") for one in subjects), *spoken_of], is_ending),)
+    if _is_of_anyone_else(query, spoken_of):
+        is_past = query.kind == "ever"  # then whoever came at another time counts too
+        subject = PERSON if is_past else Subject("two people")
+        return replace(query, kind="count" if is_past else query.kind, subjects=(subject,), is_count=is_past)
+    subjects = _all_explained(query, spoken_of)
     if query.asks_only_who or query.is_count:  # "Who was it?" and "How many came?" need no earlier question
         subjects = tuple(each if each.noun else replace(PERSON, ordinal=each.ordinal) for each in subjects)
     anchor = query.anchor and explained(query.anchor, spoken_of)
@@ -34,10 +40,45 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
     if subjects and not query.subjects[0].noun:
         if query.kind in ("when", "duration", "count") and not (query.is_coming or query.is_leaving):
             query = _of_the_same_absence(query, previous)
-        text = re.sub(r"\bit\b", subjects[0].called_it, text)
+        text = re.sub(r"\b(it|that(?: one)?(?=\W*$))\b", subjects[0].called_it, text)
         query = replace(query, is_reworded=True)
     when = previous.when if is_follow_up else query.when
+    is_of_then = query.kind == "now" and previous.kind == "at" and not query.is_presence
+    if (
+        is_of_then
+        and any(each.is_pronoun for each in query.subjects)
+        and not _PRESENT.intersection(query.words)
+    ):
+        query, when = replace(query, kind="at"), previous.when  # "Who's that at 0:20?", "What's he holding?"
     return replace(query, subjects=subjects, anchor=anchor, text=text, when=when)
+
+
+def _all_explained(query: Query, spoken_of: list[Subject]) -> tuple[Subject, ...]:
+    is_ending = bool({"stop", "finish", "start", "begin"}.intersection(query.words[-1:]))
+    subjects: tuple[Subject, ...] = ()
+    for each in query.subjects:
+        meant = explained(each, [*(replace(one, act="") for one in subjects), *spoken_of], is_ending)
+        if meant in subjects:  # "Before or after it?" sets it against another
+            meant = explained(each, [one for one in spoken_of if one.noun != meant.noun])
+        subjects += (meant,)
+    return subjects
+
+
+def _is_of_anyone_else(query: Query, spoken_of: list[Subject]) -> bool:
+    """Than someone who has been seen, and who would otherwise make it a yes."""
+    is_asked = (query.is_presence or query.kind == "ever") and {"else", "other"}.intersection(query.words)
+    is_known = any(is_someone(each.noun) and not each.is_only_an_it for each in spoken_of[:3])
+    return bool(
+        is_asked and is_known and query.subjects == (PERSON,) and not (query.is_leaving or query.anchor)
+    )
+
+
+def is_someone(noun: str) -> bool:
+    return noun.rpartition(" ")[2] in w.PEOPLE or bool(_A_ROLE.search(noun))
+
+
+def _is_alive(noun: str) -> bool:
+    return is_someone(noun) or noun.rpartition(" ")[2] in w.ACTORS | _ANIMALS
 
 
 def _of_the_same_absence(query: Query, previous: Query) -> Query:
@@ -55,14 +96,22 @@ def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = Fals
         return replace(subject, noun=subject.noun.removesuffix("one") + sort.split()[-1])
     if not subject.is_pronoun:
         return subject
+    nouns = [each.noun for each in spoken_of if not each.is_only_an_it]
+    if subject.noun == PERSON.noun and set(nouns[:2]) == {"a man", "a woman"}:  # "they" are both
+        return subject
     is_human = False  # once a person has been passed over, "she" is no cat
+    has_people = any(map(_is_alive, nouns))
+    needs_someone = (
+        has_people if subject.noun == PERSON.noun else subject.noun or subject.ordinal not in (None, -1)
+    )
     for earlier in spoken_of:
-        if not earlier.noun or (earlier.is_only_an_it and (subject.noun or subject.ordinal is not None)):
+        if not earlier.noun or (earlier.is_only_an_it and needs_someone and not (is_ending and earlier.act)):
             continue
         noun = earlier.noun.split()[-1]
         if noun in w.PEOPLE and subject.extra.startswith("that is"):  # nobody is open, or switched on
             continue
         is_a_thing = noun in w.THINGS or earlier.extra.startswith("that is")
+        is_a_thing |= has_people and not _is_alive(noun)
         is_other_sex = {subject.noun, f"a {noun}"} == {"a man", "a woman"}
         if subject.noun in ("a man", "a woman") and (
             is_other_sex or is_a_thing or (is_human and noun not in ("man", "woman", "person"))
@@ -70,11 +119,16 @@ def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = Fals
             is_human |= is_other_sex
             continue
         is_vague = earlier.thing == "a person" and earlier.near is None and earlier.ordinal is None
-        found = subject if is_vague and subject.noun else earlier
+        found = replace(subject, extra="", act="") if is_vague and subject.noun else earlier
         if subject.extra or subject.act:  # "Did she sit down?" may be of any moment of her stay
-            found = replace(found.having(subject.extra), near=None, act=subject.act)
+            owner = found.owner or replace(
+                found, extra=_PLACE.sub("", found.extra), act="", is_only_an_it=False
+            )
+            found = replace(
+                owner.having(subject.extra), near=None, ordinal=None, act=subject.act, owner=owner
+            )
         elif subject.noun and not (is_ending and earlier.act):
             found = replace(found, act="")
-        found = replace(found, is_leaving=subject.is_leaving)
+        found = replace(found, is_leaving=subject.is_leaving, is_only_an_it=False)
         return found if subject.ordinal is None else replace(found, ordinal=subject.ordinal, near=None)
     return subject

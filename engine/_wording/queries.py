@@ -7,7 +7,7 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.frame_queries import meanwhile, of_one_frame
 from longwatch.engine._wording.order_queries import bounded, of_an_order
-from longwatch.engine._wording.query import Query
+from longwatch.engine._wording.query import Query, direction_in
 from longwatch.engine._wording.roles import Role, is_everyone, of_anyone, role_of
 from longwatch.engine._wording.sentence import words_of
 from longwatch.engine._wording.subjects import Subject, read_subject
@@ -36,6 +36,10 @@ def query_of(parse: Parse, text: str, when: When | None) -> Query:
     if main.event == "away" and not main.is_named:
         is_parking = re.search(rf"\b{w.PARKING}\b", text)
         main = main._replace(subject=Subject("a car")) if is_parking else of_anyone(main)
+    if kind in ("ever", "is", "look") and main.is_named and not parse.span("a+") and direction_in(text):
+        return replace(
+            query, kind="way", subjects=(replace(main.subject, act=""),), is_yes_no=" or " not in text
+        )
     if kind in ("open", "same") or _is_beyond_a_search(kind, parse):
         return query
     if kind in OVER_TIME:

@@ -28,8 +28,24 @@ Kind = Literal[
     "neighbour",  # what came before, with or after a thing
     "which",  # of the options, the one that appeared
     "recap",
+    "match",  # a yes or no with nothing to search for: the frame that matches its words best
     "open",  # for the KV memory
 ]
+
+_GOING = r"\b(?:turn|walk|go|went|head|mov|com|came|driv|drove|get|rid|rode|r[au]n)\w* (?:off |out )?"
+_DIRECTIONS = {
+    "left": "(?:to the |towards? the )?left",
+    "right": r"(?:to the |towards? the )?right(?=\W*$| or)",
+    "nearer": "(?:any )?(?:closer|nearer)(?! to)|towards? (?:the camera|me|us)",
+    "farther": "away from (?:the camera|me|us)|further away",
+}
+
+
+def direction_in(text: str) -> str | None:
+    """That a question asks whether something went in, as "Did the car turn left?" does."""
+    return next(
+        (name for name, words in _DIRECTIONS.items() if re.search(rf"{_GOING}(?:{words})\b", text)), None
+    )
 
 
 @dataclass(frozen=True)
@@ -62,7 +78,13 @@ class Query:
     @property
     def prompt(self) -> str | None:
         """What to ask of one picture, if not the sentence as it was typed."""
-        text = re.sub(rf"\bthe ({'|'.join(w.ORDINALS)}) ", "the ", self.text)  # which visit is settled by now
+        placed = rf"\bthe ({'|'.join(w.ORDINALS)}) "  # which visit is settled by now
+        text = re.sub(placed, "the ", re.sub(rf" {placed}time\b", "", self.text))
+        text = (
+            re.sub(r"\bthe one\b", Subject(self.subjects[0].noun).definite, text)
+            if self.subjects and text != self.text
+            else text
+        )
         is_placed = text != self.text and self.subjects and self.subjects[0].ordinal is not None
         return (
             (text if is_placed else self.text).capitalize().rstrip("?.") + "?"

@@ -24,6 +24,9 @@ _WINDING = re.compile(
     r"(?i)\b(?:go|back|jump|skip|rewind|look|check|pause|stop|ahead)(?: to| at)? "
     r"(\d+:\d\d(?::\d\d)?)[a-z ]*\.\s*$"
 )
+OPENER = re.compile(
+    r"^(?:(?:and|or|so|ok|okay|but|what about|how about|no|i meant?|,),? )*"
+)  # of a follow-up
 _OPTION = re.compile(r"^ *\(?([A-Z])[.)] *(.*\S)", re.MULTILINE)
 
 

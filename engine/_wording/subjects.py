@@ -22,6 +22,7 @@ class Subject:
     is_only_an_it: bool = False  # an answer named it, so "she" is still whom the question was about
     act: str = ""  # "eating", which a later "that" keeps and a later "he" doesn't
     is_leaving: bool = False  # in an order, its going is meant and not its coming
+    owner: "Subject | None" = None  # whom "he" stood for, before this question gave him looks or an act
 
     @property
     def thing(self) -> str:
@@ -36,9 +37,16 @@ class Subject:
     def definite(self) -> str:
         return f"the {self.bare}"
 
+    @property
+    def is_one_visitor(self) -> bool:
+        """Each visit of a person may be someone else's, but the cat is always the cat."""
+        return self.noun.split()[-1] in w.PEOPLE and (self.near is not None or self.ordinal is not None)
+
     def having(self, extra: str) -> "Subject":
         if extra.startswith("that is") and self.extra.startswith("that is"):  # one state at a time
             return replace(self, extra=extra)
+        if extra.startswith("wearing ") and self.extra.startswith("wearing ") and extra not in self.extra:
+            extra = f"and {extra.removeprefix('wearing ')}"
         return self if extra in self.extra else replace(self, extra=f"{self.extra} {extra}".strip())
 
     @property

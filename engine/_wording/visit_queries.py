@@ -19,6 +19,8 @@ _A_SEX = r"(?:an? )?(?:(?:wo)?man|(?:fe)?male|guy|lady|boy|girl)\b"
 _MAN_OR_WOMAN = re.compile(rf"\b{_A_SEX} or {_A_SEX}")
 _OF_A_SEX = re.compile(rf"\b{_A_SEX}\W*$")
 _ON_A_SURFACE = re.compile(r"\b(?:on|against) (the (?:wall|floor|ground|ceiling))\b")
+_TAKEN = re.compile(r"(?:taken?|took|steal|stolen?|removed?) ((?:the|my|our)(?: (?!off|out)\w+)+?)(?: away)?")
+_NOT_TAKEN_AWAY = w.PREPOSITIONS | w.word_set("stairs lift elevator escalator seat bus")
 _TOGETHER = w.word_set("together once same simultaneously")
 
 
@@ -27,12 +29,12 @@ def of_visits(query: Query, kind: str, role: Role, parse: Parse) -> Query:
         place = role.subject.ordinal  # "What came first?", of anything at all
         return replace(query, kind="recap" if place is None else "compare", is_later=place == -1)
     if not role.is_shown and kind != "list":
-        # The KV memory can't tell the time at all, so the thing's visits are the nearest true answer.
-        return replace(query, kind="unsure", subjects=(role.subject,)) if kind in ("when", "long") else query
+        return _unshown(query, kind, role)
     if kind == "detail" and role.subject.ordinal is None and (claim := checkable("look", role, parse)):
         kind, role = "ever", claim  # "Was she wearing glasses?"
     if kind == "ever" and is_nobody(parse) and role.event != "away":
         kind = "when"  # to "Did nobody come?" neither a yes nor a no would be clear
+    role = _as_its_going(role, parse) if kind == "ever" else role
     subject, event = _visitor(kind, role, parse), role.event
     if kind == "long" and event == "leave" and not subject.act:  # "How long did he leave for?"
         event = "away" * ("for" in parse.tokens)
@@ -62,6 +64,20 @@ def of_visits(query: Query, kind: str, role: Role, parse: Parse) -> Query:
         is_about_people=kind == "list" and bool(w.PEOPLE.intersection(subject.noun.split())),
         asks_only_who=asks_the_sex,
     )
+
+
+def _unshown(query: Query, kind: str, role: Role) -> Query:
+    """The KV memory agrees to anything and can't tell the time, so a frame or the visits are truer."""
+    if kind == "ever":
+        return replace(query, kind="match", is_yes_no=True)
+    return replace(query, kind="unsure", subjects=(role.subject,)) if kind in ("when", "long") else query
+
+
+def _as_its_going(role: Role, parse: Parse) -> Role:
+    """For "Did anyone take the parcel?". Whoever stands beside it would pass for having it."""
+    taken = _TAKEN.fullmatch(" ".join(parse.span("a!")))
+    thing = named(taken[1].split()) if taken and not _NOT_TAKEN_AWAY.intersection(taken[1].split()) else None
+    return Role(thing, "leave") if thing else role
 
 
 def _visitor(kind: str, role: Role, parse: Parse) -> Subject:

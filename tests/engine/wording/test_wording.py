@@ -33,6 +33,7 @@ def at(hour, minute=0):
         ("Was a bus parked over there?", "ever", ["a bus"]),
         ("How long did the courier's visit last?", "duration", ["a courier"]),
         ("What does the clip show?", "recap", []),
+        ("Was the microwave used at all?", "match", []),
         ("Did he sit or eat first?", "compare", ["a man sitting", "a man eating"]),
         ("What time did the timer show?", "detail", ["a timer"]),
         ("How does the baby look?", "now", ["a baby"]),
@@ -238,7 +239,6 @@ def test_a_stay_that_goes_on_is_the_last(question, ordinal):
     "question",
     [
         "Why is she laughing?",
-        "Was the microwave used at all?",
         "Does the storm precede the rescue?",
         "how did the cat open the door",
         "What did the courier say?",
