@@ -21,6 +21,7 @@ from longwatch.engine._journal import (
     is_so,
     referees_answer,
 )
+from longwatch.engine._wording import PERSON, PRONOUNS
 
 MAX_SENTENCES = 2  # a small model that goes on starts to invent
 MAX_REFEREED_CHARACTERS = 160  # of a message
@@ -39,7 +40,7 @@ def look(
 ) -> Steps[None]:
     query, seen = reply.query, keyframe
     if query.subjects and not reply.has_form and is_about_looks(reply.prompt):
-        seen = (yield from close_up_of(reply.looker, keyframe, query.subjects[0].thing)) or keyframe
+        seen = (yield from close_up_of(reply.looker, keyframe, _meant(reply))) or keyframe
     question = (
         for_the_referee(reply.asked.question) if (yield from _may_be_refereed(reply, keyframe)) else None
     )
@@ -56,6 +57,13 @@ def look(
     elif is_dated:
         stop = "" if reply.draft.text.endswith((".", "!", "?")) else "."
         reply.remark(f"{stop} That was at {reply.clock.say(keyframe.start)}.")
+
+
+def _meant(reply: Reply) -> str:
+    """The chat may have spoken only of "someone", yet "she" isn't the man beside her."""
+    thing, words = reply.query.subjects[0].thing, set(reply.question.text.lower().replace("?", "").split())
+    named = {PRONOUNS[word] for word in words & PRONOUNS.keys()} & {"a man", "a woman"}
+    return named.pop() if thing == PERSON.thing and len(named) == 1 else thing
 
 
 def _may_be_refereed(reply: Reply, keyframe: Keyframe) -> Steps[bool]:

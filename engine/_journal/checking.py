@@ -15,6 +15,7 @@ from longwatch.engine._journal.traits import (
     alternatives_of,
     amount_of,
     colour_of,
+    had_thing,
     head_of,
     takes_reading,
     trait_of,
@@ -25,6 +26,7 @@ HOPELESS, SURE = -1.5, 0.6  # a verdict between these gets a closer look
 LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
 PLAIN_UP_CLOSE = 2.0  # enlarged, much else earns a weaker yes
 HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 5.0  # a description between these goes to the referee
+HAD_SLACK = 0.5  # "a man with a dog" is at most this much likelier than "a dog"
 HALF_TRUTH_DOUBT = 0.8  # of a description, that the referee doesn't judge
 COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a wrong one decides
 CERTAIN_CREDIT, MOST_PERSON_CREDIT, UNSEEN_DOUBT, OTHER_SPECIES_DOUBT = 1.6, 4.2, 1.2, 3.5  # the detector's
@@ -108,7 +110,12 @@ def _weighed(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     is_in_doubt = agreed < BEYOND_DOUBT or act_question(thing)  # its doer alone can make the model sure
     if is_described and is_in_doubt and looker.referee and not takes_reading(thing):
         close_up = (yield from close_up_of(looker, keyframe, thing, is_needed=True)) or keyframe
-        return (yield from refereed(looker, keyframe, close_up, thing, agreed))
+        odds = yield from refereed(looker, keyframe, close_up, thing, agreed)
+        if odds > 0 and (had := had_thing(thing)) and kind_of(had):  # both agree to a dog where people stroll
+            seen = yield from check(looker, keyframe, had)
+            seen = seen if seen > 0 else max(seen, (yield from check(looker, close_up, had)))
+            return min(odds, seen + HAD_SLACK)
+        return odds
     if head != thing and agreed < BEYOND_DOUBT:
         return min(agreed - HALF_TRUTH_DOUBT, (yield from check(looker, keyframe, head)) + HEAD_SLACK)
     if head == thing and agreed > HOPELESS and (colour := colour_of(thing)):

@@ -30,7 +30,10 @@ class Stop(NamedTuple):
 def path(looker: Looker, visit: Visit, thing: str) -> Steps[list[Stop]]:
     """Where it began, and each place that is far from the one before."""
     keyframes = looker.journal.between(visit.start, visit.end)
-    if own := (yield from course_of(looker, keyframes, visit.best, thing)):
+    own = yield from course_of(looker, keyframes, visit.best, thing)
+    if not own and keyframes:  # the detector loses a small thing now and then
+        own = yield from course_of(looker, keyframes, keyframes[len(keyframes) // 4], thing)
+    if own:
         stops, far = [Stop(each.keyframe, each.spot.centre) for each in own], FAR_BY_DETECTOR
     else:
         stops, far = (yield from _by_the_index(looker, keyframes, thing)), FAR_BY_INDEX

@@ -77,6 +77,12 @@ def act_question(thing: str) -> str | None:
     return None
 
 
+def had_thing(thing: str) -> str | None:
+    """Such as "a dog" for "a man with a dog"."""
+    had = re.search(r" (?:with|carrying|holding|pushing|riding|using) (an? .+)", thing)
+    return head_of(had[1]) if had else None
+
+
 def amount_of(thing: str) -> tuple[int, str] | None:
     """The number and the plural in "two people"."""
     first, _, plural = thing.partition(" ")

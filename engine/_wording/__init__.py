@@ -8,4 +8,4 @@ from longwatch.engine._wording.present import is_about_the_present
 from longwatch.engine._wording.query import Query, direction_in
 from longwatch.engine._wording.sentence import Sentence, asking_sentence
 from longwatch.engine._wording.subjects import PERSON, Subject, as_thing
-from longwatch.engine._wording.words import AMOUNTS, PLACES, rewritten
+from longwatch.engine._wording.words import AMOUNTS, PLACES, PRONOUNS, rewritten

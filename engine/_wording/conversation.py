@@ -27,6 +27,7 @@ _THEN = re.compile(
 )
 _SINCE_THEN = re.compile(r"^(.*) (?:from (?:then|there)(?: on)?|since(?: then)?)\W*$")
 _NOW = re.compile(r"^(?!.*\b(until|till|up to|by)\b).*\b(now|at the moment|currently)\W*$")
+_SEVERAL = re.compile(r"\b(I counted|At least) \d")  # who may have come at one time
 _DENIAL = re.compile(r"(No(ne)?[.,] )?I (see|saw) (no|fewer)")
 _LEAD_IN = re.compile(r"\W*(?:(?:i|im|we|there)\b[^,.?]*? )?((?:an?|my|our|the) [^,.?!]+)(?:[,.;!]| -) ")
 
@@ -39,6 +40,7 @@ def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query
         with contextlib.suppress(NoWallClockError):
             query = _made_whole(asked, clock, previous, spoken_of)
             near = clock.now if query.kind == "now" else clock.only_time(answered)
+            near = None if _SEVERAL.search(answered) else near
             near = query.when.since if near is None and query.when.is_point else near
             previous, spoken_of = query, [*_spoken_of(query, answered, near), *spoken_of]
     return _made_whole(message, clock, previous, spoken_of)

@@ -41,11 +41,12 @@ def topic_of(text: str) -> tuple[Subject, str] | None:
     """Of "the van, when did it go?": the van, and the rest."""
     if not (found := _TOPIC.fullmatch(_bare(text))):
         return None
-    (topic, rest), asked = read_subject(found[1].split()), found[2]
+    name, asked = ["the", *found[1].split()[1:]], found[2]
+    topic, rest = read_subject(name)
     if not (topic and topic.noun) or topic.noun.split()[-1] in _TIMES or set(rest[:1]) - w.PREPOSITIONS:
         return None
     is_of_it = _STANDS_IN.search(asked) or any(re.fullmatch(each, asked) for each, _ in _OF_ANYTHING)
-    return (named(found[1].split()) or topic, asked) if is_of_it else None
+    return (named(name) or topic, asked) if is_of_it else None
 
 
 def completed(text: str, previous: Query, spoken_of: list[Subject]) -> str:
