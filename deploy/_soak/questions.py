@@ -13,7 +13,7 @@ QUESTIONS = (
     "What is in view now?",
     "Describe the video.",
     "When did you last see a cat?",
-    "What colours have you seen?",
+    "Why is the ball moving?",
     "What happened at the start?",
     "Is there a cat?",
     "How many times did a cat appear?",

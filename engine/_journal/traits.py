@@ -40,7 +40,7 @@ _LINK = r"(?:with|without|in|on|under|at|and|that|full|covered)\b"
 _DONE = r"(?:[a-z]{2,}[^e]ed|put) (?:over|down|up|upside|off|out|by|in|on|to|into|against)\b"
 _VERB = rf"(?:[a-z]{{2,}}ing\b|{_DONE})"  # after a noun; before one, "shopping" is a part of its name
 _REST = rf"(?:{_LINK}|{_VERB})"
-_BEFORE_A_NOUN = re.compile(rf"(?:an?|the|his|her|their|its|{_SIZE}|{_SHADE}|{_LINK})")
+_BEFORE_A_NOUN = re.compile(rf"(?:an?|the|his|her|their|its|{_SIZE}|{_SHADE}|{_LINK}|wearing)")
 _HAVING = ("wearing", "carrying", "holding")
 _HEAD = re.compile(rf"((?:(?:an?|the|{_SIZE}|light(?= {_SHADE})|{_SHADE}) )*+\S+.*?) {_REST}")
 _COLOURED = re.compile(rf"\b({_SHADE})(?![ -]{_SHADE}) (.+)")
@@ -71,7 +71,10 @@ def act_question(thing: str) -> str | None:
     """Such as "is the dog jumping?". Asked if there is a dog jumping, both models mostly see the dog."""
     words = thing.split()
     for at in range(2, len(words)):
-        is_a_verb = re.match(_VERB, " ".join(words[at:])) and not _BEFORE_A_NOUN.fullmatch(words[at - 1])
+        is_in_a_name = _BEFORE_A_NOUN.fullmatch(words[at - 1]) and not (
+            words[at - 2] == "in" and words[at - 1] in _SHADES
+        )
+        is_a_verb = re.match(_VERB, " ".join(words[at:])) and not is_in_a_name
         if is_a_verb and words[0] in ("a", "an") and words[at] not in _HAVING:
             return f"is the {' '.join(words[1:])}?"
     return None

@@ -93,7 +93,7 @@ def _introduced(message: str) -> list[Subject]:
     """The thing named on the way to the question: "I've lost my wallet, have you seen it?"."""
     lead_in = _LEAD_IN.match(message[:MAX_CHARACTERS].lower())
     subject, _ = read_subject(words_of(lead_in[1]) if lead_in else [])
-    return [subject] if subject and subject.noun else []
+    return [subject] if subject and subject.noun and subject.noun.split()[-1] not in w.TIMES else []
 
 
 def _in_context(sentence: Sentence, clock: Clock, previous: Query, spoken_of: list[Subject]) -> Query:

@@ -10,7 +10,6 @@ from longwatch.engine._wording.sentence import OPENER
 from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
 
 _TOPIC = re.compile(r"(?:(?:go(?:ing)? )?back to |about |as for )?((?:the|that|those|my|our) [^,]+), (.+)")
-_TIMES = w.word_set("morning afternoon evening night day week weekend hour minute second start end beginning")
 _STANDS_IN = re.compile(r"\b(he|she|it|they|him|her|them|his|its|their|one|any there)\b")
 _OBJECT = re.compile(
     r"\b((?:he|she|they|i|who|(?:any|some)(?:one|body))(?: ever)? (?!is|was|did)(?:\w+ ){1,3}?)"
@@ -26,6 +25,7 @@ _OF_ANYTHING = (
     (r"still (?!is)(.+)", r"{be_now} {doer} still \1"),
     (rf"({_DOING}) what", r"what {be} {doer} \1"),
     (rf"({_DOING} anything.*)", r"{be} {doer} \1"),
+    (r"(any(?:one|body) else)", r"{be_one} \1 there"),
     (r"(?:just |only |more than )(?:the )?once", "how many times"),
     (r"(?:just|only|more than) (?:the )?one", "how many"),
 )
@@ -43,7 +43,7 @@ def topic_of(text: str) -> tuple[Subject, str] | None:
         return None
     name, asked = ["the", *found[1].split()[1:]], found[2]
     topic, rest = read_subject(name)
-    if not (topic and topic.noun) or topic.noun.split()[-1] in _TIMES or set(rest[:1]) - w.PREPOSITIONS:
+    if not (topic and topic.noun) or topic.noun.split()[-1] in w.TIMES or set(rest[:1]) - w.PREPOSITIONS:
         return None
     is_of_it = _STANDS_IN.search(asked) or any(re.fullmatch(each, asked) for each, _ in _OF_ANYTHING)
     return (named(name) or topic, asked) if is_of_it else None

@@ -79,6 +79,7 @@ PREPOSITIONS = word_set(
 LINKS = word_set(
     "and or but than that which who if whether before after while during because until as so then"
 )
+TIMES = word_set("morning afternoon evening night day week weekend hour minute second start end beginning")
 HERE = word_set("there here")
 # Adverbs that add nothing to what is looked for.
 FILLERS = word_set(

@@ -302,6 +302,38 @@ def test_an_act_is_timed_like_a_thing(staged, monkeypatch):
     )
 
 
+def test_a_claim_about_him_is_checked_within_his_own_stay(staged, monkeypatch):
+    monkeypatch.setattr("support.staged.THINGS", (*THINGS[:3], "a person wearing a hat"))
+    stream = watched(staged, {"a man": [(2, 8), (20, 28)], "a person wearing a hat": [(20, 28)]}, range(32))
+    first, last = "When did the first person come?", "When did the last person come?"
+    assert (
+        chat(stream, first, "Was he wearing a hat?")
+        == "No. I saw nobody wearing a hat between 0:02 and 0:08."
+    )
+    assert chat(stream, last, "Was he wearing a hat?") == "Yes, from 0:20 to 0:28."
+
+
+def test_anyone_else_is_not_the_one_who_was_spoken_of(staged, room):
+    alone = watched(staged, {"a man": [(2, 8)]}, range(12))
+    assert chat(alone, "Did a man come?", "Was anybody else there?") == "No. Just one, from 0:02 to 0:08."
+    assert chat(room, "Did a man come?", "Was anybody else there?").startswith("Yes. I counted 3")
+
+
+def test_a_thing_that_was_taken_is_gone(room):
+    assert chat(room, "Did anyone steal the van?") == "Yes. Last in view at 1:06."
+    assert chat(room, "Did anyone take the cat?").startswith("No. Still in view")
+
+
+def test_a_weak_yes_says_so(staged, monkeypatch):
+    def judge(_, keyframe, thing):
+        yield None
+        return 0.7 if 2 <= keyframe.start <= 4 else -2.0
+
+    stream = watched(staged, {"a dog": [(2, 4)]}, range(8))
+    monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
+    assert chat(stream, "Did a dog come?") == "Yes, I think so, from 0:02 to 0:04."
+
+
 def test_a_near_miss_is_not_the_act(staged, monkeypatch):
     def judge(_, keyframe, thing):
         yield None

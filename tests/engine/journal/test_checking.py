@@ -18,7 +18,7 @@ from longwatch.engine._journal import (
     opinions,
 )
 from longwatch.engine._journal.common_things import COMMON_THINGS, rivals_of
-from longwatch.engine._journal.traits import colour_of, head_of, trait_of
+from longwatch.engine._journal.traits import act_question, colour_of, head_of, trait_of
 from longwatch.engine._wording import read_condition
 from support.cards import noise
 from support.families import save_family
@@ -99,6 +99,37 @@ def test_the_colour_of_a_person_is_not_asked():
 def test_the_referee_outweighs_a_yes_and_a_doubt(verdict):
     assert verdict("a blue car", {"a blue car": 3}, gain=-1, referee=lambda *_: -3) < -1
     assert verdict("a man in shorts", {"a man in shorts": -1}, referee=lambda *_: 4) > 1
+
+
+@pytest.mark.parametrize(
+    ("thing", "question"),
+    [
+        ("a dog jumping up", "is the dog jumping up?"),
+        ("a man in black lying on the floor", "is the man in black lying on the floor?"),
+        ("a chair knocked over", "is the chair knocked over?"),
+        ("a man with a shopping cart", None),
+        ("a woman wearing running shoes", None),
+        ("a tall building", None),
+    ],
+)
+def test_an_act_is_asked_about_outright(thing, question):
+    assert act_question(thing) == question
+
+
+def test_being_sure_of_the_doer_does_not_settle_an_act(verdict, monkeypatch):
+    monkeypatch.setattr(opinions, "_own_odds", lambda *_: at_once(0))
+    assert verdict("a car skidding", {"a car skidding": 6}, referee=lambda *_: -1) < 0
+    assert verdict("a car skidding", {"a car skidding": 6}, referee=lambda *_: 3) > 1
+
+
+def test_what_someone_has_must_itself_be_seen(verdict):
+    assert verdict("a man with a dog", {"a man with a dog": 3, "a dog": -4}, referee=lambda *_: 3) < 0
+    assert verdict("a man with a dog", {"a man with a dog": 3, "a dog": 4}, referee=lambda *_: 3) > 2
+
+
+def test_the_referee_has_half_the_say_in_a_state(verdict, monkeypatch):
+    monkeypatch.setattr(checking, "odds_of_state", lambda *_: at_once(-3))
+    assert verdict("a door that is open", {"a door": 4}, trait=1, referee=pytest.fail) == -1
 
 
 def test_the_referee_must_see_the_head_of_a_description(verdict):

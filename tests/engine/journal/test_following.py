@@ -99,6 +99,9 @@ THERE_AND_BACK = walking(0, 5, 0.05, 0.5) | walking(6, 11, 0.5, 0.05)
         (THERE_AND_BACK, "which way did they go", "To the left, as"),
         ({time: (0.4, time / 20) for time in range(12)}, "Which way did they go?", "Towards the camera"),
         (walking(0, 11, 0.4, 0.45), "Which way did they go?", "Nowhere far."),
+        (walking(2, 11, 0.8, 0.05), "Did the person go left?", "Yes. To the left"),
+        (walking(2, 11, 0.8, 0.05), "Is the person coming closer?", "No. To the left"),
+        (walking(0, 5, 0.05, 0.06), "Which way did they go?", "To the left"),
         ({}, "Which way did the person go?", "I saw nobody"),
     ],
 )

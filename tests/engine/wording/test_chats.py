@@ -1,0 +1,83 @@
+"""Who is meant, and what is asked, once a chat has gone on for some turns."""
+
+import pytest
+
+from longwatch.engine._wording import Clock, understand
+
+A_MAN = ("When did the man come?", "At 0:23.")
+A_VAN = ("Is there a van?", "Yes, I see a van now.")
+A_CAKE = ("Was there a cake?", "Yes, from 0:00 to 0:40.")
+
+
+def read(*turns):
+    query = understand(turns[-1], turns[:-1], Clock(0, 600))
+    return query.kind, [each.thing for each in query.subjects], query.prompt
+
+
+@pytest.mark.parametrize("answer", ["No. I saw no man wearing a scarf.", "Yes, from 0:23 to 0:44."])
+def test_a_claim_about_him_does_not_become_who_he_is(answer):
+    assert read(A_MAN, ("Was he wearing a scarf?", answer), "When did he leave?")[1] == ["a man"]
+
+
+def test_a_claim_is_what_it_then_means():
+    claim = ("Was he wearing a scarf?", "Yes, from 0:23 to 0:44.")
+    assert read(A_MAN, claim, "What colour was it?")[2] == "What colour was the scarf?"
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        ("Did a nurse come?", "No. I saw no nurse."),
+        ("Did anyone climb the wall?", "No. I saw nobody climbing the wall."),
+        ("Was there a wheelbarrow?", "Yes, from 0:30 to 0:35."),
+    ],
+)
+def test_he_is_no_thing_and_nobody_who_was_never_seen(between):
+    assert read(A_MAN, between, "How long did he stay?")[1] == ["a man"]
+
+
+def test_she_is_still_the_cat_that_is_away():
+    assert read(("Is the cat there?", "No, I see no cat now."), "When was she last here?")[1] == ["a cat"]
+
+
+def test_where_it_was_is_not_who_it_is():
+    sofa = ("Is the dog on the sofa?", "Yes, I see a dog on the sofa now.")
+    assert read(sofa, "Did he jump on the bed?")[1] == ["a dog jumping on the bed"]
+    assert read(sofa, "How long has he been there?")[1] == ["a dog on the sofa"]
+
+
+@pytest.mark.parametrize(
+    ("turns", "expected"),
+    [
+        ((A_VAN, "colour?"), ("now", ["a van"], "What colour is the van?")),
+        ((A_VAN, "and earlier?"), ("ever", ["a van"])),
+        ((A_MAN, "gloves?"), ("ever", ["a man wearing gloves"])),
+        ((A_MAN, "Holding what?"), ("detail", ["a man"], "What was he holding?")),
+        ((A_CAKE, "just the once?"), ("count", ["a cake"])),
+        ((A_CAKE, "Who took it?"), ("describe", ["a person with a cake"])),
+        ((A_VAN, A_CAKE, "Back to the van, is it still there?"), ("now", ["a van"])),
+        ((A_VAN, "The other day, did he come?"), ("ever", ["a man"])),
+        ((A_MAN, A_CAKE, "And him?"), ("ever", ["a man"])),
+        ((("What is she wearing?", "A dress."), "and him?"), ("now", ["a man"], "What is the man wearing?")),
+        ((("Who's that at 0:20?", "At 0:20: A man."), "What's he holding?"), ("at", ["a person"])),
+        ((("What's on the shelf?", "A small, red vase."), "Did it fall?"), ("ever", ["a vase falling"])),
+        ((("Is a man there?", "Yes, I see a man now."), "Anyone else?"), ("now", ["two people"])),
+        ((A_VAN, "Is anyone else there?"), ("now", ["a person"])),
+    ],
+)
+def test_what_is_left_out_is_put_back(turns, expected):
+    assert read(*turns)[: len(expected)] == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "thing"),
+    [
+        ("Did anyone fall off a ladder?", "a person falling off a ladder"),
+        ("Did the man push the woman?", "a man pushing the woman"),
+        ("Was the chair knocked over?", "a chair knocked over"),
+        ("Did anyone run across the yard?", "a person running"),
+        ("Did anyone walk past a bench?", "a person"),
+    ],
+)
+def test_an_act_is_not_taken_for_those_in_it(question, thing):
+    assert read(question)[:2] == ("ever", [thing])
