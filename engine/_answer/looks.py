@@ -52,7 +52,7 @@ def look(
         yield from _streamed(reply, seen, lead, max_sentences)
     if is_dated:
         reply.cite([keyframe])
-    if query.kind == "match" and reply.draft.text.lower().startswith("no"):
+    if query.kind == "match" and re.match(r"[Nn]o\b", reply.draft.text):
         reply.remark(" Not that I could see.")
     elif is_dated:
         stop = "" if reply.draft.text.endswith((".", "!", "?")) else "."

@@ -87,7 +87,9 @@ def narrow_to_owner(reply: Reply) -> Steps[None]:
     query = reply.query
     owner = query.subjects[0].owner if len(query.subjects) == 1 else None
     is_of_one_stay = query.kind in ("ever", "when", "duration", "detail") and query.when == When()
-    if not (owner and is_of_one_stay and owner.is_one_visitor) or {"before", "earlier"} & set(query.words):
+    if not (owner and is_of_one_stay and owner.is_one_visitor) or {"before", "earlier", "ever"} & set(
+        query.words
+    ):
         return
     if stays := (yield from reply.finder.stays(owner)):
         reply.narrow(When(stays[0].start, stays[-1].end))

@@ -35,7 +35,8 @@ def way(reply: Reply) -> Steps[None]:
     elif query.is_coming:
         told = COMING[legs[0]]
     else:
-        told = ", and then ".join(GOING[leg] for leg in dict.fromkeys([legs[-query.is_leaving], legs[-1]]))
+        ends = legs[-1:] if query.is_leaving else [legs[0], legs[-1]]
+        told = ", and then ".join(GOING[leg] for leg in dict.fromkeys(ends))
     verdict = ("Yes. " if direction_in(query.text) in legs else "No. ") * query.is_yes_no
     side = ", as the camera sees it" * bool(re.search("left|right|side", told))
     reply.write(f"{verdict}{told.capitalize()}{side}. {reply.say.in_view(subject, visits[-1:])}")

@@ -41,7 +41,17 @@ _DONE = r"(?:[a-z]{2,}[^e]ed|put) (?:over|down|up|upside|off|out|by|in|on|to|int
 _VERB = rf"(?:[a-z]{{2,}}ing\b|{_DONE})"  # after a noun; before one, "shopping" is a part of its name
 _REST = rf"(?:{_LINK}|{_VERB})"
 _BEFORE_A_NOUN = re.compile(rf"(?:an?|the|his|her|their|its|{_SIZE}|{_SHADE}|{_LINK}|wearing)")
-_HAVING = ("wearing", "carrying", "holding")
+_NO_ACTS = (
+    "wearing",
+    "carrying",
+    "holding",
+    "building",
+    "painting",
+    "ceiling",
+    "railing",
+    "swing",
+    "clothing",
+)
 _HEAD = re.compile(rf"((?:(?:an?|the|{_SIZE}|light(?= {_SHADE})|{_SHADE}) )*+\S+.*?) {_REST}")
 _COLOURED = re.compile(rf"\b({_SHADE})(?![ -]{_SHADE}) (.+)")
 _STATE = re.compile(rf"(?:an? |the )?(.+) that (is|are) ({'|'.join((*sum(_OPPOSITES, ()), *_SAME_STATE))})")
@@ -75,13 +85,13 @@ def act_question(thing: str) -> str | None:
             words[at - 2] == "in" and words[at - 1] in _SHADES
         )
         is_a_verb = re.match(_VERB, " ".join(words[at:])) and not is_in_a_name
-        if is_a_verb and words[0] in ("a", "an") and words[at] not in _HAVING:
+        if is_a_verb and words[0] in ("a", "an") and words[at] not in _NO_ACTS:
             return f"is the {' '.join(words[1:])}?"
     return None
 
 
 def had_thing(thing: str) -> str | None:
-    """Such as "a dog" for "a man with a dog"."""
+    """Such as "a dog" for "a man with a dog". What is worn is no thing apart."""
     had = re.search(r" (?:with|carrying|holding|pushing|riding|using) (an? .+)", thing)
     return head_of(had[1]) if had else None
 

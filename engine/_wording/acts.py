@@ -92,7 +92,7 @@ def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
         return None
     if handled := _handling(subject, words):
         return Act(handled, event)
-    if verb.endswith("less"):  # "shirtless"
+    if verb.removesuffix("less") in w.CLOTHES and verb.endswith("less"):  # "shirtless"
         return Act(subject.having(f"without {with_article(verb.removesuffix('less'))}"), event)
     if (state := _state(subject, words)) and not w.PEOPLE.intersection(subject.noun.split()[-1:]):
         return Act(subject.having(state), event)

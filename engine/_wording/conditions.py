@@ -29,7 +29,8 @@ _WEATHER = {
     "foggy": "fog",
     "dark": "darkness",
 }
-_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBERS = ("zero", "one", "two", "three", "four", "five")
+_MANY = re.compile(r"^(six|seven|eight|nine|ten|eleven|twelve|dozen|hundred)|teen$|ty\b")
 _MOST_COUNTED = 5
 _FALLS = re.compile(r"(f[ae]ll(s|en)?|collaps(es?|ed)|(passe[sd]|pass) out|faint(s|ed)?)( over| down)?$")
 _OWN = re.compile(r"(?:ha(?:s|ve) )?((?:his|her|their|its|my) .+)")  # "her arms crossed"
@@ -74,7 +75,8 @@ class Condition:
 def read_condition(typed: str) -> Condition:
     """Any text gives a condition. What it can't check of the text is named in its caveat."""
     read = _with_surface(parse(CONDITIONS.spelling(typed.lower()), CONDITIONS))
-    condition = condition_of(read) or Condition(typed, is_unclear=True)
+    is_foreign = read.tokens[1:] and read.known_share <= (0.4 if read.kind == "seen" else 0.5)
+    condition = (None if is_foreign else condition_of(read)) or Condition(typed, is_unclear=True)
     unseen = (cause for label, cause in _UNSEEN.items() if label in read.flags or label in read.tags)
     place = read.span("p")
     is_placed = len(place) > 2 and place[-1] not in w.NO_THING | {"room"}
@@ -93,7 +95,8 @@ def condition_of(read: Parse) -> Condition | None:
     if read.kind == "unclear" or (subject := _subject(read)) is None:
         return None
     if read.kind in _STATES:
-        return Condition(_in_a_state(subject.noun, read.span("a")[-1], read.kind))
+        noun = re.sub(rf"^an? {read.kind} (.+)", lambda found: with_article(found[1]), subject.noun)
+        return Condition(_in_a_state(noun, read.span("a")[-1], read.kind), ignored=_joined(read.span("n")))
     subject, event, _ = _acting(_described(subject, read.span("a+")), read)
     if pose := re.search(r"with (?:\w+ )?(eyes|mouth) (open|closed)$", subject.thing):  # it reads better so
         return Condition(_in_a_state(with_article(pose[1]), pose[1], pose[2]))
@@ -121,6 +124,8 @@ def _subject(read: Parse) -> Subject | None:
         return Subject(_WEATHER[name[-1]])
     if "who" in read.flags and len(name) == 1 and name[0] not in w.PLAIN_NOUNS:
         return PERSON
+    if name[:2] == ["the", "letter"] and (letter := re.search(r"letter ([a-z])\b", " ".join(read.tokens))):
+        return Subject(f"the letter {letter[1].upper()}")  # which may be "a" or "i"
     subject = named(name) if name else None
     return subject if subject and subject.noun.strip() not in ("", "a", "an") else None
 
@@ -161,32 +166,39 @@ def _acting(subject: Subject, read: Parse) -> Act:
         seat = (word for word in words if word not in w.DEFINITE)
         return Act(subject.having(_joined(["in" if before == "of" else "on", "the", *seat])))
     if _FALLS.match(text) and w.ACTORS.intersection(subject.noun.split()):
-        return Act(replace(subject, act="lying on the floor"))
+        return Act(
+            replace(subject, act="lying" if _PLACED.fullmatch(subject.extra) else "lying on the floor")
+        )
     is_a_look = (before in _BECOMING and not words[0].endswith("ing")) or is_passive(words)
     act = None if is_a_look and as_seen(words) == text else doing(subject, words, [])
     return act or Act(replace(subject, act=text))
 
 
 def _counted(condition: Condition, subject: Subject, words: list[str]) -> Condition:
-    """A check says whether there are at least so many."""
-    numbers = [
-        int(word) if word.isdecimal() else _NUMBERS.index(word)
-        for word in words
-        if word.isdecimal() or word in _NUMBERS
-    ]
+    """A check says whether there are at least so many, of a thing's name alone."""
+    if not words or subject.noun in PAIRS:
+        return condition
     said = set(words)
-    is_above = bool(said & {"than", "over"} and not said & {"fewer", "less"}) or words[-2:] == ["one", "more"]
-    least = numbers[0] + is_above if numbers else 2 if words else 1
-    is_below = least == 0 or bool(said & {"fewer", "less", "under"})
-    condition = replace(
+    number = next((each for each in map(_number, words) if each is not None), None)
+    is_below = number == 0 or bool(said & {"fewer", "less", "under"})
+    is_above = (bool(said & {"than", "over"}) and not is_below) or words[-2:] == ["one", "more"]
+    least = 2 if number is None else number + is_above
+    ignored = [*words * bool(said & {"exactly", "only", "just"}), *[subject.extra, subject.act] * (least > 1)]
+    return replace(
         condition,
+        thing=f"{_NUMBERS[min(least, _MOST_COUNTED)]} {plural(subject.noun)}"
+        if least > 1
+        else condition.thing,
         is_absence=condition.is_absence or is_below,
-        ignored=_joined(words) * bool(said & {"exactly", "only", "just"}),
+        ignored=_joined(list(filter(None, ignored))),
         unseen=("a number above five",) * (least > _MOST_COUNTED),
     )
-    if least < 2 or subject.noun in PAIRS:
-        return condition
-    return replace(condition, thing=f"{_NUMBERS[min(least, _MOST_COUNTED)]} {plural(subject.noun)}")
+
+
+def _number(word: str) -> int | None:
+    if word in _NUMBERS:
+        return _NUMBERS.index(word)
+    return int(word) if word.isdecimal() else _MOST_COUNTED + 1 if _MANY.search(word) else None
 
 
 def _joined(words: list[str]) -> str:

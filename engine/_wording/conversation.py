@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._base import Exchange, with_article
+from longwatch.engine._base import Exchange
 from longwatch.engine._wording.choices import with_options
 from longwatch.engine._wording.clock import LENGTH, Clock, NoWallClockError, When
 from longwatch.engine._wording.ellipses import completed, topic_of
@@ -81,12 +81,11 @@ def _answered(query: Query, answer: str) -> list[Subject]:
         r"what (is|am|are|was|were|did|do)\b", query.text
     ):
         return []
-    words = [word for word in words_of(answer[:MAX_CHARACTERS].lower()) if word not in w.COLOURS | {","}]
+    said = re.sub(r"\b(an?) \w+, \w+(?= \w)", r"\1", answer[:MAX_CHARACTERS].lower())  # "a small, shiny coin"
+    words = [word for word in words_of(said) if word not in w.COLOURS]
     subject, _ = read_subject(list(itertools.dropwhile(lambda word: word not in ("a", "an"), words)))
     is_thing = subject and subject.noun and subject.noun.split()[-1] not in w.PEOPLE
-    return (
-        [Subject(with_article(subject.noun.split()[-1]), is_only_an_it=True)] if subject and is_thing else []
-    )
+    return [Subject(subject.noun, is_only_an_it=True)] if subject and is_thing else []
 
 
 def _introduced(message: str) -> list[Subject]:

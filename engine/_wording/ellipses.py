@@ -11,17 +11,16 @@ from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
 
 _TOPIC = re.compile(r"(?:(?:go(?:ing)? )?back to |about |as for )?((?:the|that|those|my|our) [^,]+), (.+)")
 _STANDS_IN = re.compile(r"\b(he|she|it|they|him|her|them|his|its|their|one|any there)\b")
-_OBJECT = re.compile(
-    r"\b((?:he|she|they|i|who|(?:any|some)(?:one|body))(?: ever)? (?!is|was|did)(?:\w+ ){1,3}?)"
-    r"(?<!near )(?<!by )(?<!at )it\b"
+_OBJECT = re.compile(  # of the verb itself, and not of a place, an order or another clause
+    r"\b((?:he|she|they|i|who|(?:any|some)(?:one|body))(?: ever)? (?!is|was|did|see|saw|think|know|mean)\w+ "
+    r"(?:(?:from|into|out of|off|over|with) )?)it\b(?! (?:is|was)\b)"
 )
 _OWN = {"he": "his", "she": "her", "they": "their", "it": "its"}
 _WORN = rf"(?:an? |any )?(?!(?:the|his|her|their|my|with|in) )(?:\w+ )?(?:{'|'.join(sorted(w.CLOTHES))})"
 _DOING = r"\w*[aeiouy]\w*ing"
 # Each fragment, and its sentence.
 _OF_ANYTHING = (
-    (r"(?:(?:what|which|its) )?colou?r(?: again)?", "what colour {be_one} it"),
-    (r"(?:what|which) colou?r (?!is|was|are|were|now|then|one)(\w+)", r"what colour {be_one} {own} \1"),
+    (r"(?:(?:what|which|its) )?colou?r(?: again| exactly)?", "what colour {be_one} it"),
     (r"still (?!is)(.+)", r"{be_now} {doer} still \1"),
     (rf"({_DOING}) what", r"what {be} {doer} \1"),
     (rf"({_DOING} anything.*)", r"{be} {doer} \1"),
@@ -30,6 +29,7 @@ _OF_ANYTHING = (
     (r"(?:just|only|more than) (?:the )?one", "how many"),
 )
 _OF_SOMEONE = (
+    (rf"(?:what|which) colou?r (hair|{_WORN})", r"what colour {be_one} {own} \1"),
     (r"got (.+) on", r"{be} {doer} wearing \1"),
     (r"got ((?:an?|any) .+)", r"{do} {doer} have \1"),
     (rf"({_WORN})(?: on| too)?", r"{be} {doer} wearing \1"),
@@ -45,7 +45,9 @@ def topic_of(text: str) -> tuple[Subject, str] | None:
     topic, rest = read_subject(name)
     if not (topic and topic.noun) or topic.noun.split()[-1] in w.TIMES or set(rest[:1]) - w.PREPOSITIONS:
         return None
-    is_of_it = _STANDS_IN.search(asked) or any(re.fullmatch(each, asked) for each, _ in _OF_ANYTHING)
+    is_of_it = _STANDS_IN.search(asked) or any(
+        re.fullmatch(each, asked) for each, _ in _OF_ANYTHING + _OF_SOMEONE
+    )
     return (named(name) or topic, asked) if is_of_it else None
 
 

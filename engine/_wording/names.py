@@ -14,7 +14,8 @@ _NAMES = (
     (r"\bthe (?:very |most (?=recent))", "the "),
     (r"\b(?:no one|none)$", "nobody"),
     (r"^(?:the )?(?:two|both|pair) of them$", "they"),
-    (r"^(?:both|multiple|a (?:couple|pair) of)\b(?! \w+ses)", "two"),
+    (r"^(?:both|multiple|a (?:couple|pair) of)\b(?! \w+ses| scissors)", "two"),
+    (r"^a pair of (?=\w+ses|scissors)", ""),
     (r"^(?:an?|the) (?:couple|pair)$", "two people"),
     (r"^.* 's (?=\w)", "the "),
     (r"(?<=\w) (?:i|he|she|they|we)$", ""),
@@ -56,7 +57,7 @@ def named(words: list[str], is_described: bool = False) -> Subject | None:
     own = own[place is not None :]
     if own in ([], ["one"], ["ones"]) and not (trait or is_described):
         return Subject("", ordinal=place, is_pronoun=True)
-    if own[1:] and own[0] in w.AMOUNTS:
+    if own[1:] and own[0] in w.AMOUNTS and not name.startswith("a "):  # "a two year old"
         is_known = name.split()[0] in w.DEFINITE  # "the two men" are found by finding one
         noun = noun_of(own[1:]) if is_known else f"{w.AMOUNTS[own[0]]} {plural(noun_of(own[1:]))}"
     elif own and (own[-1] in w.NO_THING or w.is_abstract(own[-1])) and own[0] not in w.WRITTEN:

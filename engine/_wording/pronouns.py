@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
+from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.query import OPEN, Query
 from longwatch.engine._wording.subjects import PERSON, Subject
 
-_A_ROLE = re.compile(r"(man|er|(?<!o)or|ist|ian|ant|ent|[^r]ee|chef|guard|nurse)$")  # such as "courier"
+_ANYONE_ELSE = re.compile(r"\b(any|some)(one|body) else\b|\bother (people|person|visitor|customer)")
 _PLACE = re.compile(r"(^| )(on|in|under|behind|inside) the .*")  # where it was, and not who it is
 _PRESENT = w.word_set("now still currently moment where")
 _ANIMALS = w.word_set("horse pony cow rabbit parrot hamster fox pet animal")  # that people call "he" or "she"
@@ -66,15 +67,21 @@ def _all_explained(query: Query, spoken_of: list[Subject]) -> tuple[Subject, ...
 
 def _is_of_anyone_else(query: Query, spoken_of: list[Subject]) -> bool:
     """Than someone who has been seen, and who would otherwise make it a yes."""
-    is_asked = (query.is_presence or query.kind == "ever") and {"else", "other"}.intersection(query.words)
+    is_asked = query.is_presence or (
+        query.kind == "ever" and query.when == When()
+    )  # a period may leave him out
     is_known = any(is_someone(each.noun) and not each.is_only_an_it for each in spoken_of[:3])
     return bool(
-        is_asked and is_known and query.subjects == (PERSON,) and not (query.is_leaving or query.anchor)
+        is_asked
+        and _ANYONE_ELSE.search(query.text)
+        and is_known
+        and query.subjects == (PERSON,)
+        and not (query.is_leaving or query.anchor)
     )
 
 
 def is_someone(noun: str) -> bool:
-    return noun.rpartition(" ")[2] in w.PEOPLE or bool(_A_ROLE.search(noun))
+    return noun.rpartition(" ")[2] in w.PEOPLE | w.ROLES or noun.endswith("man")
 
 
 def _is_alive(noun: str) -> bool:

@@ -32,9 +32,12 @@ Kind = Literal[
     "open",  # for the KV memory
 ]
 
-_GOING = r"\b(?:turn|walk|go|went|head|mov|com|came|driv|drove|get|rid|rode|r[au]n)\w* (?:off |out )?"
+_GOING = (
+    r"\b(?:(?:turn|walk|head)(?:s|ed|ing)?|(?:mov|com|driv|rid)(?:e|es|ed|ing)|go|goes|going|went|came|drove"
+    r"|rode|r[au]n|running|get(?:ting)?(?= (?:any )?(?:closer|nearer))) (?:off |out )?"
+)
 _DIRECTIONS = {
-    "left": "(?:to the |towards? the )?left",
+    "left": r"(?:to the |towards? the )?left(?=\W*$| or| at| after)",
     "right": r"(?:to the |towards? the )?right(?=\W*$| or)",
     "nearer": "(?:any )?(?:closer|nearer)(?! to)|towards? (?:the camera|me|us)",
     "farther": "away from (?:the camera|me|us)|further away",

@@ -19,7 +19,7 @@ class Subject:
     ordinal: int | None = None  # which of its visits, from 0; -1 is the last
     near: float | None = None  # or the visit at about this time
     is_pronoun: bool = False
-    is_only_an_it: bool = False  # an answer named it, so "she" is still whom the question was about
+    is_only_an_it: bool = False  # it was named in an answer, claimed or denied, so "she" is someone earlier
     act: str = ""  # "eating", which a later "that" keeps and a later "he" doesn't
     is_leaving: bool = False  # in an order, its going is meant and not its coming
     owner: "Subject | None" = None  # whom "he" stood for, before this question gave him looks or an act

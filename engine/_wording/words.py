@@ -45,6 +45,13 @@ PLAIN_NOUNS = {
     **dict.fromkeys(("kid", "kids", "children"), "child"),
 }
 PEOPLE = word_set("person man woman child boy girl")
+ROLES = word_set(
+    "worker employee colleague courier driver rider cyclist biker pedestrian jogger runner walker passenger "
+    "student pupil teacher nurse doctor patient carer cleaner gardener builder plumber electrician mechanic "
+    "engineer technician operator inspector manager clerk cashier waiter waitress chef cook barista guard "
+    "officer cop soldier player dancer musician singer speaker presenter swimmer adult teenager teen baby "
+    "toddler tenant landlord owner resident receptionist assistant nanny babysitter farmer"
+)
 # Where a verb is due, the word after one of these is that verb.
 ACTORS = PEOPLE | ANYONE | set(PLAIN_NOUNS) | word_set("baby toddler dog dogs puppy cat cats kitten bird")
 BODY = word_set("hand arm finger thumb foot feet leg head face chin nose eye eyebrow mouth teeth hair paw")
@@ -177,7 +184,6 @@ PLACE = (
     r"|gym|cafe|building|warehouse|sofa|couch|scene|frame|class|gallery|park|field|road|space)"
 )
 PARKING = r"(?:drive(?:way)?|garage|car ?park|(?:parking )?(?:lot|bay|spot)|parking space)"
-DESERTED = "(?:empty|vacant|free|clear|unattended|unoccupied|unmanned|unstaffed|deserted)"
 REMOVED = "(?:taken(?: away)?|removed|stolen|collected|picked up|towed)"
 _SHORT_PARTICIPLES = word_set("being going used began took")
 _ABSTRACT_ENDINGS = ("tion", "sion", "ment", "ness", "ity", "ance", "ence", "ship", "ism", "ogy")

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from longwatch.engine._wording.spelling import respelt, respelt_with_not
@@ -64,6 +64,7 @@ class Parse:
     tokens: tuple[str, ...]
     tags: tuple[str, ...]  # one for each token
     certainty: float = 1  # the probability that it can be served
+    known_share: float = field(default=1, compare=False)  # of its words
 
     def flag(self, *group: str) -> str:
         return next((each for each in group if each in self.flags), "")

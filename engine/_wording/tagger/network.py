@@ -57,7 +57,8 @@ class Network(nn.Module):
         kind, *flags = (names[int(logits.argmax())] for names, logits in chosen)
         names = _in_runs(tags[0].log_softmax(1), self.scheme)
         certainty = 1 - float(choices[0].softmax(1)[0, 0])
-        return Parse(kind, frozenset(filter(None, flags)), tuple(tokens), names, certainty)
+        known_share = sum(token in self._places or not token.isalpha() for token in tokens) / len(tokens)
+        return Parse(kind, frozenset(filter(None, flags)), tuple(tokens), names, certainty, known_share)
 
     def save(self) -> None:
         weights = self.state_dict()

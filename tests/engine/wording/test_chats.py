@@ -62,6 +62,12 @@ def test_where_it_was_is_not_who_it_is():
         ((("Who's that at 0:20?", "At 0:20: A man."), "What's he holding?"), ("at", ["a person"])),
         ((("What's on the shelf?", "A small, red vase."), "Did it fall?"), ("ever", ["a vase falling"])),
         ((("Is a man there?", "Yes, I see a man now."), "Anyone else?"), ("now", ["two people"])),
+        ((A_MAN, "Was there a person at the other door?"), ("ever", ["a person"])),
+        (
+            (A_MAN, ("Was there a drawer?", "Yes, at 0:05."), "Still open?"),
+            ("now", ["a drawer that is open"]),
+        ),
+        ((A_MAN, "Has the driver left?"), ("ever", ["a driver"])),
         ((A_VAN, "Is anyone else there?"), ("now", ["a person"])),
     ],
 )
