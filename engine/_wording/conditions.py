@@ -35,6 +35,8 @@ _MOST_COUNTED = 5
 _FALLS = re.compile(r"(f[ae]ll(s|en)?|collaps(es?|ed)|(passe[sd]|pass) out|faint(s|ed)?)( over| down)?$")
 _OWN = re.compile(r"(?:ha(?:s|ve) )?((?:his|her|their|its|my) .+)")  # "her arms crossed"
 _PLACED = re.compile(r"(.*?)\b((?:on|in|under) the .*)")
+_SURFACE = re.compile(rf"on(to)? \w+ (?!({w.PLACE}|{w.PARKING}|door\w*|premises)$)\w+")
+_PLAIN_TO_SEE = w.COLOURS | w.word_set("lying sitting kneeling crouching")
 _BECOMING = w.BE | w.word_set("gets get got turns turn goes looks look seems becomes 's")
 
 
@@ -74,7 +76,7 @@ class Condition:
 
 def read_condition(typed: str) -> Condition:
     """Any text gives a condition. What it can't check of the text is named in its caveat."""
-    read = _with_surface(parse(CONDITIONS.spelling(typed.lower()), CONDITIONS))
+    read = _mended(parse(CONDITIONS.spelling(typed.lower()), CONDITIONS))
     is_foreign = read.tokens[1:] and read.known_share <= (0.4 if read.kind == "seen" else 0.5)
     condition = (None if is_foreign else condition_of(read)) or Condition(typed, is_unclear=True)
     unseen = (cause for label, cause in _UNSEEN.items() if label in read.flags or label in read.tags)
@@ -92,6 +94,8 @@ def condition_of(read: Parse) -> Condition | None:
     """None if it names no thing."""
     if read.kind in ("deserted", "occupied", "vacant"):
         return Condition("a car" if read.kind == "vacant" else PERSON.thing, read.kind != "occupied")
+    if read.kind in ("on", "off") and "a" not in read.tags:  # "the room goes dark"
+        return Condition(f"lights that are {read.kind}")
     if read.kind == "unclear" or (subject := _subject(read)) is None:
         return None
     if read.kind in _STATES:
@@ -108,14 +112,21 @@ def condition_of(read: Parse) -> Condition | None:
     return _counted(condition, subject, read.span("n")) if subject.noun else None
 
 
-def _with_surface(read: Parse) -> Parse:
-    """The check can tell who is on the lawn from who is beside it, so that is no mere place."""
-    place = " ".join(read.span("p"))
-    if not re.fullmatch(r"on(to)? \w+ \w+", place) or re.search(
-        rf"\b({w.PLACE}|{w.PARKING}|door\w*|premises)", place
-    ):
-        return read
-    return replace(read, tags=tuple("a+" if tag == "p" else tag for tag in read.tags))
+def _mended(read: Parse) -> Parse:
+    """With the tagger's common slips put right, which would drop a word that matters."""
+    tokens, tags = read.tokens, list(read.tags)
+    # The check can tell who is on the lawn from who is beside it, so that is no mere place.
+    if _SURFACE.fullmatch(" ".join(read.span("p"))):
+        tags = ["a+" if tag == "p" else tag for tag in tags]
+    for at in range(1, len(tags)):
+        before, is_in_a_place = tokens[at - 1], tags[at - 1] == "a+" and tags[at] == "a!"
+        if (before in ("the", "a") and tags[at - 1]) or (is_in_a_place and before in w.PREPOSITIONS):
+            tags[at] = tags[at - 1]
+    for at in range(1, len(tags)):
+        is_stated = tokens[at - 1] in _BECOMING and tokens[at] in _PLAIN_TO_SEE
+        if is_stated and read.kind == "seen" and "a!" not in tags:
+            tags[at] = tags[at] or "a!"
+    return replace(read, tags=tuple(tags))
 
 
 def _subject(read: Parse) -> Subject | None:

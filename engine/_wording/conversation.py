@@ -28,6 +28,7 @@ _THEN = re.compile(
 _SINCE_THEN = re.compile(r"^(.*) (?:from (?:then|there)(?: on)?|since(?: then)?)\W*$")
 _NOW = re.compile(r"^(?!.*\b(until|till|up to|by)\b).*\b(now|at the moment|currently)\W*$")
 _SEVERAL = re.compile(r"\b(I counted|At least) \d")  # who may have come at one time
+_COLOURED = re.compile(rf"\b({'|'.join(sorted(w.COLOURS))})( and)? (?=\w)")
 _DENIAL = re.compile(r"(No(ne)?[.,] )?I (see|saw) (no|fewer)")
 _LEAD_IN = re.compile(r"\W*(?:(?:i|im|we|there)\b[^,.?]*? )?((?:an?|my|our|the) [^,.?!]+)(?:[,.;!]| -) ")
 
@@ -82,7 +83,7 @@ def _answered(query: Query, answer: str) -> list[Subject]:
     ):
         return []
     said = re.sub(r"\b(an?) \w+, \w+(?= \w)", r"\1", answer[:MAX_CHARACTERS].lower())  # "a small, shiny coin"
-    words = [word for word in words_of(said) if word not in w.COLOURS]
+    words = words_of(_COLOURED.sub("", said))
     subject, _ = read_subject(list(itertools.dropwhile(lambda word: word not in ("a", "an"), words)))
     is_thing = subject and subject.noun and subject.noun.split()[-1] not in w.PEOPLE
     return [Subject(subject.noun, is_only_an_it=True)] if subject and is_thing else []

@@ -21,7 +21,7 @@ _DOING = r"\w*[aeiouy]\w*ing"
 # Each fragment, and its sentence.
 _OF_ANYTHING = (
     (r"(?:(?:what|which|its) )?colou?r(?: again| exactly)?", "what colour {be_one} it"),
-    (r"still (?!is)(.+)", r"{be_now} {doer} still \1"),
+    (r"still (?!is|no)(.+)", r"{be_now} {doer} still \1"),
     (rf"({_DOING}) what", r"what {be} {doer} \1"),
     (rf"({_DOING} anything.*)", r"{be} {doer} \1"),
     (r"(any(?:one|body) else)", r"{be_one} \1 there"),

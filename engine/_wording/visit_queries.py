@@ -19,7 +19,9 @@ _A_SEX = r"(?:an? )?(?:(?:wo)?man|(?:fe)?male|guy|lady|boy|girl)\b"
 _MAN_OR_WOMAN = re.compile(rf"\b{_A_SEX} or {_A_SEX}")
 _OF_A_SEX = re.compile(rf"\b{_A_SEX}\W*$")
 _ON_A_SURFACE = re.compile(r"\b(?:on|against) (the (?:wall|floor|ground|ceiling))\b")
-_TAKEN = re.compile(r"(?:taken?|took|steal|stolen?|removed?) ((?:the|my|our)(?: (?!off|out)\w+)+?)(?: away)?")
+_TAKEN = re.compile(
+    r"(taken?|took|steal|stolen?|(?:re)?moved?) ((?:the|my|our)(?: (?!off|out)\w+)+?)(?: away)?"
+)
 _NOT_TAKEN_AWAY = w.PREPOSITIONS | w.word_set("stairs lift elevator escalator ramp seat bus")
 _TOGETHER = w.word_set("together once same simultaneously")
 
@@ -76,9 +78,11 @@ def _unshown(query: Query, kind: str, role: Role) -> Query:
 def _as_its_going(role: Role, parse: Parse) -> Role:
     """For "Did anyone take the parcel?". Whoever stands beside it would pass for having it."""
     taken = _TAKEN.fullmatch(" ".join(parse.span("a!")))
-    thing = named(taken[1].split()) if taken and not _NOT_TAKEN_AWAY.intersection(taken[1].split()) else None
+    thing = named(taken[2].split()) if taken and not _NOT_TAKEN_AWAY.intersection(taken[2].split()) else None
     is_by_anyone = role.subject.noun == PERSON.noun and not role.subject.is_pronoun and not parse.after("a!")
-    return Role(thing, "leave") if thing and is_by_anyone else role
+    if not (taken and thing and is_by_anyone):
+        return role
+    return Role(replace(thing, act="moving")) if taken[1].startswith("move") else Role(thing, "leave")
 
 
 def _visitor(kind: str, role: Role, parse: Parse) -> Subject:

@@ -82,6 +82,7 @@ def test_what_is_left_out_is_put_back(turns, expected):
         ("Did the man push the woman?", "a man pushing the woman"),
         ("Was the chair knocked over?", "a chair knocked over"),
         ("Did anyone run across the yard?", "a person running"),
+        ("Did anyone move the bin?", "a bin moving"),
         ("Did anyone walk past a bench?", "a person"),
     ],
 )

@@ -48,6 +48,8 @@ from longwatch.engine._wording import read_condition
         ("a cup on the desk in view", ["somebody puts a cup down on the desk"]),
         ("no baby sleeping in view", ["the baby is not sleeping"]),
         ("fewer than three people in view", ["fewer than three people"]),
+        ("a dog lying on the bed in view", ["the dog is lying on the bed"]),
+        ("a green traffic light in view", ["the traffic light is green"]),
         ("rain in view", ["when it starts raining"]),
         ("smoke in view", ["smoke comes out of the oven"]),
         ("nobody in view", ["nobody is at the desk", "no one there", "the room is empty"]),
