@@ -11,6 +11,7 @@ from longwatch.engine._watches.screen import Screen
 from longwatch.engine._wording import Condition, read_condition
 
 REARM_SHARE = 0.8  # of the threshold; a probability that hovers around it fires only once
+PLAINLY_OVER_SHARE, DOUBT_SECONDS = 0.5, 10.0
 SEEN = 0.55  # the probability at which a thing has been there, and so can be gone
 GONE_SECONDS = 1.5  # a thing that is hidden for less has not left
 SAVED_FIELDS = ("streak", "is_armed", "last_alert_time", "last_held_time", "last_seen_time")
@@ -48,10 +49,11 @@ class Trigger:
         """`seen` is the probability that the thing is in view."""
         watch, probability = self.watch, self._probability(seen, time)
         has_lapsed = probability < watch.threshold * REARM_SHARE
-        had_lapsed = watch.probability is not None and watch.probability < watch.threshold * REARM_SHARE
+        lowest = probability if watch.probability is None else min(probability, watch.probability)
         pause = math.inf if self.last_held_time is None else time - self.last_held_time
-        # As in a search, a visit goes on through a blink.
-        self.is_armed |= (has_lapsed or had_lapsed) and pause > min(BLINK_SECONDS, watch.cooldown)
+        # As in a search, a visit goes on through a blink. It goes on for longer through a mere doubt.
+        bridged = BLINK_SECONDS if lowest < watch.threshold * PLAINLY_OVER_SHARE else DOUBT_SECONDS
+        self.is_armed |= lowest < watch.threshold * REARM_SHARE and pause > min(bridged, watch.cooldown)
         self.has_judged = True
         self.last_held_time = self.last_held_time if has_lapsed else time
         self.streak = self.streak + 1 if probability >= watch.threshold else 0

@@ -35,7 +35,7 @@ _MOST_COUNTED = 5
 _FALLS = re.compile(r"(f[ae]ll(s|en)?|collaps(es?|ed)|(passe[sd]|pass) out|faint(s|ed)?)( over| down)?$")
 _OWN = re.compile(r"(?:ha(?:s|ve) )?((?:his|her|their|its|my) .+)")  # "her arms crossed"
 _PLACED = re.compile(r"(.*?)\b((?:on|in|under) the .*)")
-_SURFACE = re.compile(rf"on(to)? \w+ (?!({w.PLACE}|{w.PARKING}|door\w*|premises)$)\w+")
+_SURFACE = re.compile(rf"(on|onto|across) \w+ (?!({w.PLACE}|{w.PARKING}|door\w*|premises)$)\w+")
 _PLAIN_TO_SEE = w.COLOURS | w.word_set("lying sitting kneeling crouching")
 _BECOMING = w.BE | w.word_set("gets get got turns turn goes looks look seems becomes 's")
 
@@ -159,7 +159,7 @@ def _described(subject: Subject, words: list[str]) -> Subject:
     link, *rest = text.split() or [""]
     if link in w.PREPOSITIONS - {"with", "without"} and w.DEFINITE.intersection(rest[:2]):  # a place
         place = ("the" if word in w.DEFINITE else word for word in rest)
-        return subject.having(_joined([re.sub("(?<=n)to$", "", link), *place]))
+        return subject.having(_joined([{"onto": "on", "across": "on", "into": "in"}.get(link, link), *place]))
     return with_trait(subject, text.split())
 
 

@@ -15,8 +15,10 @@ from support.inside import assert_same_memory, feed, held
         ((1, 4), [0.9, 0.1, 0.9, 0.1, 0.1, 0.9], [0, 5]),
         ((1, 4), [0.9, 0.1, 0.1, 0.9, 0.9, 0.9], [0, 4]),
         ((1, 4), [0.9, 0.1, 0.9, 0.9, 0.9, 0.9], [0]),
+        ((1, 10), [0.9] * 9 + [0.45] * 5 + [0.9], [0]),
+        ((1, 10), [0.9] + [0.45] * 11 + [0.9], [0, 12]),
     ],
-    ids=["once-each-time", "hovering", "debounce", "cooldown", "still-true-after-cooldown", "blink"],
+    ids=["each-time", "hovering", "debounce", "cooldown", "after-cooldown", "blink", "doubt", "long-doubt"],
 )
 def test_when_a_watch_fires(settings, probabilities, expected):
     trigger = Trigger(Watch(1, "a dog appears", 0.7, *settings))
