@@ -27,6 +27,7 @@ MAX_SENTENCES = 2  # a small model that goes on starts to invent
 MAX_REFEREED_CHARACTERS = 160  # of a message
 WRITING = "a written word"
 EMBELLISHMENT = re.compile(r", (with|which|\w+ing) (?!.* and )[^,]*$")  # where the model invents most
+OF_A_COLOUR = re.compile(r"\bwh(at|ich) colou?r\b")
 FURTHER_DOINGS = re.compile(r", .*")
 ASKS_FOR_MUCH = re.compile(r"\b(detail|everything|all the|read|list)", re.IGNORECASE)
 
@@ -96,11 +97,14 @@ def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
     answer = f"{asked.shown} {said.strip()}".strip()
     if reason == "length" or is_of_writing(said):
         return answer
-    if (yield from is_borne_out(looker, keyframe, asked.beginning + said)):
+    is_agreed = yield from is_borne_out(looker, keyframe, asked.beginning + said)
+    # It agrees to the colour of what is beside the thing, but names the right one.
+    if is_agreed and not OF_A_COLOUR.search(question):
         return answer
     if own := (yield from referees_answer(looker, keyframe, question)):
-        return answer if re.search(rf"\b{re.escape(own)}\b", said.lower()) else f"{own.capitalize()}."
-    return f"I'm not sure. {answer}"
+        is_said = re.search(rf"\b{re.escape(own)}\b", said.lower().replace("grey", "gray"))
+        return answer if is_said else f"{own.capitalize()}."
+    return answer if is_agreed else f"I'm not sure. {answer}"
 
 
 def _streamed(reply: Reply, keyframe: Keyframe, lead: str, max_sentences: int) -> Steps[None]:

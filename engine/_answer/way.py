@@ -16,6 +16,7 @@ COMING = {
     "left": "from the right", "right": "from the left",
     "nearer": "from the far side", "farther": "from the near side",
 }  # fmt: skip
+DEPTHS = frozenset(("nearer", "farther"))
 EDGE = 0.2  # of the picture's width
 
 
@@ -37,7 +38,10 @@ def way(reply: Reply) -> Steps[None]:
     else:
         ends = legs[-1:] if query.is_leaving else [legs[0], legs[-1]]
         told = ", and then ".join(GOING[leg] for leg in dict.fromkeys(ends))
-    verdict = ("Yes. " if direction_in(query.text) in legs else "No. ") * query.is_yes_no
+    asked = direction_in(query.text)
+    # Seen from head height, one who comes closer hardly moves up or down the picture.
+    is_unknown = asked in DEPTHS and legs and DEPTHS.isdisjoint(legs)
+    verdict = ("Yes. " if asked in legs else "I can't tell. " if is_unknown else "No. ") * query.is_yes_no
     side = ", as the camera sees it" * bool(re.search("left|right|side", told))
     reply.write(f"{verdict}{told.capitalize()}{side}. {reply.say.in_view(subject, visits[-1:])}")
 

@@ -98,7 +98,11 @@ def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
         return Act(subject.having(state), event)
     if _PARTICLES.union(["on"]).issuperset(words) or verb in w.CONDITIONS:  # "the stove is on", "... is wet"
         return None
-    if set(_before_a_preposition(words)) <= _UNMOVED:
+    if set(_before_a_preposition(words)) <= _UNMOVED and words[:2] not in (
+        ["turn", "back"],
+        ["turn", "around"],
+        ["turn", "round"],
+    ):
         return Act(_posed(subject, [*words, *rest]), event)
     acting = _acting(subject, words)
     return Act(acting, event, is_plain=False) if acting else None

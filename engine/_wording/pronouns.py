@@ -9,6 +9,7 @@ from longwatch.engine._wording.query import OPEN, Query
 from longwatch.engine._wording.subjects import PERSON, Subject
 
 _ANYONE_ELSE = re.compile(r"\b(any|some)(one|body) else\b|\bother (people|person|visitor|customer)")
+_COLOUR_OF_THAT = re.compile(r"(colou?r (?:is|was)) that(?: one)?(?=\W*$)")
 _PLACE = re.compile(r"(^| )(on|in|under|behind|inside) the .*")  # where it was, and not who it is
 _PRESENT = w.word_set("now still currently moment where")
 _ANIMALS = w.word_set("horse pony cow rabbit parrot hamster fox pet animal")  # that people call "he" or "she"
@@ -41,7 +42,7 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
     if subjects and not query.subjects[0].noun:
         if query.kind in ("when", "duration", "count") and not (query.is_coming or query.is_leaving):
             query = _of_the_same_absence(query, previous)
-        text = re.sub(r"\b(it|that(?: one)?(?=\W*$))\b", subjects[0].called_it, text)
+        text = re.sub(r"\bit\b", subjects[0].called_it, _COLOUR_OF_THAT.sub(r"\1 it", text))
         query = replace(query, is_reworded=True)
     when = previous.when if is_follow_up else query.when
     is_of_then = query.kind == "now" and previous.kind == "at" and not query.is_presence
@@ -103,9 +104,11 @@ def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = Fals
         return replace(subject, noun=subject.noun.removesuffix("one") + sort.split()[-1])
     if not subject.is_pronoun:
         return subject
+    is_a_claim = subject.noun and (subject.extra or subject.act)
+    unexplained = replace(subject, owner=replace(subject, extra="", act="")) if is_a_claim else subject
     nouns = [each.noun for each in spoken_of if not each.is_only_an_it]
     if subject.noun == PERSON.noun and set(nouns[:2]) == {"a man", "a woman"}:  # "they" are both
-        return subject
+        return unexplained
     is_human = False  # once a person has been passed over, "she" is no cat
     has_people = any(map(_is_alive, nouns))
     needs_someone = (
@@ -138,4 +141,4 @@ def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = Fals
             found = replace(found, act="")
         found = replace(found, is_leaving=subject.is_leaving, is_only_an_it=False)
         return found if subject.ordinal is None else replace(found, ordinal=subject.ordinal, near=None)
-    return subject
+    return unexplained

@@ -18,7 +18,10 @@ _HAVING = re.compile(
 _ENDS = w.LEAVING | w.word_set(
     "stop stops stopped finish finishes finished quit end ends ended cease done until till off out up"
 )
+_GOES_OUT = re.compile(r"\b(go|goes|gone|went) (out|off)\b")
 _BESIDE = w.word_set("past near by beside at to around behind")
+# After a verb of coming or going, these make it another matter.
+_TELLING = re.compile(r"(?P<had>\bwith (?:an?|the|my) \w+$)|^(?P<act>turn (?:back|around|round))\b")
 _STARTS = w.word_set("start starts started begin begins began")
 
 
@@ -39,6 +42,8 @@ def role_of(parse: Parse, tag: str) -> Role:
     unnamed = PERSON if tag == "a" and parse.kind in ("who", "list", "most") else EARLIER_THING
     event = "" if act == ["move"] else _event(parse, tag)  # what moves need not go
     role = Role(with_trait(subject or unnamed, trait), event, subject is not None)
+    if subject and w.SWITCHED.intersection(subject.noun.split()) and _GOES_OUT.search(" ".join(parse.tokens)):
+        return Role(subject.having("that is off"))
     is_started = act and _STARTS.intersection(parse.tokens) and parse.kind == "when"
     if tag == "a" and (place := place_in(parse.span("o") or ["first"] * bool(is_started))) is not None:
         role = role._replace(subject=replace(role.subject, ordinal=place))
@@ -67,6 +72,12 @@ def _spans(parse: Parse, tag: str) -> tuple[list[str], list[str], list[str]]:
         trait = []  # "past a bicycle" is where, and not who
     if not act and [word for word in parse.after(*parts) if word not in w.FILLERS] == ["move"]:
         return name, trait, ["move"]
+    if (
+        not (act or trait)
+        and parse.kind == "ever"
+        and (found := _TELLING.search(" ".join(parse.after(*parts))))
+    ):
+        return name, (found["had"] or "").split(), (found["act"] or "").split()
     is_open = tag == "a" and name and parse.kind == "ever" and not parse.flag("leave", "away")
     return name, trait, act or (_passed_over(parse) if is_open else [])
 

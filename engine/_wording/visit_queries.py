@@ -47,7 +47,7 @@ def of_visits(query: Query, kind: str, role: Role, parse: Parse) -> Query:
         kind, asks_the_sex = "detail", asks_the_sex or bool(_OF_A_SEX.search(query.text))
     if kind == "ever" and is_everyone(parse) and not event:  # to find one who did says nothing of the rest
         kind = "detail"
-    if kind == "ever" and "again" in parse.flags:
+    if kind == "ever" and "again" in parse.flags and subject.act != "turning back":
         query, kind = replace(query, is_yes_no=True), "times"
     elif kind == "ever" and subject.noun.split()[:1] in ([each] for each in w.AMOUNTS) and event == "come":
         kind = "ever" if _TOGETHER.intersection(parse.tokens) else "count"  # "Did two people come?"
@@ -76,13 +76,17 @@ def _unshown(query: Query, kind: str, role: Role) -> Query:
 
 
 def _as_its_going(role: Role, parse: Parse) -> Role:
-    """For "Did anyone take the parcel?". Whoever stands beside it would pass for having it."""
+    """Its last going, for "Did anyone take the parcel?". Whoever stands by it would pass for having it."""
     taken = _TAKEN.fullmatch(" ".join(parse.span("a!")))
     thing = named(taken[2].split()) if taken and not _NOT_TAKEN_AWAY.intersection(taken[2].split()) else None
     is_by_anyone = role.subject.noun == PERSON.noun and not role.subject.is_pronoun and not parse.after("a!")
     if not (taken and thing and is_by_anyone):
         return role
-    return Role(replace(thing, act="moving")) if taken[1].startswith("move") else Role(thing, "leave")
+    return (
+        Role(replace(thing, act="moving"))
+        if taken[1].startswith("move")
+        else Role(replace(thing, ordinal=-1), "leave")
+    )
 
 
 def _visitor(kind: str, role: Role, parse: Parse) -> Subject:

@@ -319,9 +319,10 @@ def test_anyone_else_is_not_the_one_who_was_spoken_of(staged, room):
     assert chat(room, "Did a man come?", "Was anybody else there?").startswith("Yes. I counted 3")
 
 
-def test_a_thing_that_was_taken_is_gone(room):
+def test_a_thing_that_was_taken_is_gone(staged, room):
     assert chat(room, "Did anyone steal the van?") == "Yes. Last in view at 1:06."
-    assert chat(room, "Did anyone take the cat?").startswith("No. Still in view")
+    hidden_a_while = watched(staged, {"a van": [(0, 4), (20, 24)]}, range(25))
+    assert chat(hidden_a_while, "Did anyone take the van?").startswith("No. Still in view")
 
 
 def test_a_weak_yes_says_so(staged, monkeypatch):

@@ -43,6 +43,10 @@ def test_a_sentence_stands_unless_the_referee_disputes_it(ask):
     assert ask("What is on the line?", "A shirt.", odds=-0.1, sureness=0) == "I'm not sure. A shirt."
 
 
+def test_the_referee_names_a_colour_though_it_would_agree_to_another(ask):
+    assert ask("Which colour has the hat?", "Orange.", odds=3) == "Shorts."
+
+
 def test_the_referee_can_turn_a_yes(ask):
     assert [ask("Is it raining?", "Yes.", odds) for odds in (-50, 50)] == ["No.", "Yes."]
 

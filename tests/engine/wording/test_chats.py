@@ -19,6 +19,15 @@ def test_a_claim_about_him_does_not_become_who_he_is(answer):
     assert read(A_MAN, ("Was he wearing a scarf?", answer), "When did he leave?")[1] == ["a man"]
 
 
+def test_nor_does_a_claim_about_them():
+    both = [
+        ("Did a woman come?", "Yes, at 0:05."),
+        A_MAN,
+        ("Are they hugging?", "No, I see nobody hugging now."),
+    ]
+    assert read(*both, "Is either of them carrying a bag?")[1] == ["a person carrying a bag"]
+
+
 def test_a_claim_is_what_it_then_means():
     claim = ("Was he wearing a scarf?", "Yes, from 0:23 to 0:44.")
     assert read(A_MAN, claim, "What colour was it?")[2] == "What colour was the scarf?"
@@ -82,6 +91,8 @@ def test_what_is_left_out_is_put_back(turns, expected):
         ("Did the man push the woman?", "a man pushing the woman"),
         ("Was the chair knocked over?", "a chair knocked over"),
         ("Did anyone run across the yard?", "a person running"),
+        ("Did the lights go out?", "a light that is off"),
+        ("Did the man turn back?", "a man turning back"),
         ("Did anyone move the bin?", "a bin moving"),
         ("Did anyone walk past a bench?", "a person"),
     ],
