@@ -67,7 +67,7 @@ READING = re.compile(
 LOOKING = re.compile(
     r"\b(?:wear\w*|colou?rs?|looks? like|hold(?:ing|s)|carr(?:y|ying|ied)|doing|hair|face|glasses|photo\w?"
     r"|pictures?|images?|chart|graph|diagram|drawing|logo|animals?|background|shape|smil\w+|wav(?:e|ed|ing)"
-    r"|(?:on|at|under) (?:the|a) table)\b"
+    r"|(?:on|at|under) (?:the|a) table|table (?:in use|occupied))\b"
 )
 OUTLINE = re.compile(
     r"(?i)^\W*(?:\w+ ){0,4}(?:summar\w+|recap|outline|overview)\b|\bwhat (?:happened|did i miss)\b"

@@ -1,4 +1,4 @@
-"""What a question asks for, from its English words: its kind, its subject and its time."""
+"""What a question or a watch's condition asks for, from its English words: its kind, subject and time."""
 
 from longwatch.engine._wording.choices import option_number
 from longwatch.engine._wording.clock import Clock, NoWallClockError, When, say_length

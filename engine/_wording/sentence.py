@@ -24,9 +24,8 @@ _WINDING = re.compile(
     r"(?i)\b(?:go|back|jump|skip|rewind|look|check|pause|stop|ahead)(?: to| at)? "
     r"(\d+:\d\d(?::\d\d)?)[a-z ]*\.\s*$"
 )
-OPENER = re.compile(
-    r"^(?:(?:and|or|so|ok|okay|but|what about|how about|no|i meant?|,),? )*"
-)  # of a follow-up
+# Of a follow-up.
+OPENER = re.compile(r"^(?:(?:and|or|so|ok|okay|but|what about|how about|no|i meant?|,),? )*")
 _OPTION = re.compile(r"^ *\(?([A-Z])[.)] *(.*\S)", re.MULTILINE)
 
 

@@ -16,7 +16,7 @@ def ask(make_engine, tiny_index, monkeypatch):
     """Given the model's sentence, the referee's odds of a yes, and its logit for "shorts"."""
     stream = feed(make_engine(journal_mb=8, budget=1000).open_stream(), 0, 1)
 
-    def ask(question, sentence, odds, sureness=9.0, **options):
+    def ask(question, sentence, odds, sureness=9.0, scope="now", **options):
         def say(_, keyframe, asked, prefill, max_tokens, on_token):
             yield None
             on_token(sentence)
@@ -31,7 +31,7 @@ def ask(make_engine, tiny_index, monkeypatch):
         monkeypatch.setattr(Looker, "ask", say)
         monkeypatch.setattr(Looker, "referees_next_token", next_token)
         stream._journal.keyframes[0].verdicts.clear()
-        return stream.ask(question, scope="now", **options).text
+        return stream.ask(question, scope=scope, **options).text
 
     return ask
 
@@ -45,6 +45,12 @@ def test_a_sentence_stands_unless_the_referee_disputes_it(ask):
 
 def test_the_referee_names_a_colour_though_it_would_agree_to_another(ask):
     assert ask("Which colour has the hat?", "Orange.", odds=3) == "Shorts."
+
+
+def test_a_no_from_one_frame_of_the_past_says_how_little_it_rests_on(ask):
+    assert (
+        ask("Was anything spilled on the rug?", "Yes.", odds=-30, scope="auto") == "No. Not that I could see."
+    )
 
 
 def test_the_referee_can_turn_a_yes(ask):
