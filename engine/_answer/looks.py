@@ -97,13 +97,14 @@ def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
     answer = f"{asked.shown} {said.strip()}".strip()
     if reason == "length" or is_of_writing(said):
         return answer
-    is_agreed = yield from is_borne_out(looker, keyframe, asked.beginning + said)
     # It agrees to the colour of what is beside the thing, but names the right one.
-    if is_agreed and not OF_A_COLOUR.search(question):
+    claim, is_of_a_colour = asked.beginning + said, OF_A_COLOUR.search(question)
+    if not is_of_a_colour and (yield from is_borne_out(looker, keyframe, claim)):
         return answer
     if own := (yield from referees_answer(looker, keyframe, question)):
         is_said = re.search(rf"\b{re.escape(own)}\b", said.lower().replace("grey", "gray"))
         return answer if is_said else f"{own.capitalize()}."
+    is_agreed = is_of_a_colour and (yield from is_borne_out(looker, keyframe, claim))
     return answer if is_agreed else f"I'm not sure. {answer}"
 
 

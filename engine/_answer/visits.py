@@ -72,13 +72,12 @@ def count(reply: Reply) -> Steps[None]:
         for at, visit in enumerate(counted):
             if visit in visits:  # and so not told apart
                 numbers[at] = (yield from _together(reply, visit, subject)) or 1
+    verdict = ("Yes. " if sum(numbers) > 1 else "No. ") * query.is_yes_no  # to "anyone else?" or "again?"
     if reply.has_form:
         reply.choose(lambda option: abs(option_number(option) - sum(numbers)))
     elif counted and things:
-        verdict = ("Yes. " if sum(numbers) > 1 else "No. ") * query.is_yes_no  # "Was anyone else there?"
         reply.write(verdict + reply.say.individuals(counted, numbers, query.is_leaving) + reply.blind_spots())
     elif counted:
-        verdict = ("Yes. " if len(counted) > 1 else "No. ") * query.is_yes_no  # "Did he come back?"
         reply.write(
             verdict
             + reply.say.count(counted, query.is_leaving, reply.finder.is_cut_short)

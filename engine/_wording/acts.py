@@ -230,14 +230,14 @@ def _verb(rest: list[str]) -> tuple[str, list[str]]:
     )
     if not re.fullmatch(r"[a-z]+([^s]|ss)", verb) or is_stated or verb in _NO_VERB:
         return "", []
-    return with_ing(verb), after
+    return _with_ing(verb), after
 
 
 def _is_before_the_verb(word: str) -> bool:
     return word in _BEFORE_THE_VERB or (word.endswith("ly") and not word.endswith(("fly", "ply")))
 
 
-def with_ing(verb: str) -> str:
+def _with_ing(verb: str) -> str:
     verb = w.IRREGULAR_PAST.get(verb, verb)
     if re.search(r"[aeiouy].*ing$", verb):
         return verb

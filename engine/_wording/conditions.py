@@ -31,7 +31,7 @@ _WEATHER = {
 }
 _NUMBERS = ("zero", "one", "two", "three", "four", "five")
 _MANY = re.compile(r"^(six|seven|eight|nine|ten|eleven|twelve|dozen|hundred)|teen$|ty\b")
-_MOST_COUNTED = 5
+_MOST_COUNTED = len(_NUMBERS) - 1
 _FALLS = re.compile(r"(f[ae]ll(s|en)?|collaps(es?|ed)|(passe[sd]|pass) out|faint(s|ed)?)( over| down)?$")
 _OWN = re.compile(r"(?:ha(?:s|ve) )?((?:his|her|their|its|my) .+)")  # "her arms crossed"
 _PLACED = re.compile(r"(.*?)\b((?:on|in|under) the .*)")

@@ -59,16 +59,14 @@ def going_on_from(previous: Query, sentence: Sentence) -> Query | None:
 
 def as_a_repeat(text: str, read: Parse) -> Parse:
     """A name alone can only repeat the question. The tagger may take it for a verb, or for nothing."""
+    if read.kind == "same" and read.span("a"):
+        return read
     name = OPENER.sub("", " ".join(read.tokens)).split()
     is_offered = re.match(r"(and )?(what|how) about ", text) or set(name[:1]) <= w.DEFINITE | {"a", "an"}
     subject, rest = read_subject(name)
     if not (is_offered and subject and subject.noun) or rest or read.span("t") or subject.ordinal is not None:
         return read
-    return (
-        Parse("same", frozenset(), tuple(name), ("a",) * len(name))
-        if read.kind != "same" or not read.span("a")
-        else read
-    )
+    return Parse("same", frozenset(), tuple(name), ("a",) * len(name))
 
 
 def repeated(previous: Query, read: Parse, when: When | None, spoken_of: list[Subject]) -> Query | None:

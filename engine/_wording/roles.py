@@ -132,9 +132,8 @@ def _passed_over(parse: Parse) -> list[str]:
     """An act that the tagger has left unmarked. To say yes for its doer's being there would be a lie."""
     said = [word for word in parse.after("a", "a+") if word not in w.FILLERS | w.BE]
     is_known = w.VERBS - w.SHOWING | w.PREPOSITIONS | w.AUXILIARIES | w.LINKS | w.DEFINITE | w.INDEFINITE
-    if said[:1] in (["run"], ["running"]) and w.ANYONE.intersection(
-        parse.span("a")
-    ):  # which an animal just does
+    # Of an animal, running is only its way of coming.
+    if said[:1] in (["run"], ["running"]) and w.ANYONE.intersection(parse.span("a")):
         return said
     is_a_verb = said and said[0] not in is_known and (said[0].endswith("ed") or parse.tokens[0] == "did")
     return said if is_a_verb and said[1:] else []

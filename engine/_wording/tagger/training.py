@@ -1,4 +1,4 @@
-"""Training on the examples beside it: about ten minutes on one core for questions, and two for conditions."""
+"""Training on the examples beside it: about ten minutes on one core for questions, four for conditions."""
 
 import random
 import re
