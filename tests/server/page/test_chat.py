@@ -117,6 +117,29 @@ def test_a_file_is_read_into_its_own_stream_with_progress_and_a_moment_seeks_the
         expect_picture(page.locator("#lw-preview"), 96)
 
 
+def test_previews_go_on_after_a_change_of_stream_while_one_loads(server, browser):
+    server.post_frame("desk")
+    server.post_frame("door")
+    with tab(browser) as page:
+        open_page(page, f"{server.url}/?stream=desk")
+        expect_picture(page.locator("#lw-preview"), 64)
+        page.evaluate(
+            """() => new Promise((done) => {
+              const [preview, streams] = ["lw-preview", "lw-streams"].map((id) => document.getElementById(id));
+              const choose = (value) => Object.assign(streams, { value }).dispatchEvent(new Event("change"));
+              const observer = new MutationObserver(() => {
+                if (!preview.src) return;
+                observer.disconnect();
+                setTimeout(() => done(choose("desk")));
+              });
+              observer.observe(preview, { attributeFilter: ["src"] });
+              choose("door");
+            })"""
+        )
+        expect(page.locator("#lw-streams")).to_have_value("desk")
+        expect_picture(page.locator("#lw-preview"), 64)
+
+
 def test_two_clicks_give_an_answer_about_the_sample(server, browser):
     server.backend.max_frames = 1
     with tab(browser) as page:

@@ -60,10 +60,13 @@ async function refreshPreview() {
   const [memory, image] = [memoryId(), byId("preview")];
   const blob = await (await request(`/page/previews/${state.name}`, { signal: AbortSignal.timeout(10_000) })).blob();
   if (memory !== memoryId()) return;
-  const old = image.src;
+  URL.revokeObjectURL(image.src);
   image.src = URL.createObjectURL(blob);
-  await image.decode().finally(() => URL.revokeObjectURL(old));
-  if (hasPreview || memory !== memoryId()) return;
+}
+
+/** An event, since Chromium never settles `decode()` for a picture that is dropped while it loads. */
+function onPreviewLoaded({ target }) {
+  if (hasPreview || !target.src) return;
   hasPreview = true;
   render();
 }
@@ -86,6 +89,7 @@ async function followPreview() {
 export function startStage() {
   onNew(memoryId, dropPreview);
   onRender(draw);
+  byId("preview").addEventListener("load", onPreviewLoaded);
   const starts = { file: () => byId("file").click(), sample: () => sendSample() };
   for (const button of document.querySelectorAll("[data-source]")) {
     const kind = button.dataset.source;
