@@ -11,12 +11,14 @@ from longwatch.engine._journal import (
     Looker,
     Search,
     Visit,
+    check,
     individuals,
     movements,
 )
 from longwatch.engine._wording import PERSON, Query, Subject
 
 MAX_TOLD_APART = 8  # visits; each takes a few detections
+OTHER_SEX = {"a man": "a woman", "a woman": "a man"}
 ANIMAL = "an animal"  # which "he" or "she" may mean, where there is nobody
 
 
@@ -70,12 +72,19 @@ class Finder:
         is_granted = self._query.kind != "ever" and DESCRIBED_PERSON.match(subject.thing)
         if not visits and (is_granted or self._query.kind == "detail"):
             visits = yield from _meant(self.search(subject, DOUBTED_ODDS), subject, limit)
-        if not visits and subject.is_pronoun and subject.thing in ("a man", "a woman"):
-            # Whoever says "she" of the only one who came means her, even if she is too small to tell.
-            anyone = yield from self.search(PERSON).visits(limit=2)
-            anyone = anyone or (yield from self.search(Subject(ANIMAL)).visits(limit=2))
-            return anyone if len(anyone) == 1 else []
+        is_known = subject.is_pronoun or self._query.is_about_a_known_thing
+        if not visits and is_known and subject.thing in OTHER_SEX:
+            return (yield from self._only_visit(subject))
         return visits
+
+    def _only_visit(self, subject: Subject) -> Steps[list[Visit]]:
+        """Whoever says "the woman" of the only one who came means her, if she is too small to tell."""
+        anyone = yield from self.search(PERSON).visits(limit=2)
+        if subject.is_pronoun:
+            anyone = anyone or (yield from self.search(Subject(ANIMAL)).visits(limit=2))
+        elif anyone and (yield from check(self._looker, anyone[0].best, OTHER_SEX[subject.thing])) > 0:
+            return []
+        return anyone if len(anyone) == 1 else []
 
 
 def _meant(search: Search, subject: Subject, limit: float) -> Steps[list[Visit]]:

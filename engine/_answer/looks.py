@@ -11,15 +11,19 @@ from longwatch.engine._answer.prompts import (
     is_of_writing,
 )
 from longwatch.engine._answer.reply import Reply
+from longwatch.engine._answer.way import side
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     DOUBTED_ODDS,
     Keyframe,
     check,
     close_up_of,
+    head_of,
     is_borne_out,
     is_so,
+    kind_of,
     referees_answer,
+    spots,
 )
 from longwatch.engine._wording import PERSON, PRONOUNS
 
@@ -28,6 +32,7 @@ MAX_REFEREED_CHARACTERS = 160  # of a message
 WRITING = "a written word"
 EMBELLISHMENT = re.compile(r", (with|which|\w+ing) (?!.* and )[^,]*$")  # where the model invents most
 OF_A_COLOUR = re.compile(r"\bwh(at|ich) colou?r\b")
+WHERE = re.compile(r"where (is|was) ")
 FURTHER_DOINGS = re.compile(r", .*")
 ASKS_FOR_MUCH = re.compile(r"\b(detail|everything|all the|read|list)", re.IGNORECASE)
 
@@ -45,26 +50,38 @@ def look(
     question = (
         for_the_referee(reply.asked.question) if (yield from _may_be_refereed(reply, keyframe)) else None
     )
-    if question and query.is_yes_no and asks_for_yes_or_no(question):
+    if query.asks_for_a_side and not reply.has_form:
+        reply.write(lead + (yield from side(reply, keyframe, _meant(reply))))
+    elif question and query.is_yes_no and asks_for_yes_or_no(question):
         reply.write(lead + ("Yes." if (yield from is_so(reply.looker, seen, question)) else "No."))
     elif question and asks_for_one_thing(question) and not query.asks_for_the_view:
         reply.write(lead + (yield from _refereed(reply, seen, question)))
     else:
         yield from _streamed(reply, seen, lead, max_sentences)
+    is_of_a_place = (
+        WHERE.match(query.text) and query.subjects and not (query.asks_for_a_side or reply.has_form)
+    )
+    if is_of_a_place and (yield from spots(reply.journal.index, keyframe, kind_of(head_of(_meant(reply))))):
+        reply.remark(f"{_stop(reply)} {(yield from side(reply, keyframe, _meant(reply)))}")
     if is_dated:
         reply.cite([keyframe])
     if query.kind == "match" and re.match(r"[Nn]o\b", reply.draft.text):
         reply.remark(" Not that I could see.")
     elif is_dated:
-        stop = "" if reply.draft.text.endswith((".", "!", "?")) else "."
-        reply.remark(f"{stop} That was at {reply.clock.say(keyframe.start)}.")
+        reply.remark(f"{_stop(reply)} That was at {reply.clock.say(keyframe.start)}.")
+
+
+def _stop(reply: Reply) -> str:
+    return "" if reply.draft.text.endswith((".", "!", "?")) else "."
 
 
 def _meant(reply: Reply) -> str:
     """The chat may have spoken only of "someone", yet "she" isn't the man beside her."""
-    thing, words = reply.query.subjects[0].thing, set(reply.question.text.lower().replace("?", "").split())
-    named = {PRONOUNS[word] for word in words & PRONOUNS.keys()} & {"a man", "a woman"}
-    return named.pop() if thing == PERSON.thing and len(named) == 1 else thing
+    thing, named = (
+        reply.query.subjects[0].thing,
+        {*map(PRONOUNS.get, reply.query.words)} & {"a man", "a woman"},
+    )
+    return str(*named) if thing == PERSON.thing and len(named) == 1 else thing
 
 
 def _may_be_refereed(reply: Reply, keyframe: Keyframe) -> Steps[bool]:

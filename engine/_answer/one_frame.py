@@ -18,6 +18,7 @@ from longwatch.engine._journal import (
     kind_of,
     number_like,
     number_of,
+    on_one_side,
     portrait,
     spots,
 )
@@ -30,7 +31,8 @@ PLACED = re.compile(r"(on|in|under|inside|behind) the ")
 
 def now(reply: Reply) -> Steps[None]:
     newest, query = reply.journal.keyframes[-1], reply.query
-    is_absent = yield from _lacks_subject(reply, newest)
+    seen = yield from _picked_out(reply, newest)
+    is_absent = yield from _lacks_subject(reply, seen if query.is_presence else newest)
     is_sought = (
         is_absent and not query.is_presence and query.is_about_a_known_thing and not query.is_about_the_asker
     )
@@ -38,7 +40,7 @@ def now(reply: Reply) -> Steps[None]:
         reply.draft.scope = "past"
         yield from look(reply, visits[0].best, lead="Not in view now. ")
         return
-    yield from _read(reply, newest, newest.end, is_absent, "now")
+    yield from _read(reply, seen, newest.end, is_absent, "now")
     if reply.clock.now - newest.end > STALE_SECONDS:
         reply.remark(f" The last picture is from {reply.clock.say(newest.end)}.")
 
@@ -53,8 +55,8 @@ def at(reply: Reply) -> Steps[None]:
     if (keyframe := reply.journal.at(time)) is None:
         reply.write(reply.say.nothing_from(reply.journal.gaps(time, time), reply.query.when))
         return
-    is_absent = yield from _lacks_subject(reply, keyframe)
-    query = reply.query
+    seen, query = (yield from _picked_out(reply, keyframe)), reply.query
+    is_absent = yield from _lacks_subject(reply, seen if query.is_presence else keyframe)
     if is_absent and not query.is_presence and query.is_about_a_known_thing and not query.is_about_the_asker:
         nearby = Search(reply.looker, query.subjects[0].thing, time - NEARBY_SECONDS, time + NEARBY_SECONDS)
         if visits := (yield from nearby.around(time)):
@@ -63,7 +65,7 @@ def at(reply: Reply) -> Steps[None]:
     seen_at = min(max(time, keyframe.start), keyframe.end)
     yield from _read(
         reply,
-        keyframe,
+        seen,
         seen_at,
         is_absent,
         f"at {reply.clock.say(time if abs(time - seen_at) <= 1 else seen_at)}",
@@ -77,7 +79,7 @@ def detail(reply: Reply) -> Steps[None]:
     elif reply.query.asks_only_who and subject.noun == PERSON.noun and not reply.has_form:
         yield from reply.captions([(visits[0].start, visits[0].best)], "visits", of_people=True)
     else:
-        yield from look(reply, visits[0].best)
+        yield from look(reply, (yield from _picked_out(reply, visits[0].best)))
 
 
 def best_match(reply: Reply) -> Steps[None]:
@@ -88,6 +90,18 @@ def best_match(reply: Reply) -> Steps[None]:
 def yes_or_no(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     yield from best_match(reply)
+
+
+def _picked_out(reply: Reply, keyframe: Keyframe) -> Steps[Keyframe]:
+    """For "the man on the left", a close-up of him. A woman may be further left still."""
+    subject = next(iter(reply.query.subjects), PERSON)
+    if not subject.side or reply.query.asks_for_a_side:
+        return keyframe
+    close_ups = yield from on_one_side(reply.looker, keyframe, subject.noun, subject.side == "left")
+    for each in close_ups:
+        if (yield from check(reply.looker, each, subject.noun)) > 0:
+            return each
+    return close_ups[0]
 
 
 def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:

@@ -15,6 +15,7 @@ MAX_GAPS = 2
 class Phrases:
     def __init__(self, clock: Clock, seen_until: float) -> None:
         self._clock, self._seen_until = clock, seen_until
+        self.watched = clock.first, seen_until
 
     def is_ongoing(self, visit: Visit) -> bool:
         return visit.end >= self._seen_until

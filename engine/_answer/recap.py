@@ -9,6 +9,7 @@ from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     BLINK_SECONDS,
     LIKELY,
+    Happening,
     Keyframe,
     activity,
     caption,
@@ -29,8 +30,28 @@ MOVERS = ("a person", "a car", "a truck", "a bus", "a bicycle", "a motorcycle", 
 
 def recap(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
-    entries, events = [], (yield from happenings_between(reply.journal, *reply.query.when))
-    ends: dict[Keyframe, float] = {}  # by each event's last line
+    events = yield from happenings_between(reply.journal, *reply.query.when)
+    (entries, ends), usual = (yield from _entries(reply, events)), _usual(reply, events)
+    if usual and 1 < len(entries) <= MAX_LISTED and (yield from check(reply.looker, usual, PERSON.thing)) > 0:
+        entries = (yield from _unusual(reply, entries, usual)) or [(reply.keyframes[0].start, usual)]
+
+    def sequel(keyframe: Keyframe) -> Steps[None]:
+        if len(entries) <= FEW_LINES and (act := (yield from _act(reply, keyframe))):
+            reply.remark(f" {act}")
+        if len(entries) == 1:
+            yield from _movers(reply, keyframe)
+        yield from _ending(reply, keyframe, ends.get(keyframe, math.inf))
+
+    yield from reply.captions(entries, "events", sequel=sequel) if entries else tell(reply, entries)
+    if usual and usual is not entries[0][1] and not reply.draft.is_full:
+        seen = yield from caption(reply.looker, usual)  # the captions of people leave out where they were
+        reply.remark(f"\nOtherwise I saw {seen[0].lower()}{seen[1:]}")
+    reply.write(reply.blind_spots().replace(" ", "\n", 1))
+
+
+def _entries(reply: Reply, events: list[Happening]) -> Steps[tuple[list[Entry], dict[Keyframe, float]]]:
+    """With each event's end, by its last entry's keyframe."""
+    entries, ends = [], {}
     for start, end, shown_by in events:
         own = [each for each in reply.keyframes if start <= each.start <= end]
         first, *later = most_different(own, [shown_by]) if len(events) <= FEW_EVENTS else [shown_by]
@@ -41,20 +62,7 @@ def recap(reply: Reply) -> Steps[None]:
             if not any(visit.start <= keyframe.start <= visit.end for _, keyframe in entries):
                 entries.append((max(visit.start, reply.query.when.since), visit.best))
                 ends[visit.best] = visit.end
-
-    def sequel(keyframe: Keyframe) -> Steps[None]:
-        if len(entries) <= FEW_LINES:
-            yield from _doing(reply, keyframe)
-        if len(entries) == 1:
-            yield from _movers(reply, keyframe)
-        yield from _ending(reply, keyframe, ends.get(keyframe, math.inf))
-
-    if entries := sorted(dict(entries).items()):
-        yield from reply.captions(entries, "events", sequel=sequel)
-        yield from _setting(reply, [each[:2] for each in events])
-    else:
-        yield from tell(reply, entries)
-    reply.write(reply.blind_spots().replace(" ", "\n", 1))
+    return sorted(dict(entries).items()), ends
 
 
 def tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
@@ -66,12 +74,12 @@ def tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
         reply.write(f"Nothing happened. All along I saw {seen[0].lower()}{seen[1:]}")
 
 
-def _doing(reply: Reply, keyframe: Keyframe) -> Steps[None]:
+def _act(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
     """A caption of someone's clothes leaves this out. Without the referee it would often be invented."""
     if reply.looker.referee and re.match(r"An? \w+ wearing ", keyframe.caption or ""):
         told = yield from activity(reply.looker, keyframe, PERSON.noun)
-        if told and not re.search(" is (standing|wearing)", told):
-            reply.remark(f" {told}")
+        return None if re.search(" is (standing|wearing)", told or "") else told
+    return None
 
 
 def _ending(reply: Reply, shown_by: Keyframe, end: float) -> Steps[None]:
@@ -83,12 +91,23 @@ def _ending(reply: Reply, shown_by: Keyframe, end: float) -> Steps[None]:
     reply.remark(f" {'Left at' if has_left else 'Until'} {reply.clock.say(end)}.")
 
 
-def _setting(reply: Reply, events: list[tuple[float, float]]) -> Steps[None]:
-    """The captions of people leave out where they were."""
-    quiet = [each for each in reply.keyframes if not any(start <= each.start <= end for start, end in events)]
-    if events and quiet and not reply.draft.is_full:
-        seen = yield from caption(reply.looker, max(quiet, key=lambda each: each.end - each.start))
-        reply.remark(f"\nOtherwise I saw {seen[0].lower()}{seen[1:]}")
+def _usual(reply: Reply, events: list[Happening]) -> Keyframe | None:
+    """The longest view between the events."""
+    quiet = [
+        each for each in reply.keyframes if not any(start <= each.start <= end for start, end, _ in events)
+    ]
+    return max(quiet, key=lambda each: each.end - each.start) if events and quiet else None
+
+
+def _unusual(reply: Reply, entries: list[Entry], usual: Keyframe) -> Steps[list[Entry]]:
+    """Someone who stays in view changes it by leaning or turning, which is no event."""
+    accounts = []
+    for keyframe in (usual, *(each for _, each in entries)):
+        who = re.sub(r"\b(wo)?man\b", "person", (yield from caption(reply.looker, keyframe)))
+        accounts.append((who, (yield from _act(reply, keyframe))))
+    (own, own_act), *others = accounts
+    told = zip(entries, others, strict=True)
+    return [entry for entry, (who, act) in told if who != own or act not in (None, own_act)]
 
 
 def _movers(reply: Reply, keyframe: Keyframe) -> Steps[None]:

@@ -1,14 +1,29 @@
 """Answers that are worked out from one thing's visits: whether, when, how long and how often."""
 
 import math
+import re
 from dataclasses import replace
 
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps, plural
-from longwatch.engine._journal import GAP_SECONDS, Visit, activity, most_different, number_like, number_of
-from longwatch.engine._wording import AMOUNTS, PERSON, Subject, option_number
+from longwatch.engine._journal import (
+    BLINK_SECONDS,
+    GAP_SECONDS,
+    MAX_TOGETHER,
+    Visit,
+    activity,
+    most_different,
+    number_like,
+    number_of,
+)
+from longwatch.engine._wording import AMOUNTS, PERSON, Subject, When, option_number
 
 SURE_ODDS = 1.0
+JOINING = re.compile(r"\b((co|ca)me in|walk\w* in|arriv\w+|enter\w*|join\w*)\b")
+WHO_IS_MEANT = (
+    "I can't tell who or what you mean, and I know nobody by name. "
+    'Say what to look for, such as "a man in a red coat".'
+)
 
 
 def ever(reply: Reply) -> Steps[None]:
@@ -17,7 +32,9 @@ def ever(reply: Reply) -> Steps[None]:
     subject = query.subjects[0]
     is_any_visit = not (query.is_leaving or (query.is_coming and query.when.since > reply.clock.first))
     visits = yield from reply.visits(subject, limit=1 if is_any_visit else math.inf)
-    if not (counted := _counted(reply, visits)):
+    if _is_of_a_change(reply) and [each[:2] for each in visits] == [reply.say.watched]:
+        yield from _joined_or_left(reply, visits)
+    elif not (counted := _counted(reply, visits)):
         _none_of(reply, visits, "No. ")
     elif query.is_leaving:
         reply.write(f"Yes. {say.departures(subject, counted)}")
@@ -29,6 +46,27 @@ def ever(reply: Reply) -> Steps[None]:
         reply.write(
             f" {say.stays(counted[-MAX_LISTED:])}{', among other times' * (len(counted) > MAX_LISTED)}."
         )
+
+
+def _is_of_a_change(reply: Reply) -> bool:
+    """In who is there. "Did anyone come by?" is true of someone who was there from the start."""
+    query = reply.query
+    is_of_anyone = query.subjects == (PERSON,) and query.when == When()
+    return is_of_anyone and (query.is_leaving or (query.is_coming and bool(JOINING.search(query.text))))
+
+
+def _joined_or_left(reply: Reply, visits: list[Visit]) -> Steps[None]:
+    """While someone was in view all along."""
+    (first, last), say = reply.say.watched, reply.say
+    stays = yield from reply.finder.apart(visits, PERSON)
+    if reply.query.is_leaving and (gone := [each for each in stays if each.end < last - BLINK_SECONDS]):
+        reply.write(f"Yes. {say.departures(PERSON, gone)}")
+    elif reply.query.is_coming and (come := [each for each in stays if each.start > first + BLINK_SECONDS]):
+        reply.write(f"Yes. {say.arrivals(come)}")
+    elif ((yield from _together(reply, visits[0], PERSON)) or 0) > MAX_TOGETHER:
+        reply.write(f"I can't tell among so many. {say.in_view(PERSON, visits)}")
+    else:
+        reply.write(f"No. {say.in_view(PERSON, visits)}")
 
 
 def when(reply: Reply) -> Steps[None]:
@@ -153,7 +191,7 @@ def doings(reply: Reply) -> Steps[None]:
 def unsure(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     if not reply.query.subjects:
-        reply.write('I know nobody by name. Say what to look for, such as "a man in a red coat".')
+        reply.write(WHO_IS_MEANT)
     elif visits := (yield from reply.visits(subject := reply.query.subjects[0])):
         reply.write(f"I can't time that from single pictures. {reply.say.in_view(subject, visits)}")
     else:

@@ -6,7 +6,7 @@ PAIRS = frozenset(
     ("glasses", "sunglasses", "jeans", "trousers", "pants", "shorts", "scissors", "headphones", "stairs",
      "news", "clothes")
 )  # fmt: skip
-_PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children"}
+_PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children", "taxi": "taxis"}
 _PLURALS |= {"mouse": "mice", "goose": "geese", "knife": "knives", "shelf": "shelves", "sheep": "sheep"}
 _SINGULARS = {many: one for one, many in _PLURALS.items()}
 

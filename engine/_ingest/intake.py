@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
+from torch import Tensor
 
 from longwatch.engine._base import Condition, Frame, InputError, Steps
 from longwatch.engine._ingest.backlog import Backlog
@@ -24,6 +25,7 @@ MAX_SKIPPED_KEYFRAMES, LEAST_SKIPPED_KEYFRAMES = 8, 3
 INDEX_SECONDS = 2.0  # for skipped frames; live streams share it between two frames of each
 # Live watches get the first straight after a frame. If that isn't enough, they get a job of their own.
 BRIEF_WATCH_SECONDS, WATCH_SECONDS = 1.0, 3.0
+ALIKE, MAX_ALIKE_SECONDS = 0.97, 3.0  # cosine of two index vectors
 
 
 class _Lone(NamedTuple):
@@ -49,6 +51,7 @@ class Ingest:
         self.inputs = Inputs(state)
         # Then a frame that the keyframe stands for differs only by noise and light, and needs no encoding.
         self._has_seen_keyframe = False
+        self._entered: tuple[float, Tensor | None] = 0, None  # the newest moment's time and index vector
         self.backlog = Backlog(watches)
         self._has_live_frame = False  # the job under way, or else the last one
 
@@ -169,11 +172,11 @@ class Ingest:
             features = before
             if features is None or not (glimpses and self._has_seen_keyframe):
                 features = yield from state.stopwatch.steps("vision", self.eye([each.rgb for each in group]))
-            if features is before:  # nothing has changed
+            if features is before or (before and self._is_much_the_same(group[-1], glimpses)):
                 batch = yield from self._enter(batch)
                 self._count(group)
                 self._journal.note(group, glimpses, None, features)
-                self._has_seen_keyframe = self._may_skip_frames
+                self._has_seen_keyframe = self._may_skip_frames and features is before
                 yield from self._watch(group[-1])
                 continue
             # A segment's first frame is always whole, so nothing is handed on for more than a segment.
@@ -188,6 +191,13 @@ class Ingest:
             if is_awaited or fills_sink(state, end) or state.plan.is_segment_full(end):
                 batch = yield from self._enter(batch)
         yield from self._enter(batch)
+
+    def _is_much_the_same(self, frame: Frame, glimpses: Sequence[Glimpse | None]) -> bool:
+        """As the newest in the KV memory. Then only the journal takes it, and its prefill is saved."""
+        (time, vector), glimpse = self._entered, glimpses[-1] if glimpses else None
+        if not self._may_skip_frames or vector is None or glimpse is None or glimpse.screen:
+            return False
+        return frame.time - time <= MAX_ALIKE_SECONDS and float(glimpse.vectors[0] @ vector) >= ALIKE
 
     def _new_batch(self) -> Batch:
         start = self._lone.cursor if self._lone else self._memory.cursor
@@ -205,6 +215,7 @@ class Ingest:
                 moment_id = next(reversed(self._state.moments.records))
                 self._journal.note(last.frames, last.glimpses, moment_id, last.features)
                 self._has_seen_keyframe = self._may_skip_frames
+                self._entered = last.time, self._journal.keyframes[-1].vector if last.glimpses else None
                 yield from self._watch(last.frames[-1])
             yield from self._settle()
         return self._new_batch()

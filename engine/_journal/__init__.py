@@ -2,16 +2,23 @@
 
 from longwatch.engine._journal.captions import activity, caption, invents_people, portrait
 from longwatch.engine._journal.checking import check, is_plain_in
-from longwatch.engine._journal.close_ups import LIKELY, close_up_of
+from longwatch.engine._journal.close_ups import LIKELY, close_up_of, on_one_side
 from longwatch.engine._journal.counting import number_like, number_of
 from longwatch.engine._journal.detectable import kind_of
-from longwatch.engine._journal.events import caption_ahead, events, happenings_between, most_different
+from longwatch.engine._journal.events import (
+    Happening,
+    caption_ahead,
+    events,
+    happenings_between,
+    most_different,
+)
+from longwatch.engine._journal.following import MAX_TOGETHER
 from longwatch.engine._journal.index import Index, load_index
 from longwatch.engine._journal.individuals import individuals
 from longwatch.engine._journal.journal import Gap, Glimpse, Journal
 from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.movement import Direction, Stop, heading, movements, path
+from longwatch.engine._journal.movement import Direction, Stop, across, approach, heading, movements, path
 from longwatch.engine._journal.opinions import BE_BRIEF, is_borne_out, is_so, referees_answer
 from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, is_relit, sketch_of
 from longwatch.engine._journal.search import (

@@ -15,6 +15,7 @@ from longwatch.engine._journal.traits import head_of
 MAX_CANDIDATES, LIKELY = 5, 0.75  # the detector's probability
 MARGIN, NARROWEST = 1.25, 0.75  # times a box's size; the shorter side against the longer
 PLAIN_AREA = 0.08  # of the picture; a lone thing this large reads well enough as it is
+FOREGROUND, HALF = 0.3, 0.55  # of the largest box's area; of the picture's width
 FILLING_AREA = 0.4  # and one this large can't be enlarged
 
 
@@ -37,6 +38,18 @@ def spot_of(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[Spot | None
     for spot in largest(found, MAX_CANDIDATES):
         scored.append((float((yield from enlarged(looker, keyframe, spot)).vector @ sought), spot))
     return max(scored)[1]
+
+
+def on_one_side(looker: Looker, keyframe: Keyframe, noun: str, is_left: bool) -> Steps[list[Keyframe]]:
+    """Close-ups of its kind, from that side on. If the detector sees none, that half of the picture."""
+    if not (found := (yield from spots(looker.journal.index, keyframe, kind_of(noun), LIKELY))):
+        half = yield from looker.part(keyframe, (0, 0, HALF, 1) if is_left else (1 - HALF, 0, 1, 1))
+        return [replace(half, id=keyframe.id)]
+    near = [each for each in found if each.area >= FOREGROUND * max(spot.area for spot in found)]
+    close_ups = []
+    for spot in sorted(near, key=lambda each: each.centre[0], reverse=not is_left)[:2]:
+        close_ups.append((yield from alone(looker, keyframe, spot)))
+    return close_ups
 
 
 def alone(looker: Looker, keyframe: Keyframe, spot: Spot) -> Steps[Keyframe]:

@@ -1,13 +1,15 @@
-"""Which way a thing went, and when it moved: what no single picture shows."""
+"""Where in the picture a thing was, which way it went, and when it moved."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import torch
 
 from longwatch.engine._base import Steps
-from longwatch.engine._journal.following import course_of
+from longwatch.engine._journal.close_ups import spot_of
+from longwatch.engine._journal.following import Place, course_of
 from longwatch.engine._journal.index import REGION_EDGE, REGIONS_ALONG_EDGE
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import KEYFRAMES_PER_STEP, Looker
@@ -19,6 +21,7 @@ Direction = Literal["left", "right", "nearer", "farther"]
 FAR_BY_DETECTOR, FAR_BY_INDEX = 0.15, 0.25
 LAST_LEG = 0.5  # of those
 SOFTNESS = 0.01  # a region whose score is this much lower weighs e times less
+GROWN = 1.3  # times its size, for a thing to have come nearer
 SIDEWAYS = 0.6  # a way across the picture counts from this share of the way up or down it
 
 
@@ -29,13 +32,10 @@ class Stop(NamedTuple):
 
 def path(looker: Looker, visit: Visit, thing: str) -> Steps[list[Stop]]:
     """Where it began, and each place that is far from the one before."""
-    keyframes = looker.journal.between(visit.start, visit.end)
-    own = yield from course_of(looker, keyframes, visit.best, thing)
-    if not own and keyframes:  # the detector loses a small thing now and then
-        own = yield from course_of(looker, keyframes, keyframes[len(keyframes) // 4], thing)
-    if own:
+    if own := (yield from _course(looker, visit, thing)):
         stops, far = [Stop(each.keyframe, each.spot.centre) for each in own], FAR_BY_DETECTOR
     else:
+        keyframes = looker.journal.between(visit.start, visit.end)
         stops, far = (yield from _by_the_index(looker, keyframes, thing)), FAR_BY_INDEX
     kept = stops[:1]
     for stop in stops:
@@ -46,10 +46,26 @@ def path(looker: Looker, visit: Visit, thing: str) -> Steps[list[Stop]]:
 
 
 def heading(first: Stop, second: Stop) -> Direction:
-    across, down = second.point[0] - first.point[0], second.point[1] - first.point[1]
-    if abs(across) >= SIDEWAYS * abs(down):
-        return "right" if across > 0 else "left"
+    right, down = second.point[0] - first.point[0], second.point[1] - first.point[1]
+    if abs(right) >= SIDEWAYS * abs(down):
+        return "right" if right > 0 else "left"
     return "nearer" if down > 0 else "farther"
+
+
+def approach(looker: Looker, visit: Visit, thing: str) -> Steps[Direction | None]:
+    """By its size, since one who comes closer to a camera at head height hardly moves up or down."""
+    sizes = [math.sqrt(each.spot.area) for each in (yield from _course(looker, visit, thing)) or ()]
+    if not (third := len(sizes) // 3):
+        return None
+    growth = statistics.median(sizes[-third:]) / statistics.median(sizes[:third])
+    return "nearer" if growth >= GROWN else "farther" if growth <= 1 / GROWN else None
+
+
+def across(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
+    """From 0 at the picture's left edge to 1 at its right."""
+    if spot := (yield from spot_of(looker, keyframe, thing)):
+        return spot.centre[0]
+    return (yield from _by_the_index(looker, [keyframe], thing))[0].point[0]
 
 
 def movements(looker: Looker, visits: Sequence[Visit], thing: str) -> Steps[list[Visit]]:
@@ -62,6 +78,15 @@ def movements(looker: Looker, visits: Sequence[Visit], thing: str) -> Steps[list
             else:
                 found.append(Visit(keyframe.start, keyframe.start, keyframe, visit.odds))
     return found
+
+
+def _course(looker: Looker, visit: Visit, thing: str) -> Steps[list[Place] | None]:
+    keyframes = looker.journal.between(visit.start, visit.end)
+    own = yield from course_of(looker, keyframes, visit.best, thing)
+    if own or not keyframes:
+        return own
+    # The detector loses a small thing now and then.
+    return (yield from course_of(looker, keyframes, keyframes[len(keyframes) // 4], thing))
 
 
 def _by_the_index(looker: Looker, keyframes: Sequence[Keyframe], thing: str) -> Steps[list[Stop]]:

@@ -4,8 +4,9 @@ from longwatch.engine._wording.choices import option_number
 from longwatch.engine._wording.clock import Clock, NoWallClockError, When, say_length
 from longwatch.engine._wording.conditions import Condition, read_condition
 from longwatch.engine._wording.conversation import understand
+from longwatch.engine._wording.directions import direction_in
 from longwatch.engine._wording.present import is_about_the_present
-from longwatch.engine._wording.query import Query, direction_in
+from longwatch.engine._wording.query import Query
 from longwatch.engine._wording.sentence import Sentence, asking_sentence
 from longwatch.engine._wording.subjects import PERSON, Subject, as_thing
 from longwatch.engine._wording.words import AMOUNTS, PLACES, PRONOUNS, rewritten

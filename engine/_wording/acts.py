@@ -18,7 +18,7 @@ _PLACING = w.word_set("on onto under in into inside behind")
 _WATCHED = re.compile(
     rf"\b(?!bed|sofa|couch|chair|pool)({w.PLACE}|{w.PARKING}|door\w*|morning|afternoon|evening|night)\b"
 )
-_POSTURES = w.word_set("standing sitting lying kneeling crouching running")
+POSTURES = w.word_set("standing sitting lying kneeling crouching running")
 _BEFORE_THE_VERB = w.BE | w.FILLERS | w.word_set("to seen")
 # These say nothing of what a picture would show.
 _UNSEEN = w.word_set(
@@ -46,6 +46,7 @@ _AS_SEEN = (
     (rf"\b(?:(?:takes? off|removes?) ({_WORN})|takes? ({_WORN}) off\b)", r"stop wearing \1\2"),
     (r"^(?:get|gets|getting|got|ha[sd]|have) (?:into |in )?an? \w*fight\b.*", "fighting"),
     (r" at all$", ""),
+    (r"^(?:walk|r[au]n|ma[kd]e|making|go|went|dr[io]v)\w* (?:off|away|out) with\b", "carrying"),
     (r"^(hand|arm)s? (?:up|raised)$", r"raising their \1"),
     (r"^awake$", "not sleeping"),
     (r"^(?:t(?:ake|akes|aking|ook) a seat|(?:stay\w* )?seated)\b", "sitting"),
@@ -114,7 +115,7 @@ def as_seen(words: list[str]) -> str:
 
 def is_passive(words: list[str]) -> bool:
     is_done = re.search(r"[^e]ed$|^(put|held|hit|cut|made|done|\w+(?:k|d|z|v)en|\w+r[ao]wn)$", words[0])
-    return bool(is_done) and not (w.STATES | {"seated", "on", "off"}).intersection(words)
+    return bool(is_done) and not (w.STATES | {"seated", "parked", "on", "off"}).intersection(words)
 
 
 def undergoing(subject: Subject, words: list[str]) -> Subject | None:
@@ -160,7 +161,7 @@ def _posed(subject: Subject, rest: list[str]) -> Subject:
         or after[:1] in (["up"], ["down"])
         or not (w.PREPOSITIONS | w.HERE).intersection(after)
     )
-    posture = verb if verb in _POSTURES and is_meant else ""
+    posture = verb if verb in POSTURES and is_meant else ""
     return replace(subject, act=f"{posture} {place}".strip()) if posture else subject.having(place)
 
 

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._base import Exchange
+from longwatch.engine._base import Exchange, plural
 from longwatch.engine._wording.choices import with_options
 from longwatch.engine._wording.clock import LENGTH, Clock, NoWallClockError, When
-from longwatch.engine._wording.ellipses import completed, topic_of
+from longwatch.engine._wording.directions import without_its_side
+from longwatch.engine._wording.ellipses import completed, is_read_as_typed, with_objects_named
 from longwatch.engine._wording.fragments import as_a_repeat, going_on_from, repeated
 from longwatch.engine._wording.pronouns import with_subjects_explained
 from longwatch.engine._wording.queries import OVER_TIME, query_of
@@ -27,7 +28,7 @@ _THEN = re.compile(
 )
 _SINCE_THEN = re.compile(r"^(.*) (?:from (?:then|there)(?: on)?|since(?: then)?)\W*$")
 _NOW = re.compile(r"^(?!.*\b(until|till|up to|by)\b).*\b(now|at the moment|currently)\W*$")
-_SEVERAL = re.compile(r"\b(I counted|At least) \d")  # who may have come at one time
+_SEVERAL = re.compile(r"\b(I counted|At least) \d|\d people")  # who may have come at one time
 _COLOURED = re.compile(rf"\b({'|'.join(sorted(w.COLOURS))})( and)? (?=\w)")
 _DENIAL = re.compile(r"(No(ne)?[.,] )?I (see|saw) (no|fewer)")
 _LEAD_IN = re.compile(r"\W*(?:(?:i|im|we|there)\b[^,.?]*? )?((?:an?|my|our|the) [^,.?!]+)(?:[,.;!]| -) ")
@@ -35,30 +36,44 @@ _LEAD_IN = re.compile(r"\W*(?:(?:i|im|we|there)\b[^,.?]*? )?((?:an?|my|our|the) 
 
 def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query:
     """Raises `NoWallClockError` for a time of day on a recording."""
-    previous = OPEN
+    previous, before = OPEN, ""
     spoken_of: list[Subject] = []
     for asked, answered in history[-MAX_TURNS:]:
         with contextlib.suppress(NoWallClockError):
-            query = _made_whole(asked, clock, previous, spoken_of)
+            query, before = _made_whole(asked, before, clock, previous, spoken_of)
             near = clock.now if query.kind == "now" else clock.only_time(answered)
             near = None if _SEVERAL.search(answered) else near
             near = query.when.since if near is None and query.when.is_point else near
             previous, spoken_of = query, [*_spoken_of(query, answered, near), *spoken_of]
-    return _made_whole(message, clock, previous, spoken_of)
+    return _made_whole(message, before, clock, previous, spoken_of)[0]
 
 
-def _made_whole(message: str, clock: Clock, previous: Query, spoken_of: list[Subject]) -> Query:
+def _made_whole(
+    message: str, before: str, clock: Clock, previous: Query, spoken_of: list[Subject]
+) -> tuple[Query, str]:
+    """With the whole sentence, which is `before` for the next."""
     if (sentence := asking_sentence(message)) is None:
-        return OPEN
-    text = sentence.text
-    if topic := topic_of(text):
-        known = (each for each in spoken_of if replace(each, near=None) == topic[0])
-        spoken_of, text = [next(known, topic[0]), *spoken_of], topic[1]
-    else:
-        spoken_of = _introduced(message) + spoken_of
-    whole = completed(text, previous, spoken_of)
-    query = _in_context(sentence._replace(text=whole), clock, previous, spoken_of)
-    return query if whole == text else replace(query, is_reworded=True)
+        return OPEN, ""
+    spoken_of = _introduced(message) + spoken_of
+    whole = None if sentence.options else completed(sentence.text, before, previous.is_past)
+    if previous.kind != "open" and (going_on := going_on_from(previous, sentence.text)):
+        return going_on, whole or before
+    readings = [whole] if whole and not is_read_as_typed(sentence.text, not (before or spoken_of)) else []
+    for text in (with_objects_named(each, spoken_of) for each in (*readings, sentence.text)):
+        if (query := _on_its_side(sentence._replace(text=text), clock, previous, spoken_of)).kind != "open":
+            break
+    return replace(query, is_reworded=query.is_reworded or text != sentence.text), whole or sentence.text
+
+
+def _on_its_side(sentence: Sentence, clock: Clock, previous: Query, spoken_of: list[Subject]) -> Query:
+    """The model mixes up left and right, so "the man on the left" is cut out for it."""
+    if not sentence.options and (picked := without_its_side(sentence.text)):
+        query = _in_context(sentence._replace(text=picked[0]), clock, previous, spoken_of)
+        if query.kind in ("now", "at", "detail") and query.subjects and not query.is_count:
+            subject = query.subjects[0]
+            owner = subject.owner and replace(subject.owner, side=picked[1])
+            return replace(query, subjects=(replace(subject, side=picked[1], owner=owner),), is_reworded=True)
+    return _in_context(sentence, clock, previous, spoken_of)
 
 
 def _spoken_of(query: Query, answer: str, near: float | None) -> Iterator[Subject]:
@@ -71,7 +86,9 @@ def _spoken_of(query: Query, answer: str, near: float | None) -> Iterator[Subjec
         is_unseen = is_denied and not (query.is_about_a_known_thing or each.ordinal is not None)
         is_only_an_it = each.is_only_an_it or is_unseen or each.owner is not None
         is_same_visit = is_denied and near is None  # a no names no other
-        yield replace(each, near=each.near if is_same_visit else near, is_only_an_it=is_only_an_it)
+        is_several = each.is_several or bool(each.noun and plural(each.noun).split()[-1] in query.words)
+        own_near = each.near if is_same_visit else near
+        yield replace(each, near=own_near, is_only_an_it=is_only_an_it, is_several=is_several)
         if each.owner:
             yield each.owner if near is None or is_denied else replace(each.owner, near=near)
 
@@ -107,8 +124,6 @@ def _in_context(sentence: Sentence, clock: Clock, previous: Query, spoken_of: li
         return OPEN
     if when is None and spoken_of and (time := spoken_of[0].near) is not None and time < clock.now:
         text, when = _timed_by_the_answer(text, time, read)
-    if previous.kind != "open" and (going_on := going_on_from(previous, sentence)):
-        return going_on
     if previous.kind not in ("open", "which"):
         repeat = as_a_repeat(text, read) if when is None else read
         if repeat.kind == "same" and (again := repeated(previous, repeat, when, spoken_of)):
@@ -151,7 +166,7 @@ def _timed_by_the_answer(text: str, time: float, read: Parse) -> tuple[str, When
 def _untimed(previous: Query, read: Parse, text: str) -> Query:
     words, of_time = set(read.tokens), read.span("t")
     is_past = bool(words & {"was", "were", "did", "had"})
-    if previous.kind not in ("now", "open") and read.kind != "view":
+    if previous.is_past and read.kind != "view":
         # After an answer about the past, so are "What is it?" and "Anyone in red?".
         is_past |= not words & w.AUXILIARIES or read.tokens[-2:] in (("is", "it"), ("is", "that"))
     if read.kind in ("same", "look", "detail") and read.tokens[0].startswith("any"):  # "Anyone in red?"

@@ -9,7 +9,7 @@ from longwatch.engine._wording.clock import LENGTH, When, seconds_in
 from longwatch.engine._wording.pronouns import explained
 from longwatch.engine._wording.query import Kind, Query
 from longwatch.engine._wording.roles import role_of
-from longwatch.engine._wording.sentence import OPENER, Sentence, words_of
+from longwatch.engine._wording.sentence import OPENER, words_of
 from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
 from longwatch.engine._wording.tagger import Parse
 
@@ -21,16 +21,9 @@ _EARLIER = re.compile(
 _WORN = re.compile(r"\b(wearing|holding|carrying) \w.*")
 
 
-def going_on_from(previous: Query, sentence: Sentence) -> Query | None:
+def going_on_from(previous: Query, typed: str) -> Query | None:
     """Questions that mean nothing without the one before."""
-    text, (since, until) = OPENER.sub("", " ".join(words_of(sentence.text))), previous.when
-    if previous.subjects and re.fullmatch(
-        r"(with|wearing|carrying|holding)( [\w'-]+){1,4}|alone|(an? )?\w+ or (an? )?(?!not)\w+", text
-    ):
-        subject = previous.subjects[0]
-        kind: Kind = previous.kind if previous.kind in ("now", "at") else "detail"
-        text = f"{'was' if kind == 'detail' else 'is'} {subject.definite} {text}"
-        return Query(kind, (subject,), previous.when, text, is_reworded=True, is_yes_no=" or " not in text)
+    text, (since, until) = OPENER.sub("", " ".join(words_of(typed))), previous.when
     if re.fullmatch(r"(are )?you (sure|certain)|really|(look|try)? ?again", text):
         return None if previous.kind == "which" else previous  # its options aren't asked again
     if previous.kind == "now" and previous.is_presence and _EARLIER.fullmatch(text):
@@ -40,8 +33,8 @@ def going_on_from(previous: Query, sentence: Sentence) -> Query | None:
     if re.fullmatch(r"who( was (it|that))?", text) and previous.kind in ("ever", "when", "count"):
         is_of_people = previous.subjects[0].noun == PERSON.noun and not previous.asks_if_empty
         return replace(_WHO, subjects=previous.subjects, when=previous.when) if is_of_people else None
-    if text == "how many" and len(previous.subjects) == 1:
-        kind = previous.kind if previous.kind in ("now", "at") else "count"
+    if re.fullmatch("how many|(just|only) (the )?one", text) and len(previous.subjects) == 1:
+        kind: Kind = previous.kind if previous.kind in ("now", "at") else "count"
         text = f"how many {plural(previous.subjects[0].noun)} are there"
         return Query(kind, previous.subjects, previous.when, text, is_reworded=True, is_count=True)
     if (

@@ -13,7 +13,7 @@ _NAMES = (
     (r"^(?:there |(?:any|one|some|each|either|both|all) )?of |^there | 's$| else$", ""),
     (r"\bthe (?:very |most (?=recent))", "the "),
     (r"\b(?:no one|none)$", "nobody"),
-    (r"^(?:the )?(?:two|both|pair) of them$", "they"),
+    (r"^(?:(?:the )?(?:two|both|pair) of them|they (?:both|all))$", "they"),
     (r"^(?:both|multiple|a (?:couple|pair) of)\b(?! \w+ses| scissors)", "two"),
     (r"^a pair of (?=\w+ses|scissors)", ""),
     (r"^(?:an?|the) (?:couple|pair)$", "two people"),
@@ -33,7 +33,7 @@ _TRAITS = (
     (r"^(?:wore|wears?|worn|(?:ha[sd]|have)(?: got)? on)\b", "wearing"),
     (r"^(?:ha[sd]|have|got)(?: got)? (.+) on$", r"wearing \1"),
     (r"^(?:ha[sd]|have|having|got|brought|bring\w*|carr(?:y|ie[sd])|held|holds?|w)\b(?: got)?", "with"),
-    (r" (?:on|(?:with|on) (?:him|her|them))$", ""),
+    (r" (?:on|away|off|(?:with|on) (?:him|her|them))$", ""),
     (r"(?<=\w )(?:the|my|our|his|her|their|that|those|any|some)\b", "a"),
 )
 _TIME_OF_VISIT = {"recent": -1, "recently": -1, "newest": -1, "initially": 0, "initial": 0, **w.ORDINALS}

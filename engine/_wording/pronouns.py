@@ -9,8 +9,12 @@ from longwatch.engine._wording.query import OPEN, Query
 from longwatch.engine._wording.subjects import PERSON, Subject
 
 _ANYONE_ELSE = re.compile(r"\b(any|some)(one|body) else\b|\bother (people|person|visitor|customer)")
+_ANY_OF_THEM = re.compile(r"\b(any|one|either) of them\b")  # whoever that is, is then "he"
+_OF_THEM = re.compile(r"\bof them\b|\bthey (all|both)\b")
+_ARE_BOTH_THERE = re.compile(r"(are|were) (they both|both of them) (still )?(t?here|in view)( now)?\W*$")
 _COLOUR_OF_THAT = re.compile(r"(colou?r (?:is|was)) that(?: one)?(?=\W*$)")
 _PLACE = re.compile(r"(^| )(on|in|under|behind|inside) the .*")  # where it was, and not who it is
+_HE_OR_SHE = ("a man", "a woman")
 _PRESENT = w.word_set("now still currently moment where")
 _ANIMALS = w.word_set("horse pony cow rabbit parrot hamster fox pet animal")  # that people call "he" or "she"
 
@@ -21,8 +25,7 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
         things = {each.thing: replace(each, near=None, is_leaving=query.is_leaving) for each in spoken_of}
         latest_two = list(things.values())[:2]
         return replace(query, subjects=tuple(latest_two) if len(latest_two) == 2 else ())
-    if query.kind == "count":  # all of his visits, where "he" was one person's
-        spoken_of = [replace(each, near=None, ordinal=None) for each in spoken_of]
+    spoken_of = _candidates(query, spoken_of)
     if _is_of_anyone_else(query, spoken_of):
         is_past = query.kind == "ever"  # then whoever came at another time counts too
         subject = PERSON if is_past else Subject("two people")
@@ -30,11 +33,14 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
     subjects = _all_explained(query, spoken_of)
     if query.asks_only_who or query.is_count:  # "Who was it?" and "How many came?" need no earlier question
         subjects = tuple(each if each.noun else replace(PERSON, ordinal=each.ordinal) for each in subjects)
+    if _ARE_BOTH_THERE.match(text) and all(is_someone(each.noun) for each in spoken_of[:2]):
+        both = Subject("two people", is_only_an_it=True)
+        return replace(query, subjects=(both,), is_presence=query.kind in ("now", "at"))
     anchor = query.anchor and explained(query.anchor, spoken_of)
     if query.kind == "doings" and not subjects[0].noun:  # "it" is then the recording
         return replace(query, kind="recap", subjects=())
     if any(not each.noun for each in subjects) or (anchor and not anchor.noun):
-        return replace(query, subjects=(), is_presence=False) if query.kind in ("now", "at") else OPEN
+        return _unexplained(query)
     is_follow_up = (
         any(each.is_pronoun for each in query.subjects) and not is_timed and not previous.when.is_point
     )
@@ -55,6 +61,34 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
     return replace(query, subjects=subjects, anchor=anchor, text=text, when=when)
 
 
+def _unexplained(query: Query) -> Query:
+    if query.kind in ("now", "at"):
+        return replace(query, subjects=(), is_presence=False)
+    return (
+        Query("unsure") if query.kind in ("when", "duration") else OPEN
+    )  # the KV memory would invent a time
+
+
+def _candidates(query: Query, spoken_of: list[Subject]) -> list[Subject]:
+    """Those that the question's pronouns could mean."""
+    if query.kind == "count" or _OF_THEM.search(query.text):  # all the visits, where "he" was one person's
+        spoken_of = [replace(each, near=None, ordinal=None) for each in spoken_of]
+    if "it" in query.words:  # which is nobody who was only asked about
+        spoken_of = [each for each in spoken_of if not (each.is_only_an_it and each.bare in w.PEOPLE)]
+    pronouns = {w.PRONOUNS[word] for word in query.words if w.PRONOUNS.get(word)}
+    lone = [each for each in spoken_of if each.noun in _HE_OR_SHE and not each.is_several]
+    people = {each.noun for each in spoken_of if is_someone(each.noun) and not each.is_only_an_it}
+    if pronouns != {PERSON.noun} or not lone or not (len(people) > 1 or _OF_THEM.search(query.text)):
+        return spoken_of
+    # "They" are more than he or she: a group that has been spoken of, or else everyone.
+    is_passed_over = next(each for each in spoken_of if each in lone or not each.is_only_an_it) in lone
+    return (
+        [each for each in spoken_of if each.is_several and not each.is_only_an_it]
+        if is_passed_over
+        else spoken_of
+    )
+
+
 def _all_explained(query: Query, spoken_of: list[Subject]) -> tuple[Subject, ...]:
     is_ending = bool({"stop", "finish", "start", "begin"}.intersection(query.words[-1:]))
     subjects: tuple[Subject, ...] = ()
@@ -62,7 +96,7 @@ def _all_explained(query: Query, spoken_of: list[Subject]) -> tuple[Subject, ...
         meant = explained(each, [*(replace(one, act="") for one in subjects), *spoken_of], is_ending)
         if meant in subjects:  # "Before or after it?" sets it against another
             meant = explained(each, [one for one in spoken_of if one.noun != meant.noun])
-        subjects += (meant,)
+        subjects += (replace(meant, owner=None) if _ANY_OF_THEM.search(query.text) else meant,)
     return subjects
 
 
@@ -107,8 +141,6 @@ def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = Fals
     is_a_claim = subject.noun and (subject.extra or subject.act)
     unexplained = replace(subject, owner=replace(subject, extra="", act="")) if is_a_claim else subject
     nouns = [each.noun for each in spoken_of if not each.is_only_an_it]
-    if subject.noun == PERSON.noun and set(nouns[:2]) == {"a man", "a woman"}:  # "they" are both
-        return unexplained
     is_human = False  # once a person has been passed over, "she" is no cat
     has_people = any(map(_is_alive, nouns))
     needs_someone = (
@@ -123,7 +155,7 @@ def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = Fals
         is_a_thing = noun in w.THINGS or earlier.extra.startswith("that is")
         is_a_thing |= has_people and not _is_alive(noun)
         is_other_sex = {subject.noun, f"a {noun}"} == {"a man", "a woman"}
-        if subject.noun in ("a man", "a woman") and (
+        if subject.noun in _HE_OR_SHE and (
             is_other_sex or is_a_thing or (is_human and noun not in ("man", "woman", "person"))
         ):
             is_human |= is_other_sex

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.clock import When
-from longwatch.engine._wording.frame_queries import meanwhile, of_one_frame
+from longwatch.engine._wording.directions import direction_in, is_of_a_side
+from longwatch.engine._wording.frame_queries import is_yes_no, meanwhile, of_one_frame
 from longwatch.engine._wording.order_queries import bounded, of_an_order
-from longwatch.engine._wording.query import Query, direction_in
+from longwatch.engine._wording.query import Query
 from longwatch.engine._wording.roles import Role, is_everyone, of_anyone, role_of
 from longwatch.engine._wording.sentence import words_of
 from longwatch.engine._wording.subjects import Subject, read_subject
@@ -33,10 +34,12 @@ def query_of(parse: Parse, text: str, when: When | None) -> Query:
         return replace(query, kind="unsure", subjects=(doer,))
     main = role_of(parse, "a")
     kind = _in_its_time(parse, main, when)
+    kind = {"is": "look", "ever": "detail"}.get(kind, kind) if is_of_a_side(text) else kind
     if main.event == "away" and not main.is_named:
         is_parking = re.search(rf"\b{w.PARKING}\b", text)
         main = main._replace(subject=Subject("a car")) if is_parking else of_anyone(main)
-    if kind in ("ever", "is", "look") and main.is_named and not parse.span("a+") and direction_in(text):
+    is_asked_outright = kind in ("ever", "is", "look") or (kind == "way" and is_yes_no(parse))
+    if is_asked_outright and main.is_named and not parse.span("a+") and direction_in(text):
         return replace(
             query, kind="way", subjects=(replace(main.subject, act=""),), is_yes_no=" or " not in text
         )
@@ -67,8 +70,6 @@ def _is_beyond_a_search(kind: str, parse: Parse) -> bool:
         return bool({"before", "after"}.intersection(parse.span("")))
     if kind in ("when", "long", "times", "count", "most", "gap"):
         return False
-    if re.fullmatch("colou?rs?", " ".join(parse.span("a"))):  # every picture has some
-        return True
     return parse.certainty < LEAST_CERTAINTY or bool(w.UNSEEN.intersection(parse.tokens))
 
 

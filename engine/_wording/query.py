@@ -6,6 +6,7 @@ from typing import Literal
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.clock import When
+from longwatch.engine._wording.directions import is_of_a_side
 from longwatch.engine._wording.sentence import words_of
 from longwatch.engine._wording.subjects import PERSON, Subject
 
@@ -18,7 +19,7 @@ Kind = Literal[
     "duration",
     "count",
     "most",  # how many there were at once, at the most
-    "unsure",  # what single frames don't show: the time of an unseen act or, with no subject, a name
+    "unsure",  # what single frames don't show: the time of an unseen act or, with no subject, who is meant
     "describe",  # each visit, or one: "who came?", "who was last?"
     "doings",  # what a thing did during its stay
     "way",  # the side that it came from or went to
@@ -31,24 +32,6 @@ Kind = Literal[
     "match",  # a yes or no with nothing to search for: the frame that matches its words best
     "open",  # for the KV memory
 ]
-
-_GOING = (
-    r"\b(?:(?:turn|walk|head)(?:s|ed|ing)?|(?:mov|com|driv|rid)(?:e|es|ed|ing)|go|goes|going|went|came|drove"
-    r"|rode|r[au]n|running|get(?:ting)?(?= (?:any )?(?:closer|nearer))) (?:off |out )?"
-)
-_DIRECTIONS = {
-    "left": r"(?:to the |towards? the )?left(?=\W*$| or| at| after)",
-    "right": r"(?:to the |towards? the )?right(?=\W*$| or)",
-    "nearer": "(?:any )?(?:closer|nearer)(?! to)|towards? (?:the camera|me|us)",
-    "farther": "away from (?:the camera|me|us)|further away",
-}
-
-
-def direction_in(text: str) -> str | None:
-    """That a question asks whether something went in, as "Did the car turn left?" does."""
-    return next(
-        (name for name, words in _DIRECTIONS.items() if re.search(rf"{_GOING}(?:{words})\b", text)), None
-    )
 
 
 @dataclass(frozen=True)
@@ -77,6 +60,10 @@ class Query:
     @property
     def words(self) -> list[str]:
         return words_of(self.text)
+
+    @property
+    def is_past(self) -> bool:
+        return self.kind not in ("now", "open")
 
     @property
     def prompt(self) -> str | None:
@@ -111,6 +98,10 @@ class Query:
     def asks_for_a_caption(self) -> bool:
         """The model answers "What do you see?" well as it stands, but not every way of putting it."""
         return self.asks_for_the_view and not re.search(r"\b(see|describe)\b", self.text)
+
+    @property
+    def asks_for_a_side(self) -> bool:
+        return bool(self.subjects) and is_of_a_side(self.text)
 
     @property
     def is_about_a_known_thing(self) -> bool:

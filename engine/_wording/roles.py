@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._wording.acts import POSE, doing, is_passive, undergoing
+from longwatch.engine._wording.acts import POSE, POSTURES, doing, is_passive, undergoing
 from longwatch.engine._wording.names import is_a_trait, named, place_in, with_trait
 from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject
 from longwatch.engine._wording.tagger import Parse
@@ -20,8 +20,7 @@ _ENDS = w.LEAVING | w.word_set(
 )
 _GOES_OUT = re.compile(r"\b(go|goes|gone|went) (out|off)\b")
 _BESIDE = w.word_set("past near by beside at to around behind")
-# After a verb of coming or going, these make it another matter.
-_TELLING = re.compile(r"(?P<had>\bwith (?:an?|the|my) \w+$)|^(?P<act>turn (?:back|around|round))\b")
+_ON = w.word_set("on onto into at to")
 _STARTS = w.word_set("start starts started begin begins began")
 
 
@@ -37,8 +36,7 @@ def role_of(parse: Parse, tag: str) -> Role:
     """`tag` is "a" or "b". One that isn't named is whatever was last spoken of."""
     parts = tag, f"{tag}+", f"{tag}!"
     name, trait, act = _spans(parse, tag)
-    is_only_a_place = tag == "a" and re.match("how many (in|at|on) ", " ".join(parse.tokens))
-    subject = named(name, is_described=bool(trait)) if name and not is_only_a_place else None
+    subject = named(name, is_described=bool(trait)) if name else None
     unnamed = PERSON if tag == "a" and parse.kind in ("who", "list", "most") else EARLIER_THING
     event = "" if act == ["move"] else _event(parse, tag)  # what moves need not go
     role = Role(with_trait(subject or unnamed, trait), event, subject is not None)
@@ -72,19 +70,15 @@ def _spans(parse: Parse, tag: str) -> tuple[list[str], list[str], list[str]]:
         trait = []  # "past a bicycle" is where, and not who
     if not act and [word for word in parse.after(*parts) if word not in w.FILLERS] == ["move"]:
         return name, trait, ["move"]
-    if (
-        not (act or trait)
-        and parse.kind == "ever"
-        and (found := _TELLING.search(" ".join(parse.after(*parts))))
-    ):
-        return name, (found["had"] or "").split(), (found["act"] or "").split()
-    is_open = tag == "a" and name and parse.kind == "ever" and not parse.flag("leave", "away")
+    is_open = tag == "a" and name and parse.kind in ("ever", "is") and not parse.flag("leave", "away")
     return name, trait, act or (_passed_over(parse) if is_open else [])
 
 
 def with_act(role: Role, words: list[str], rest: Sequence[str] = ()) -> Role:
     """`rest` follows the act's words, and may name a place."""
-    if words[:1] in (["do"], ["did"], ["doing"]) and words[1:] in (["that"], ["it"], ["this"], ["so"]):
+    if words and re.fullmatch(
+        "(do|did|doing) (that|it|this|so)", " ".join(words if words[1:] else [*words, *rest])
+    ):
         return Role(EARLIER_THING, role.event, is_named=False)
     if words[1:] and _HAVING.match(" ".join(words)) and not POSE.match(" ".join(words)):
         return role._replace(subject=with_trait(role.subject, words))
@@ -135,8 +129,11 @@ def _passed_over(parse: Parse) -> list[str]:
     # Of an animal, running is only its way of coming.
     if said[:1] in (["run"], ["running"]) and w.ANYONE.intersection(parse.span("a")):
         return said
-    is_a_verb = said and said[0] not in is_known and (said[0].endswith("ed") or parse.tokens[0] == "did")
-    return said if is_a_verb and said[1:] else []
+    if not said or (said[0] in is_known and said[0] not in POSTURES - {"running"}):
+        return []
+    if parse.tokens[0] in w.BE and (said[0].endswith(("ing", "less")) or is_passive(said)):
+        return said
+    return said if said[1:] and (said[0].endswith("ed") or parse.tokens[0] == "did") else []
 
 
 def _completed(parse: Parse) -> Parse:
@@ -145,7 +142,8 @@ def _completed(parse: Parse) -> Parse:
     for at in range(1, len(tags)):
         before, own = tags[at - 1 : at + 1]
         is_object = before in ("a!", "b!") and own in ("a+", "b+") and not is_a_trait(tokens[at : at + 1])
-        if is_object or (before and tokens[at - 1] in ("a", "an", "the")):
+        is_object |= before in ("a!", "b!") and not own and tokens[at - 1] in _ON and tokens[at] in w.DEFINITE
+        if is_object or (before and tokens[at - 1] in ("a", "an", "the", "its", "their", "my")):
             tags[at] = before
         elif not before and own == "a!" and tokens[at - 1] in ("a", "an", "the"):  # no verb
             tags[at] = ""
@@ -158,15 +156,15 @@ def _belongs_to(word: str, first: str, tag: str) -> bool:
     """To the span that begins after it, with `first`."""
     if tag == "a!":
         return first in ("him", "her", "them", "it") and word not in w.BE  # which need their verb
-    return word in (("not",) if "+" in tag else w.AMOUNTS if tag == "a" else ())
+    if "+" in tag:
+        return word == "not" or (first in w.INDEFINITE and bool(_HAVING.match(f"{word} {first}")))
+    return tag == "a" and word in w.AMOUNTS
 
 
 def _event(parse: Parse, tag: str) -> str:
     if tag == "b":
         return parse.flag("b-leave").removeprefix("b-")
     event = parse.flag("come", "leave", "away")
-    if event == "leave" and re.search(r"\bstop\w* (at|by|in|and|for|outside|near)\b", " ".join(parse.tokens)):
-        return ""  # a halt
     if event == "leave" and parse.span("a!") and not _ENDS.intersection(parse.tokens):
         return ""  # an act's end is meant only if some word says so
     is_empty = is_nobody(parse) and not (event or parse.span("a!"))

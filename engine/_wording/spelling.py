@@ -47,6 +47,7 @@ _CONTRACTIONS = (
     (r"'ve\b", " have"),
     (r"'m\b", " am"),
     (r"'re\b", " are"),
+    (r",? or (?:not|(?:any|some)thing(?: like that)?)(?=\W*$)", ""),
     (r"(\bno\.|#) of\b", "number of"),
     (r"\bat least (\w+)(?= \w)|\b(\w+) or more\b", r"\1\2"),
     *((rf"\bmore than (?:{word}|{count})\b(?! of| time| sec| min| hour| day| week)", str(count + 1))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._base import PAIRS, plural, singular, with_article
@@ -20,7 +20,9 @@ class Subject:
     near: float | None = None  # or the visit at about this time
     is_pronoun: bool = False
     is_only_an_it: bool = False  # it was named in an answer, claimed or denied, so "she" is someone earlier
+    is_several: bool = field(default=False, compare=False)  # it was spoken of in the plural
     act: str = ""  # "eating", which a later "that" keeps and a later "he" doesn't
+    side: str = ""  # "left" or "right", which picks it out from others in one frame
     is_leaving: bool = False  # in an order, its going is meant and not its coming
     owner: "Subject | None" = None  # whom "he" stood for, before this question gave him looks or an act
 

@@ -30,13 +30,13 @@ def of_visits(query: Query, kind: str, role: Role, parse: Parse) -> Query:
     if kind == "list" and not role.is_named and parse.tokens[0] == "what" and "order" not in parse.tokens:
         place = role.subject.ordinal  # "What came first?", of anything at all
         return replace(query, kind="recap" if place is None else "compare", is_later=place == -1)
+    role = _as_its_going(role, parse) if kind == "ever" else role
     if not role.is_shown and kind != "list":
-        return _unshown(query, kind, role)
+        return _unshown(query, "ever" if kind == "detail" and is_yes_no(parse) else kind, role)
     if kind == "detail" and role.subject.ordinal is None and (claim := checkable("look", role, parse)):
         kind, role = "ever", claim  # "Was she wearing glasses?"
     if kind == "ever" and is_nobody(parse) and role.event != "away":
         kind = "when"  # to "Did nobody come?" neither a yes nor a no would be clear
-    role = _as_its_going(role, parse) if kind == "ever" else role
     subject, event = _visitor(kind, role, parse), role.event
     if kind == "long" and event == "leave" and not subject.act:  # "How long did he leave for?"
         event = "away" * ("for" in parse.tokens)
@@ -79,8 +79,9 @@ def _as_its_going(role: Role, parse: Parse) -> Role:
     """Its last going, for "Did anyone take the parcel?". Whoever stands by it would pass for having it."""
     taken = _TAKEN.fullmatch(" ".join(parse.span("a!")))
     thing = named(taken[2].split()) if taken and not _NOT_TAKEN_AWAY.intersection(taken[2].split()) else None
-    is_by_anyone = role.subject.noun == PERSON.noun and not role.subject.is_pronoun and not parse.after("a!")
-    if not (taken and thing and is_by_anyone):
+    is_by_anyone = role.subject.noun == PERSON.noun and not role.subject.is_pronoun
+    is_by_anything = bool({"anything", "something"}.intersection(parse.tokens[:2]))
+    if not (taken and thing and (is_by_anyone or is_by_anything)) or parse.after("a!"):
         return role
     return (
         Role(replace(thing, act="moving"))

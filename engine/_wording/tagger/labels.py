@@ -19,7 +19,7 @@ class Scheme:
     scattered: tuple[str, ...]  # these tags may stand in several places
     spelling: Callable[[str], str]
     examples: Path
-    weights: Path
+    weights: tuple[Path, ...]  # of networks whose opinions are averaged, since each has slips of its own
 
     @property
     def choices(self) -> tuple[tuple[str, ...], ...]:
@@ -41,7 +41,7 @@ QUESTIONS = Scheme(
     scattered=("", "a+", "b+", "t"),
     spelling=respelt,
     examples=FOLDER / "examples",
-    weights=FOLDER / "weights.safetensors",
+    weights=tuple(FOLDER / f"questions-{seed}.safetensors" for seed in range(3)),
 )  # fmt: skip
 CONDITIONS = Scheme(
     kinds=(
@@ -53,7 +53,7 @@ CONDITIONS = Scheme(
     scattered=("", "a+", "p", "clock"),
     spelling=respelt_with_not,
     examples=FOLDER / "conditions",
-    weights=FOLDER / "conditions.safetensors",
+    weights=(FOLDER / "conditions.safetensors",),
 )  # fmt: skip
 
 

@@ -4,11 +4,13 @@ import functools
 import math
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from longwatch.engine._wording.tagger.labels import QUESTIONS, Parse, Scheme, tokens_of
@@ -18,13 +20,17 @@ FORM_BUCKETS = 8192
 LEVELS_PER_UNIT = 32  # of a meaning, in int8
 DROPOUT = 0.3
 
+AnyReader = TypeVar("AnyReader", bound="Reader")
 
-class Network(nn.Module):
+
+class Reader(nn.Module):
+    """A state for each word of a sentence."""
+
     meanings: Tensor  # (1 + words, MEANING_WIDTH), pretrained; the first is an unknown word's
 
-    def __init__(self, words: Sequence[str], scheme: Scheme) -> None:
+    def __init__(self, words: Sequence[str]) -> None:
         super().__init__()
-        self.words, self.scheme = words, scheme
+        self.words = words
         self._places = {word: place for place, word in enumerate(words, 1)}
         self.register_buffer("meanings", torch.zeros(1 + len(words), MEANING_WIDTH, dtype=torch.int8))
         self.forms = nn.Embedding(FORM_BUCKETS, FORM_WIDTH)
@@ -32,8 +38,6 @@ class Network(nn.Module):
         self.reader = nn.LSTM(
             MEANING_WIDTH + FORM_WIDTH, WIDTH, 2, batch_first=True, dropout=DROPOUT, bidirectional=True
         )
-        self.tags = nn.Linear(2 * WIDTH, len(scheme.tags))
-        self.choices = nn.Linear(2 * WIDTH, sum(map(len, scheme.choices)))
 
     def features(self, token: str) -> list[int]:
         """Its meaning's place, then those of its spelling, by which an unknown word is still a verb."""
@@ -42,28 +46,48 @@ class Network(nn.Module):
         buckets = (zlib.crc32(each.encode(errors="replace")) % FORM_BUCKETS for each in pieces)
         return [self._places.get(token, 0), *buckets]
 
-    def forward(self, features: Tensor) -> tuple[Sequence[Tensor], Tensor]:
-        """Logits (sentences, options) for each of the scheme's choices, and (sentences, tokens, tags)."""
+    def embed(self, features: Tensor) -> Tensor:
         meanings = self.meanings[features[..., 0]] / LEVELS_PER_UNIT
-        words = torch.cat([meanings, self.forms(features[..., 1:]).sum(2)], 2)
-        states = self.dropout(self.reader(self.dropout(words))[0])
-        sizes = [len(each) for each in self.scheme.choices]
-        return self.choices(states.amax(1)).split(sizes, 1), self.tags(states)
+        return torch.cat([meanings, self.forms(features[..., 1:]).sum(2)], 2)
 
-    @torch.inference_mode()
-    def parse(self, tokens: Sequence[str]) -> Parse:
-        choices, tags = self(torch.tensor([[self.features(token) for token in tokens]]))
-        chosen = zip(self.scheme.choices, choices, strict=True)
-        kind, *flags = (names[int(logits.argmax())] for names, logits in chosen)
-        names = _in_runs(tags[0].log_softmax(1), self.scheme)
-        certainty = 1 - float(choices[0].softmax(1)[0, 0])
-        known_share = sum(token in self._places or not token.isalpha() for token in tokens) / len(tokens)
-        return Parse(kind, frozenset(filter(None, flags)), tuple(tokens), names, certainty, known_share)
+    def read(self, words: Tensor) -> Tensor:
+        states: Tensor = self.dropout(self.reader(self.dropout(words))[0])
+        return states
 
-    def save(self) -> None:
+    def known_share(self, tokens: Sequence[str]) -> float:
+        return sum(token in self._places or not token.isalpha() for token in tokens) / len(tokens)
+
+    def start_from(self, taught: "Reader") -> None:
+        self.meanings, self.forms, self.reader = taught.meanings, taught.forms, taught.reader
+
+    def save(self, path: Path, **notes: str) -> None:
         weights = self.state_dict()
         halved = {name: each.half() if each.is_floating_point() else each for name, each in weights.items()}
-        save_file(halved, self.scheme.weights, {"words": " ".join(self.words)})
+        path.write_bytes(save(halved, {"words": " ".join(self.words), **notes}))
+
+
+class Network(Reader):
+    def __init__(self, words: Sequence[str], scheme: Scheme) -> None:
+        super().__init__(words)
+        self.scheme = scheme
+        self.tags = nn.Linear(2 * WIDTH, len(scheme.tags))
+        self.choices = nn.Linear(2 * WIDTH, sum(map(len, scheme.choices)))
+
+    def forward(self, features: Tensor) -> tuple[Tensor, ...]:
+        """Logits (sentences, options) for each of the scheme's choices, then (sentences, tokens, tags)."""
+        states = self.read(self.embed(features))
+        sizes = [len(each) for each in self.scheme.choices]
+        return *self.choices(states.amax(1)).split(sizes, 1), self.tags(states)
+
+
+@torch.inference_mode()
+def parse_with(networks: Sequence[Network], tokens: Sequence[str]) -> Parse:
+    scheme, known_share = networks[0].scheme, networks[0].known_share(tokens)
+    opinions = [each(torch.tensor([[each.features(token) for token in tokens]])) for each in networks]
+    *choices, tags = (torch.cat(logits).softmax(-1).mean(0) for logits in zip(*opinions, strict=True))
+    kind, *flags = (names[int(own.argmax())] for names, own in zip(scheme.choices, choices, strict=True))
+    names, certainty = _in_runs(tags.log(), scheme), 1 - float(choices[0][0])
+    return Parse(kind, frozenset(filter(None, flags)), tuple(tokens), names, certainty, known_share)
 
 
 def _in_runs(scores: Tensor, scheme: Scheme) -> tuple[str, ...]:
@@ -77,18 +101,23 @@ def _in_runs(scores: Tensor, scheme: Scheme) -> tuple[str, ...]:
     return tuple(scheme.tags[each] for each in scores.argmax(1).tolist())
 
 
-def load_network(scheme: Scheme) -> Network:
-    with safe_open(scheme.weights, "pt") as file, torch.random.fork_rng([]):
-        network = Network(file.metadata()["words"].split(), scheme)
+def load_networks(scheme: Scheme) -> list[Network]:
+    return [load(path, functools.partial(Network, scheme=scheme)) for path in scheme.weights]
+
+
+def load(path: Path, build: Callable[..., AnyReader]) -> AnyReader:
+    """`build` is given each list of words that was saved, by its name."""
+    with safe_open(path, "pt") as file, torch.random.fork_rng([]):
+        network = build(**{name: words.split() for name, words in file.metadata().items()})
         network.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
     return network.eval()
 
 
-_trained = functools.cache(load_network)
+_trained = functools.cache(load_networks)
 
 
 @functools.lru_cache(256)  # a conversation is read again with each question
 def parse(text: str, scheme: Scheme = QUESTIONS) -> Parse:
     """`text` has been through the scheme's spelling."""
     tokens = tokens_of(text)
-    return _trained(scheme).parse(tokens) if tokens else Parse(scheme.kinds[0], frozenset(), (), ())
+    return parse_with(_trained(scheme), tokens) if tokens else Parse(scheme.kinds[0], frozenset(), (), ())

@@ -1,5 +1,6 @@
-"""Training on the examples beside it: about ten minutes on one core for questions, four for conditions."""
+"""Training on the examples beside it: about 35 minutes on one core for questions, four for conditions."""
 
+import functools
 import random
 import re
 from collections import defaultdict
@@ -12,14 +13,21 @@ import torch
 import transformers
 from torch import Tensor, nn
 
+from longwatch.engine._wording.tagger.fitting import features_with_gaps, fit
 from longwatch.engine._wording.tagger.labels import CONDITIONS, FOLDER, QUESTIONS, Parse, Scheme, tokens_of
-from longwatch.engine._wording.tagger.network import LEVELS_PER_UNIT, MEANING_WIDTH, Network, load_network
+from longwatch.engine._wording.tagger.network import (
+    LEVELS_PER_UNIT,
+    MEANING_WIDTH,
+    Network,
+    load_networks,
+    parse_with,
+)
 
 HELD_OUT = {QUESTIONS: FOLDER / "held_out.txt", CONDITIONS: FOLDER / "held_out_conditions.txt"}
 WORDS_MODEL = "sentence-transformers/all-MiniLM-L6-v2"  # whose input vectors are the words' meanings
 COMMON_WORDS = 16_000
-QUESTION_EPOCHS, CONDITION_EPOCHS, BATCH, PEAK_RATE = 22, 40, 64, 4e-3
-SWAPPED, COMPOUND, UNKNOWN = 0.5, 0.08, 0.05  # shares of the spans, names and words, in each epoch
+QUESTION_EPOCHS, CONDITION_EPOCHS = 22, 40
+SWAPPED, COMPOUND = 0.5, 0.08  # shares of the spans and names, in each epoch
 
 
 class Span(NamedTuple):
@@ -61,45 +69,35 @@ def examples_of(scheme: Scheme) -> list[Example]:
 
 
 def train(network: Network, examples: Sequence[Example], epochs: int) -> Network:
-    rng = random.Random(0)
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    for epoch in range(epochs):
-        batches = _batches(list(_varied(examples, network.scheme, rng)), rng)
-        for at, batch in enumerate(batches):
-            done = (epoch + at / len(batches)) / epochs
-            optimizer.param_groups[0]["lr"] = PEAK_RATE * min(done / 0.03, 1 - done)
-            optimizer.zero_grad()
-            torch.autograd.backward(_loss(network, batch))
-            nn.utils.clip_grad_norm_(network.parameters(), 2)
-            optimizer.step()
-    return network.eval()
+    return fit(network, functools.partial(_varied, examples, network.scheme), _loss, epochs)
 
 
 def write_question_weights() -> None:
-    torch.manual_seed(0)
     examples = examples_of(QUESTIONS)
-    _write(train(untrained(examples, QUESTIONS), examples, QUESTION_EPOCHS))
+    for seed, path in enumerate(QUESTIONS.weights):
+        torch.manual_seed(seed)
+        train(untrained(examples, QUESTIONS), examples, QUESTION_EPOCHS).save(path)
+    _report(QUESTIONS)
 
 
 def write_condition_weights() -> None:
     """There are few examples, so it starts from what the questions have taught about names and acts."""
     torch.manual_seed(0)
-    taught = load_network(QUESTIONS)
+    taught = load_networks(QUESTIONS)[0]
     network = Network(taught.words, CONDITIONS)
-    network.meanings, network.forms, network.reader = taught.meanings, taught.forms, taught.reader
-    _write(train(network.train(), examples_of(CONDITIONS), CONDITION_EPOCHS))
+    network.start_from(taught)
+    train(network, examples_of(CONDITIONS), CONDITION_EPOCHS).save(*CONDITIONS.weights)
+    _report(CONDITIONS)
 
 
-def _write(network: Network) -> None:
-    network.save()
-    scheme = network.scheme
-    kinds, wholes = shares_read(load_network(scheme), list(read_examples(HELD_OUT[scheme], scheme)))
+def _report(scheme: Scheme) -> None:
+    kinds, wholes = shares_read(load_networks(scheme), list(read_examples(HELD_OUT[scheme], scheme)))
     print(f"Of the held-out examples, {kinds:.1%} get their kind, and {wholes:.1%} every flag and tag too")
 
 
-def shares_read(network: Network, examples: Sequence[Example]) -> tuple[float, float]:
+def shares_read(networks: Sequence[Network], examples: Sequence[Example]) -> tuple[float, float]:
     """With the right kind, and wholly as they are labelled."""
-    pairs = [(each.parse, network.parse(each.parse.tokens)) for each in examples]
+    pairs = [(each.parse, parse_with(networks, each.parse.tokens)) for each in examples]
     kinds = sum(own.kind == read.kind for own, read in pairs)
     return kinds / len(pairs), sum(own == replace(read, certainty=1) for own, read in pairs) / len(pairs)
 
@@ -152,20 +150,8 @@ def _varied(examples: Sequence[Example], scheme: Scheme, rng: random.Random) -> 
         yield example._replace(spans=tuple(vary(example, at) for at in range(len(example.spans)))).parse
 
 
-def _batches(parses: list[Parse], rng: random.Random) -> list[list[Parse]]:
-    """Each of one length, so that none needs padding."""
-    by_length = defaultdict(list)
-    for each in rng.sample(parses, len(parses)):
-        by_length[len(each.tokens)].append(each)
-    batches = [own[at : at + BATCH] for own in by_length.values() for at in range(0, len(own), BATCH)]
-    return rng.sample(batches, len(batches))
-
-
 def _loss(network: Network, batch: list[Parse]) -> Tensor:
-    features = torch.tensor([[network.features(token) for token in each.tokens] for each in batch])
-    is_unknown = torch.rand(features.shape[:2]) < UNKNOWN
-    features[is_unknown, 0], features[is_unknown, 1] = 0, torch.randint(1000, (int(is_unknown.sum()),))
-    scheme, (choices, tags) = network.scheme, network(features)
+    scheme, (*choices, tags) = network.scheme, network(features_with_gaps(network, batch))
     wanted = torch.tensor([[scheme.tags.index(tag) for tag in each.tags] for each in batch])
     loss = nn.functional.cross_entropy(tags.transpose(1, 2), wanted, reduction="sum") / 2
     for names, logits in zip(scheme.choices, choices, strict=True):
@@ -174,4 +160,4 @@ def _loss(network: Network, batch: list[Parse]) -> Tensor:
             [next((at for at, name in enumerate(names) if name in each), 0) for each in own]
         )
         loss += nn.functional.cross_entropy(logits, wanted, reduction="sum", label_smoothing=0.02)
-    return loss / BATCH
+    return loss

@@ -8,7 +8,8 @@ import pytest
 
 from longwatch.engine import Engine, InputError
 from longwatch.engine._answer.phrases import Phrases
-from longwatch.engine._journal import Visit
+from longwatch.engine._answer.visits import WHO_IS_MEANT
+from longwatch.engine._journal import Looker, Visit
 from longwatch.engine._wording import Clock, Subject
 from support.staged import THINGS, frames, stage
 from support.tiny import save_index, use_index
@@ -34,6 +35,11 @@ def watched(staged, script, seconds):
 @pytest.fixture(scope="module")
 def room(staged):
     return watched(staged, SCRIPT, range(76))
+
+
+def told(text):
+    yield None
+    return text
 
 
 def chat(stream, *questions):
@@ -121,7 +127,7 @@ def chat(stream, *questions):
             "Yes. The man left first, at 0:44, and the van came at 1:04.",
         ),
         (["Who left first, the van or the man?"], "The man left first, at 0:44, and the van at 1:06."),
-        (["Did Sam come?"], 'I know nobody by name. Say what to look for, such as "a man in a red coat".'),
+        (["Did Sam come?"], WHO_IS_MEANT),
         (["Who stayed the longest?"], "At 0:23: A man wearing a coat."),
         (["Was anyone there when the van came?"], "No, I saw nobody at 1:04."),
         (["Did anyone come after the man?"], "At 0:51: A woman wearing a coat."),
@@ -375,3 +381,9 @@ def test_a_time_gives_its_moment_and_back(room):
 def test_an_act_that_never_ended_has_no_time_of_ending():
     told = Phrases(Clock(0, 9), 9).departures(Subject("a man", act="wearing a hat"), [Visit(0, 9, None, 1)])
     assert told == "I saw the man wearing a hat until the newest frame."
+
+
+def test_a_recap_does_not_list_someone_who_stays_as_coming_and_going(staged, monkeypatch):
+    monkeypatch.setattr(Looker, "phrase", lambda *_: told("a man"))
+    stream = watched(staged, {"a man": [(0, 60)], "a cat": [(10, 14), (30, 34)]}, range(61))
+    assert len(stream.events()) == 2 and chat(stream, "What happened?") == "At 0:00: A man."

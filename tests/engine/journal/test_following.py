@@ -7,7 +7,17 @@ import pytest
 import torch
 
 from longwatch.engine._base import finish
-from longwatch.engine._journal import Looker, Visit, following, heading, individuals, kind_of, path, spots
+from longwatch.engine._journal import (
+    Looker,
+    Visit,
+    decoded,
+    following,
+    heading,
+    individuals,
+    kind_of,
+    path,
+    spots,
+)
 
 COLOURS = {"red": (220, 30, 30), "green": (30, 200, 60), "blue": (30, 60, 220)}
 HEIGHT, WIDTH = 96, 160
@@ -43,9 +53,10 @@ def scores(looker, keyframes, thing):
 @pytest.fixture
 def watching(journaling, monkeypatch):
     monkeypatch.setattr("longwatch.engine._journal.search.check", is_anyone_in)
+    monkeypatch.setattr("longwatch.engine._answer.one_frame.check", is_anyone_in)
     monkeypatch.setattr(Looker, "scores", scores)
 
-    def watching(seconds, **walks):
+    def watching(seconds, growth=0, **walks):
         stream = journaling.open_stream()
         stream._journal.index.detector = SimpleNamespace(detect=detect)
         for time in range(seconds):
@@ -54,7 +65,7 @@ def watching(journaling, monkeypatch):
             for colour, walk in walks.items():
                 if time in walk:
                     x, y = int(walk[time][0] * WIDTH), int(walk[time][1] * HEIGHT)
-                    rgb[y : y + 36, x : x + 16] = COLOURS[colour]
+                    rgb[y : y + 36 + 2 * growth * time, x : x + 16 + growth * time] = COLOURS[colour]
             stream.add_frame(rgb, time)
         return stream
 
@@ -104,10 +115,48 @@ THERE_AND_BACK = walking(0, 5, 0.05, 0.5) | walking(6, 11, 0.5, 0.05)
         (walking(2, 11, 0.8, 0.05), "Is the person coming closer?", "I can't tell."),
         (walking(0, 5, 0.05, 0.06), "Which way did they go?", "To the left"),
         ({}, "Which way did the person go?", "I saw nobody"),
+        (walking(0, 11, 0.8, 0.05), "Which side of the picture is the person on?", "On the left of"),
+        (walking(0, 11, 0.8, 0.05), "Was the person on the left or the right at 0:01?", "On the right of"),
+        (walking(0, 11, 0.8, 0.05), "Is the person on the right?", "No. On the left of"),
+        (walking(0, 11, 0.4, 0.5), "Where in the picture is the person?", "Just right of the middle"),
     ],
 )
 def test_the_way_is_worked_out_from_the_places(watching, walk, question, beginning):
     assert watching(12, red=walk).ask(question).text.startswith(beginning)
+
+
+@pytest.mark.parametrize(("side", "colour"), [("left", "red"), ("right", "green")])
+def test_the_one_on_a_side_is_looked_at_alone_and_stays_who_is_meant(watching, monkeypatch, side, colour):
+    stream, seen = watching(3, red=walking(0, 2, 0.1, 0.1), green=walking(0, 2, 0.8, 0.8)), []
+
+    def look(reply, keyframe, **_):
+        rgb = decoded(keyframe.picture).astype(int)
+        seen.append([name for name, own in COLOURS.items() if (np.abs(rgb - own).sum(2) < 90).any()])
+        yield reply.write("A coat.")
+
+    monkeypatch.setattr("longwatch.engine._answer.one_frame.look", look)
+    stream.ask(first := f"What is the person on the {side} wearing?")
+    stream.ask("What are they holding?", history=[(first, "A coat.")])
+    assert seen == [[colour], [colour]]
+
+
+def test_one_who_grows_is_coming_closer(watching):
+    stream = watching(12, growth=2, red=walking(0, 11, 0.6, 0.2))
+    assert stream.ask("Is the person coming closer?").text.startswith("Yes. Towards the camera")
+
+
+@pytest.mark.parametrize(
+    ("second", "come", "left"),
+    [
+        (walking(8, 20, 0.8, 0.6), "Yes. At 0:08.", "Yes. Last in view at 0:20."),
+        (walking(0, 29, 0.8, 0.6), "No. I saw someone the whole", "No. I saw someone the whole"),
+    ],
+)
+def test_people_come_and_go_while_another_stays(watching, second, come, left):
+    stream = watching(30, red=walking(0, 29, 0.05, 0.2), green=second)
+    assert stream.ask("Did anyone come in?").text.startswith(come)
+    assert stream.ask("Did anyone leave?").text.startswith(left)
+    assert stream.ask("Did anyone come by?").text.startswith("Yes")
 
 
 def test_a_thing_has_moved_once_it_is_somewhere_else(watching):

@@ -188,6 +188,20 @@ def test_a_change_of_exposure_is_not_encoded_unless_precision_is_exact(
     assert (len(stream.timeline()), stream.frames_ingested) == (moments, 3)
 
 
+@pytest.mark.parametrize(("precision", "times"), [("auto", [0, 4, 7]), ("exact", list(range(8)))])
+def test_a_frame_that_is_much_like_the_last_goes_to_the_journal_alone(
+    make_engine, tiny_index, precision, times
+):
+    stream = make_engine(journal_mb=8, precision=precision, budget=1000).open_stream()
+    for time in range(8):
+        rgb = noise(0)
+        rgb[:4, 4 * min(time, 6) :][:, :4] = 255  # it moves, and then is still
+        stream.add_frame(rgb, time)
+    assert [each.time for each in stream.timeline()] == times
+    assert stretches(stream) == [*((time, time) for time in range(6)), (6, 7)]
+    assert all(each.features for each in stream._journal.keyframes) and stream.frames_ingested == 8
+
+
 def test_the_model_sees_a_scene_that_began_in_a_frame_that_it_skipped(make_engine, tiny_index):
     stream = feed(make_engine(journal_mb=8, precision="auto", budget=1000).open_stream(), 0, 1)
     stream.add_newest(lambda: [(noise(1), 1), (noise(1), 2)])

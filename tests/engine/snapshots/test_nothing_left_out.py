@@ -23,7 +23,7 @@ NOT_SAVED = {
     # Shortcuts for the next frame, which is encoded whole without them. A lone frame is in memory, doubled.
     *("Ingest.eye", "Ingest._lone", "StreamState.newest_features", "Trigger.screen"),
     *("Journal._newest", "Journal._reader", "Journal._scene", "Keyframe.verdicts", "Watches._views"),
-    "Ingest._has_seen_keyframe",
+    *("Ingest._has_seen_keyframe", "Ingest._entered"),
     "Ingest.inputs",  # they only stand in for keys and values that no snapshot holds yet
 }
 # Saved, but the same in every stream of this model.

@@ -45,6 +45,23 @@ def test_he_is_no_thing_and_nobody_who_was_never_seen(between):
     assert read(A_MAN, between, "How long did he stay?")[1] == ["a man"]
 
 
+def test_they_are_not_the_one_man_but_any_of_them_may_become_him():
+    crowd = ("How many students are there?", "4 students now.")
+    assert read(crowd, A_MAN, "What have they been doing?")[1] == ["a student"]
+    hatted = ("Did any of them wear a hat?", "Yes, from 0:50 to 0:58.")
+    assert read(A_MAN, hatted, "How long did he stay?")[1] == ["a person wearing a hat"]
+
+
+def test_she_is_the_woman_among_several():
+    both = ("Who is there?", "2 people: a man wearing a coat; a woman wearing a dress.")
+    assert read(both, "Is she wearing glasses?")[1] == ["a woman wearing glasses"]
+    assert read(both, A_MAN, "Were they both there at 0:10?")[:2] == ("at", ["two people"])
+
+
+def test_a_time_is_not_left_to_the_kv_memory_for_want_of_a_subject():
+    assert read("When did it go?")[:2] == ("unsure", [])
+
+
 def test_she_is_still_the_cat_that_is_away():
     assert read(("Is the cat there?", "No, I see no cat now."), "When was she last here?")[1] == ["a cat"]
 
@@ -67,7 +84,7 @@ def test_where_it_was_is_not_who_it_is():
         ((A_VAN, A_CAKE, "Back to the van, is it still there?"), ("now", ["a van"])),
         ((A_VAN, "The other day, did he come?"), ("ever", ["a man"])),
         ((A_MAN, A_CAKE, "And him?"), ("ever", ["a man"])),
-        ((("What is she wearing?", "A dress."), "and him?"), ("now", ["a man"], "What is the man wearing?")),
+        ((("What is she wearing?", "A dress."), "and him?"), ("now", ["a man"], "What is he wearing?")),
         ((("Who's that at 0:20?", "At 0:20: A man."), "What's he holding?"), ("at", ["a person"])),
         ((("What's on the shelf?", "A small, red vase."), "Did it fall?"), ("ever", ["a vase falling"])),
         ((("Is a man there?", "Yes, I see a man now."), "Anyone else?"), ("now", ["two people"])),
@@ -76,6 +93,9 @@ def test_where_it_was_is_not_who_it_is():
             (A_MAN, ("Was there a drawer?", "Yes, at 0:05."), "Still open?"),
             ("now", ["a drawer that is open"]),
         ),
+        ((A_MAN, "walking a dog?"), ("ever", ["a man with a dog"])),
+        ((A_MAN, "any lorries?"), ("ever", ["a lorry"])),
+        ((A_MAN, "his boots, what colour"), ("detail", ["a man"], "What colour were his boots?")),
         ((A_MAN, "Has the driver left?"), ("ever", ["a driver"])),
         ((A_VAN, "Is anyone else there?"), ("now", ["a person"])),
     ],
@@ -93,6 +113,7 @@ def test_what_is_left_out_is_put_back(turns, expected):
         ("Did anyone run across the yard?", "a person running"),
         ("Did the lights go out?", "a light that is off"),
         ("Did the man turn back?", "a man turning back"),
+        ("Did anyone run off with the bin?", "a person with a bin"),
         ("Did anyone move the bin?", "a bin moving"),
         ("Did anyone walk past a bench?", "a person"),
     ],

@@ -50,7 +50,7 @@ def test_the_shipped_weights_read_what_they_were_not_trained_on(scheme, least_ki
     held_out = training.HELD_OUT[scheme]
     assert not set(held_out.read_text("utf-8").splitlines()) & set(lines_of(scheme))
     examples = list(training.read_examples(held_out, scheme))
-    kinds, wholes = training.shares_read(network.load_network(scheme), examples)
+    kinds, wholes = training.shares_read(network.load_networks(scheme), examples)
     assert kinds > least_kinds and wholes > least_wholes
 
 
@@ -86,7 +86,7 @@ def test_odd_text_is_read(text):
 def test_training_learns_its_examples_and_saves_them(tmp_path):
     need_model(training.WORDS_MODEL)
     torch.manual_seed(0)
-    examples, scheme = sample(QUESTIONS, 40, tmp_path), replace(QUESTIONS, weights=tmp_path / "weights")
-    training.train(training.untrained(examples, scheme), examples * 8, epochs=30).save()
-    kinds, _ = training.shares_read(network.load_network(scheme), examples)
+    examples, scheme = sample(QUESTIONS, 40, tmp_path), replace(QUESTIONS, weights=(tmp_path / "weights",))
+    training.train(training.untrained(examples, scheme), examples * 8, epochs=30).save(*scheme.weights)
+    kinds, _ = training.shares_read(network.load_networks(scheme), examples)
     assert kinds > 0.9

@@ -214,7 +214,7 @@ def test_kind_and_subject(question, kind, things):
         ("Did the man wave?", "When did he leave?", "when", "a man"),
         ("Did anyone climb the fence?", "who?", "describe", "a person climbing the fence"),
         ("Was the woman wearing glasses?", "what about a hat", "ever", "a woman wearing a hat"),
-        ("Was there a cyclist?", "with a helmet?", "detail", "a cyclist"),
+        ("Was there a cyclist?", "with a helmet?", "ever", "a cyclist with a helmet"),
         ("Is the door open?", "when did it close", "when", "a door that is closed"),
         ("When did she start dancing?", "and when did she stop?", "when", "a woman dancing"),
         ("Has a van come?", "no, I mean a white one", "ever", "a white van"),

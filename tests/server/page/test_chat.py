@@ -125,7 +125,7 @@ def test_previews_go_on_after_a_change_of_stream_while_one_loads(server, browser
         expect_picture(page.locator("#lw-preview"), 64)
         page.evaluate(
             """() => new Promise((done) => {
-              const [preview, streams] = ["lw-preview", "lw-streams"].map((id) => document.getElementById(id));
+              const [preview, streams] = ["preview", "streams"].map((id) => window[`lw-${id}`]);
               const choose = (value) => Object.assign(streams, { value }).dispatchEvent(new Event("change"));
               const observer = new MutationObserver(() => {
                 if (!preview.src) return;

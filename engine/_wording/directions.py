@@ -1,0 +1,48 @@
+"""Left and right, near and far, as questions speak of them."""
+
+import re
+
+_GOING = (
+    r"\b(?:(?:turn|walk|head)(?:s|ed|ing)?|(?:mov|com|driv|rid)(?:e|es|ed|ing)|go|goes|going|went|came|drove"
+    r"|rode|r[au]n|running|get(?:ting)?(?= (?:any )?(?:closer|nearer))) (?:off |out )?"
+)
+_DIRECTIONS = {
+    "left": r"(?:to the |towards? the )?left(?=\W*$| or| at| after)",
+    "right": r"(?:to the |towards? the )?right(?=\W*$| or)",
+    "nearer": "(?:any )?(?:closer|nearer)(?! to)|towards? (?:the camera|me|us)",
+    "farther": "away from (?:the camera|me|us)|further away",
+}
+_PICTURE = r"(?: of the (?:picture|frame|image|screen|shot|view|video))?"
+_AS_THE_END = rf"(?: side)?{_PICTURE}(?: now)?\W*$"
+_SIDE = re.compile(
+    rf"\b(?:which|what) (?:side|half){_PICTURE} (?:is|was|are|were)\b|\bwhere in the (?:picture|frame|shot)\b"
+    rf"|\b(?:is|was|are|were)\b.* (?:left or (?:on )?(?:the )?right|right or (?:the )?left){_AS_THE_END}"
+    rf"|^(?:is|was) (?:he|she|it|the [\w -]+?) (?:still )?on the (?:left|right){_AS_THE_END}"
+)
+_PICKED = re.compile(
+    rf"\b((?:the|that)(?: [\w-]+){{1,3}}?) (?:on|at) the (?:far |front )?(left|right)(?: side)?{_PICTURE}"
+    r"\b(?! (?:of|or|and|side|hand|arm)\b)"
+)
+_OF_ITS_OWN = re.compile(
+    r"\b(facing|looking|pointing|leaning|turned|lying|sleeping|hands?|up|down|his|her|their|its|hit)\b"
+)
+
+
+def is_of_a_side(text: str) -> bool:
+    """Of the picture, that a question's subject is on."""
+    return bool(_SIDE.search(text)) and not _OF_ITS_OWN.search(text)
+
+
+def direction_in(text: str) -> str | None:
+    """That a question asks whether something went in, as "Did the car turn left?" does."""
+    return next(
+        (name for name, words in _DIRECTIONS.items() if re.search(rf"{_GOING}(?:{words})\b", text)), None
+    )
+
+
+def without_its_side(text: str) -> tuple[str, str] | None:
+    """Of "what is the man on the left holding": "what is the man holding", and "left"."""
+    text = re.sub(r"^(who (?:is|was))(?: that)? (?=on|at)", r"\1 that person ", text)
+    if len(found := list(_PICKED.finditer(text))) != 1 or is_of_a_side(text) or direction_in(text):
+        return None
+    return _PICKED.sub(r"\1", text), found[0][2]
