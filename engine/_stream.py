@@ -263,7 +263,9 @@ class Stream:
 
     def picture(self, moment_id: int) -> bytes | None:
         """A JPEG of a moment at the largest size kept, or None once it has left both memories."""
-        keyframe = self._journal.get(moment_id)
+        keyframe, time = self._journal.get(moment_id), self.time_of(moment_id)
+        if not keyframe and time is not None and self.thumbnail(moment_id):  # an earlier one may stand for it
+            keyframe = next(iter(self._journal.between(time, time)), None)
         return keyframe.picture if keyframe else self.thumbnail(moment_id)
 
     def moment_at(self, time: float) -> int | None:

@@ -61,7 +61,11 @@ def look(
     is_of_a_place = (
         WHERE.match(query.text) and query.subjects and not (query.asks_for_a_side or reply.has_form)
     )
-    if is_of_a_place and (yield from spots(reply.journal.index, keyframe, kind_of(head_of(_meant(reply))))):
+    if (
+        is_of_a_place
+        and not query.subjects[0].side
+        and (yield from spots(reply.journal.index, keyframe, kind_of(head_of(_meant(reply)))))
+    ):
         reply.remark(f"{_stop(reply)} {(yield from side(reply, keyframe, _meant(reply)))}")
     if is_dated:
         reply.cite([keyframe])

@@ -32,13 +32,13 @@ PLACED = re.compile(r"(on|in|under|inside|behind) the ")
 def now(reply: Reply) -> Steps[None]:
     newest, query = reply.journal.keyframes[-1], reply.query
     seen = yield from _picked_out(reply, newest)
-    is_absent = yield from _lacks_subject(reply, seen if query.is_presence else newest)
+    is_absent = yield from _lacks_subject(reply, seen)
     is_sought = (
         is_absent and not query.is_presence and query.is_about_a_known_thing and not query.is_about_the_asker
     )
     if is_sought and (visits := (yield from reply.finder.visits(_as_last_seen(query.subjects[0])))):
         reply.draft.scope = "past"
-        yield from look(reply, visits[0].best, lead="Not in view now. ")
+        yield from look(reply, (yield from _picked_out(reply, visits[0].best)), lead="Not in view now. ")
         return
     yield from _read(reply, seen, newest.end, is_absent, "now")
     if reply.clock.now - newest.end > STALE_SECONDS:
@@ -56,7 +56,7 @@ def at(reply: Reply) -> Steps[None]:
         reply.write(reply.say.nothing_from(reply.journal.gaps(time, time), reply.query.when))
         return
     seen, query = (yield from _picked_out(reply, keyframe)), reply.query
-    is_absent = yield from _lacks_subject(reply, seen if query.is_presence else keyframe)
+    is_absent = yield from _lacks_subject(reply, seen)
     if is_absent and not query.is_presence and query.is_about_a_known_thing and not query.is_about_the_asker:
         nearby = Search(reply.looker, query.subjects[0].thing, time - NEARBY_SECONDS, time + NEARBY_SECONDS)
         if visits := (yield from nearby.around(time)):
@@ -76,10 +76,12 @@ def detail(reply: Reply) -> Steps[None]:
     subject = reply.query.subjects[0]
     if not (visits := (yield from reply.visits(subject, limit=1))):
         reply.not_seen(subject)
-    elif reply.query.asks_only_who and subject.noun == PERSON.noun and not reply.has_form:
-        yield from reply.captions([(visits[0].start, visits[0].best)], "visits", of_people=True)
+        return
+    seen = yield from _picked_out(reply, visits[0].best)
+    if reply.query.asks_only_who and subject.noun == PERSON.noun and not reply.has_form:
+        yield from reply.captions([(visits[0].start, seen)], "visits", of_people=True)
     else:
-        yield from look(reply, (yield from _picked_out(reply, visits[0].best)))
+        yield from look(reply, seen)
 
 
 def best_match(reply: Reply) -> Steps[None]:

@@ -104,7 +104,8 @@ def _unusual(reply: Reply, entries: list[Entry], usual: Keyframe) -> Steps[list[
     accounts = []
     for keyframe in (usual, *(each for _, each in entries)):
         who = re.sub(r"\b(wo)?man\b", "person", (yield from caption(reply.looker, keyframe)))
-        accounts.append((who, (yield from _act(reply, keyframe))))
+        people = yield from spots(reply.journal.index, keyframe, kind_of(PERSON.noun))
+        accounts.append(((who, len(people or ())), (yield from _act(reply, keyframe))))
     (own, own_act), *others = accounts
     told = zip(entries, others, strict=True)
     return [entry for entry, (who, act) in told if who != own or act not in (None, own_act)]

@@ -19,7 +19,7 @@ from longwatch.engine._journal import (
 from longwatch.engine._wording import AMOUNTS, PERSON, Subject, When, option_number
 
 SURE_ODDS = 1.0
-JOINING = re.compile(r"\b((co|ca)me in|walk\w* in|arriv\w+|enter\w*|join\w*)\b")
+JOINING = re.compile(r"\b((c[oa]m|walk)\w* in(to|side)?|arriv\w+|enter\w*|join\w*)\b")
 WHO_IS_MEANT = (
     "I can't tell who or what you mean, and I know nobody by name. "
     'Say what to look for, such as "a man in a red coat".'
@@ -63,7 +63,7 @@ def _joined_or_left(reply: Reply, visits: list[Visit]) -> Steps[None]:
         reply.write(f"Yes. {say.departures(PERSON, gone)}")
     elif reply.query.is_coming and (come := [each for each in stays if each.start > first + BLINK_SECONDS]):
         reply.write(f"Yes. {say.arrivals(come)}")
-    elif ((yield from _together(reply, visits[0], PERSON)) or 0) > MAX_TOGETHER:
+    elif (yield from number_of(reply.looker, visits[0].best, plural(PERSON.noun))) > MAX_TOGETHER:
         reply.write(f"I can't tell among so many. {say.in_view(PERSON, visits)}")
     else:
         reply.write(f"No. {say.in_view(PERSON, visits)}")

@@ -41,14 +41,17 @@ def spot_of(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[Spot | None
 
 
 def on_one_side(looker: Looker, keyframe: Keyframe, noun: str, is_left: bool) -> Steps[list[Keyframe]]:
-    """Close-ups of its kind, from that side on. If the detector sees none, that half of the picture."""
-    if not (found := (yield from spots(looker.journal.index, keyframe, kind_of(noun), LIKELY))):
-        half = yield from looker.part(keyframe, (0, 0, HALF, 1) if is_left else (1 - HALF, 0, 1, 1))
-        return [replace(half, id=keyframe.id)]
+    """Close-ups of its kind, from that side on. If the detector sees none there, that half of the picture."""
+    kind, half = kind_of(noun), (0, 0, HALF, 1) if is_left else (1 - HALF, 0, 1, 1)
+    found = yield from spots(looker.journal.index, keyframe, kind, LIKELY)
+    if not (kind and found) or (len(found) == 1 and not half[0] <= found[0].centre[0] <= half[2]):
+        return [replace((yield from looker.part(keyframe, half)), id=keyframe.id)]
     near = [each for each in found if each.area >= FOREGROUND * max(spot.area for spot in found)]
     close_ups = []
     for spot in sorted(near, key=lambda each: each.centre[0], reverse=not is_left)[:2]:
-        close_ups.append((yield from alone(looker, keyframe, spot)))
+        own = torch.tensor([[kind.number, spot.probability, 0, 0, 1, 1]])  # its neighbours aren't meant
+        close_up = yield from enlarged(looker, keyframe, spot)
+        close_ups.append(replace(close_up, id=keyframe.id, detections=own, verdicts={}))
     return close_ups
 
 

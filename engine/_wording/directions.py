@@ -2,6 +2,8 @@
 
 import re
 
+import longwatch.engine._wording.words as w
+
 _GOING = (
     r"\b(?:(?:turn|walk|head)(?:s|ed|ing)?|(?:mov|com|driv|rid)(?:e|es|ed|ing)|go|goes|going|went|came|drove"
     r"|rode|r[au]n|running|get(?:ting)?(?= (?:any )?(?:closer|nearer))) (?:off |out )?"
@@ -19,9 +21,10 @@ _SIDE = re.compile(
     rf"|\b(?:is|was|are|were)\b.* (?:left or (?:on )?(?:the )?right|right or (?:the )?left){_AS_THE_END}"
     rf"|^(?:is|was) (?:he|she|it|the [\w -]+?) (?:still )?on the (?:left|right){_AS_THE_END}"
 )
+_AFTER_A_SIDE = w.AUXILIARIES | w.VERBS | w.STATES | w.COLOURS | w.word_set("a an got in on now still asleep")
 _PICKED = re.compile(
     rf"\b((?:the|that)(?: [\w-]+){{1,3}}?) (?:on|at) the (?:far |front )?(left|right)(?: side)?{_PICTURE}"
-    r"\b(?! (?:of|or|and|side|hand|arm)\b)"
+    rf"(?=\W*$|,| (?:\w+(?:ing|ed)|{'|'.join(sorted(_AFTER_A_SIDE))})\b)"  # and not "the right shelf"
 )
 _OF_ITS_OWN = re.compile(
     r"\b(facing|looking|pointing|leaning|turned|lying|sleeping|hands?|up|down|his|her|their|its|hit)\b"
@@ -30,7 +33,7 @@ _OF_ITS_OWN = re.compile(
 
 def is_of_a_side(text: str) -> bool:
     """Of the picture, that a question's subject is on."""
-    return bool(_SIDE.search(text)) and not _OF_ITS_OWN.search(text)
+    return bool(_SIDE.search(text)) and not (_OF_ITS_OWN.search(text) or direction_in(text))
 
 
 def direction_in(text: str) -> str | None:

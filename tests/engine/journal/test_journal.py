@@ -199,6 +199,7 @@ def test_a_frame_that_is_much_like_the_last_goes_to_the_journal_alone(
         stream.add_frame(rgb, time)
     assert [each.time for each in stream.timeline()] == times
     assert stretches(stream) == [*((time, time) for time in range(6)), (6, 7)]
+    assert stream.picture(stream.timeline()[-1].id) == stream._journal.keyframes[-1].picture
     assert all(each.features for each in stream._journal.keyframes) and stream.frames_ingested == 8
 
 

@@ -120,3 +120,17 @@ def test_what_is_left_out_is_put_back(turns, expected):
 )
 def test_an_act_is_not_taken_for_those_in_it(question, thing):
     assert read(question)[:2] == ("ever", [thing])
+
+
+@pytest.mark.parametrize(
+    ("question", "side"),
+    [
+        ("What is the man on the left holding?", "left"),
+        ("Is the door on the right open?", "right"),
+        ("Who is on the left?", "left"),
+        ("What colour is the cup on the right shelf?", ""),
+        ("What is the man on the left of the van holding?", ""),
+    ],
+)
+def test_a_side_picks_one_out_only_if_it_is_the_pictures(question, side):
+    assert understand(question, [], Clock(0, 600)).subjects[0].side == side
