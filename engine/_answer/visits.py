@@ -19,7 +19,7 @@ from longwatch.engine._journal import (
 from longwatch.engine._wording import AMOUNTS, PERSON, Subject, When, option_number
 
 SURE_ODDS = 1.0
-JOINING = re.compile(r"\b((c[oa]m|walk)\w* in(to|side)?|arriv\w+|enter\w*|join\w*)\b")
+JOINING = re.compile(r"\b((c[oa]m|walk)\w* in(to|side)?|arriv\w+|enter\w*|join\w*|else)\b")
 WHO_IS_MEANT = (
     "I can't tell who or what you mean, and I know nobody by name. "
     'Say what to look for, such as "a man in a red coat".'

@@ -3,12 +3,12 @@
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.agreement import agreement, odds_of_trait
 from longwatch.engine._journal.close_ups import close_up_of
-from longwatch.engine._journal.detectable import ANYONE, kind_of
+from longwatch.engine._journal.detectable import ANYONE, SPECIES, Kind, kind_of
 from longwatch.engine._journal.index import Index, surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import HEAD_SLACK, odds_of_amount, odds_of_state, refereed
-from longwatch.engine._journal.spotting import CERTAIN, UNSEEN, is_another_animal, spots
+from longwatch.engine._journal.spotting import CERTAIN, UNSEEN, spots
 from longwatch.engine._journal.traits import (
     Trait,
     act_question,
@@ -17,6 +17,7 @@ from longwatch.engine._journal.traits import (
     colour_of,
     had_thing,
     head_of,
+    species_among,
     takes_reading,
     trait_of,
 )
@@ -29,6 +30,7 @@ HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 5.0  # a description between these goe
 HAD_SLACK = 0.5  # "a man with a dog" is at most this much likelier than "a dog"
 HALF_TRUTH_DOUBT = 0.8  # of a description, that the referee doesn't judge
 COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a wrong one decides
+NAMED_OTHERWISE = ("bird", "elephant")  # after "It is a", the model says "parrot", or needs "an"
 CERTAIN_CREDIT, MOST_PERSON_CREDIT, UNSEEN_DOUBT, OTHER_SPECIES_DOUBT = 1.6, 4.2, 1.2, 3.5  # the detector's
 
 
@@ -76,7 +78,7 @@ def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
 def _detectors_say(looker: Looker, keyframe: Keyframe, thing: str, verdict: float) -> Steps[float]:
     """It misses what fills the picture, and takes several looks' time, so it only tips a doubt."""
     index, kind = looker.journal.index, kind_of(head_of(thing))
-    if 0 < verdict < OTHER_SPECIES_DOUBT and (yield from is_another_animal(index, keyframe, kind)):
+    if 0 < verdict < OTHER_SPECIES_DOUBT and (yield from _is_another_animal(looker, keyframe, kind)):
         return -OTHER_SPECIES_DOUBT
     is_anyone = kind == ANYONE
     hopeless = SURE - MOST_PERSON_CREDIT if is_anyone else HOPELESS
@@ -87,6 +89,19 @@ def _detectors_say(looker: Looker, keyframe: Keyframe, thing: str, verdict: floa
     if is_anyone:  # whom it knows best, in noise and dim light too
         return min(max(found[0].odds + 1, 0), MOST_PERSON_CREDIT)
     return CERTAIN_CREDIT * (kind.is_exact and found[0].probability >= CERTAIN)
+
+
+def _is_another_animal(looker: Looker, keyframe: Keyframe, kind: Kind | None) -> Steps[bool]:
+    """Where the detector sees none of this species. To the model, any fur or feathers may be a dog."""
+    index = looker.journal.index
+    if kind is None or kind.number not in SPECIES or (yield from spots(index, keyframe, kind, UNSEEN)) != []:
+        return False
+    for number in SPECIES:
+        if (yield from spots(index, keyframe, Kind(number, is_exact=True))):
+            return True
+    if (name := SPECIES[kind.number]) in NAMED_OTHERWISE:
+        return False
+    return (yield from odds_of_trait(looker, keyframe, species_among(name, SPECIES.values()))) < 0
 
 
 def _look_closer(

@@ -34,7 +34,9 @@ _KINDS = (
     *((name, name, "") for name in _OWN_NAMES.split()),
 )
 CLASSES_OF_KINDS = tuple(frozenset(classes.split(",")) for classes, _, _ in _KINDS)
-SPECIES = tuple(at for at, classes in enumerate(CLASSES_OF_KINDS) if classes < set(_ANIMALS.split(",")))
+SPECIES = {
+    at: min(classes) for at, classes in enumerate(CLASSES_OF_KINDS) if classes < set(_ANIMALS.split(","))
+}
 
 
 class Kind(NamedTuple):

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from longwatch.engine._base import Steps, Zone
-from longwatch.engine._journal.detectable import SPECIES, Kind
+from longwatch.engine._journal.detectable import Kind
 from longwatch.engine._journal.index import Index
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.pictures import decoded
@@ -66,16 +66,6 @@ def odds_of_at_least(
     if not (found and kind) or (len(found) >= number and not kind.is_exact):
         return None
     return _odds(found[number - 1].probability if len(found) >= number else UNSEEN) - _odds(PLAIN)
-
-
-def is_another_animal(index: Index | None, keyframe: Keyframe, kind: Kind | None) -> Steps[bool]:
-    """Whether it sees no animal of this species, and plainly one of another."""
-    if kind is None or kind.number not in SPECIES or (yield from spots(index, keyframe, kind, UNSEEN)):
-        return False
-    for number in SPECIES:
-        if (yield from spots(index, keyframe, Kind(number, is_exact=True))):
-            return True
-    return False
 
 
 def _odds(probability: float) -> float:

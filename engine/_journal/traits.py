@@ -4,6 +4,7 @@ Asked "Is there an open door?" of a closed one, it agrees. Asked whether it is o
 """
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from longwatch.engine._base import with_article
@@ -133,6 +134,11 @@ def colour_of(name: str) -> Trait | None:
     answers = {colour: tuple(f" {word}" for word in words) for colour, words in _COLOURS.items()}
     wanted = tuple(answers.pop(colour) for colour in _SHADES[shade])
     return Trait(f"What color is the {noun}?", f"The {noun} is", wanted, tuple(answers.values()))
+
+
+def species_among(name: str, names: Iterable[str]) -> Trait:
+    others = tuple((f" {each}",) for each in sorted({*names} - {name}))
+    return Trait("What animal is this?", "It is a", ((f" {name}",),), others)
 
 
 def _state(noun: str, verb: str, state: str) -> Trait:

@@ -86,7 +86,7 @@ def _spoken_of(query: Query, answer: str, near: float | None) -> Iterator[Subjec
         is_unseen = is_denied and not (query.is_about_a_known_thing or each.ordinal is not None)
         is_only_an_it = each.is_only_an_it or is_unseen or each.owner is not None
         is_same_visit = is_denied and near is None  # a no names no other
-        is_several = each.is_several or bool(each.noun and plural(each.noun).split()[-1] in query.words)
+        is_several = each.is_several or any(plural(noun) in query.words for noun in each.noun.split()[-1:])
         own_near = each.near if is_same_visit else near
         yield replace(each, near=own_near, is_only_an_it=is_only_an_it, is_several=is_several)
         if each.owner:

@@ -4,13 +4,14 @@ import re
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._wording.names import first_thing, is_findable
+from longwatch.engine._wording.names import first_thing, is_findable, named
 from longwatch.engine._wording.query import OPEN, Query
 from longwatch.engine._wording.roles import Role, is_everyone, role_of, with_act
 from longwatch.engine._wording.subjects import Subject
 from longwatch.engine._wording.tagger import Parse
 
 _MEANWHILE = re.compile(r"\b(?:when|while|as|at the (?:time|moment)|by the time|during|once)\b[^,?]*,?")
+_WHAT_SORT = re.compile(r"what (?:kind|sort|type) of (\w+(?: \w+)?) (?:is|was) (?:that|this)")
 
 
 def of_one_frame(query: Query, kind: str, role: Role, parse: Parse) -> Query:
@@ -56,6 +57,8 @@ def _says_more(role: Role, parse: Parse) -> bool:
 
 
 def to_look_at(role: Role, parse: Parse) -> Subject | None:
+    if sort := _WHAT_SORT.fullmatch(" ".join(parse.tokens)):  # and not whatever was last spoken of
+        return named(sort[1].split())
     if role.is_named and is_findable(role.subject):
         return role.subject
     return first_thing(parse.tokens) or (role.subject if role.is_named else None)

@@ -31,7 +31,8 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
         subject = PERSON if is_past else Subject("two people")
         return replace(query, kind="count" if is_past else query.kind, subjects=(subject,), is_count=is_past)
     subjects = _all_explained(query, spoken_of)
-    if query.asks_only_who or query.is_count:  # "Who was it?" and "How many came?" need no earlier question
+    # "Who was it?" and "How many came?" need no earlier question.
+    if query.asks_only_who or query.is_count or "visits" in query.words:
         subjects = tuple(each if each.noun else replace(PERSON, ordinal=each.ordinal) for each in subjects)
     if _ARE_BOTH_THERE.match(text) and all(is_someone(each.noun) for each in spoken_of[:2]):
         both = Subject("two people", is_only_an_it=True)
@@ -106,6 +107,7 @@ def _is_of_anyone_else(query: Query, spoken_of: list[Subject]) -> bool:
         query.kind == "ever" and query.when == When()
     )  # a period may leave him out
     is_known = any(is_someone(each.noun) and not each.is_only_an_it for each in spoken_of[:3])
+    is_known &= query.is_presence or "them" not in query.words  # then a second person is no news
     return bool(
         is_asked
         and _ANYONE_ELSE.search(query.text)

@@ -15,7 +15,7 @@ from longwatch.engine._wording.subjects import Subject, read_subject
 from longwatch.engine._wording.tagger import Parse
 from longwatch.engine._wording.visit_queries import OF_VISITS, of_visits
 
-LEAST_CERTAINTY = 0.8
+LEAST_CERTAINTY = 0.7
 # The same question, of one frame and of a period.
 OVER_TIME = {"view": "recap", "is": "ever", "who": "list", "number": "count", "look": "detail"}
 _OF_ONE_FRAME = {**{past: frame for frame, past in OVER_TIME.items()}, "doings": "look"}

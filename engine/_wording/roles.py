@@ -129,7 +129,7 @@ def _passed_over(parse: Parse) -> list[str]:
     # Of an animal, running is only its way of coming.
     if said[:1] in (["run"], ["running"]) and w.ANYONE.intersection(parse.span("a")):
         return said
-    if not said or (said[0] in is_known and said[0] not in POSTURES - {"running"}):
+    if not said or said[0] in is_known - POSTURES:
         return []
     if parse.tokens[0] in w.BE and (said[0].endswith(("ing", "less")) or is_passive(said)):
         return said

@@ -385,5 +385,6 @@ def test_an_act_that_never_ended_has_no_time_of_ending():
 
 def test_a_recap_does_not_list_someone_who_stays_as_coming_and_going(staged, monkeypatch):
     monkeypatch.setattr(Looker, "phrase", lambda *_: told("a man"))
-    stream = watched(staged, {"a man": [(0, 60)], "a cat": [(10, 14), (30, 34)]}, range(61))
+    changes = [(10, 14), (30, 34)]  # to the index, but not to the captions
+    stream = watched(staged, {"a man": [(0, 60)], "a cat": changes, "a van": changes}, range(61))
     assert len(stream.events()) == 2 and chat(stream, "What happened?") == "At 0:00: A man."

@@ -91,6 +91,16 @@ def test_the_detector_tips_only_a_doubt(showing, monkeypatch, thing, agreement, 
     assert (finish(check(*showing((thing, probability, LEFT)), thing)) > 0) == is_there
 
 
+@pytest.mark.parametrize(("odds", "is_there"), [(1.0, True), (-1.0, False)])
+def test_an_animal_that_the_detector_misses_must_be_what_the_model_names(
+    showing, monkeypatch, odds, is_there
+):
+    monkeypatch.setattr(checking, "agreement", lambda *_: at_once(3.0))
+    monkeypatch.setattr(checking, "odds_of_trait", lambda *_: at_once(odds))
+    monkeypatch.setattr(checking, "_look_closer", lambda *given: at_once(given[-1]))
+    assert (finish(check(*showing(("a chair", 0.99, LEFT)), "a dog")) > 0) == is_there
+
+
 def test_an_animal_that_the_detector_takes_for_another_needs_more_than_a_yes(showing, monkeypatch):
     monkeypatch.setattr(checking, "agreement", lambda *_: at_once(2.5))
     cat = [("an animal", 0.99, LEFT), ("a cat", 0.99, LEFT)]

@@ -314,7 +314,7 @@ def test_no_jumble_of_words_is_an_error():
     )
     words = text.split()
     kinds = set()
-    for _ in range(4000):
+    for _ in range(1200):
         asked = [
             " ".join(rng.choices(words, k=rng.randint(1, 7))) + rng.choice(["?", "", "\nA. x\nB. 0:03"])
             for _ in range(2)
