@@ -102,7 +102,7 @@ def _answered(query: Query, answer: str) -> list[Subject]:
     said = re.sub(r"\b(an?) \w+, \w+(?= \w)", r"\1", answer[:MAX_CHARACTERS].lower())  # "a small, shiny coin"
     words = words_of(_COLOURED.sub("", said))
     subject, _ = read_subject(list(itertools.dropwhile(lambda word: word not in ("a", "an"), words)))
-    is_thing = subject and subject.noun and subject.noun.split()[-1] not in w.PEOPLE
+    is_thing = subject and subject.noun and subject.noun.split()[-1] not in w.PEOPLE | {"group", "crowd"}
     return [Subject(subject.noun, is_only_an_it=True)] if subject and is_thing else []
 
 
@@ -123,7 +123,7 @@ def _in_context(sentence: Sentence, clock: Clock, previous: Query, spoken_of: li
             raise
         return OPEN
     if when is None and spoken_of and (time := spoken_of[0].near) is not None and time < clock.now:
-        text, when = _timed_by_the_answer(text, time, read)
+        text, when = _timed_by_the_answer(text, time + previous.is_leaving, read)  # once it had gone
     if previous.kind not in ("open", "which"):
         repeat = as_a_repeat(text, read) if when is None else read
         if repeat.kind == "same" and (again := repeated(previous, repeat, when, spoken_of)):

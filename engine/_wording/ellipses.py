@@ -10,7 +10,7 @@ from longwatch.engine._wording.words import rewritten
 
 LIKELY, SURE = 0.25, 0.6  # the completer's certainty; the second to outweigh a plain repeat of the question
 BARE_WORDS = 4
-_OF_THE_SAME_VISIT = ("when", "long", "times", "way", "next")
+_OF_THE_SAME_VISIT = ("when", "long", "times", "next")
 _PLAIN = re.compile(r"([a-z\d ,'-]|(?<=\d)[:.](?=\d)){1,100}[ ?!.]*")  # so that nothing is lost by copying
 # These ask about the last answer, which the completer doesn't see.
 _OF_THE_ANSWER = (

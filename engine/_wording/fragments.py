@@ -33,10 +33,11 @@ def going_on_from(previous: Query, typed: str) -> Query | None:
     if re.fullmatch(r"who( was (it|that))?", text) and previous.kind in ("ever", "when", "count"):
         is_of_people = previous.subjects[0].noun == PERSON.noun and not previous.asks_if_empty
         return replace(_WHO, subjects=previous.subjects, when=previous.when) if is_of_people else None
-    if re.fullmatch("how many|(just|only) (the )?one", text) and len(previous.subjects) == 1:
+    if re.fullmatch("(by )?how many( now)?|(just|only) (the )?one", text) and len(previous.subjects) == 1:
         kind: Kind = previous.kind if previous.kind in ("now", "at") else "count"
+        kind, when = ("now", When()) if text.endswith("now") else (kind, previous.when)
         text = f"how many {plural(previous.subjects[0].noun)} are there"
-        return Query(kind, previous.subjects, previous.when, text, is_reworded=True, is_count=True)
+        return Query(kind, previous.subjects, when, text, is_reworded=True, is_count=True)
     if (
         step := re.fullmatch(rf"({LENGTH}) (?:(later|after)|earlier|before)( that)?", text)
     ) and since == until:

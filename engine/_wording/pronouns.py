@@ -77,6 +77,10 @@ def _candidates(query: Query, spoken_of: list[Subject]) -> list[Subject]:
     if "it" in query.words:  # which is nobody who was only asked about
         spoken_of = [each for each in spoken_of if not (each.is_only_an_it and each.bare in w.PEOPLE)]
     pronouns = {w.PRONOUNS[word] for word in query.words if w.PRONOUNS.get(word)}
+    if "it" in query.words and query.kind == "now" and query.is_yes_no and not pronouns:
+        # "Is it still there?" is of the van, and not of whoever was sought in it.
+        doers = [each for each in spoken_of if each.is_only_an_it or _PLACE.search(each.extra)]
+        return [each for each in spoken_of if not (each in doers and is_someone(each.noun))]
     lone = [each for each in spoken_of if each.noun in _HE_OR_SHE and not each.is_several]
     people = {each.noun for each in spoken_of if is_someone(each.noun) and not each.is_only_an_it}
     if pronouns != {PERSON.noun} or not lone or not (len(people) > 1 or _OF_THEM.search(query.text)):

@@ -20,7 +20,7 @@ _ENDS = w.LEAVING | w.word_set(
 )
 _GOES_OUT = re.compile(r"\b(go|goes|gone|went) (out|off)\b")
 _BESIDE = w.word_set("past near by beside at to around behind")
-_ON = w.word_set("on onto into at to")
+_ON, _OWNING = w.word_set("on onto into at to"), w.word_set("his its their my")
 _STARTS = w.word_set("start starts started begin begins began")
 
 
@@ -142,8 +142,9 @@ def _completed(parse: Parse) -> Parse:
     for at in range(1, len(tags)):
         before, own = tags[at - 1 : at + 1]
         is_object = before in ("a!", "b!") and own in ("a+", "b+") and not is_a_trait(tokens[at : at + 1])
-        is_object |= before in ("a!", "b!") and not own and tokens[at - 1] in _ON and tokens[at] in w.DEFINITE
-        if is_object or (before and tokens[at - 1] in ("a", "an", "the", "its", "their", "my")):
+        is_cut_off = tokens[at - 1] in _OWNING or (tokens[at - 1] in _ON and tokens[at] in w.DEFINITE)
+        is_object |= before in ("a!", "b!") and not own and is_cut_off
+        if is_object or (before and tokens[at - 1] in ("a", "an", "any", "the")):
             tags[at] = before
         elif not before and own == "a!" and tokens[at - 1] in ("a", "an", "the"):  # no verb
             tags[at] = ""

@@ -97,6 +97,13 @@ def test_where_it_was_is_not_who_it_is():
         ((A_MAN, "Was he running?"), ("ever", ["a man running"])),
         ((A_MAN, "What kind of tree was that?"), ("detail", ["a tree"])),
         (("How many visits were there?",), ("count", ["a person"])),
+        ((A_MAN, "their hair colour?"), ("detail", ["a man"])),
+        ((A_MAN, "Has there been any dancing?"), ("ever", ["a dancing"])),
+        ((("Did anyone leave?", "Yes. Last in view at 0:09."), "how many now?"), ("now", ["a person"])),
+        (
+            (A_VAN, ("Did anyone get out of it?", "No. I saw nobody in the van."), "Can you still see it?"),
+            ("now", ["a van"]),
+        ),
         ((A_MAN, "any lorries?"), ("ever", ["a lorry"])),
         ((A_MAN, "his boots, what colour"), ("detail", ["a man"], "What colour were his boots?")),
         ((A_MAN, "Has the driver left?"), ("ever", ["a driver"])),
