@@ -263,10 +263,11 @@ class Stream:
 
     def picture(self, moment_id: int) -> bytes | None:
         """A JPEG of a moment at the largest size kept, or None once it has left both memories."""
-        keyframe, time = self._journal.get(moment_id), self.time_of(moment_id)
-        if not keyframe and time is not None and self.thumbnail(moment_id):  # an earlier one may stand for it
-            keyframe = next(iter(self._journal.between(time, time)), None)
-        return keyframe.picture if keyframe else self.thumbnail(moment_id)
+        if keyframe := self._journal.get(moment_id):
+            return keyframe.picture
+        thumbnail, time = self.thumbnail(moment_id), self.time_of(moment_id)
+        standing_for_it = self._journal.between(time, time) if thumbnail and time is not None else []
+        return standing_for_it[0].picture if standing_for_it else thumbnail
 
     def moment_at(self, time: float) -> int | None:
         """The id of the journal's keyframe that stands for this time, if there is one."""

@@ -58,15 +58,7 @@ def look(
         reply.write(lead + (yield from _refereed(reply, seen, question)))
     else:
         yield from _streamed(reply, seen, lead, max_sentences)
-    is_of_a_place = (
-        WHERE.match(query.text) and query.subjects and not (query.asks_for_a_side or reply.has_form)
-    )
-    if (
-        is_of_a_place
-        and not query.subjects[0].side
-        and (yield from spots(reply.journal.index, keyframe, kind_of(head_of(_meant(reply)))))
-    ):
-        reply.remark(f"{_stop(reply)} {(yield from side(reply, keyframe, _meant(reply)))}")
+    yield from _add_its_side(reply, keyframe)
     if is_dated:
         reply.cite([keyframe])
     if query.kind == "match" and re.match(r"[Nn]o\b", reply.draft.text):
@@ -75,17 +67,25 @@ def look(
         reply.remark(f"{_stop(reply)} That was at {reply.clock.say(keyframe.start)}.")
 
 
+def _add_its_side(reply: Reply, keyframe: Keyframe) -> Steps[None]:
+    """To a "where?", which the model answers with the place that the camera watches."""
+    query = reply.query
+    if reply.has_form or not (WHERE.match(query.text) and query.subjects):
+        return
+    thing, is_told = _meant(reply), query.asks_for_a_side or query.subjects[0].side
+    if not is_told and (yield from spots(reply.journal.index, keyframe, kind_of(head_of(thing)))):
+        reply.remark(f"{_stop(reply)} {(yield from side(reply, keyframe, thing))}")
+
+
 def _stop(reply: Reply) -> str:
     return "" if reply.draft.text.endswith((".", "!", "?")) else "."
 
 
 def _meant(reply: Reply) -> str:
     """The chat may have spoken only of "someone", yet "she" isn't the man beside her."""
-    thing, named = (
-        reply.query.subjects[0].thing,
-        {*map(PRONOUNS.get, reply.query.words)} & {"a man", "a woman"},
-    )
-    return str(*named) if thing == PERSON.thing and len(named) == 1 else thing
+    thing = reply.query.subjects[0].thing
+    named = {PRONOUNS[word] for word in reply.query.words if word in PRONOUNS} & {"a man", "a woman"}
+    return named.pop() if thing == PERSON.thing and len(named) == 1 else thing
 
 
 def _may_be_refereed(reply: Reply, keyframe: Keyframe) -> Steps[bool]:

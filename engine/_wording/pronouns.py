@@ -65,9 +65,9 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
 def _unexplained(query: Query) -> Query:
     if query.kind in ("now", "at"):
         return replace(query, subjects=(), is_presence=False)
-    return (
-        Query("unsure") if query.kind in ("when", "duration") else OPEN
-    )  # the KV memory would invent a time
+    if query.kind in ("when", "duration"):  # the KV memory would invent a time
+        return Query("unsure")
+    return OPEN
 
 
 def _candidates(query: Query, spoken_of: list[Subject]) -> list[Subject]:

@@ -62,3 +62,9 @@ def rotate(vectors, cos, sin):
     """The textbook rotation, with transformers' tables."""
     first, second = vectors.chunk(2, -1)
     return vectors * cos + torch.cat([-second, first], -1) * sin
+
+
+def at_once(result):
+    """Steps that only give this result."""
+    yield None
+    return result

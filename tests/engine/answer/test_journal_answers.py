@@ -11,6 +11,7 @@ from longwatch.engine._answer.phrases import Phrases
 from longwatch.engine._answer.visits import WHO_IS_MEANT
 from longwatch.engine._journal import Looker, Visit
 from longwatch.engine._wording import Clock, Subject
+from support.inside import at_once
 from support.staged import THINGS, frames, stage
 from support.tiny import save_index, use_index
 
@@ -35,11 +36,6 @@ def watched(staged, script, seconds):
 @pytest.fixture(scope="module")
 def room(staged):
     return watched(staged, SCRIPT, range(76))
-
-
-def told(text):
-    yield None
-    return text
 
 
 def chat(stream, *questions):
@@ -384,7 +380,7 @@ def test_an_act_that_never_ended_has_no_time_of_ending():
 
 
 def test_a_recap_does_not_list_someone_who_stays_as_coming_and_going(staged, monkeypatch):
-    monkeypatch.setattr(Looker, "phrase", lambda *_: told("a man"))
+    monkeypatch.setattr(Looker, "phrase", lambda *_: at_once("a man"))
     changes = [(10, 14), (30, 34)]  # to the index, but not to the captions
     stream = watched(staged, {"a man": [(0, 60)], "a cat": changes, "a van": changes}, range(61))
     assert len(stream.events()) == 2 and chat(stream, "What happened?") == "At 0:00: A man."

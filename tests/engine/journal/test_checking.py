@@ -22,7 +22,7 @@ from longwatch.engine._journal.traits import act_question, colour_of, head_of, t
 from longwatch.engine._wording import read_condition
 from support.cards import noise
 from support.families import save_family
-from support.inside import feed
+from support.inside import at_once, feed
 
 
 @pytest.mark.parametrize(
@@ -52,11 +52,6 @@ def test_a_thing_is_no_rival_of_its_own_name_or_group():
 
     assert "a cat" in rivals("a brown dog") and "a dog" not in rivals("a brown dog")
     assert not {"a cat", "a parrot", "a floor"} & rivals("an animal")
-
-
-def at_once(result):
-    yield None
-    return result
 
 
 @pytest.fixture

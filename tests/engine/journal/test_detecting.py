@@ -21,14 +21,9 @@ from longwatch.engine._journal import (
 from longwatch.engine._journal.traits import trait_of
 from longwatch.engine._model import choose_placement
 from support.cards import noise
-from support.inside import feed
+from support.inside import at_once, feed
 
 LEFT, MIDDLE, RIGHT = ((at, 0.3, at + 0.1, 0.7) for at in (0.1, 0.45, 0.8))
-
-
-def at_once(result):
-    yield None
-    return result
 
 
 @pytest.fixture
