@@ -169,10 +169,12 @@ class Ingest:
             unseen = group[bool(self._lone) :]
             glimpses = yield from self._glance(unseen)
             before = batch.units[-1].features if batch.units else state.newest_features
-            features = before
-            if features is None or not (glimpses and self._has_seen_keyframe):
+            features, is_alike = before, before and self._is_much_the_same(group[-1], glimpses)
+            if is_alike and not self._watches:
+                features = None  # few such frames are ever looked at, and a look encodes what it must
+            elif features is None or not (glimpses and self._has_seen_keyframe):
                 features = yield from state.stopwatch.steps("vision", self.eye([each.rgb for each in group]))
-            if features is before or (before and self._is_much_the_same(group[-1], glimpses)):
+            if features is None or features is before or is_alike:
                 batch = yield from self._enter(batch)
                 self._count(group)
                 self._journal.note(group, glimpses, None, features)
