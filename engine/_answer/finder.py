@@ -8,6 +8,7 @@ from longwatch.engine._journal import (
     BLINK_SECONDS,
     DESCRIBED_PERSON,
     DOUBTED_ODDS,
+    ActSearch,
     Looker,
     Search,
     Visit,
@@ -34,9 +35,8 @@ class Finder:
     def search(self, subject: Subject, least_odds: float = 0) -> Search:
         """A later call for the same subject goes on with the same search."""
         if (key := (subject, least_odds)) not in self._searches:
-            self._searches[key] = Search(
-                self._looker, subject.thing, *self._query.when, least_odds, is_act=bool(subject.act)
-            )
+            search = ActSearch if subject.act else Search
+            self._searches[key] = search(self._looker, subject.thing, *self._query.when, least_odds)
         return self._searches[key]
 
     def stays(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:

@@ -9,10 +9,10 @@ from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.pictures import decoded
-from longwatch.engine._journal.spotting import Spot, spots
-from longwatch.engine._journal.traits import head_of
+from longwatch.engine._journal.spotting import LIKELY, Spot, spots
+from longwatch.engine._journal.traits import head_of, takes_company
 
-MAX_CANDIDATES, LIKELY = 5, 0.75  # the detector's probability
+MAX_CANDIDATES = 5
 MARGIN, NARROWEST = 1.25, 0.75  # times a box's size; the shorter side against the longer
 PLAIN_AREA = 0.08  # of the picture; a lone thing this large reads well enough as it is
 FOREGROUND, HALF = 0.3, 0.55  # of the largest box's area; of the picture's width
@@ -27,6 +27,8 @@ def close_up_of(
     if found and len(found) == 1 and found[0].area >= (FILLING_AREA if is_needed else PLAIN_AREA):
         return keyframe
     spot = yield from spot_of(looker, keyframe, thing)
+    if spot and takes_company(thing):
+        spot = spot._replace(neighbours=())
     return spot and (yield from enlarged(looker, keyframe, spot))
 
 
@@ -73,4 +75,4 @@ def enlarged(looker: Looker, keyframe: Keyframe, spot: Spot) -> Steps[Keyframe]:
     width, height = max(width, NARROWEST * height / aspect), max(height, NARROWEST * width * aspect)
     x, y = (left + right) / 2, (top + bottom) / 2
     zone = max(0, x - width / 2), max(0, y - height / 2), min(1, x + width / 2), min(1, y + height / 2)
-    return (yield from looker.part(keyframe, zone))
+    return (yield from looker.part(keyframe, zone, spot))

@@ -81,6 +81,8 @@ def _onwards(
         around = yield from places(index, last.keyframe, kind, FOLLOWED)
         match = _match(last, seen, [each for each in around if not each.spot.is_part_of(last.spot)])
         is_steady = match is not None and last.distance(match) < STEADY
+        if match is None and to == at + 1 and _is_on_its_way_out(found):
+            return found  # or it would pass to whoever comes in there next
         if match is None or not (is_steady or to == at + hidden + 1):  # then it set off somewhere between
             stride, hidden = max(1, (to - at - hidden) // 2), hidden + (to == at + hidden + 1)
         else:
@@ -88,6 +90,13 @@ def _onwards(
             at, hidden = to, 0
             found.append(match)
     return None
+
+
+def _is_on_its_way_out(found: list[Place]) -> bool:
+    """One more step like its last would take its middle out of the picture."""
+    return len(found) > 1 and not all(
+        0 < 2 * last - before < 1 for before, last in zip(found[-2].spot.centre, found[-1].spot.centre, strict=True)
+    )
 
 
 def _match(last: Place, seen: list[Place], rivals: list[Place]) -> Place | None:

@@ -35,7 +35,7 @@ def individuals(looker: Looker, visit: Visit, thing: str) -> Steps[list[Visit]]:
     for own in _mended(courses):
         start, end = own[0].keyframe.start, own[-1].keyframe.end
         if end - start > BLINK_SECONDS:
-            clearest = max(own, key=lambda place: place.spot.area * (place.spot.probability >= PLAIN))
+            clearest = max(own, key=lambda place: place.spot.clarity)
             stays.append(
                 Visit(start, end, (yield from alone(looker, clearest.keyframe, clearest.spot)), visit.odds)
             )

@@ -9,8 +9,9 @@ from torch import Tensor
 from longwatch.engine._base import FinishReason, Steps, Zone
 from longwatch.engine._journal.journal import Journal
 from longwatch.engine._journal.keyframe import Keyframe
-from longwatch.engine._journal.pictures import cropped, decoded
+from longwatch.engine._journal.pictures import covered, cropped, decoded
 from longwatch.engine._journal.referee import Impression
+from longwatch.engine._journal.spotting import Spot
 from longwatch.engine._model import Tokens
 from longwatch.engine._reading import Reading, generate
 
@@ -37,16 +38,17 @@ class Looker:
         self._state = journal.state
         self._on_look = on_look
         self._last: _Prefilled | None = None
-        self._parts: dict[tuple[Keyframe, Zone], Keyframe] = {}
+        self._parts: dict[tuple[Keyframe, Zone, Spot | None], Keyframe] = {}
         self._impressions: dict[Keyframe, Impression] = {}
 
-    def part(self, keyframe: Keyframe, zone: Zone) -> Steps[Keyframe]:
-        """A keyframe of its own, which is in no journal."""
+    def part(self, keyframe: Keyframe, zone: Zone, only: Spot | None = None) -> Steps[Keyframe]:
+        """A keyframe of its own, which is in no journal. The neighbours of `only` are covered in it."""
         assert self.journal.index is not None
-        if (part := self._parts.get((keyframe, zone))) is None:
-            rgb = cropped(decoded(keyframe.picture), zone)
+        if (part := self._parts.get((keyframe, zone, only))) is None:
+            rgb = decoded(keyframe.picture)
+            rgb = cropped(covered(rgb, only.neighbours, only.zone) if only else rgb, zone)
             part = Keyframe.of(-1, rgb, keyframe.start, (yield from self.journal.index.picture(rgb)))
-            self._parts[keyframe, zone] = part
+            self._parts[keyframe, zone, only] = part
             if len(self._parts) > MAX_PARTS:
                 del self._parts[next(iter(self._parts))]
         return part

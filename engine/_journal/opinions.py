@@ -24,14 +24,18 @@ def refereed(
     looker: Looker, keyframe: Keyframe, close_up: Keyframe, thing: str, agreed: float
 ) -> Steps[float]:
     """The log-odds of `thing`, given the `agreement`. `close_up` may be the keyframe itself."""
-    question = act_question(thing)
-    odds = yield from _odds_of_yes(looker, close_up, question or f"is there {thing}?")
-    if (head := head_of(thing)) != thing and odds > 0:
-        odds = min(odds, (yield from _odds_of_yes(looker, close_up, f"is there {head}?")) + HEAD_SLACK)
-    if question is None:
+    odds = yield from referees_odds(looker, close_up, thing)
+    if (question := act_question(thing)) is None:
         return OWN_WEIGHT * agreed + REFEREE_WEIGHT * odds - DOUBT
     own = yield from _own_odds(looker, keyframe, question.capitalize())
     return ACT_AGREEMENT_WEIGHT * agreed + ACT_WEIGHT * (own + odds) - ACT_DOUBT
+
+
+def referees_odds(looker: Looker, close_up: Keyframe, thing: str) -> Steps[float]:
+    odds = yield from _odds_of_yes(looker, close_up, act_question(thing) or f"is there {thing}?")
+    if (head := head_of(thing)) != thing and odds > 0:
+        return min(odds, (yield from _odds_of_yes(looker, close_up, f"is there {head}?")) + HEAD_SLACK)
+    return odds
 
 
 def odds_of_amount(looker: Looker, keyframe: Keyframe, plural: str, least: int) -> Steps[float | None]:

@@ -1,6 +1,7 @@
 """Decoding, cropping and comparing pictures."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ SKETCH_EDGE, CELLS = 256, 32  # frames are compared at this size, in this many c
 CHANGE_LEVELS = 10.0  # root mean square difference of a cell, out of 255
 MAX_GAIN = 1.25  # a camera's exposure may move this much without anything having changed
 LEAST_RELIGHTING, MAX_RELIGHTING = 1.15, 2.2  # a greater change may show what couldn't be seen before
+GREY = 128
 
 Sketch = NDArray[np.float32]
 
@@ -21,9 +23,21 @@ def decoded(jpeg: bytes) -> Pixels:
 
 
 def cropped(rgb: Pixels, zone: Zone) -> Pixels:
+    return np.ascontiguousarray(rgb[_pixels_of(rgb, zone)])
+
+
+def covered(rgb: Pixels, zones: Sequence[Zone], spared: Zone) -> Pixels:
+    """With those zones painted grey."""
+    painted = rgb.copy()
+    for zone in zones:
+        painted[_pixels_of(rgb, zone)] = GREY
+    painted[_pixels_of(rgb, spared)] = rgb[_pixels_of(rgb, spared)]
+    return painted
+
+
+def _pixels_of(rgb: Pixels, zone: Zone) -> tuple[slice, slice]:
     (height, width, _), (left, top, right, bottom) = rgb.shape, zone
-    rows = slice(int(top * height), math.ceil(bottom * height))
-    return np.ascontiguousarray(rgb[rows, int(left * width) : math.ceil(right * width)])
+    return slice(int(top * height), math.ceil(bottom * height)), slice(int(left * width), math.ceil(right * width))
 
 
 def sketch_of(rgb: Pixels) -> Sketch:

@@ -5,6 +5,7 @@ import itertools
 import math
 import re
 import statistics
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import torch
@@ -38,7 +39,6 @@ SORT_OF_PERSON = re.compile(r"(?!a person$).*\b(man|woman|person|child|boy|girl)
 MAX_LONE_KEYFRAMES = 120  # in a longer stay, one person may have taken another's place
 SAME_PERSON = 0.8  # cosine
 WORSE_MATCH = 1.0  # log-odds
-ACT_SHARE = 0.5  # of the best log-odds
 OTHER_PERSON = 0.015  # a visit whose scores are this far below those of the best is someone else's
 
 
@@ -59,16 +59,8 @@ class Visit(NamedTuple):
 class Search:
     """For a thing's visits that touch a period, each whole. Later calls go on from earlier ones."""
 
-    def __init__(
-        self,
-        looker: Looker,
-        thing: str,
-        since: float,
-        until: float,
-        least_odds: float = 0,
-        is_act: bool = False,
-    ) -> None:
-        self._looker, self._thing, self._least_odds, self._is_act = looker, thing, least_odds, is_act
+    def __init__(self, looker: Looker, thing: str, since: float, until: float, least_odds: float = 0) -> None:
+        self._looker, self._thing, self._least_odds = looker, thing, least_odds
         self._keyframes = keyframes = list(looker.journal.keyframes)
         self._vectors = torch.stack([each.vector for each in keyframes]) if keyframes else torch.empty(0)
         self._scores: list[float] = []
@@ -77,8 +69,7 @@ class Search:
             [each.end >= since and each.start <= until for each in keyframes], dtype=torch.bool
         )
         self._is_described = bool(DESCRIBED_PERSON.match(thing))
-        is_a_sort = SORT_OF_PERSON.match(thing) and not is_act
-        self._anyone = Search(looker, "a person", since, until) if is_a_sort else None
+        self._anyone = Search(looker, "a person", since, until) if SORT_OF_PERSON.match(thing) else None
         self._found: list[Visit] = []
         self._lowest_yes, self._highest_no = math.inf, -math.inf  # index scores of the frames looked at
         self._looks = 0
@@ -88,16 +79,16 @@ class Search:
     def is_cut_short(self) -> bool:
         return self._looks >= MAX_LOOKS
 
+    @property
+    def _patience(self) -> int:
+        return PATIENCE * (1 if self._found else 2)
+
     def visits(
         self, limit: float = math.inf, only: Literal["first", "last"] | None = None
     ) -> Steps[list[Visit]]:
         """Oldest first. With a `limit`, the clearest so many."""
         misses = 0
-        while (
-            misses < PATIENCE * (1 if self._found else 2)
-            and len(self._joined()) < limit
-            and not self.is_cut_short
-        ):
+        while misses < self._patience and len(self._joined()) < limit and not self.is_cut_short:
             if only and self._found:
                 edge = self._joined()[0].start if only == "first" else self._joined()[-1].end
                 starts = torch.tensor([each.start for each in self._keyframes], dtype=torch.float64)
@@ -116,9 +107,11 @@ class Search:
             between = [each for each in self._keyframes if before.end < each.start < after.start]
             if between and after.start - before.end <= SHORT_ABSENCE_SECONDS and not self.is_cut_short:
                 self._looks += 1
-                odds = yield from check(self._looker, middle := between[len(between) // 2], self._thing)
-                if odds >= FIRST_YES:
-                    self._found.append(Visit(before.end, after.start, middle, odds))
+                if (yield from self._goes_on_in(middle := between[len(between) // 2])):
+                    self._found.append(Visit(before.end, after.start, middle, 0))
+
+    def _goes_on_in(self, keyframe: Keyframe) -> Steps[bool]:
+        return (yield from check(self._looker, keyframe, self._thing)) >= FIRST_YES
 
     def around(self, time: float) -> Steps[list[Visit]]:
         """The visit nearest to this time, if there is any."""
@@ -190,12 +183,8 @@ class Search:
         if odds > 0:
             self._is_open[at] = False
             self._least_odds = self._least_odds if self._found else self._bar_below(odds + self._least_odds)
-            first = stay[0] if stay else (yield from self._spread(at, odds, -1))
-            last = stay[-1] if stay else (yield from self._spread(at, odds, 1))
-            if self._is_act or (first == 0 and not stay):
-                first = yield from self._edge(at, first)
-            if self._is_act or (last == len(self._keyframes) - 1 and not stay):
-                last = yield from self._edge(at, last)
+            first = stay[0] if stay else (yield from self._reach(at, odds, -1))
+            last = stay[-1] if stay else (yield from self._reach(at, odds, 1))
             # At its ends a thing is half in view.
             inner = [each for each in range(first + 1, last) if self._is_sought[each]]
             best = self._keyframes[max(inner or [at], key=self._scores.__getitem__)]
@@ -208,10 +197,7 @@ class Search:
 
     def _bar_below(self, best: float) -> float:
         """The rest are judged against the best match, since the check half agrees to a near miss."""
-        bar = (
-            min(FIRST_YES, max(DOUBTED_ODDS, best - WORSE_MATCH)) if self._is_described else self._least_odds
-        )
-        return max(bar, min(best * ACT_SHARE, best - WORSE_MATCH)) if self._is_act else bar
+        return min(FIRST_YES, max(DOUBTED_ODDS, best - WORSE_MATCH)) if self._is_described else self._least_odds
 
     def _lone_stay(self, at: int) -> Steps[range]:
         """If a sort of person is sought, and someone came alone: the keyframes from then until they left."""
@@ -246,13 +232,27 @@ class Search:
         starts = [each.start for each in self._keyframes]
         return range(bisect.bisect_left(starts, since), bisect.bisect_right(starts, until))
 
-    def _spread(self, at: int, odds: float, direction: int) -> Steps[int]:
-        """How far the visit reaches. Only a frame whose score lies between a yes and a no needs a look."""
-        checked = at  # twins are of this one, since twins of twins could drift to an empty room
+    def _reach(self, at: int, odds: float, direction: int) -> Steps[int]:
+        """The visit's last place that way. A small thing hardly moves the scores, so "all along" gets a look."""
+        furthest = yield from self._spread(at, odds, direction)
+        if furthest == at or 0 < furthest < len(self._keyframes) - 1 or (yield from self._shows(furthest)):
+            return furthest
+        edge = yield from self._edge(at, furthest)
+        self._is_open[min(edge, furthest) + 1 : max(edge, furthest)] = True  # it may be back there
+        return edge
+
+    def _onward(self, at: int, direction: int) -> Iterator[int]:
+        """The places that are still open, up to a pause in the pictures."""
         while 0 <= (next_at := at + direction) < len(self._keyframes) and self._is_open[next_at]:
             before, after = (self._keyframes[each] for each in sorted((at, next_at)))
             if after.start - before.end > self._longest_pause:
-                break
+                return
+            yield (at := next_at)
+
+    def _spread(self, at: int, odds: float, direction: int) -> Steps[int]:
+        """Only a frame whose score lies between a yes and a no needs a look."""
+        checked = at  # twins are of this one, since twins of twins could drift to an empty room
+        for next_at in self._onward(at, direction):
             score, checked_score = self._scores[next_at], self._scores[checked]
             is_sure = score >= self._lowest_yes - SCORE_MARGIN and score > self._highest_no
             is_twin = float(self._vectors[checked] @ self._vectors[next_at]) >= TWIN
@@ -267,36 +267,36 @@ class Search:
             self._is_open[at := next_at] = False
         return at
 
-    def _edge(self, inside: int, furthest: int) -> Steps[int]:
-        """An act or a small thing hardly moves the index's vectors, so its visit may have spread too far."""
-        if furthest == inside or (yield from self._look(outside := furthest)) > 0:
-            return furthest
+    def _edge(self, inside: int, outside: int) -> Steps[int]:
         while abs(outside - inside) > 1:
-            is_shown = (yield from self._look(middle := (inside + outside) // 2)) > 0
+            is_shown = yield from self._shows(middle := (inside + outside) // 2)
             inside, outside = (middle, outside) if is_shown else (inside, middle)
-        # It may be done again there.
-        self._is_open[min(outside, furthest) + 1 : max(outside, furthest)] = True
         return inside
 
+    def _shows(self, at: int) -> Steps[bool]:
+        return (yield from self._look(at)) > 0
+
     def _look(self, at: int) -> Steps[float]:
-        odds = (yield from check(self._looker, self._keyframes[at], self._thing)) - self._least_odds
-        score = self._scores[at]
+        odds, score = (yield from self._above_the_bar(self._keyframes[at])), self._scores[at]
         self._looks += 1
         if odds > CLEAR_YES:
             self._lowest_yes = min(self._lowest_yes, score)
         elif odds <= 0:
             self._is_open[at] = False
-            if not (yield from self._is_crowded(at)):
-                self._highest_no = max(self._highest_no, score)
-                # A twin may differ in just the small thing that is sought, but then it scores higher.
-                is_no_better = torch.tensor(self._scores) <= score + SCORE_MARGIN
-                self._is_open &= ~(is_no_better & (self._vectors @ self._vectors[at] >= TWIN))
+            yield from self._rule_out_others(at)
         return odds
 
-    def _is_crowded(self, at: int) -> Steps[bool]:
-        """Then whoever is sought may only be hidden, and a no says little of other frames."""
-        kind = ANYONE if self._anyone else None
-        return len((yield from spots(self._looker.journal.index, self._keyframes[at], kind)) or ()) > 1
+    def _above_the_bar(self, keyframe: Keyframe) -> Steps[float]:
+        return (yield from check(self._looker, keyframe, self._thing)) - self._least_odds
+
+    def _rule_out_others(self, at: int) -> Steps[None]:
+        """By a no for this one. In a crowd, whoever is sought may only be hidden."""
+        kind, score = ANYONE if self._anyone else None, self._scores[at]
+        if len((yield from spots(self._looker.journal.index, self._keyframes[at], kind)) or ()) <= 1:
+            self._highest_no = max(self._highest_no, score)
+            # A twin may differ in just the small thing that is sought, but then it scores higher.
+            is_no_better = torch.tensor(self._scores) <= score + SCORE_MARGIN
+            self._is_open &= ~(is_no_better & (self._vectors @ self._vectors[at] >= TWIN))
 
     def _joined(self) -> list[Visit]:
         joined: list[Visit] = []

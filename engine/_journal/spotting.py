@@ -9,7 +9,7 @@ from longwatch.engine._journal.index import Index
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.pictures import decoded
 
-CERTAIN, PLAIN, UNSEEN = 0.97, 0.95, 0.25  # probabilities; from the second, a thing is counted
+CERTAIN, PLAIN, LIKELY, UNSEEN = 0.97, 0.95, 0.75, 0.25  # probabilities; from the second, a thing is counted
 SAME_THING = 0.7  # of the area that two boxes cover together
 INSIDE = 0.9  # of the smaller one's area
 
@@ -17,10 +17,17 @@ INSIDE = 0.9  # of the smaller one's area
 class Spot(NamedTuple):
     probability: float
     zone: Zone
+    neighbours: tuple[Zone, ...] = ()  # the others of its kind
 
     @property
     def area(self) -> float:
         return _area(self.zone)
+
+    @property
+    def clarity(self) -> float:
+        """Highest for one that is large and stands apart."""
+        shared = sum(_shared(self.zone, each) for each in self.neighbours) / self.area
+        return self.area * max(0, 1 - shared) ** 2 * (self.probability >= PLAIN)
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -52,10 +59,15 @@ def spots(
     found: list[Spot] = []
     for number, probability, left, top, right, bottom in keyframe.detections.tolist():
         zone = left, top, right, bottom
-        is_wanted = number == kind.number and probability >= least and _area(zone) > 0
+        is_wanted = number == kind.number and probability >= min(least, LIKELY) and _area(zone) > 0
         if is_wanted and all(_overlap(zone, each.zone) < SAME_THING for each in found):
             found.append(Spot(probability, zone))
-    return found
+    likely = [each for each in found if each.probability >= LIKELY]
+    return [
+        spot._replace(neighbours=tuple(each.zone for each in likely if each is not spot))
+        for spot in found
+        if spot.probability >= least
+    ]
 
 
 def odds_of_at_least(

@@ -113,6 +113,11 @@ def alternatives_of(thing: str) -> tuple[str, str] | None:
     return f"{first} {second.split()[-1]}" if first.split()[-1] in _SHADES else first, second
 
 
+def takes_company(thing: str) -> bool:
+    """Whether it is seen only with another person, as "a man with a child" or "a man hugging someone" is."""
+    return len(re.findall(rf"\b(?:{_PERSON}|some(?:one|body)|other|hug|fight|kiss)", thing)) + bool(amount_of(thing)) > 1 or bool(amount_of(thing))
+
+
 def takes_reading(thing: str) -> bool:
     return bool(_READ.search(thing))
 

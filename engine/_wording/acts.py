@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._base import PAIRS, singular, with_article
+from longwatch.engine._wording.poses import held_pose, is_of_the_body
 from longwatch.engine._wording.subjects import Subject, read_subject
 
 MAX_ACT_WORDS = 7  # more is a story, not a picture
@@ -22,17 +23,21 @@ POSTURES = w.word_set("standing sitting lying kneeling crouching running")
 _BEFORE_THE_VERB = w.BE | w.FILLERS | w.word_set("to seen")
 # These say nothing of what a picture would show.
 _UNSEEN = w.word_set(
-    "leaving getting having making doing starting beginning finishing ending stopping happening seeming "
+    "leaving getting having starting beginning finishing ending stopping happening seeming "
     "needing wanting knowing liking forgetting missing saying telling asking seeing"
 )
 _NO_VERB = w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | w.AUXILIARIES | {"not", "never"}
 _NOT_IN_AN_ACT = (w.LINKS | w.NO_THING | set(w.PRONOUNS) | {","}) - w.word_set(
-    "camera his her their its something"
+    "camera his her their its one something"
 )
 _UNMOVED = w.BE | w.FILLERS | w.STAYING | w.COMING | w.LEAVING
 # Other verbs say more than that the two are together: to fall off a bike is not just to be with one.
 _BRINGING = w.word_set(
     "leaving delivering riding driving pulling dragging wheeling putting placing having getting"
+)
+# A hand that is held to the camera is often all that is in view of its owner.
+_SHOWN_ALONE = re.compile(
+    r"^(?!.*\b(its|back)\b).*\b(screen|camera|cam|webcam|front|lens|view|frame|shot|picture)\b"
 )
 _STATE_AFTER = {"opening": "open", "closing": "closed", "shutting": "closed"}
 _WORN = rf"(?:an?|the|my|his|her|their) (?:\w+ )?(?:{'|'.join(sorted(w.CLOTHES))})\b"
@@ -63,13 +68,11 @@ _AS_SEEN = (
         r"(?:on|(?:at|to)(?= \w+ (?:face|chin|head|mouth)))\b",
         "touching",
     ),
+    (r"^(?:tak\w+|took|mov\w+|remov\w+) (?:his|her|their|my) hands? (?:off|(?:away )?from)(?: of)?\b", "stop touching"),
+    (r"^(?:gets?|got|tak\w+|took|pull\w*) (?:out (?:his|her|their|my|an?) (\w+)|(?:his|her|their|my|an?) (\w+) out)$", r"holding a \1\2"),
     (r"^out of (?:the |his |her |their )?", "not in the "),
     (r"^(?:(?:start|beg[aiu]n|keep|kept|continue)\w* (?:to )?)", "start "),
     (r"^(?:stop|finish|quit)\w* (?=\w+ing\b)", "stop "),
-)
-POSE = re.compile(  # "has her eyes closed", "hands in his pockets"
-    r"(?:(?:ha[sd]|have|keep\w*|kept) )?(?:(?:his|her|their|my) )?((?:hands|arms|legs|eyes|feet|mouth) "
-    r"(?:open|closed|shut|crossed|folded|(?:in|on|behind) (?:the|his|her|their|my) .*))$"
 )
 
 
@@ -85,12 +88,14 @@ def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
         return Act(subject.having(_place(rest)))
     phase, act = re.findall(r"^(?:(start|stop|not) )?(.+)", as_seen(words))[0]
     event = {"stop": "leave", "not": "away"}.get(phase, "")
-    if pose := POSE.match(act):
-        return Act(replace(subject, act=f"with {pose[1].replace(' my ', ' their ')}"), event)
+    if pose := held_pose(act):
+        return Act(replace(subject, act=pose), event)
     verb, *after = act.split()
     words = [verb if verb in w.PREPOSITIONS | w.AUXILIARIES | {"goes"} else singular(verb), *after]
     if w.BEYOND_A_PICTURE.intersection(words):
         return None
+    if is_of_the_body(act) and not _SHOWN_ALONE.search(act) and (acting := _acting(subject, words)):
+        return Act(acting, event, is_plain=False)
     if handled := _handling(subject, words):
         return Act(handled, event)
     if verb.removesuffix("less") in w.CLOTHES and verb.endswith("less"):  # "shirtless"
@@ -179,11 +184,10 @@ def _handling(subject: Subject, rest: list[str]) -> Subject | None:
         or w.LINKS.intersection(more)
     ):
         return None
+    if thing.noun.split()[-1] in w.BODY:
+        return Subject(thing.noun) if _SHOWN_ALONE.search(" ".join(rest)) else None
     if verb in _STATE_AFTER:
         return replace(thing, extra=f"that is {_STATE_AFTER[verb]}")
-    if thing.noun.split()[-1] in w.BODY:  # often all that is in view of its owner
-        is_shown = _NO_PLACE.union(("lens", "view", "frame", "shot", "picture")).intersection(more)
-        return Subject(thing.noun) if is_shown and "back" not in more else None
     state = _state(thing, [*{"on", "off"}.intersection(rest[1:2]), *more])
     if state and verb in ("leaving", "turning", "switching", "putting"):
         return replace(thing, extra=state)
@@ -205,7 +209,7 @@ def _acting(subject: Subject, rest: list[str]) -> Subject | None:
         verb, after = _verb(after[1:])
     is_own = any(word.removesuffix("s") in w.BODY | w.CLOTHES or word in PAIRS for word in after)
     own = {"a man": "his", "a woman": "her"}.get(subject.noun, "their") if is_own else "the"
-    reworded = dict.fromkeys(w.DEFINITE - {"the", "its"}, own) | {
+    reworded = dict.fromkeys(w.DEFINITE - {"the", "its", *(("his", "her") * is_own)}, own) | {
         "anything": "something",
         "them": "something",
     }
@@ -216,6 +220,8 @@ def _acting(subject: Subject, rest: list[str]) -> Subject | None:
     )
     after = [reworded.get(word, word) for word in after if word not in w.FILLERS]
     is_seen = verb and verb not in _UNSEEN and _is_plain(after)
+    if verb in ("making", "doing"):  # which say nothing without their object
+        is_seen = is_seen and after and not (w.NO_THING | w.PREPOSITIONS).intersection(after[:2])
     return replace(subject, act=" ".join([verb, *after])) if is_seen else None
 
 

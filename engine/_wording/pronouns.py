@@ -95,7 +95,7 @@ def _candidates(query: Query, spoken_of: list[Subject]) -> list[Subject]:
 
 
 def _all_explained(query: Query, spoken_of: list[Subject]) -> tuple[Subject, ...]:
-    is_ending = bool({"stop", "finish", "start", "begin"}.intersection(query.words[-1:]))
+    is_ending = bool({"stop", "finish", "start", "begin", "time"}.intersection(query.words[-1:]))
     subjects: tuple[Subject, ...] = ()
     for each in query.subjects:
         meant = explained(each, [*(replace(one, act="") for one in subjects), *spoken_of], is_ending)

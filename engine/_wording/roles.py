@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._wording.acts import POSE, POSTURES, doing, is_passive, undergoing
+from longwatch.engine._wording.acts import POSTURES, doing, is_passive, undergoing
 from longwatch.engine._wording.names import is_a_trait, named, place_in, with_trait
+from longwatch.engine._wording.poses import held_pose
 from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject
 from longwatch.engine._wording.tagger import Parse
 
@@ -80,7 +81,7 @@ def with_act(role: Role, words: list[str], rest: Sequence[str] = ()) -> Role:
         "(do|did|doing) (that|it|this|so)", " ".join(words if words[1:] else [*words, *rest])
     ):
         return Role(EARLIER_THING, role.event, is_named=False)
-    if words[1:] and _HAVING.match(" ".join(words)) and not POSE.match(" ".join(words)):
+    if words[1:] and _HAVING.match(" ".join(words)) and not held_pose(" ".join(words)):
         return role._replace(subject=with_trait(role.subject, words))
     if not words and rest[1:2] in (["a"], ["an"]) and rest[0] in ("leave", "left", "walk", "walked"):
         words, role = list(rest), role._replace(event="")  # "... leave a box", "... walk a dog"
