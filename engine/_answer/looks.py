@@ -15,6 +15,7 @@ from longwatch.engine._answer.way import side
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     DOUBTED_ODDS,
+    WRITING,
     Keyframe,
     check,
     close_up_of,
@@ -29,7 +30,6 @@ from longwatch.engine._wording import PERSON, PRONOUNS
 
 MAX_SENTENCES = 2  # a small model that goes on starts to invent
 MAX_REFEREED_CHARACTERS = 160  # of a message
-WRITING = "a written word"
 EMBELLISHMENT = re.compile(r", (with|which|\w+ing) (?!.* and )[^,]*$")  # where the model invents most
 OF_A_COLOUR = re.compile(r"\bwh(at|ich) colou?r\b")
 WHERE = re.compile(r"where (is|was) ")

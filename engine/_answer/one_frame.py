@@ -79,6 +79,7 @@ def detail(reply: Reply) -> Steps[None]:
         return
     seen = yield from _picked_out(reply, visits[0].best)
     if reply.query.asks_only_who and subject.noun == PERSON.noun and not reply.has_form:
+        reply.write(_sex_verdict(reply, (yield from portrait(reply.looker, seen))) if reply.query.supposed_sex else "")
         yield from reply.captions([(visits[0].start, seen)], "visits", of_people=True)
     else:
         yield from look(reply, seen)
@@ -141,7 +142,7 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
         and not reply.has_form
     ):
         who = yield from portrait(reply.looker, keyframe)
-        reply.write(who if query.kind == "now" else f"{when.capitalize()}: {who}")
+        reply.write(_sex_verdict(reply, who) + (who if query.kind == "now" else f"{when.capitalize()}: {who}"))
     elif (number := (yield from _detected_number(reply, keyframe))) is not None:
         reply.write(f"{number} {when}.")
     elif query.asks_for_a_caption and not reply.has_form:
@@ -150,6 +151,13 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
         yield from _view(reply, keyframe)
     else:
         yield from look(reply, keyframe, is_dated=False)
+
+
+def _sex_verdict(reply: Reply, portrait: str) -> str:
+    seen = set(re.findall(r"\b[Aa] (man|woman)\b", portrait))
+    if not (supposed := reply.query.supposed_sex) or len(seen) > 1:
+        return ""
+    return "I can't tell. " if not seen else "Yes. " if supposed in seen else "No. "
 
 
 def _view(reply: Reply, keyframe: Keyframe) -> Steps[None]:

@@ -24,9 +24,11 @@ def compare(reply: Reply) -> Steps[None]:
     for subject in query.subjects:
         place = -(query.is_later and not query.is_yes_no) if subject.ordinal is None else subject.ordinal
         visits = yield from reply.visits(replace(subject, ordinal=place))
-        if not (times := _moments(reply, subject, visits)):
+        if not visits:
+            reply.not_seen(subject)
             return
-        found.append((subject, times[0], visits[0].best))
+        has_stayed = subject.is_leaving and reply.say.is_ongoing(visits[0])
+        found.append((subject, math.inf if has_stayed else _moment(subject, visits[0]), visits[0].best))
     ranked = sorted(found, key=lambda each: each[1], reverse=query.is_later)
     reply.cite([keyframe for *_, keyframe in ranked])
     is_so = ranked[0] is found[0] and ranked[0][1] != ranked[1][1]

@@ -98,6 +98,11 @@ class Phrases:
         return f"At least {sum(numbers)}, {f'at {times}' if is_leaving else self.stays(visits)}."
 
     def order(self, ranked: Sequence[tuple[Subject, float]], is_later: bool) -> str:
+        """A time is infinite for the leaving of one who hasn't left."""
+        if stayed := [each.definite for each, time in ranked if math.isinf(time)]:
+            told = [self.event(each, time) for each, time in ranked if math.isfinite(time)]
+            told.append(f"{listed(stayed)} {'are' if stayed[1:] else 'is'} still in view")
+            return f"{_capitalised(', and '.join(told))}."
         (winner, time), *others = ranked
         verbs, at = ("came", "left"), self._clock.say(time)
         if all(other == time for _, other in others):
@@ -160,6 +165,10 @@ def listed(items: Sequence[str]) -> str:
     earlier = len(items) - MAX_TIMES
     shown = [*items[-MAX_TIMES:], *([f"{earlier} earlier"] if earlier > 0 else [])]
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _worded(thing: str) -> str:

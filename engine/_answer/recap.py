@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
 from longwatch.engine._answer.way import GOING
@@ -19,6 +20,7 @@ from longwatch.engine._journal import (
     kind_of,
     most_different,
     path,
+    portrait,
     spots,
 )
 from longwatch.engine._wording import PERSON, Subject
@@ -32,13 +34,17 @@ def recap(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     events = yield from happenings_between(reply.journal, *reply.query.when)
     (entries, ends), usual = (yield from _entries(reply, events)), _usual(reply, events)
+    if changes := (yield from _comings_and_goings(reply)) if len(events) <= FEW_EVENTS else []:
+        entries, ends, usual = changes, {}, None
     if usual and 1 < len(entries) <= MAX_LISTED and (yield from check(reply.looker, usual, PERSON.thing)) > 0:
         entries = (yield from _unusual(reply, entries, usual)) or [(reply.keyframes[0].start, usual)]
 
     def sequel(keyframe: Keyframe) -> Steps[None]:
+        if changes and keyframe is not entries[0][1]:
+            return
         if len(entries) <= FEW_LINES and (act := (yield from _act(reply, keyframe))):
             reply.remark(f" {act}")
-        if len(entries) == 1:
+        if len(entries) == 1 or changes:
             yield from _movers(reply, keyframe)
         yield from _ending(reply, keyframe, ends.get(keyframe, math.inf))
 
@@ -63,6 +69,24 @@ def _entries(reply: Reply, events: list[Happening]) -> Steps[tuple[list[Entry], 
                 entries.append((max(visit.start, reply.query.when.since), visit.best))
                 ends[visit.best] = visit.end
     return sorted(dict(entries).items()), ends
+
+
+def _comings_and_goings(reply: Reply) -> Steps[list[Entry]]:
+    """While someone stays in view, the others hardly change it. None unless some of a few came or left."""
+    (first, last), keyframes = (reply.keyframes[0].start, reply.keyframes[-1].end), reply.keyframes
+    visits = [each.within(first, last) for each in (yield from reply.finder.visits(PERSON, limit=2))]
+    if len(visits) != 1 or len(stays := (yield from reply.finder.apart(visits, PERSON))) == 1:
+        return []
+    entries = []
+    for stay in stays:
+        changes = [(stay.start, "comes into view")] * (stay.start > first + BLINK_SECONDS)
+        changes += [(stay.end, "goes out of view")] * (stay.end < last - BLINK_SECONDS)
+        for time, change in changes:
+            who = (yield from portrait(reply.looker, stay.best)).removesuffix(".")
+            entries.append((time, replace(stay.best, caption=f"{who} {change}.")))
+    entries.sort(key=lambda entry: entry[0])
+    before = [each for each in keyframes if entries and each.start < entries[0][0]]
+    return [(max(first, reply.query.when.since), before[len(before) // 2]), *entries] if before else []
 
 
 def tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
@@ -118,4 +142,4 @@ def _movers(reply: Reply, keyframe: Keyframe) -> Steps[None]:
             continue
         for visit in (yield from reply.finder.search(Subject(thing)).around(keyframe.start)):
             if len(stops := (yield from path(reply.looker, visit, thing))) > 1:
-                reply.remark(f" {thing.capitalize()} moves {GOING[heading(stops[0], stops[-1])]}.")
+                reply.remark(f" {'The' if thing[2:] in (keyframe.caption or '') else 'A'} {thing[2:]} moves {GOING[heading(stops[0], stops[-1])]}.")

@@ -30,7 +30,9 @@ def ever(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     query, say = reply.query, reply.say
     subject = query.subjects[0]
-    is_any_visit = not (query.is_leaving or (query.is_coming and query.when.since > reply.clock.first))
+    is_any_visit = not (
+        query.is_leaving or query.is_of_a_changed_state or (query.is_coming and query.when.since > reply.clock.first)
+    )
     visits = yield from reply.visits(subject, limit=1 if is_any_visit else math.inf)
     if _is_of_a_change(reply) and [each[:2] for each in visits] == [reply.say.watched]:
         yield from _joined_or_left(reply, visits)
@@ -215,6 +217,8 @@ def _counted(reply: Reply, visits: list[Visit]) -> list[Visit]:
     since, until = reply.query.when
     if reply.query.is_leaving:
         return [visit for visit in visits if visit.end <= until and not reply.say.is_ongoing(visit)]
+    if reply.query.is_of_a_changed_state:
+        return [visit for visit in visits if visit.start > max(since, reply.clock.first)]
     return [visit for visit in visits if visit.start >= since or not reply.query.is_coming]
 
 

@@ -1,7 +1,7 @@
 """A stream's second memory: keyframes that are found by an index, and looked at one at a time."""
 
 from longwatch.engine._journal.act_search import ActSearch
-from longwatch.engine._journal.captions import activity, caption, invents_people, portrait
+from longwatch.engine._journal.captions import WRITING, activity, caption, invents_people, portrait
 from longwatch.engine._journal.checking import check, is_plain_in
 from longwatch.engine._journal.close_ups import close_up_of, on_one_side
 from longwatch.engine._journal.counting import number_like, number_of

@@ -16,6 +16,7 @@ PEOPLE_MARGIN = 0.02  # of the index's score
 CHECK_MARGIN, CHILD_ODDS = 1.0, 2.0  # log-odds
 LEAST_AREA = 0.02  # of the picture; of someone smaller, sex and age would be a guess
 MAX_PORTRAYED = 3
+WRITING, PLAIN_WRITING = "a written word", 0.5  # log-odds
 TELLS_NOBODY_APART = re.compile(r"an? (person|man|woman) (standing|walking|is)\b|a person$")
 NAMES_PEOPLE = re.compile(
     r"\b(person|people|(wo)?m[ae]n|child(ren)?|boy|girl|individual|student|worker|player|cyclist)s?\b"
@@ -35,7 +36,7 @@ def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
         elif not NAMES_PEOPLE.search(phrase) and (yield from _shows_people(looker, keyframe)):
             keyframe.caption = f"{scene} {(yield from portrait(looker, keyframe))}"
         else:
-            keyframe.caption = scene
+            keyframe.caption = scene + (yield from _writing(looker, keyframe, scene))
     return keyframe.caption
 
 
@@ -64,6 +65,15 @@ def portrait(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     if len(found) == 1:
         return f"{each[0].capitalize()}."
     return f"{len(found)} people{':' if len(found) == len(each) else ', among them'} {'; '.join(each)}."
+
+
+def _writing(looker: Looker, keyframe: Keyframe, scene: str) -> Steps[str]:
+    """Only what is plain to see, or the model would make some up."""
+    if '"' in scene or (yield from check(looker, keyframe, WRITING)) <= PLAIN_WRITING:
+        return ""
+    said = yield from looker.phrase(keyframe, "What is written in this image?", 'It says "')
+    words = said.partition('"')[0].strip(" .,")
+    return f' It says "{words}".' if words and words.lower() not in scene.lower() else ""
 
 
 def _shows_people(looker: Looker, keyframe: Keyframe) -> Steps[bool]:

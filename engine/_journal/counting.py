@@ -6,9 +6,11 @@ from longwatch.engine._journal.close_ups import MAX_CANDIDATES, enlarged
 from longwatch.engine._journal.detectable import ROLES, kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.opinions import odds_of_amount
+from longwatch.engine._journal.opinions import MAX_COUNTED, odds_of_amount
 from longwatch.engine._journal.spotting import Spot, spots
 from longwatch.engine._journal.traits import DIGITS, amount_question, head_of
+
+BEYOND_DOUBT = 0.98  # the detector's probability; a box below it may be a coat on a chair
 
 
 def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
@@ -16,14 +18,16 @@ def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
     found = yield from spots(looker.journal.index, keyframe, kind := kind_of(plural))
     if not (found and kind):
         return (yield from _by_the_model(looker, keyframe, plural))
+    noun = with_article(singular(plural))
     if kind.is_exact or singular(plural) in ROLES:
         number = len(found)
         while ((yield from odds_of_amount(looker, keyframe, plural, number + 1)) or 0) > 0:
             number += 1
-        return number
+        doubted = [each for each in found[MAX_COUNTED:] if each.probability < BEYOND_DOUBT][-MAX_CANDIDATES:]
+        return number - len(doubted) + (yield from _fitting(looker, keyframe, doubted, noun))
     if len(found) > MAX_CANDIDATES:
         return min(len(found), (yield from _by_the_model(looker, keyframe, plural)))
-    return (yield from _fitting(looker, keyframe, found, with_article(singular(plural))))
+    return (yield from _fitting(looker, keyframe, found, noun))
 
 
 def number_like(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[int | None]:

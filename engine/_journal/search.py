@@ -14,11 +14,12 @@ from torch import Tensor
 from longwatch.engine._base import Sighting, Steps
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.counting import number_of
-from longwatch.engine._journal.detectable import ANYONE
-from longwatch.engine._journal.following import MAX_TOGETHER, course_of
+from longwatch.engine._journal.detectable import ANYONE, kind_of
+from longwatch.engine._journal.following import MAX_TOGETHER, Place, course_of
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.spotting import spots
+from longwatch.engine._journal.traits import head_of
 
 # Unlike frames in a row that fail the check before the rest are given up; twice as many before a first find.
 PATIENCE = 3
@@ -38,7 +39,7 @@ DESCRIBED_PERSON = re.compile(r"(?=(\S+ ){2}).*\b(man|woman|person|child|boy|gir
 SORT_OF_PERSON = re.compile(r"(?!a person$).*\b(man|woman|person|child|boy|girl)( (in|with|wearing) .*)?$")
 MAX_LONE_KEYFRAMES = 120  # in a longer stay, one person may have taken another's place
 SAME_PERSON = 0.8  # cosine
-WORSE_MATCH = 1.0  # log-odds
+WORSE_MATCH, FAR_WORSE_MATCH = 1.0, 4.0  # log-odds
 OTHER_PERSON = 0.015  # a visit whose scores are this far below those of the best is someone else's
 
 
@@ -61,6 +62,7 @@ class Search:
 
     def __init__(self, looker: Looker, thing: str, since: float, until: float, least_odds: float = 0) -> None:
         self._looker, self._thing, self._least_odds = looker, thing, least_odds
+        self._since, self._until = since, until
         self._keyframes = keyframes = list(looker.journal.keyframes)
         self._vectors = torch.stack([each.vector for each in keyframes]) if keyframes else torch.empty(0)
         self._scores: list[float] = []
@@ -170,15 +172,17 @@ class Search:
         if odds < FIRST_YES and not self._least_odds:
             self._is_sought[at] = False  # a visit may still spread to it
             return 0
-        stay = yield from self._lone_stay(at)
+        stay, clearest = (yield from self._lone_stay(at)), None
         if stay:  # one frame can mislead, as when she has her back to the camera
             self._is_open[stay.start : stay.stop] = False
             verdicts = []
             for probe in _quartiles(stay):
                 verdicts.append((yield from self._look(probe)))
             odds = statistics.median(verdicts)
-        else:
-            stay = yield from self._followed_stay(at)
+        elif own := (yield from self._course_among_others(at)):
+            stay = self._places_between(own[0].keyframe.start, own[-1].keyframe.end)
+            sought = [each for each in own if each.keyframe.end >= self._since and each.keyframe.start <= self._until]
+            clearest = max(sought or own, key=lambda each: each.spot.clarity).keyframe
             self._is_open[stay.start : stay.stop] = False
         if odds > 0:
             self._is_open[at] = False
@@ -187,7 +191,7 @@ class Search:
             last = stay[-1] if stay else (yield from self._reach(at, odds, 1))
             # At its ends a thing is half in view.
             inner = [each for each in range(first + 1, last) if self._is_sought[each]]
-            best = self._keyframes[max(inner or [at], key=self._scores.__getitem__)]
+            best = clearest or self._keyframes[max(inner or [at], key=self._scores.__getitem__)]
             if self._is_described:
                 self._is_sought &= (
                     self._steady_scores() >= statistics.median(self._scores[first : last + 1]) - OTHER_PERSON
@@ -197,7 +201,10 @@ class Search:
 
     def _bar_below(self, best: float) -> float:
         """The rest are judged against the best match, since the check half agrees to a near miss."""
-        return min(FIRST_YES, max(DOUBTED_ODDS, best - WORSE_MATCH)) if self._is_described else self._least_odds
+        if self._is_described:
+            return min(FIRST_YES, max(DOUBTED_ODDS, best - WORSE_MATCH))
+        is_detected = (kind := kind_of(head_of(self._thing))) and (kind.is_exact or self._anyone)
+        return self._least_odds if is_detected else max(self._least_odds, best - FAR_WORSE_MATCH)
 
     def _lone_stay(self, at: int) -> Steps[range]:
         """If a sort of person is sought, and someone came alone: the keyframes from then until they left."""
@@ -212,21 +219,15 @@ class Search:
                 return range(0)
         return stay
 
-    def _followed_stay(self, at: int) -> Steps[range]:
-        """Of a sort of person among a few others. Hair and clothes show in only some of their frames."""
+    def _course_among_others(self, at: int) -> Steps[list[Place] | None]:
+        """Of a sort of person, whose hair and clothes show in only some of their frames."""
         if self._anyone is None or not (visit := (yield from self._anyone.covering(at))):
-            return range(0)
+            return None
         keyframe, stay = self._keyframes[at], self._places_between(visit.start, visit.end)
-        if (
-            not 1
-            < len((yield from spots(self._looker.journal.index, keyframe, ANYONE)) or ())
-            <= MAX_TOGETHER
-        ):
-            return range(0)
-        own = yield from course_of(
-            self._looker, self._keyframes[stay.start : stay.stop], keyframe, self._thing
-        )
-        return self._places_between(own[0].keyframe.start, own[-1].keyframe.end) if own else range(0)
+        people = yield from spots(self._looker.journal.index, keyframe, ANYONE)
+        if not 1 < len(people or ()) <= MAX_TOGETHER:
+            return None
+        return (yield from course_of(self._looker, self._keyframes[stay.start : stay.stop], keyframe, self._thing))
 
     def _places_between(self, since: float, until: float) -> range:
         starts = [each.start for each in self._keyframes]

@@ -70,6 +70,7 @@ _AS_SEEN = (
     ),
     (r"^(?:tak\w+|took|mov\w+|remov\w+) (?:his|her|their|my) hands? (?:off|(?:away )?from)(?: of)?\b", "stop touching"),
     (r"^(?:gets?|got|tak\w+|took|pull\w*) (?:out (?:his|her|their|my|an?) (\w+)|(?:his|her|their|my|an?) (\w+) out)$", r"holding a \1\2"),
+    (r"^(?:clos|shut)\w* ((?:his|her|their|its|my) (?:eyes|mouth))$", r"has \1 closed"),
     (r"^out of (?:the |his |her |their )?", "not in the "),
     (r"^(?:(?:start|beg[aiu]n|keep|kept|continue)\w* (?:to )?)", "start "),
     (r"^(?:stop|finish|quit)\w* (?=\w+ing\b)", "stop "),

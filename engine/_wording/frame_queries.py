@@ -7,10 +7,11 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._wording.names import first_thing, is_findable, named
 from longwatch.engine._wording.query import OPEN, Query
 from longwatch.engine._wording.roles import Role, is_everyone, role_of, with_act
-from longwatch.engine._wording.subjects import Subject
+from longwatch.engine._wording.subjects import PERSON, Subject
 from longwatch.engine._wording.tagger import Parse
 
 _MEANWHILE = re.compile(r"\b(?:when|while|as|at the (?:time|moment)|by the time|during|once)\b[^,?]*,?")
+_GATHERINGS = w.word_set("class crowd audience team staff queue head")  # that are counted in people
 _WHAT_SORT = re.compile(r"what (?:kind|sort|type) of (\w+(?: \w+)?) (?:is|was) (?:that|this)")
 
 
@@ -18,11 +19,12 @@ def of_one_frame(query: Query, kind: str, role: Role, parse: Parse) -> Query:
     query = replace(query, kind="at" if query.when.is_point else "now")
     if kind == "view":
         return replace(query, asks_for_the_view=True)
-    if kind == "who":
+    if kind == "who" or (parse.tokens[0] == "describe" and role.subject == PERSON and not parse.span("a+")):
         return replace(query, subjects=(role.subject,), asks_only_who=True)
     if kind == "number":  # the model counts what can't be looked for: "How many are talking?"
         is_read = role.is_shown and not _says_more(role, parse)
-        return replace(query, subjects=(role.subject,) if is_read else (), is_count=True)
+        counted = PERSON if role.subject.bare in _GATHERINGS else role.subject
+        return replace(query, subjects=(counted,) if is_read else (), is_count=True)
     query = replace(query, is_yes_no=kind == "is" or is_yes_no(parse))
     if claim := checkable(kind, role, parse):
         is_absence = claim.event in ("away", "leave")
@@ -61,7 +63,8 @@ def to_look_at(role: Role, parse: Parse) -> Subject | None:
         return named(sort[1].split())
     if role.is_named and is_findable(role.subject):
         return role.subject
-    return first_thing(parse.tokens) or (role.subject if role.is_named else None)
+    untimed = [word for word, tag in zip(parse.tokens, parse.tags, strict=True) if tag != "t"]
+    return first_thing(untimed) or (role.subject if role.is_named else None)
 
 
 def meanwhile(query: Query, parse: Parse) -> Query:

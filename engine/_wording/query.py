@@ -100,6 +100,19 @@ class Query:
         return self.asks_for_the_view and not re.search(r"\b(see|describe)\b", self.text)
 
     @property
+    def supposed_sex(self) -> str | None:
+        """Such as "woman" for "Was the second one a lady?"."""
+        noun = w.PLAIN_NOUNS.get(last := "".join(self.words[-1:]), last)
+        is_supposed = self.asks_only_who and self.words[0] in w.BE and "or" not in self.words
+        return noun if is_supposed and noun in ("man", "woman") else None
+
+    @property
+    def is_of_a_changed_state(self) -> bool:
+        """A door that was open all along wasn't opened."""
+        is_done = re.match(r"(did|ha[sd]|have) (?!.*\b(see|seen|leave|left|stay\w*|remain\w*|keep|kept|been)\b)", self.text)
+        return bool(is_done and self.subjects and self.subjects[0].extra.startswith("that is"))
+
+    @property
     def asks_for_a_side(self) -> bool:
         return bool(self.subjects) and is_of_a_side(self.text)
 

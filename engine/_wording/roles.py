@@ -20,6 +20,7 @@ _ENDS = w.LEAVING | w.word_set(
     "stop stops stopped finish finishes finished quit end ends ended cease done until till off out up"
 )
 _GOES_OUT = re.compile(r"\b(go|goes|gone|went) (out|off)\b")
+_RANKED = re.compile(r"^(?:who|that) (?:came(?: in| by)?|arrived|(?:walked|got) in|entered) (\w+)")
 _BESIDE = w.word_set("past near by beside at to around behind")
 _ON, _OWNING = w.word_set("on onto into at to"), w.word_set("his its their my")
 _STARTS = w.word_set("start starts started begin begins began")
@@ -44,7 +45,8 @@ def role_of(parse: Parse, tag: str) -> Role:
     if subject and w.SWITCHED.intersection(subject.noun.split()) and _GOES_OUT.search(" ".join(parse.tokens)):
         return Role(subject.having("that is off"))
     is_started = act and _STARTS.intersection(parse.tokens) and parse.kind == "when"
-    if tag == "a" and (place := place_in(parse.span("o") or ["first"] * bool(is_started))) is not None:
+    ranked = _RANKED.findall(" ".join(parse.after("a", "a+")))
+    if tag == "a" and (place := place_in(parse.span("o") or ranked or ["first"] * bool(is_started))) is not None:
         role = role._replace(subject=replace(role.subject, ordinal=place))
     if role.event == "away" and re.search(rf"\b({w.PLACE}|{w.PARKING})$", role.subject.noun):
         return Role(EARLIER_THING, "away", is_named=False)  # an empty place is nobody's being there

@@ -20,7 +20,7 @@ _MAN_OR_WOMAN = re.compile(rf"\b{_A_SEX} or {_A_SEX}")
 _OF_A_SEX = re.compile(rf"\b{_A_SEX}\W*$")
 _ON_A_SURFACE = re.compile(r"\b(?:on|against) (the (?:wall|floor|ground|ceiling))\b")
 _TAKEN = re.compile(
-    r"(taken?|took|steal|stolen?|(?:re)?moved?) ((?:the|my|our)(?: (?!off|out)\w+)+?)(?: away)?"
+    r"(taken?|took|steal|stolen?|(?:re)?moved?|\w+ (?:off|away) with) ((?:the|my|our)(?: (?!off|out)\w+)+?)(?: away)?"
 )
 _NOT_TAKEN_AWAY = w.PREPOSITIONS | w.word_set("stairs lift elevator escalator ramp seat bus")
 _TOGETHER = w.word_set("together once same simultaneously")
@@ -81,7 +81,8 @@ def _as_its_going(role: Role, parse: Parse) -> Role:
     thing = named(taken[2].split()) if taken and not _NOT_TAKEN_AWAY.intersection(taken[2].split()) else None
     is_by_anyone = role.subject.noun == PERSON.noun and not role.subject.is_pronoun
     is_by_anything = bool({"anything", "something"}.intersection(parse.tokens[:2]))
-    if not (taken and thing and (is_by_anyone or is_by_anything)) or parse.after("a!"):
+    is_theft = taken and re.search("steal|stole|with", taken[1])  # he may take a cup, and stay with it
+    if not (taken and thing and (is_by_anyone or is_by_anything or is_theft)) or parse.after("a!"):
         return role
     return (
         Role(replace(thing, act="moving"))
