@@ -8,6 +8,7 @@ from longwatch.engine._journal import (
     BLINK_SECONDS,
     DESCRIBED_PERSON,
     DOUBTED_ODDS,
+    OTHER_SEX,
     ActSearch,
     Looker,
     Search,
@@ -19,7 +20,7 @@ from longwatch.engine._journal import (
 from longwatch.engine._wording import PERSON, Query, Subject
 
 MAX_TOLD_APART = 8  # visits; each takes a few detections
-OTHER_SEX = {"a man": "a woman", "a woman": "a man"}
+PLAINLY_THE_OTHER = 1.5  # log-odds
 ANIMAL = "an animal"  # which "he" or "she" may mean, where there is nobody
 
 
@@ -82,7 +83,7 @@ class Finder:
         anyone = yield from self.search(PERSON).visits(limit=2)
         if subject.is_pronoun:
             anyone = anyone or (yield from self.search(Subject(ANIMAL)).visits(limit=2))
-        elif anyone and (yield from check(self._looker, anyone[0].best, OTHER_SEX[subject.thing])) > 0:
+        elif anyone and (yield from check(self._looker, anyone[0].best, OTHER_SEX[subject.thing])) > PLAINLY_THE_OTHER:
             return []
         return anyone if len(anyone) == 1 else []
 

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import replace
 
+from longwatch.engine._answer.recap import recap
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps, plural
 from longwatch.engine._journal import (
@@ -175,6 +176,10 @@ def doings(reply: Reply) -> Steps[None]:
         return
     if not (visits := (yield from reply.finder.visits(subject))):
         reply.not_seen(subject)
+        return
+    is_of_several = subject.thing == PERSON.thing and not subject.is_one_visitor
+    if is_of_several and len(visits) == 1 and (yield from number_of(reply.looker, visits[0].best, "people")) > 1:
+        yield from recap(reply)
         return
     moments = [visit.best for visit in visits[-MAX_LISTED:]]
     if len(visits) == 1:

@@ -8,8 +8,9 @@ from longwatch.engine._journal.index import Index, surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import HEAD_SLACK, odds_of_amount, odds_of_state, refereed
-from longwatch.engine._journal.spotting import CERTAIN, UNSEEN, spots
+from longwatch.engine._journal.spotting import CERTAIN, LIKELY, UNSEEN, spots
 from longwatch.engine._journal.traits import (
+    OTHER_SEX,
     Trait,
     act_question,
     alternatives_of,
@@ -17,6 +18,7 @@ from longwatch.engine._journal.traits import (
     colour_of,
     had_thing,
     head_of,
+    one_of,
     species_among,
     takes_reading,
     trait_of,
@@ -27,6 +29,7 @@ HOPELESS, SURE = -1.5, 0.6  # a verdict between these gets a closer look
 LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
 PLAIN_UP_CLOSE = 2.0  # enlarged, much else earns a weaker yes
 HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 5.0  # a description between these goes to the referee
+SEX_WEIGHT = 0.5
 HAD_SLACK = 0.5  # "a man with a dog" is at most this much likelier than "a dog"
 HALF_TRUTH_DOUBT = 0.8  # of a description, that the referee doesn't judge
 COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a wrong one decides
@@ -65,14 +68,26 @@ def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
 def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     if trait := trait_of(thing):
         bound = (yield from check(looker, keyframe, head_of(thing))) + HEAD_SLACK
+        if bound > HOPELESS and (one := one_of(thing)):
+            bound = min(bound, (yield from check(looker, keyframe, one)))
         return (
             bound if bound <= HOPELESS else min(bound, (yield from _decided(looker, keyframe, thing, trait)))
         )
     verdict = yield from _weighed(looker, keyframe, thing)
+    is_sex_in_doubt = thing in OTHER_SEX and HOPELESS_IN_A_CROWD < verdict < PLAIN_UP_CLOSE
+    if is_sex_in_doubt and (close_up := (yield from close_up_of(looker, keyframe, thing))):
+        return (yield from _by_sex(looker, keyframe, close_up, thing))
     verdict += (say := (yield from _detectors_say(looker, keyframe, thing, verdict)))
     if say <= 0 and HOPELESS < verdict < SURE and (index := looker.journal.index) and head_of(thing) == thing:
         return (yield from _look_closer(looker, index, keyframe, thing, verdict))
     return verdict
+
+
+def _by_sex(looker: Looker, keyframe: Keyframe, close_up: Keyframe, thing: str) -> Steps[float]:
+    """The whole picture misleads about one who is small, or among others."""
+    own = yield from agreement(looker, close_up, thing)
+    lead = own - (yield from agreement(looker, close_up, OTHER_SEX[thing]))
+    return min(SEX_WEIGHT * lead, (yield from check(looker, keyframe, "a person")))
 
 
 def _detectors_say(looker: Looker, keyframe: Keyframe, thing: str, verdict: float) -> Steps[float]:
@@ -97,7 +112,7 @@ def _is_another_animal(looker: Looker, keyframe: Keyframe, kind: Kind | None) ->
     if kind is None or kind.number not in SPECIES or (yield from spots(index, keyframe, kind, UNSEEN)) != []:
         return False
     for number in SPECIES:
-        if (yield from spots(index, keyframe, Kind(number, is_exact=True))):
+        if (yield from spots(index, keyframe, Kind(number, is_exact=True), LIKELY)):
             return True
     if (name := SPECIES[kind.number]) in NAMED_OTHERWISE:
         return False

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from longwatch.engine._base import with_article
+from longwatch.engine._base import singular, with_article
 
 Answers = tuple[str, ...]  # that mean the same, each as the model would begin it
 
@@ -32,6 +32,7 @@ _SAME_STATE = {"opened": "open", "shut": "closed", "lit": "on"}
 _AMOUNTS = ("two", "three", "four", "five")
 _WRITTEN = ("the word", "the number", "the letter", "the text")
 _READ = re.compile(r"\b(word|number|letter|text|written|title|message|error|slide|screen)s?\b")
+OTHER_SEX = {"a man": "a woman", "a woman": "a man"}
 DIGITS = tuple("0123456789")
 
 _PERSON = r"(?:person|man|woman|child|boy|girl|worker)\b"
@@ -54,6 +55,7 @@ _NO_ACTS = (
     "clothing",
 )
 _HEAD = re.compile(rf"((?:(?:an?|the|{_SIZE}|light(?= {_SHADE})|{_SHADE}) )*+\S+.*?) {_REST}")
+_COMPANY = re.compile(rf"\b{_PERSON}.*\b(?:{_PERSON}|people|some(?:one|body)|other\b|hug|fight|kiss|shaking)")
 _COLOURED = re.compile(rf"\b({_SHADE})(?![ -]{_SHADE}) (.+)")
 _STATE = re.compile(rf"(?:an? |the )?(.+) that (is|are) ({'|'.join((*sum(_OPPOSITES, ()), *_SAME_STATE))})")
 
@@ -103,6 +105,13 @@ def amount_of(thing: str) -> tuple[int, str] | None:
     return (_AMOUNTS.index(first) + 2, plural) if first in _AMOUNTS else None
 
 
+def one_of(thing: str) -> str | None:
+    """Such as "a person on the bench" for "two people on the bench". None if it says only how many."""
+    if not (amount := amount_of(thing)) or (head := head_of(amount[1])) == amount[1]:
+        return None
+    return with_article(singular(head)) + amount[1].removeprefix(head)
+
+
 def alternatives_of(thing: str) -> tuple[str, str] | None:
     """Of "a cat or dog", and of "a red or a blue car"."""
     if match := re.fullmatch(r"(\w+) or (\w+)", thing):  # "smoke or fire"
@@ -115,7 +124,7 @@ def alternatives_of(thing: str) -> tuple[str, str] | None:
 
 def takes_company(thing: str) -> bool:
     """Whether it is seen only with another person, as "a man with a child" or "a man hugging someone" is."""
-    return len(re.findall(rf"\b(?:{_PERSON}|some(?:one|body)|other|hug|fight|kiss)", thing)) + bool(amount_of(thing)) > 1 or bool(amount_of(thing))
+    return bool(amount_of(thing) or _COMPANY.search(thing))
 
 
 def takes_reading(thing: str) -> bool:

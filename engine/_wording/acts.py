@@ -15,7 +15,7 @@ _PARTICLES = w.word_set("up down off out in over back away around")
 _NO_PLACE = w.word_set(
     "screen camera cam webcam site left right way front back middle corner distance background"
 )
-_PLACING = w.word_set("on onto under in into inside behind")
+_PLACING = w.word_set("on onto under in into inside behind across")
 _WATCHED = re.compile(
     rf"\b(?!bed|sofa|couch|chair|pool)({w.PLACE}|{w.PARKING}|door\w*|morning|afternoon|evening|night)\b"
 )
@@ -268,10 +268,7 @@ def _place(words: list[str]) -> str:
             and words[at + 2] not in _NO_PLACE | set(w.PRONOUNS)
         ):
             place, _ = read_subject(["the", *words[at + 2 :]])
-            is_watched = word.startswith("in") and _WATCHED.search(" ".join(words[at + 2 : at + 4]))
-            return (
-                f"{word.removesuffix('to')} {place.definite}"
-                if place and place.noun and not is_watched
-                else ""
-            )
+            is_watched = word.startswith(("in", "across")) and _WATCHED.search(" ".join(words[at + 2 : at + 4]))
+            link = "on" if word == "across" else word.removesuffix("to")
+            return f"{link} {place.definite}" if place and place.noun and not is_watched else ""
     return ""

@@ -95,7 +95,8 @@ def _candidates(query: Query, spoken_of: list[Subject]) -> list[Subject]:
 
 
 def _all_explained(query: Query, spoken_of: list[Subject]) -> tuple[Subject, ...]:
-    is_ending = bool({"stop", "finish", "start", "begin", "time"}.intersection(query.words[-1:]))
+    is_ending = bool({"stop", "finish", "start", "begin"}.intersection(query.words[-1:]))
+    is_ending |= query.kind == "when" and query.words[-1:] == ["time"]  # "When was the first time?"
     subjects: tuple[Subject, ...] = ()
     for each in query.subjects:
         meant = explained(each, [*(replace(one, act="") for one in subjects), *spoken_of], is_ending)
@@ -172,8 +173,9 @@ def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = Fals
             owner = found.owner or replace(
                 found, extra=_PLACE.sub("", found.extra), act="", is_only_an_it=False
             )
+            is_sexed = subject.noun in _HE_OR_SHE and owner.thing == PERSON.thing
             found = replace(
-                owner.having(subject.extra), near=None, ordinal=None, act=subject.act, owner=owner
+                replace(owner, noun=subject.noun if is_sexed else owner.noun).having(subject.extra), near=None, ordinal=None, act=subject.act, owner=owner
             )
         elif subject.noun and not (is_ending and earlier.act):
             found = replace(found, act="")

@@ -54,8 +54,9 @@ def role_of(parse: Parse, tag: str) -> Role:
         return Role(replace(user, ordinal=role.subject.ordinal))
     if name and subject is None and parse.kind not in ("who", "list"):  # it is abstract
         return role._replace(is_shown=False)
-    if act and w.BE.intersection(parse.tokens) and is_passive(act):
-        undergone = undergoing(role.subject, act) if parse.kind == "ever" else None
+    clause = parse.tokens if tag == "a" else parse.after("a", "a+", "a!")
+    if act and w.BE.intersection(clause) and is_passive(act):
+        undergone = undergoing(role.subject, act) if parse.kind == "ever" or act == ["moved"] else None
         return role._replace(subject=undergone or role.subject, is_shown=bool(undergone), is_plain=False)
     # In "What had he in his hand?" the place is what is asked about, and doesn't say who he is.
     return with_act(
