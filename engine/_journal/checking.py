@@ -8,7 +8,8 @@ from longwatch.engine._journal.index import Index, surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import HEAD_SLACK, odds_of_amount, odds_of_state, refereed
-from longwatch.engine._journal.spotting import CERTAIN, LIKELY, UNSEEN, spots
+from longwatch.engine._journal.plain_things import best_region, odds_of_plain
+from longwatch.engine._journal.spotting import CERTAIN, LIKELY, PLAIN, UNSEEN, spots
 from longwatch.engine._journal.traits import (
     OTHER_SEX,
     Trait,
@@ -26,6 +27,7 @@ from longwatch.engine._journal.traits import (
 
 # All in log-odds, but for the gain of the index's score.
 HOPELESS, SURE = -1.5, 0.6  # a verdict between these gets a closer look
+PLAINLY_ABSENT, PLAINLY_PRESENT = -2.8, 2.5
 LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
 PLAIN_UP_CLOSE = 2.0  # enlarged, much else earns a weaker yes
 HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 5.0  # a description between these goes to the referee
@@ -73,14 +75,28 @@ def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
         return (
             bound if bound <= HOPELESS else min(bound, (yield from _decided(looker, keyframe, thing, trait)))
         )
+    if (index := looker.journal.index) and (yield from _is_a_plain_doubt(looker, keyframe, thing)):
+        return (yield from odds_of_plain(looker, index, keyframe, thing, (yield from agreement(looker, keyframe, thing))))
     verdict = yield from _weighed(looker, keyframe, thing)
     is_sex_in_doubt = thing in OTHER_SEX and HOPELESS_IN_A_CROWD < verdict < PLAIN_UP_CLOSE
     if is_sex_in_doubt and (close_up := (yield from close_up_of(looker, keyframe, thing))):
         return (yield from _by_sex(looker, keyframe, close_up, thing))
     verdict += (say := (yield from _detectors_say(looker, keyframe, thing, verdict)))
-    if say <= 0 and HOPELESS < verdict < SURE and (index := looker.journal.index) and head_of(thing) == thing:
+    if say <= 0 and HOPELESS < verdict < SURE and index and head_of(thing) == thing:
         return (yield from _look_closer(looker, index, keyframe, thing, verdict))
     return verdict
+
+
+def _is_a_plain_doubt(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[bool]:
+    """Of what the detector knows, only if it sees one where the model doesn't."""
+    kind = kind_of(thing)
+    if head_of(thing) != thing or takes_reading(thing) or (kind and (kind == ANYONE or not kind.is_exact)):
+        return False
+    agreed = yield from agreement(looker, keyframe, thing)
+    if kind is None:
+        return PLAINLY_ABSENT < agreed < PLAINLY_PRESENT
+    is_missed = PLAINLY_ABSENT < agreed <= SURE - CERTAIN_CREDIT
+    return is_missed and bool((yield from spots(looker.journal.index, keyframe, kind)))
 
 
 def _by_sex(looker: Looker, keyframe: Keyframe, close_up: Keyframe, thing: str) -> Steps[float]:
@@ -111,10 +127,12 @@ def _is_another_animal(looker: Looker, keyframe: Keyframe, kind: Kind | None) ->
     index = looker.journal.index
     if kind is None or kind.number not in SPECIES or (yield from spots(index, keyframe, kind, UNSEEN)) != []:
         return False
+    name = SPECIES[kind.number]
+    least = PLAIN if name == "bird" else LIKELY  # birds differ so much that it takes some for beasts
     for number in SPECIES:
-        if (yield from spots(index, keyframe, Kind(number, is_exact=True), LIKELY)):
+        if (yield from spots(index, keyframe, Kind(number, is_exact=True), least)):
             return True
-    if (name := SPECIES[kind.number]) in NAMED_OTHERWISE:
+    if name in NAMED_OTHERWISE:
         return False
     return (yield from odds_of_trait(looker, keyframe, species_among(name, SPECIES.values()))) < 0
 
@@ -123,9 +141,8 @@ def _look_closer(
     looker: Looker, index: Index, keyframe: Keyframe, thing: str, verdict: float
 ) -> Steps[float]:
     """Most doubts are about something small. Enlarged, it scores higher, and then the model decides."""
-    score, best = (keyframe.unpacked_regions()[1:] @ (yield from index.sought(thing))).max(0)
-    closer = yield from looker.part(keyframe, surroundings_of(int(best)))
-    gain = (yield from looker.scores([closer], thing))[0] - float(score)
+    closer, score = yield from best_region(looker, index, keyframe, thing)
+    gain = (yield from looker.scores([closer], thing))[0] - score
     if verdict <= 0 and gain <= LEAST_GAIN:
         return verdict
     return verdict + CLOSER_WEIGHT * ((yield from _weighed(looker, closer, thing)) - verdict)
