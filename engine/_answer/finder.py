@@ -83,7 +83,10 @@ class Finder:
         anyone = yield from self.search(PERSON).visits(limit=2)
         if subject.is_pronoun:
             anyone = anyone or (yield from self.search(Subject(ANIMAL)).visits(limit=2))
-        elif anyone and (yield from check(self._looker, anyone[0].best, OTHER_SEX[subject.thing])) > PLAINLY_THE_OTHER:
+        elif (
+            anyone
+            and (yield from check(self._looker, anyone[0].best, OTHER_SEX[subject.thing])) > PLAINLY_THE_OTHER
+        ):
             return []
         return anyone if len(anyone) == 1 else []
 

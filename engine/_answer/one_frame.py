@@ -10,6 +10,7 @@ from longwatch.engine._base import Evidence, Steps, plural
 from longwatch.engine._journal import (
     DOUBTED_ODDS,
     FIRST_YES,
+    SURE_ODDS,
     Keyframe,
     Search,
     caption,
@@ -26,7 +27,7 @@ from longwatch.engine._wording import PERSON, Subject
 
 STALE_SECONDS = 15.0  # an answer about the present says so if its frame is older
 NEARBY_SECONDS = 10.0  # by which an asker may misremember a time
-PLACED = re.compile(r"(on|in|under|inside|behind) the ")
+MAX_COMPARED = 3  # visits, if the first that is found is in doubt
 
 
 def now(reply: Reply) -> Steps[None]:
@@ -77,9 +78,13 @@ def detail(reply: Reply) -> Steps[None]:
     if not (visits := (yield from reply.visits(subject, limit=1))):
         reply.not_seen(subject)
         return
+    if visits[0].odds < SURE_ODDS:
+        visits = [max((yield from reply.visits(subject, limit=MAX_COMPARED)), key=lambda each: each.odds)]
     seen = yield from _picked_out(reply, visits[0].best)
     if reply.query.asks_only_who and subject.noun == PERSON.noun and not reply.has_form:
-        reply.write(_sex_verdict(reply, (yield from portrait(reply.looker, seen))) if reply.query.supposed_sex else "")
+        reply.write(
+            _sex_verdict(reply, (yield from portrait(reply.looker, seen))) if reply.query.supposed_sex else ""
+        )
         yield from reply.captions([(visits[0].start, seen)], "visits", of_people=True)
     else:
         yield from look(reply, seen)
@@ -142,7 +147,9 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
         and not reply.has_form
     ):
         who = yield from portrait(reply.looker, keyframe)
-        reply.write(_sex_verdict(reply, who) + (who if query.kind == "now" else f"{when.capitalize()}: {who}"))
+        reply.write(
+            _sex_verdict(reply, who) + (who if query.kind == "now" else f"{when.capitalize()}: {who}")
+        )
     elif (number := (yield from _detected_number(reply, keyframe))) is not None:
         reply.write(f"{number} {when}.")
     elif query.asks_for_a_caption and not reply.has_form:
@@ -182,7 +189,7 @@ def _detected_number(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
     if not (yield from spots(reply.journal.index, keyframe, kind_of(subject.noun))):
         return None
     told = subject.thing.removeprefix(subject.noun)
-    if not told or PLACED.match(told.lstrip()):  # it can't tell where the path ends, so it counts all
+    if subject.unplaced.thing == subject.noun:  # it can't tell where the path ends, so it counts all
         number = yield from number_of(reply.looker, keyframe, plural(subject.noun))
         told = " in view" * ("the" in query.words)
     elif (like := (yield from number_like(reply.looker, keyframe, subject.thing))) is not None:

@@ -62,7 +62,7 @@ class Phrases:
 
     def departures(self, subject: Subject, visits: Sequence[Visit]) -> str:
         ended = [visit.end for visit in visits if not self.is_ongoing(visit)]
-        if subject.act or re.search(r"\b(that is|[io]n the) ", subject.extra):  # it may have stayed in view
+        if subject.act or subject.place or "that is " in subject.extra:  # it may have stayed in view
             ends = [self._times(ended)] if ended else []
             ends += ["the newest frame"] * self.is_ongoing(visits[-1])
             return f"I saw {_worded(subject.definite)} until {', and again in '.join(ends)}."

@@ -142,4 +142,6 @@ def _movers(reply: Reply, keyframe: Keyframe) -> Steps[None]:
             continue
         for visit in (yield from reply.finder.search(Subject(thing)).around(keyframe.start)):
             if len(stops := (yield from path(reply.looker, visit, thing))) > 1:
-                reply.remark(f" {'The' if thing[2:] in (keyframe.caption or '') else 'A'} {thing[2:]} moves {GOING[heading(stops[0], stops[-1])]}.")
+                reply.remark(
+                    f" {'The' if thing[2:] in (keyframe.caption or '') else 'A'} {thing[2:]} moves {GOING[heading(stops[0], stops[-1])]}."
+                )

@@ -11,6 +11,7 @@ from longwatch.engine._journal import (
     BLINK_SECONDS,
     GAP_SECONDS,
     MAX_TOGETHER,
+    SURE_ODDS,
     Visit,
     activity,
     most_different,
@@ -19,7 +20,6 @@ from longwatch.engine._journal import (
 )
 from longwatch.engine._wording import AMOUNTS, PERSON, Subject, When, option_number
 
-SURE_ODDS = 1.0
 JOINING = re.compile(r"\b((c[oa]m|walk)\w* in(to|side)?|arriv\w+|enter\w*|join\w*|else)\b")
 WHO_IS_MEANT = (
     "I can't tell who or what you mean, and I know nobody by name. "
@@ -32,7 +32,9 @@ def ever(reply: Reply) -> Steps[None]:
     query, say = reply.query, reply.say
     subject = query.subjects[0]
     is_any_visit = not (
-        query.is_leaving or query.is_of_a_changed_state or (query.is_coming and query.when.since > reply.clock.first)
+        query.is_leaving
+        or query.is_of_a_changed_state
+        or (query.is_coming and query.when.since > reply.clock.first)
     )
     visits = yield from reply.visits(subject, limit=1 if is_any_visit else math.inf)
     if _is_of_a_change(reply) and [each[:2] for each in visits] == [reply.say.watched]:
@@ -178,7 +180,11 @@ def doings(reply: Reply) -> Steps[None]:
         reply.not_seen(subject)
         return
     is_of_several = subject.thing == PERSON.thing and not subject.is_one_visitor
-    if is_of_several and len(visits) == 1 and (yield from number_of(reply.looker, visits[0].best, "people")) > 1:
+    if (
+        is_of_several
+        and len(visits) == 1
+        and (yield from number_of(reply.looker, visits[0].best, "people")) > 1
+    ):
         yield from recap(reply)
         return
     moments = [visit.best for visit in visits[-MAX_LISTED:]]

@@ -27,6 +27,7 @@ from longwatch.engine._journal.search import (
     DESCRIBED_PERSON,
     DOUBTED_ODDS,
     FIRST_YES,
+    SURE_ODDS,
     Search,
     Visit,
 )

@@ -3,13 +3,13 @@
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.agreement import agreement, odds_of_trait
 from longwatch.engine._journal.close_ups import close_up_of
-from longwatch.engine._journal.detectable import ANYONE, SPECIES, Kind, kind_of
-from longwatch.engine._journal.index import Index, surroundings_of
+from longwatch.engine._journal.detectable import kind_of
+from longwatch.engine._journal.detectors_say import HOPELESS, SURE, detectors_say
+from longwatch.engine._journal.index import surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import HEAD_SLACK, odds_of_amount, odds_of_state, refereed
 from longwatch.engine._journal.plain_things import best_region, odds_of_plain
-from longwatch.engine._journal.spotting import CERTAIN, LIKELY, PLAIN, UNSEEN, spots
 from longwatch.engine._journal.traits import (
     OTHER_SEX,
     Trait,
@@ -20,23 +20,18 @@ from longwatch.engine._journal.traits import (
     had_thing,
     head_of,
     one_of,
-    species_among,
     takes_reading,
     trait_of,
 )
 
 # All in log-odds, but for the gain of the index's score.
-HOPELESS, SURE = -1.5, 0.6  # a verdict between these gets a closer look
-PLAINLY_ABSENT, PLAINLY_PRESENT = -2.8, 2.5
 LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
 PLAIN_UP_CLOSE = 2.0  # enlarged, much else earns a weaker yes
 HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 5.0  # a description between these goes to the referee
-SEX_WEIGHT = 0.5
+SEX_WEIGHT = 0.5  # of "a man"'s lead over "a woman", or hers over his
 HAD_SLACK = 0.5  # "a man with a dog" is at most this much likelier than "a dog"
 HALF_TRUTH_DOUBT = 0.8  # of a description, that the referee doesn't judge
 COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a wrong one decides
-NAMED_OTHERWISE = ("bird", "elephant")  # after "It is a", the model says "parrot", or needs "an"
-CERTAIN_CREDIT, MOST_PERSON_CREDIT, UNSEEN_DOUBT, OTHER_SPECIES_DOUBT = 1.6, 4.2, 1.2, 3.5  # the detector's
 
 
 def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
@@ -69,34 +64,24 @@ def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
 
 def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     if trait := trait_of(thing):
-        bound = (yield from check(looker, keyframe, head_of(thing))) + HEAD_SLACK
-        if bound > HOPELESS and (one := one_of(thing)):
-            bound = min(bound, (yield from check(looker, keyframe, one)))
-        return (
-            bound if bound <= HOPELESS else min(bound, (yield from _decided(looker, keyframe, thing, trait)))
-        )
-    if (index := looker.journal.index) and (yield from _is_a_plain_doubt(looker, keyframe, thing)):
-        return (yield from odds_of_plain(looker, index, keyframe, thing, (yield from agreement(looker, keyframe, thing))))
+        return (yield from _with_a_trait(looker, keyframe, thing, trait))
+    if (plain := (yield from odds_of_plain(looker, keyframe, thing))) is not None:
+        return plain
     verdict = yield from _weighed(looker, keyframe, thing)
     is_sex_in_doubt = thing in OTHER_SEX and HOPELESS_IN_A_CROWD < verdict < PLAIN_UP_CLOSE
     if is_sex_in_doubt and (close_up := (yield from close_up_of(looker, keyframe, thing))):
         return (yield from _by_sex(looker, keyframe, close_up, thing))
-    verdict += (say := (yield from _detectors_say(looker, keyframe, thing, verdict)))
-    if say <= 0 and HOPELESS < verdict < SURE and index and head_of(thing) == thing:
-        return (yield from _look_closer(looker, index, keyframe, thing, verdict))
+    verdict += (say := (yield from detectors_say(looker, keyframe, thing, verdict)))
+    if say <= 0 and HOPELESS < verdict < SURE and looker.journal.index and head_of(thing) == thing:
+        return (yield from _look_closer(looker, keyframe, thing, verdict))
     return verdict
 
 
-def _is_a_plain_doubt(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[bool]:
-    """Of what the detector knows, only if it sees one where the model doesn't."""
-    kind = kind_of(thing)
-    if head_of(thing) != thing or takes_reading(thing) or (kind and (kind == ANYONE or not kind.is_exact)):
-        return False
-    agreed = yield from agreement(looker, keyframe, thing)
-    if kind is None:
-        return PLAINLY_ABSENT < agreed < PLAINLY_PRESENT
-    is_missed = PLAINLY_ABSENT < agreed <= SURE - CERTAIN_CREDIT
-    return is_missed and bool((yield from spots(looker.journal.index, keyframe, kind)))
+def _with_a_trait(looker: Looker, keyframe: Keyframe, thing: str, trait: Trait) -> Steps[float]:
+    bound = (yield from check(looker, keyframe, head_of(thing))) + HEAD_SLACK
+    if bound > HOPELESS and (one := one_of(thing)):
+        bound = min(bound, (yield from check(looker, keyframe, one)))
+    return bound if bound <= HOPELESS else min(bound, (yield from _decided(looker, keyframe, thing, trait)))
 
 
 def _by_sex(looker: Looker, keyframe: Keyframe, close_up: Keyframe, thing: str) -> Steps[float]:
@@ -106,42 +91,9 @@ def _by_sex(looker: Looker, keyframe: Keyframe, close_up: Keyframe, thing: str) 
     return min(SEX_WEIGHT * lead, (yield from check(looker, keyframe, "a person")))
 
 
-def _detectors_say(looker: Looker, keyframe: Keyframe, thing: str, verdict: float) -> Steps[float]:
-    """It misses what fills the picture, and takes several looks' time, so it only tips a doubt."""
-    index, kind = looker.journal.index, kind_of(head_of(thing))
-    if 0 < verdict < OTHER_SPECIES_DOUBT and (yield from _is_another_animal(looker, keyframe, kind)):
-        return -OTHER_SPECIES_DOUBT
-    is_anyone = kind == ANYONE
-    hopeless = SURE - MOST_PERSON_CREDIT if is_anyone else HOPELESS
-    if kind is None or head_of(thing) != thing or not hopeless < verdict < UNSEEN_DOUBT + SURE:
-        return 0
-    if not (found := (yield from spots(index, keyframe, kind, UNSEEN))):
-        return 0 if found is None else -UNSEEN_DOUBT
-    if is_anyone:  # whom it knows best, in noise and dim light too
-        return min(max(found[0].odds + 1, 0), MOST_PERSON_CREDIT)
-    return CERTAIN_CREDIT * (kind.is_exact and found[0].probability >= CERTAIN)
-
-
-def _is_another_animal(looker: Looker, keyframe: Keyframe, kind: Kind | None) -> Steps[bool]:
-    """Where the detector sees none of this species. To the model, any fur or feathers may be a dog."""
-    index = looker.journal.index
-    if kind is None or kind.number not in SPECIES or (yield from spots(index, keyframe, kind, UNSEEN)) != []:
-        return False
-    name = SPECIES[kind.number]
-    least = PLAIN if name == "bird" else LIKELY  # birds differ so much that it takes some for beasts
-    for number in SPECIES:
-        if (yield from spots(index, keyframe, Kind(number, is_exact=True), least)):
-            return True
-    if name in NAMED_OTHERWISE:
-        return False
-    return (yield from odds_of_trait(looker, keyframe, species_among(name, SPECIES.values()))) < 0
-
-
-def _look_closer(
-    looker: Looker, index: Index, keyframe: Keyframe, thing: str, verdict: float
-) -> Steps[float]:
+def _look_closer(looker: Looker, keyframe: Keyframe, thing: str, verdict: float) -> Steps[float]:
     """Most doubts are about something small. Enlarged, it scores higher, and then the model decides."""
-    closer, score = yield from best_region(looker, index, keyframe, thing)
+    closer, score = yield from best_region(looker, keyframe, thing)
     gain = (yield from looker.scores([closer], thing))[0] - score
     if verdict <= 0 and gain <= LEAST_GAIN:
         return verdict
@@ -149,7 +101,7 @@ def _look_closer(
 
 
 def _weighed(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
-    """The referee judges descriptions. It can't read, and knows few things beyond the detector's."""
+    """The referee judges descriptions. It can't read."""
     agreed, head = (yield from agreement(looker, keyframe, thing)), head_of(thing)
     is_described = head != thing or (len(thing.split()) > 2 and kind_of(thing))  # as "a red car" is
     if agreed <= HOPELESS_IN_A_CROWD:

@@ -95,7 +95,8 @@ def _onwards(
 def _is_on_its_way_out(found: list[Place]) -> bool:
     """One more step like its last would take its middle out of the picture."""
     return len(found) > 1 and not all(
-        0 < 2 * last - before < 1 for before, last in zip(found[-2].spot.centre, found[-1].spot.centre, strict=True)
+        0 < 2 * last - before < 1
+        for before, last in zip(found[-2].spot.centre, found[-1].spot.centre, strict=True)
     )
 
 

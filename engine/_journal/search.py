@@ -26,6 +26,7 @@ PATIENCE = 3
 CLEAR_NO = -1.5  # log-odds; such a failure counts twice
 CLEAR_YES = 0.5  # a weaker yes vouches for only a few twins, and sets no bar for the index's scores
 WEAK_YES_TWINS = 2
+SURE_ODDS = 1.8  # of a search's weaker finds, about half are wrong
 FIRST_YES = 0.4  # a watch's default threshold; a weaker yes only carries a visit on
 TWIN = 0.97  # cosine; frames this alike share a verdict
 SCORE_MARGIN = 0.005  # index scores this near are not told apart
@@ -181,7 +182,11 @@ class Search:
             odds = statistics.median(verdicts)
         elif own := (yield from self._course_among_others(at)):
             stay = self._places_between(own[0].keyframe.start, own[-1].keyframe.end)
-            sought = [each for each in own if each.keyframe.end >= self._since and each.keyframe.start <= self._until]
+            sought = [
+                each
+                for each in own
+                if each.keyframe.end >= self._since and each.keyframe.start <= self._until
+            ]
             clearest = max(sought or own, key=lambda each: each.spot.clarity).keyframe
             self._is_open[stay.start : stay.stop] = False
         if odds > 0:
@@ -227,7 +232,9 @@ class Search:
         people = yield from spots(self._looker.journal.index, keyframe, ANYONE)
         if not 1 < len(people or ()) <= MAX_TOGETHER:
             return None
-        return (yield from course_of(self._looker, self._keyframes[stay.start : stay.stop], keyframe, self._thing))
+        return (
+            yield from course_of(self._looker, self._keyframes[stay.start : stay.stop], keyframe, self._thing)
+        )
 
     def _places_between(self, since: float, until: float) -> range:
         starts = [each.start for each in self._keyframes]

@@ -68,8 +68,14 @@ _AS_SEEN = (
         r"(?:on|(?:at|to)(?= \w+ (?:face|chin|head|mouth)))\b",
         "touching",
     ),
-    (r"^(?:tak\w+|took|mov\w+|remov\w+) (?:his|her|their|my) hands? (?:off|(?:away )?from)(?: of)?\b", "stop touching"),
-    (r"^(?:gets?|got|tak\w+|took|pull\w*) (?:out (?:his|her|their|my|an?) (\w+)|(?:his|her|their|my|an?) (\w+) out)$", r"holding a \1\2"),
+    (
+        r"^(?:tak\w+|took|mov\w+|remov\w+) (?:his|her|their|my) hands? (?:off|(?:away )?from)(?: of)?\b",
+        "stop touching",
+    ),
+    (
+        r"^(?:gets?|got|tak\w+|took|pull\w*) (?:out (?:his|her|their|my|an?) (\w+)|(?:his|her|their|my|an?) (\w+) out)$",
+        r"holding a \1\2",
+    ),
     (r"^(?:clos|shut)\w* ((?:his|her|their|its|my) (?:eyes|mouth))$", r"has \1 closed"),
     (r"^out of (?:the |his |her |their )?", "not in the "),
     (r"^(?:(?:start|beg[aiu]n|keep|kept|continue)\w* (?:to )?)", "start "),
@@ -268,7 +274,9 @@ def _place(words: list[str]) -> str:
             and words[at + 2] not in _NO_PLACE | set(w.PRONOUNS)
         ):
             place, _ = read_subject(["the", *words[at + 2 :]])
-            is_watched = word.startswith(("in", "across")) and _WATCHED.search(" ".join(words[at + 2 : at + 4]))
+            is_watched = word.startswith(("in", "across")) and _WATCHED.search(
+                " ".join(words[at + 2 : at + 4])
+            )
             link = "on" if word == "across" else word.removesuffix("to")
             return f"{link} {place.definite}" if place and place.noun and not is_watched else ""
     return ""

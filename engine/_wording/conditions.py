@@ -34,7 +34,6 @@ _MANY = re.compile(r"^(six|seven|eight|nine|ten|eleven|twelve|dozen|hundred)|tee
 _MOST_COUNTED = len(_NUMBERS) - 1
 _FALLS = re.compile(r"(f[ae]ll(s|en)?|collaps(es?|ed)|(passe[sd]|pass) out|faint(s|ed)?)( over| down)?$")
 _OWN = re.compile(r"(?:ha(?:s|ve) )?((?:his|her|their|its|my) .+)")  # "her arms crossed"
-_PLACED = re.compile(r"(.*?)\b((?:on|in|under) the .*)")
 _SURFACE = re.compile(rf"(on|onto|across) \w+ (?!({w.PLACE}|{w.PARKING}|door\w*|premises)$)\w+")
 _PLAIN_TO_SEE = w.COLOURS | w.word_set("lying sitting kneeling crouching")
 _BECOMING = w.BE | w.word_set("gets get got turns turn goes looks look seems becomes 's")
@@ -104,9 +103,9 @@ def condition_of(read: Parse) -> Condition | None:
     subject, event, _ = _acting(_described(subject, read.span("a+")), read)
     if pose := re.search(r"with (?:\w+ )?(eyes|mouth) (open|closed)$", subject.thing):  # it reads better so
         return Condition(_in_a_state(with_article(pose[1]), pose[1], pose[2]))
-    if subject.act and (placed := _PLACED.fullmatch(subject.extra)):  # "sitting on the floor"
-        act = subject.act if placed[2] in subject.act else f"{subject.act} {placed[2]}"
-        subject = replace(subject, extra=placed[1].strip(), act=act)
+    if subject.act and subject.place:  # "sitting on the floor"
+        act = subject.act if subject.place in subject.act else f"{subject.act} {subject.place}"
+        subject = replace(subject.unplaced, act=act)
     is_leaving = read.kind == "gone" or event == "leave"
     condition = Condition(subject.thing, is_leaving or read.kind == "absent" or event == "away", is_leaving)
     return _counted(condition, subject, read.span("n")) if subject.noun else None
@@ -177,9 +176,7 @@ def _acting(subject: Subject, read: Parse) -> Act:
         seat = (word for word in words if word not in w.DEFINITE)
         return Act(subject.having(_joined(["in" if before == "of" else "on", "the", *seat])))
     if _FALLS.match(text) and w.ACTORS.intersection(subject.noun.split()):
-        return Act(
-            replace(subject, act="lying" if _PLACED.fullmatch(subject.extra) else "lying on the floor")
-        )
+        return Act(replace(subject, act="lying" if subject.place else "lying on the floor"))
     is_a_look = (before in _BECOMING and not words[0].endswith("ing")) or is_passive(words)
     act = None if is_a_look and as_seen(words) == text else doing(subject, words, [])
     return act or Act(replace(subject, act=text))

@@ -21,7 +21,9 @@ from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
 from longwatch.engine._wording.tagger import Parse, parse
 
 MAX_TURNS = 8
-_NEEDS_NO_CLOCK = w.word_set("i we whole entire all then that now moment point video clip recording session far for")
+_NEEDS_NO_CLOCK = w.word_set(
+    "i we whole entire all then that now moment point video clip recording session far for"
+)
 _LINKING = w.PREPOSITIONS | w.LINKS | {"within"}
 _THEN = re.compile(
     r"^(.*\b(?:was|were|had|did)\b.*?) (?:at (?:that|the) (?:point|moment|time)|(?:back )?then)\W*$"

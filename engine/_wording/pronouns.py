@@ -13,7 +13,6 @@ _ANY_OF_THEM = re.compile(r"\b(any|one|either) of them\b")  # whoever that is, i
 _OF_THEM = re.compile(r"\bof them\b|\bthey (all|both)\b")
 _ARE_BOTH_THERE = re.compile(r"(are|were) (they both|both of them) (still )?(t?here|in view)( now)?\W*$")
 _COLOUR_OF_THAT = re.compile(r"(colou?r (?:is|was)) that(?: one)?(?=\W*$)")
-_PLACE = re.compile(r"(^| )(on|in|under|behind|inside) the .*")  # where it was, and not who it is
 _HE_OR_SHE = ("a man", "a woman")
 _PRESENT = w.word_set("now still currently moment where")
 _ANIMALS = w.word_set("horse pony cow rabbit parrot hamster fox pet animal")  # that people call "he" or "she"
@@ -79,7 +78,7 @@ def _candidates(query: Query, spoken_of: list[Subject]) -> list[Subject]:
     pronouns = {w.PRONOUNS[word] for word in query.words if w.PRONOUNS.get(word)}
     if "it" in query.words and query.kind == "now" and query.is_yes_no and not pronouns:
         # "Is it still there?" is of the van, and not of whoever was sought in it.
-        doers = [each for each in spoken_of if each.is_only_an_it or _PLACE.search(each.extra)]
+        doers = [each for each in spoken_of if each.is_only_an_it or each.place]
         return [each for each in spoken_of if not (each in doers and is_someone(each.noun))]
     lone = [each for each in spoken_of if each.noun in _HE_OR_SHE and not each.is_several]
     people = {each.noun for each in spoken_of if is_someone(each.noun) and not each.is_only_an_it}
@@ -170,12 +169,14 @@ def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = Fals
         is_vague = earlier.thing == "a person" and earlier.near is None and earlier.ordinal is None
         found = replace(subject, extra="", act="") if is_vague and subject.noun else earlier
         if subject.extra or subject.act:  # "Did she sit down?" may be of any moment of her stay
-            owner = found.owner or replace(
-                found, extra=_PLACE.sub("", found.extra), act="", is_only_an_it=False
-            )
+            owner = found.owner or replace(found.unplaced, act="", is_only_an_it=False)
             is_sexed = subject.noun in _HE_OR_SHE and owner.thing == PERSON.thing
             found = replace(
-                replace(owner, noun=subject.noun if is_sexed else owner.noun).having(subject.extra), near=None, ordinal=None, act=subject.act, owner=owner
+                replace(owner, noun=subject.noun if is_sexed else owner.noun).having(subject.extra),
+                near=None,
+                ordinal=None,
+                act=subject.act,
+                owner=owner,
             )
         elif subject.noun and not (is_ending and earlier.act):
             found = replace(found, act="")

@@ -46,7 +46,10 @@ def role_of(parse: Parse, tag: str) -> Role:
         return Role(subject.having("that is off"))
     is_started = act and _STARTS.intersection(parse.tokens) and parse.kind == "when"
     ranked = _RANKED.findall(" ".join(parse.after("a", "a+")))
-    if tag == "a" and (place := place_in(parse.span("o") or ranked or ["first"] * bool(is_started))) is not None:
+    if (
+        tag == "a"
+        and (place := place_in(parse.span("o") or ranked or ["first"] * bool(is_started))) is not None
+    ):
         role = role._replace(subject=replace(role.subject, ordinal=place))
     if role.event == "away" and re.search(rf"\b({w.PLACE}|{w.PARKING})$", role.subject.noun):
         return Role(EARLIER_THING, "away", is_named=False)  # an empty place is nobody's being there

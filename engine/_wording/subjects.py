@@ -9,6 +9,7 @@ from longwatch.engine._base import PAIRS, plural, singular, with_article
 
 MAX_WORDS = 4  # before and including the noun
 _ENDS_A_NAME = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | {","}
+_PLACE = re.compile(r"\b(on|in|under|behind|inside) the .*")
 _IN_A_STORY = w.PREPOSITIONS | w.DEFINITE | w.INDEFINITE
 
 
@@ -38,6 +39,15 @@ class Subject:
     @property
     def definite(self) -> str:
         return f"the {self.bare}"
+
+    @property
+    def place(self) -> str:
+        """Such as "on the sofa": the end of `extra`, which says where it is and not who."""
+        return found[0] if (found := _PLACE.search(self.extra)) else ""
+
+    @property
+    def unplaced(self) -> "Subject":
+        return replace(self, extra=self.extra.removesuffix(self.place).strip())
 
     @property
     def is_one_visitor(self) -> bool:
