@@ -82,10 +82,9 @@ def detail(reply: Reply) -> Steps[None]:
         visits = [max((yield from reply.visits(subject, limit=MAX_COMPARED)), key=lambda each: each.odds)]
     seen = yield from _picked_out(reply, visits[0].best)
     if reply.query.asks_only_who and subject.noun == PERSON.noun and not reply.has_form:
-        reply.write(
-            _sex_verdict(reply, (yield from portrait(reply.looker, seen))) if reply.query.supposed_sex else ""
-        )
-        yield from reply.captions([(visits[0].start, seen)], "visits", of_people=True)
+        who = yield from portrait(reply.looker, seen)
+        reply.cite([seen])
+        reply.write(f"{_sex_verdict(reply, who)}At {reply.clock.say(visits[0].start)}: {who}")
     else:
         yield from look(reply, seen)
 

@@ -27,6 +27,7 @@ from longwatch.engine._wording import PERSON, Subject
 
 FEW_EVENTS = 2  # then each is told in its parts
 FEW_LINES = 4  # then each also says what is being done
+SAME_EVENT_SECONDS = 5.0
 MOVERS = ("a person", "a car", "a truck", "a bus", "a bicycle", "a motorcycle", "a dog", "a cat")
 
 
@@ -34,17 +35,21 @@ def recap(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     events = yield from happenings_between(reply.journal, *reply.query.when)
     (entries, ends), usual = (yield from _entries(reply, events)), _usual(reply, events)
-    if changes := (yield from _comings_and_goings(reply)) if len(events) <= FEW_EVENTS else []:
-        entries, ends, usual = changes, {}, None
+    changes = (yield from _comings_and_goings(reply)) if len(events) <= FEW_EVENTS else []
+    if changes:
+        others = [
+            each for each in entries if all(abs(each[0] - time) > SAME_EVENT_SECONDS for time, _ in changes)
+        ]
+        entries, usual = sorted([*changes, *others], key=lambda entry: entry[0]), None
     if usual and 1 < len(entries) <= MAX_LISTED and (yield from check(reply.looker, usual, PERSON.thing)) > 0:
         entries = (yield from _unusual(reply, entries, usual)) or [(reply.keyframes[0].start, usual)]
 
     def sequel(keyframe: Keyframe) -> Steps[None]:
-        if changes and keyframe is not entries[0][1]:
+        if any(keyframe is each for _, each in changes[1:]):
             return
         if len(entries) <= FEW_LINES and (act := (yield from _act(reply, keyframe))):
             reply.remark(f" {act}")
-        if len(entries) == 1 or changes:
+        if len(entries) == 1 or (changes and keyframe is changes[0][1]):
             yield from _movers(reply, keyframe)
         yield from _ending(reply, keyframe, ends.get(keyframe, math.inf))
 
@@ -72,7 +77,7 @@ def _entries(reply: Reply, events: list[Happening]) -> Steps[tuple[list[Entry], 
 
 
 def _comings_and_goings(reply: Reply) -> Steps[list[Entry]]:
-    """While someone stays in view, the others hardly change it. None unless some of a few came or left."""
+    """While someone stays in view, the others hardly change it. The first entry is the view before them."""
     (first, last), keyframes = (reply.keyframes[0].start, reply.keyframes[-1].end), reply.keyframes
     visits = [each.within(first, last) for each in (yield from reply.finder.visits(PERSON, limit=2))]
     if len(visits) != 1 or len(stays := (yield from reply.finder.apart(visits, PERSON))) == 1:
@@ -142,6 +147,6 @@ def _movers(reply: Reply, keyframe: Keyframe) -> Steps[None]:
             continue
         for visit in (yield from reply.finder.search(Subject(thing)).around(keyframe.start)):
             if len(stops := (yield from path(reply.looker, visit, thing))) > 1:
-                reply.remark(
-                    f" {'The' if thing[2:] in (keyframe.caption or '') else 'A'} {thing[2:]} moves {GOING[heading(stops[0], stops[-1])]}."
-                )
+                name = Subject(thing).bare
+                article = "The" if name in (keyframe.caption or "") else "A"
+                reply.remark(f" {article} {name} moves {GOING[heading(stops[0], stops[-1])]}.")

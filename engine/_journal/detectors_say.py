@@ -8,7 +8,7 @@ from longwatch.engine._journal.agreement import odds_of_trait
 from longwatch.engine._journal.detectable import ANYONE, SPECIES, Kind, kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.spotting import CERTAIN, LIKELY, PLAIN, UNSEEN, spots
+from longwatch.engine._journal.spotting import CERTAIN, LIKELY, PLAIN, UNSEEN, Spot, spots
 from longwatch.engine._journal.traits import head_of, species_among
 
 HOPELESS, SURE = -1.5, 0.6  # a verdict between these is a doubt
@@ -38,7 +38,7 @@ def _is_another_animal(looker: Looker, keyframe: Keyframe, kind: Kind | None) ->
         return False
     if (own := (yield from spots(index, keyframe, kind, UNSEEN))) is None:
         return False
-    name, others = SPECIES[kind.number], []
+    name, others = SPECIES[kind.number], list[Spot]()
     for number in SPECIES.keys() - {kind.number}:
         others += (yield from spots(index, keyframe, Kind(number, is_exact=True), UNSEEN)) or ()
     if any(

@@ -29,7 +29,7 @@ def best_region(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[tuple[K
 
 
 def odds_of_plain(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float | None]:
-    """None if it isn't plain or in doubt. Of what the detector knows, only if it sees one that the model misses."""
+    """None unless it is in doubt. What the detector knows is so only if it sees one and the model doesn't."""
     index, kind = looker.journal.index, kind_of(thing)
     is_plain = head_of(thing) == thing and not takes_reading(thing)
     if index is None or not is_plain or (kind and (kind == ANYONE or not kind.is_exact)):

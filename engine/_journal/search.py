@@ -241,7 +241,7 @@ class Search:
         return range(bisect.bisect_left(starts, since), bisect.bisect_right(starts, until))
 
     def _reach(self, at: int, odds: float, direction: int) -> Steps[int]:
-        """The visit's last place that way. A small thing hardly moves the scores, so "all along" gets a look."""
+        """Its last place that way. A small thing hardly moves the scores, so "all along" gets a look."""
         furthest = yield from self._spread(at, odds, direction)
         if furthest == at or 0 < furthest < len(self._keyframes) - 1 or (yield from self._shows(furthest)):
             return furthest

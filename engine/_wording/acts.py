@@ -41,6 +41,7 @@ _SHOWN_ALONE = re.compile(
 )
 _STATE_AFTER = {"opening": "open", "closing": "closed", "shutting": "closed"}
 _WORN = rf"(?:an?|the|my|his|her|their) (?:\w+ )?(?:{'|'.join(sorted(w.CLOTHES))})\b"
+_MINE = r"(?:his|her|their|my)"
 # A change is the start or the end of something that a picture shows.
 _AS_SEEN = (
     (r"\b(?:f[ae]ll(?:s|en|ing)? asleep|(?:go|goes|went) to sleep|(?:doze|nod)s? off)\b", "start sleeping"),
@@ -72,10 +73,7 @@ _AS_SEEN = (
         r"^(?:tak\w+|took|mov\w+|remov\w+) (?:his|her|their|my) hands? (?:off|(?:away )?from)(?: of)?\b",
         "stop touching",
     ),
-    (
-        r"^(?:gets?|got|tak\w+|took|pull\w*) (?:out (?:his|her|their|my|an?) (\w+)|(?:his|her|their|my|an?) (\w+) out)$",
-        r"holding a \1\2",
-    ),
+    (rf"^(?:gets?|got|tak\w+|took|pull\w*) (?:out {_MINE} (\w+)|{_MINE} (\w+) out)$", r"holding a \1\2"),
     (r"^(?:clos|shut)\w* ((?:his|her|their|its|my) (?:eyes|mouth))$", r"has \1 closed"),
     (r"^out of (?:the |his |her |their )?", "not in the "),
     (r"^(?:(?:start|beg[aiu]n|keep|kept|continue)\w* (?:to )?)", "start "),
@@ -226,9 +224,9 @@ def _acting(subject: Subject, rest: list[str]) -> Subject | None:
         else after
     )
     after = [reworded.get(word, word) for word in after if word not in w.FILLERS]
-    is_seen = verb and verb not in _UNSEEN and _is_plain(after)
-    if verb in ("making", "doing"):  # which say nothing without their object
-        is_seen = is_seen and after and not (w.NO_THING | w.PREPOSITIONS).intersection(after[:2])
+    has_an_object = after and not (w.NO_THING | w.PREPOSITIONS).intersection(after[:2])
+    is_empty = verb in _UNSEEN or (verb in ("making", "doing") and not has_an_object)
+    is_seen = verb and not is_empty and _is_plain(after)
     return replace(subject, act=" ".join([verb, *after])) if is_seen else None
 
 

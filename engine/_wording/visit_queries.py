@@ -20,7 +20,8 @@ _MAN_OR_WOMAN = re.compile(rf"\b{_A_SEX} or {_A_SEX}")
 _OF_A_SEX = re.compile(rf"\b{_A_SEX}\W*$")
 _ON_A_SURFACE = re.compile(r"\b(?:on|against) (the (?:wall|floor|ground|ceiling))\b")
 _TAKEN = re.compile(
-    r"(taken?|took|steal|stolen?|(?:re)?moved?|\w+ (?:off|away) with) ((?:the|my|our)(?: (?!off|out)\w+)+?)(?: away)?"
+    r"(taken?|took|steal|stolen?|(?:re)?moved?|\w+ (?:off|away) with) "
+    r"((?:the|my|our)(?: (?!off|out)\w+)+?)(?: away)?"
 )
 _NOT_TAKEN_AWAY = w.PREPOSITIONS | w.word_set("stairs lift elevator escalator ramp seat bus")
 _TOGETHER = w.word_set("together once same simultaneously")

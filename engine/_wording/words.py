@@ -55,8 +55,8 @@ ROLES = word_set(
 # Where a verb is due, the word after one of these is that verb.
 ACTORS = PEOPLE | ANYONE | set(PLAIN_NOUNS) | word_set("baby toddler dog dogs puppy cat cats kitten bird")
 BODY = word_set(
-    "hand arm elbow shoulder finger thumb foot feet leg knee hip lap head face forehead cheek chin nose ear eye "
-    "eyebrow mouth tongue teeth neck hair paw tail beak wing"
+    "hand arm elbow shoulder finger thumb foot feet leg knee hip lap head face forehead cheek chin nose "
+    "ear eye eyebrow mouth tongue teeth neck hair paw tail beak wing"
 )
 UNCOUNTED = word_set("smoke fire snow rain water mail post food rubbish trash litter traffic fog ice")
 AMOUNTS = {word: word for word in ("two", "three", "four", "five")}

@@ -52,7 +52,13 @@ def chat(stream, *questions):
         (["Is there a cat?"], "Yes, I see a cat now."),
         (["Was the room empty at 0:30?", "Who?"], "At 0:30: A man wearing a coat."),
         (["Was the room empty when the man left?"], "Yes, I saw nobody at 0:45."),
-        (["Who left last, the cat or the man?"], "Still in view at 1:15, the newest frame."),
+        (["Who left last, the cat or the man?"], "The man left at 0:44, and the cat is still in view."),
+        (
+            ["Did the man leave before the cat left?"],
+            "Yes. The man left at 0:44, and the cat is still in view.",
+        ),
+        (["Was the second visitor a woman?"], "No. At 0:23: A man wearing a coat."),
+        (["Was the person at 0:10 a woman?"], "Yes. At 0:10: A woman wearing a coat."),
         (["Did the man leave?", "For how long?"], "About 30 seconds. I saw no man from 0:45 on."),
         (["Was anyone there at 0:48?"], "No, I saw nobody at 0:48."),
         (["Who was there 45 seconds ago?"], "At 0:30: A man wearing a coat."),
@@ -305,12 +311,12 @@ def test_an_act_is_timed_like_a_thing(staged, monkeypatch):
 
 
 def test_a_claim_about_him_is_checked_within_his_own_stay(staged, monkeypatch):
-    monkeypatch.setattr("support.staged.THINGS", (*THINGS[:3], "a person wearing a hat"))
-    stream = watched(staged, {"a man": [(2, 8), (20, 28)], "a person wearing a hat": [(20, 28)]}, range(32))
+    monkeypatch.setattr("support.staged.THINGS", (*THINGS[:3], "a man wearing a hat"))
+    stream = watched(staged, {"a man": [(2, 8), (20, 28)], "a man wearing a hat": [(20, 28)]}, range(32))
     first, last = "When did the first person come?", "When did the last person come?"
     assert (
         chat(stream, first, "Was he wearing a hat?")
-        == "No. I saw nobody wearing a hat between 0:02 and 0:08."
+        == "No. I saw no man wearing a hat between 0:02 and 0:08."
     )
     assert chat(stream, last, "Was he wearing a hat?") == "Yes, from 0:20 to 0:28."
 
@@ -346,6 +352,51 @@ def test_a_near_miss_is_not_the_act(staged, monkeypatch):
     stream = watched(staged, {"a dog": [(2, 4), (10, 12)], "a dog yawning": [(10, 12)]}, range(16))
     monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
     assert chat(stream, "When did the dog yawn?") == "At 0:10."
+
+
+def test_an_act_that_the_index_cannot_see_is_found_and_timed_with_few_looks(staged, monkeypatch):
+    looks = []
+
+    def judge(_, keyframe, thing):
+        looks.append(keyframe.start)
+        return at_once(-3.0 if not 31 <= keyframe.start <= 62 else 0.0 if 44 <= keyframe.start <= 47 else 4.0)
+
+    stream = watched(staged, {"a man": [(0, 90)]}, range(91))
+    monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
+    assert chat(stream, "How long did the man kneel?") == "About 31 seconds, from 0:31 to 1:02."
+    assert len(looks) < 45
+
+
+@pytest.mark.parametrize(
+    ("since", "answer"),
+    [(0, "No. I saw the open door the whole time, from 0:00 on."), (4, "Yes, from 0:04 on.")],
+)
+def test_what_was_open_all_along_was_not_opened(staged, monkeypatch, since, answer):
+    monkeypatch.setattr("support.staged.THINGS", ("a door that is open", *THINGS[1:]))
+    stream = watched(staged, {"a door that is open": [(since, 9)]}, range(10))
+    assert chat(stream, "Did anyone open the door?") == answer
+    assert chat(stream, "Was the door ever open?").startswith("Yes")
+
+
+def test_a_far_worse_match_is_something_else_and_a_detail_comes_from_the_better(staged, monkeypatch):
+    def judge(_, keyframe, thing):
+        return at_once(6.0 if keyframe.start in (2, 3) else 1.0 if keyframe.start in (20, 21) else -3.0)
+
+    monkeypatch.setattr("support.staged.THINGS", ("a kite", *THINGS[1:]))
+    stream = watched(staged, {"a kite": [(2, 3), (20, 21)]}, range(24))
+    monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
+    assert chat(stream, "When did the kite appear?") == "At 0:02."
+    monkeypatch.setattr(
+        Looker,
+        "scores",
+        lambda _, keyframes, thing: at_once(
+            [0.1 * (each.start in (2, 3)) + 0.2 * (each.start in (20, 21)) for each in keyframes]
+        ),
+    )
+    monkeypatch.setattr(
+        "longwatch.engine._answer.one_frame.look", lambda reply, seen: at_once(reply.cite([seen]))
+    )
+    assert stream.ask("What colour was the kite?").evidence[0].time in (2, 3)
 
 
 def test_one_misleading_frame_does_not_make_a_lone_visitor_someone_else(staged):

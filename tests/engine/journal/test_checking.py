@@ -16,6 +16,7 @@ from longwatch.engine._journal import (
     checking,
     is_plain_in,
     opinions,
+    plain_things,
 )
 from longwatch.engine._journal.common_things import COMMON_THINGS, rivals_of
 from longwatch.engine._journal.traits import act_question, colour_of, head_of, trait_of
@@ -60,19 +61,20 @@ def verdict(journaling, monkeypatch):
     journal = feed(journaling.open_stream(), 0, 1)._journal
 
     @torch.inference_mode()
-    def verdict(thing, afar, close=None, trait=0, gain=1, referee=None):
+    def verdict(thing, afar, close=None, trait=0, gain=1, referee=None, score=None):
         def next_token(_, keyframe, question):
             odds = (afar if keyframe.id >= 0 else close)[question[9:-15]]
             return at_once(odds)
 
         def scores(_, keyframes, thing):
-            return at_once([10 * gain])
+            return at_once([score if score is not None else 10 * gain])
 
         monkeypatch.setattr(Looker, "next_token", next_token)
         monkeypatch.setattr(Looker, "scores", scores)
         monkeypatch.setattr(journal.state.model.backbone, "odds_of_yes", float)
         monkeypatch.setattr(agreement, "_evidence", lambda *_: at_once(agreement.DOUBT))
-        monkeypatch.setattr(checking, "odds_of_trait", lambda *_: at_once(trait))
+        for module in (checking, plain_things):
+            monkeypatch.setattr(module, "odds_of_trait", lambda *_: at_once(trait))
         monkeypatch.setattr(
             opinions, "_odds_of_yes", lambda _, seen, asked: at_once(referee(seen, asked[9:-1]))
         )
@@ -134,9 +136,16 @@ def test_the_referee_must_see_the_head_of_a_description(verdict):
 
 @pytest.mark.parametrize(
     ("thing", "odds"),
-    [("the word RED", 1), ("a written word", 1), ("a fox", 1), ("a dog in red", 6), ("a dog eating", -3)],
+    [
+        ("the word RED", 1),
+        ("a written word", 1),
+        ("a fox", 3),
+        ("a fox", -3),
+        ("a dog in red", 6),
+        ("a dog eating", -3),
+    ],
 )
-def test_the_referee_is_spared_writing_plain_things_and_what_is_clear(verdict, thing, odds):
+def test_the_referee_is_spared_writing_and_what_is_clear(verdict, thing, odds):
     assert verdict(thing, {thing: odds}, referee=pytest.fail) == pytest.approx(odds)
 
 
@@ -149,7 +158,7 @@ def test_half_of_a_description_is_not_enough(verdict):
 
 
 def test_or_and_without_are_worked_out_from_their_parts(verdict):
-    odds = {"a van": -3, "a bus": 2, "a man": 3, "a hat": 4, "a bag": -2}
+    odds = {"a van": -3, "a bus": 2, "a man": 3, "a hat": 4, "a bag": -3}
     assert verdict("a van or bus", odds) == 2
     assert verdict("a man without a hat", odds) < 0 < verdict("a man without a bag", odds)
 
@@ -160,9 +169,26 @@ def test_a_state_is_read_and_not_agreed_to(verdict):
 
 
 def test_a_doubt_is_settled_up_close_unless_the_index_sees_no_more_there(verdict):
-    assert verdict("a fox", {"a fox": -1}, {"a fox": 3}) > 1
+    assert verdict("a cow", {"a cow": -1}, {"a cow": 3}) > 1
     assert verdict("a dog", {"a dog": 0.3}, {"a dog": -3}, gain=-1) < -1
     assert verdict("a hen", {"a hen": -1}, gain=-1) == -1
+
+
+def test_a_plain_thing_in_doubt_is_scored_up_close_and_only_then_refereed(verdict):
+    assert verdict("a ladder", {"a ladder": -1}, score=0.15, referee=pytest.fail) > 2
+    assert verdict("a ladder", {"a ladder": -1}, score=0, referee=pytest.fail) < -2
+    doubts = [
+        verdict("a ladder", {"a ladder": -1}, score=0.06, referee=lambda *_, said=said: said)
+        for said in (3, -3)
+    ]
+    assert doubts[0] > 1 and doubts[1] < -1
+    assert verdict("a red bag", {"a red bag": 1}, trait=-3, score=0.08) < 0
+    assert verdict("a red bag", {"a red bag": 1}, trait=3, score=0.08) > 2
+
+
+def test_two_in_a_place_are_not_just_any_two(verdict):
+    odds = {"a person": 4, "a person on the bench": -3}
+    assert verdict("two people on the bench", odds, trait=3) < 0
 
 
 @pytest.mark.parametrize("family", ["smolvlm", "llava", "qwen2_5", "qwen3"])

@@ -14,9 +14,13 @@ from longwatch.engine._journal import (
     checking,
     close_up_of,
     counting,
+    decoded,
     detector,
+    detectors_say,
     kind_of,
     number_of,
+    plain_things,
+    spots,
 )
 from longwatch.engine._journal.traits import trait_of
 from longwatch.engine._model import choose_placement
@@ -74,6 +78,8 @@ def test_the_referee_settles_whether_a_doubted_box_counts(showing, monkeypatch, 
         ("a car", -1, 0.99, True),
         ("a car", 1, 0.1, False),
         ("a car", 3, 0.1, True),
+        ("a car", -2, 0.99, True),
+        ("a car", -2, 0.6, False),
         ("a car", -3, 0.99, False),
         ("a taxi", -1, 0.99, False),
         ("a person", -3, 0.99, True),
@@ -81,7 +87,9 @@ def test_the_referee_settles_whether_a_doubted_box_counts(showing, monkeypatch, 
     ],
 )
 def test_the_detector_tips_only_a_doubt(showing, monkeypatch, thing, agreement, probability, is_there):
-    monkeypatch.setattr(checking, "agreement", lambda *_: at_once(agreement))
+    for module in (checking, plain_things):
+        monkeypatch.setattr(module, "agreement", lambda *_: at_once(agreement))
+    monkeypatch.setattr(plain_things, "_looked_at_again", lambda *_: at_once(1.0))
     monkeypatch.setattr(checking, "_look_closer", lambda *given: at_once(given[-1]))
     assert (finish(check(*showing((thing, probability, LEFT)), thing)) > 0) == is_there
 
@@ -91,7 +99,7 @@ def test_an_animal_that_the_detector_misses_must_be_what_the_model_names(
     showing, monkeypatch, odds, is_there
 ):
     monkeypatch.setattr(checking, "agreement", lambda *_: at_once(3.0))
-    monkeypatch.setattr(checking, "odds_of_trait", lambda *_: at_once(odds))
+    monkeypatch.setattr(detectors_say, "odds_of_trait", lambda *_: at_once(odds))
     monkeypatch.setattr(checking, "_look_closer", lambda *given: at_once(given[-1]))
     assert (finish(check(*showing(("a chair", 0.99, LEFT)), "a dog")) > 0) == is_there
 
@@ -101,6 +109,40 @@ def test_an_animal_that_the_detector_takes_for_another_needs_more_than_a_yes(sho
     cat = [("an animal", 0.99, LEFT), ("a cat", 0.99, LEFT)]
     assert finish(check(*showing(*cat), "a dog")) < 0 < finish(check(*showing(*cat), "a cat"))
     assert finish(check(*showing(*cat, ("a dog", 0.6, RIGHT)), "a dog")) > 0
+    assert finish(check(*showing(*cat, ("a dog", 0.3, LEFT)), "a dog")) < 0
+
+
+@pytest.mark.parametrize(("thing", "is_there"), [("a man", False), ("a woman", True)])
+def test_a_small_person_is_a_man_or_a_woman_by_the_close_up(showing, monkeypatch, thing, is_there):
+    def agreement(_, keyframe, asked):
+        afar, close = {"a man": (1, -1), "a woman": (-1, 3), "a person": (3, 3)}[asked]
+        return at_once(afar if keyframe.id >= 0 else close)
+
+    monkeypatch.setattr(checking, "agreement", agreement)
+    assert (finish(check(*showing(("a person", 0.99, LEFT)), thing)) > 0) == is_there
+
+
+@pytest.mark.parametrize(("thing", "is_covered"), [("a man in red", True), ("a man hugging someone", False)])
+def test_a_neighbour_is_covered_in_a_close_up_unless_it_takes_two(showing, thing, is_covered):
+    looker, keyframe = showing(
+        ("a person", 0.99, (0.3, 0.1, 0.5, 0.9)), ("a person", 0.99, (0.5, 0.1, 0.7, 0.9))
+    )
+    rgb = decoded(finish(close_up_of(looker, keyframe, thing, is_needed=True)).picture).astype(int)
+    assert ((abs(rgb - 128) < 20).all(2).mean() > 0.15) == is_covered
+
+
+def test_one_who_stands_apart_is_clearer_than_a_larger_one_behind_another(showing):
+    boxes = [("a person", 0.99, zone) for zone in (LEFT, (0.5, 0.2, 0.7, 0.8), (0.5, 0.35, 0.75, 1))]
+    looker, keyframe = showing(*boxes)
+    apart, behind, _ = finish(spots(looker.journal.index, keyframe, kind_of("a person")))
+    assert behind.area > apart.area and behind.clarity < apart.clarity
+
+
+def test_a_doubted_box_in_a_crowd_gets_a_look(showing, monkeypatch):
+    boxes = [("a person", 0.96 if at == 4 else 0.999, (at / 5, 0.3, at / 5 + 0.1, 0.7)) for at in range(5)]
+    for odds, number in ((2.0, 5), (-2.0, 4)):
+        monkeypatch.setattr(counting, "check", lambda *_, odds=odds: at_once(odds))
+        assert finish(number_of(*showing(*boxes), "people")) == number
 
 
 def test_a_close_up_is_of_the_best_match_unless_one_thing_is_large_enough(showing, monkeypatch):

@@ -18,6 +18,7 @@ from longwatch.engine._journal import (
     path,
     spots,
 )
+from support.inside import at_once
 
 COLOURS = {"red": (220, 30, 30), "green": (30, 200, 60), "blue": (30, 60, 220)}
 HEIGHT, WIDTH = 96, 160
@@ -96,6 +97,30 @@ def test_one_who_was_hidden_for_a_while_is_no_newcomer(watching):
 def test_one_who_cannot_be_followed_to_the_end_is_not_said_to_have_left(watching, monkeypatch):
     monkeypatch.setattr(following, "MAX_STEPS", 2)
     assert stays(watching(20, red=walking(0, 19, 0.05, 0.4), green=walking(3, 19, 0.85, 0.6))) == [(0, 19)]
+
+
+def test_one_who_walks_out_is_not_whoever_comes_in_there_next(watching, monkeypatch):
+    monkeypatch.setattr(following, "SAME_COLOURS", 0)  # as for two in like clothes
+    walks = {
+        "red": walking(0, 7, 0.2, 0.88),
+        "green": walking(9, 14, 0.88, 0.4) | walking(15, 23, 0.4, 0.4),
+        "blue": walking(0, 23, 0.02, 0.02),
+    }
+    assert sorted(stays(watching(24, **walks))) == [(0, 7), (0, 23), (9, 23)]
+
+
+def test_a_recap_tells_who_came_and_went_while_another_stayed(watching, monkeypatch):
+    monkeypatch.setattr("longwatch.engine._answer.recap.happenings_between", lambda *_: at_once([]))
+    monkeypatch.setattr("longwatch.engine._answer.recap.portrait", lambda *_: at_once("A man."))
+    monkeypatch.setattr(
+        "longwatch.engine._answer.reply.caption", lambda _, seen: at_once(seen.caption or "A shop.")
+    )
+    stream = watching(30, red=walking(0, 29, 0.05, 0.1), green=walking(8, 20, 0.8, 0.6))
+    assert stream.ask("What happened?").text.splitlines() == [
+        "- 0:00: A shop.",
+        "- 0:08: A man comes into view.",
+        "- 0:20: A man goes out of view.",
+    ]
 
 
 THERE_AND_BACK = walking(0, 5, 0.05, 0.5) | walking(6, 11, 0.5, 0.05)

@@ -200,7 +200,10 @@ def test_a_frame_that_is_much_like_the_last_goes_to_the_journal_alone(
     assert [each.time for each in stream.timeline()] == times
     assert stretches(stream) == [*((time, time) for time in range(6)), (6, 7)]
     assert stream.picture(stream.timeline()[-1].id) == stream._journal.keyframes[-1].picture
-    assert all(each.features for each in stream._journal.keyframes) and stream.frames_ingested == 8
+    encoded = [each.end for each in stream._journal.keyframes if each.features]
+    assert encoded == [time for time in times if time != 6] and stream.frames_ingested == 8
+    assert stream.ask("What did you see at 0:02?", 2).evidence[0].time == 2
+    assert stream._journal.keyframes[2].features
 
 
 def test_the_model_sees_a_scene_that_began_in_a_frame_that_it_skipped(make_engine, tiny_index):

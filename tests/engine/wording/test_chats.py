@@ -28,6 +28,10 @@ def test_nor_does_a_claim_about_them():
     assert read(*both, "Is either of them carrying a bag?")[1] == ["a person carrying a bag"]
 
 
+def test_the_first_time_is_of_the_act_that_was_asked_about():
+    assert read(("Did he wave?", "Yes, at 0:03 and 0:09."), "When was the first time?")[1] == ["a man waving"]
+
+
 def test_a_claim_is_what_it_then_means():
     claim = ("Was he wearing a scarf?", "Yes, from 0:23 to 0:44.")
     assert read(A_MAN, claim, "What colour was it?")[2] == "What colour was the scarf?"
@@ -123,7 +127,15 @@ def test_what_is_left_out_is_put_back(turns, expected):
         ("Did anyone run across the yard?", "a person running"),
         ("Did the lights go out?", "a light that is off"),
         ("Did the man turn back?", "a man turning back"),
-        ("Did anyone run off with the bin?", "a person with a bin"),
+        ("Did anyone run off with a bin?", "a person with a bin"),
+        ("Did he stand on one leg?", "a man standing on one leg"),
+        ("Did she sit with her legs crossed?", "a woman sitting with her legs crossed"),
+        ("Did I have my hand up by my face?", "a person with their hand up by their face"),
+        ("Did she close her eyes?", "a woman with her eyes closed"),
+        ("Did he make a fist?", "a man making a fist"),
+        ("Did he get his phone out?", "a man with a phone"),
+        ("Did the puppy paw at the door?", "a puppy pawing at the door"),
+        ("Did a woman walk across the lawn?", "a woman on the lawn"),
         ("Did anyone move the bin?", "a bin moving"),
         ("Did anyone walk past a bench?", "a person"),
     ],

@@ -190,7 +190,7 @@ def at(hour, minute=0):
         ("How long was her hand on her face?", "duration", ["a woman touching her face"]),
         ("How long were his eyes closed?", "duration", ["a man with eyes closed"]),
         ("When were his hands in his pockets?", "when", ["a man with hands in his pockets"]),
-        ("Did she have her feet on the desk?", "ever", ["a woman with feet on the desk"]),
+        ("Did she have her feet on the desk?", "ever", ["a woman with her feet on the desk"]),
     ],
 )
 def test_kind_and_subject(question, kind, things):
