@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import replace
 
 from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
 from longwatch.engine._answer.way import GOING
@@ -10,8 +9,10 @@ from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     BLINK_SECONDS,
     LIKELY,
+    MAX_TOGETHER,
     Happening,
     Keyframe,
+    Visit,
     activity,
     caption,
     check,
@@ -28,28 +29,31 @@ from longwatch.engine._wording import PERSON, Subject
 FEW_EVENTS = 2  # then each is told in its parts
 FEW_LINES = 4  # then each also says what is being done
 SAME_EVENT_SECONDS = 5.0
+OF_CLOTHES = re.compile(r"^An? \w+ wearing [^.]*")
 MOVERS = ("a person", "a car", "a truck", "a bus", "a bicycle", "a motorcycle", "a dog", "a cat")
 
 
 def recap(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     events = yield from happenings_between(reply.journal, *reply.query.when)
-    (entries, ends), usual = (yield from _entries(reply, events)), _usual(reply, events)
-    changes = (yield from _comings_and_goings(reply)) if len(events) <= FEW_EVENTS else []
-    if changes:
-        others = [
-            each for each in entries if all(abs(each[0] - time) > SAME_EVENT_SECONDS for time, _ in changes)
-        ]
-        entries, usual = sorted([*changes, *others], key=lambda entry: entry[0]), None
+    entries, ends = yield from _entries(reply, events)
+    if len(events) <= FEW_EVENTS and (shared := (yield from _shared_visit(reply))):
+        yield from _of_a_few_together(reply, shared, entries)
+    else:
+        yield from _of_events(reply, entries, ends, _usual(reply, events))
+    reply.write(reply.blind_spots().replace(" ", "\n", 1))
+
+
+def _of_events(
+    reply: Reply, entries: list[Entry], ends: dict[Keyframe, float], usual: Keyframe | None
+) -> Steps[None]:
     if usual and 1 < len(entries) <= MAX_LISTED and (yield from check(reply.looker, usual, PERSON.thing)) > 0:
         entries = (yield from _unusual(reply, entries, usual)) or [(reply.keyframes[0].start, usual)]
 
     def sequel(keyframe: Keyframe) -> Steps[None]:
-        if any(keyframe is each for _, each in changes[1:]):
-            return
         if len(entries) <= FEW_LINES and (act := (yield from _act(reply, keyframe))):
             reply.remark(f" {act}")
-        if len(entries) == 1 or (changes and keyframe is changes[0][1]):
+        if len(entries) == 1:
             yield from _movers(reply, keyframe)
         yield from _ending(reply, keyframe, ends.get(keyframe, math.inf))
 
@@ -57,7 +61,6 @@ def recap(reply: Reply) -> Steps[None]:
     if usual and usual is not entries[0][1] and not reply.draft.is_full:
         seen = yield from caption(reply.looker, usual)  # the captions of people leave out where they were
         reply.remark(f"\nOtherwise I saw {seen[0].lower()}{seen[1:]}")
-    reply.write(reply.blind_spots().replace(" ", "\n", 1))
 
 
 def _entries(reply: Reply, events: list[Happening]) -> Steps[tuple[list[Entry], dict[Keyframe, float]]]:
@@ -76,22 +79,41 @@ def _entries(reply: Reply, events: list[Happening]) -> Steps[tuple[list[Entry], 
     return sorted(dict(entries).items()), ends
 
 
-def _comings_and_goings(reply: Reply) -> Steps[list[Entry]]:
-    """While someone stays in view, the others hardly change it. The first entry is the view before them."""
-    (first, last), keyframes = (reply.keyframes[0].start, reply.keyframes[-1].end), reply.keyframes
-    visits = [each.within(first, last) for each in (yield from reply.finder.visits(PERSON, limit=2))]
-    if len(visits) != 1 or len(stays := (yield from reply.finder.apart(visits, PERSON))) == 1:
-        return []
-    entries = []
+def _shared_visit(reply: Reply) -> Steps[Visit | None]:
+    """The period's only one, if it is of a few people. While one stays, another hardly changes the view."""
+    if len(visits := (yield from reply.finder.visits(PERSON, limit=2))) != 1:
+        return None
+    visit, most = visits[0].within(*reply.query.when), 0
+    for keyframe in (visit.best, reply.journal.nearest((visit.start + visit.end) / 2)):
+        most = max(most, len((yield from spots(reply.journal.index, keyframe, kind_of(PERSON.noun))) or ()))
+    return visit if 1 < most <= MAX_TOGETHER else None
+
+
+def _of_a_few_together(reply: Reply, visit: Visit, entries: list[Entry]) -> Steps[None]:
+    """The opening view is told first, since following people takes a while."""
+    first = max(reply.keyframes[0].start, reply.query.when.since)
+    last = min(reply.keyframes[-1].end, reply.query.when.until)
+    reply.cite([opening := reply.journal.nearest(min(first + BLINK_SECONDS, last))])
+    reply.write(f"- {reply.clock.say(first)}: {(yield from caption(reply.looker, opening))}")
+    yield from _movers(reply, opening)
+    if reply.draft.is_full:
+        return
+    stays, told = (yield from reply.finder.apart([visit], PERSON)), list[tuple[float, Keyframe, str]]()
     for stay in stays:
-        changes = [(stay.start, "comes into view")] * (stay.start > first + BLINK_SECONDS)
-        changes += [(stay.end, "goes out of view")] * (stay.end < last - BLINK_SECONDS)
+        changes = [(stay.start, "Came into view.")] * (stay.start > first + BLINK_SECONDS)
+        changes += [(stay.end, "Went out of view.")] * (stay.end < last - BLINK_SECONDS)
         for time, change in changes:
-            who = (yield from portrait(reply.looker, stay.best)).removesuffix(".")
-            entries.append((time, replace(stay.best, caption=f"{who} {change}.")))
-    entries.sort(key=lambda entry: entry[0])
-    before = [each for each in keyframes if entries and each.start < entries[0][0]]
-    return [(max(first, reply.query.when.since), before[len(before) // 2]), *entries] if before else []
+            told.append((time, stay.best, f"{(yield from portrait(reply.looker, stay.best))} {change}"))
+    ending, times = (
+        "\nNobody came or left." * (len(stays) > 1 and not told),
+        [first, *(each[0] for each in told)],
+    )
+    for time, keyframe in entries:
+        if all(abs(time - each) > SAME_EVENT_SECONDS for each in times):
+            told.append((time, keyframe, (yield from caption(reply.looker, keyframe))))
+    told = sorted(told, key=lambda each: each[0])[-MAX_LISTED:]
+    reply.cite([opening, *(keyframe for _, keyframe, _ in told)])
+    reply.write("".join(f"\n- {reply.clock.say(time)}: {line}" for time, _, line in told) + ending)
 
 
 def tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
@@ -105,7 +127,7 @@ def tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
 
 def _act(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
     """A caption of someone's clothes leaves this out. Without the referee it would often be invented."""
-    if reply.looker.referee and re.match(r"An? \w+ wearing ", keyframe.caption or ""):
+    if reply.looker.referee and OF_CLOTHES.match(keyframe.caption or ""):
         told = yield from activity(reply.looker, keyframe, PERSON.noun)
         return None if re.search(" is (standing|wearing)", told or "") else told
     return None
@@ -132,7 +154,7 @@ def _unusual(reply: Reply, entries: list[Entry], usual: Keyframe) -> Steps[list[
     """Someone who stays in view changes it by leaning or turning, which is no event."""
     accounts = []
     for keyframe in (usual, *(each for _, each in entries)):
-        who = re.sub(r"\b(wo)?man\b", "person", (yield from caption(reply.looker, keyframe)))
+        who = OF_CLOTHES.sub("", (yield from caption(reply.looker, keyframe)))  # told anew each time
         people = yield from spots(reply.journal.index, keyframe, kind_of(PERSON.noun))
         accounts.append(((who, len(people or ())), (yield from _act(reply, keyframe))))
     (own, own_act), *others = accounts

@@ -112,14 +112,13 @@ def test_one_who_walks_out_is_not_whoever_comes_in_there_next(watching, monkeypa
 def test_a_recap_tells_who_came_and_went_while_another_stayed(watching, monkeypatch):
     monkeypatch.setattr("longwatch.engine._answer.recap.happenings_between", lambda *_: at_once([]))
     monkeypatch.setattr("longwatch.engine._answer.recap.portrait", lambda *_: at_once("A man."))
-    monkeypatch.setattr(
-        "longwatch.engine._answer.reply.caption", lambda _, seen: at_once(seen.caption or "A shop.")
-    )
+    monkeypatch.setattr("longwatch.engine._answer.recap.caption", lambda *_: at_once("A shop."))
+    monkeypatch.setattr("longwatch.engine._answer.recap._movers", lambda *_: at_once(None))
     stream = watching(30, red=walking(0, 29, 0.05, 0.1), green=walking(8, 20, 0.8, 0.6))
     assert stream.ask("What happened?").text.splitlines() == [
         "- 0:00: A shop.",
-        "- 0:08: A man comes into view.",
-        "- 0:20: A man goes out of view.",
+        "- 0:08: A man. Came into view.",
+        "- 0:20: A man. Went out of view.",
     ]
 
 
