@@ -79,7 +79,9 @@ def detail(reply: Reply) -> Steps[None]:
         reply.not_seen(subject)
         return
     if visits[0].odds < SURE_ODDS:
-        visits = [max((yield from reply.visits(subject, limit=MAX_COMPARED)), key=lambda each: each.odds)]
+        visits = [
+            max((yield from reply.visits(subject, limit=MAX_COMPARED)) or visits, key=lambda each: each.odds)
+        ]
     seen = yield from _picked_out(reply, visits[0].best)
     if reply.query.asks_only_who and subject.noun == PERSON.noun and not reply.has_form:
         who = yield from portrait(reply.looker, seen)

@@ -31,7 +31,7 @@ def compare(reply: Reply) -> Steps[None]:
         found.append((subject, math.inf if has_stayed else _moment(subject, visits[0]), visits[0].best))
     ranked = sorted(found, key=lambda each: each[1], reverse=query.is_later)
     reply.cite([keyframe for *_, keyframe in ranked])
-    is_so = ranked[0] is found[0] and ranked[0][1] != ranked[1][1]
+    is_so = ranked[0] is found[0] and ranked[0][1] != ranked[1][1] and math.isfinite(found[0][1])
     if reply.options and query.is_yes_no:
         reply.choose(lambda option: not option.lower().startswith("yes" if is_so else "no"))
     elif reply.options:

@@ -4,41 +4,34 @@ import math
 import re
 
 from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
-from longwatch.engine._answer.way import GOING
+from longwatch.engine._answer.shared_stays import recap_shared, shared_visit
+from longwatch.engine._answer.way import tell_movers
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     BLINK_SECONDS,
-    LIKELY,
-    MAX_TOGETHER,
     Happening,
     Keyframe,
-    Visit,
     activity,
     caption,
     check,
     happenings_between,
-    heading,
     kind_of,
     most_different,
-    path,
-    portrait,
     spots,
 )
-from longwatch.engine._wording import PERSON, Subject
+from longwatch.engine._wording import PERSON
 
 FEW_EVENTS = 2  # then each is told in its parts
 FEW_LINES = 4  # then each also says what is being done
-SAME_EVENT_SECONDS = 5.0
 OF_CLOTHES = re.compile(r"^An? \w+ wearing [^.]*")
-MOVERS = ("a person", "a car", "a truck", "a bus", "a bicycle", "a motorcycle", "a dog", "a cat")
 
 
 def recap(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     events = yield from happenings_between(reply.journal, *reply.query.when)
     entries, ends = yield from _entries(reply, events)
-    if len(events) <= FEW_EVENTS and (shared := (yield from _shared_visit(reply))):
-        yield from _of_a_few_together(reply, shared, entries)
+    if len(events) <= FEW_EVENTS and (shared := (yield from shared_visit(reply))):
+        yield from recap_shared(reply, shared, entries)
     else:
         yield from _of_events(reply, entries, ends, _usual(reply, events))
     reply.write(reply.blind_spots().replace(" ", "\n", 1))
@@ -54,7 +47,7 @@ def _of_events(
         if len(entries) <= FEW_LINES and (act := (yield from _act(reply, keyframe))):
             reply.remark(f" {act}")
         if len(entries) == 1:
-            yield from _movers(reply, keyframe)
+            yield from tell_movers(reply, keyframe)
         yield from _ending(reply, keyframe, ends.get(keyframe, math.inf))
 
     yield from reply.captions(entries, "events", sequel=sequel) if entries else tell(reply, entries)
@@ -77,43 +70,6 @@ def _entries(reply: Reply, events: list[Happening]) -> Steps[tuple[list[Entry], 
                 entries.append((max(visit.start, reply.query.when.since), visit.best))
                 ends[visit.best] = visit.end
     return sorted(dict(entries).items()), ends
-
-
-def _shared_visit(reply: Reply) -> Steps[Visit | None]:
-    """The period's only one, if it is of a few people. While one stays, another hardly changes the view."""
-    if len(visits := (yield from reply.finder.visits(PERSON, limit=2))) != 1:
-        return None
-    visit, most = visits[0].within(*reply.query.when), 0
-    for keyframe in (visit.best, reply.journal.nearest((visit.start + visit.end) / 2)):
-        most = max(most, len((yield from spots(reply.journal.index, keyframe, kind_of(PERSON.noun))) or ()))
-    return visit if 1 < most <= MAX_TOGETHER else None
-
-
-def _of_a_few_together(reply: Reply, visit: Visit, entries: list[Entry]) -> Steps[None]:
-    """The opening view is told first, since following people takes a while."""
-    first = max(reply.keyframes[0].start, reply.query.when.since)
-    last = min(reply.keyframes[-1].end, reply.query.when.until)
-    reply.cite([opening := reply.journal.nearest(min(first + BLINK_SECONDS, last))])
-    reply.write(f"- {reply.clock.say(first)}: {(yield from caption(reply.looker, opening))}")
-    yield from _movers(reply, opening)
-    if reply.draft.is_full:
-        return
-    stays, told = (yield from reply.finder.apart([visit], PERSON)), list[tuple[float, Keyframe, str]]()
-    for stay in stays:
-        changes = [(stay.start, "Came into view.")] * (stay.start > first + BLINK_SECONDS)
-        changes += [(stay.end, "Went out of view.")] * (stay.end < last - BLINK_SECONDS)
-        for time, change in changes:
-            told.append((time, stay.best, f"{(yield from portrait(reply.looker, stay.best))} {change}"))
-    ending, times = (
-        "\nNobody came or left." * (len(stays) > 1 and not told),
-        [first, *(each[0] for each in told)],
-    )
-    for time, keyframe in entries:
-        if all(abs(time - each) > SAME_EVENT_SECONDS for each in times):
-            told.append((time, keyframe, (yield from caption(reply.looker, keyframe))))
-    told = sorted(told, key=lambda each: each[0])[-MAX_LISTED:]
-    reply.cite([opening, *(keyframe for _, keyframe, _ in told)])
-    reply.write("".join(f"\n- {reply.clock.say(time)}: {line}" for time, _, line in told) + ending)
 
 
 def tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
@@ -154,21 +110,12 @@ def _unusual(reply: Reply, entries: list[Entry], usual: Keyframe) -> Steps[list[
     """Someone who stays in view changes it by leaning or turning, which is no event."""
     accounts = []
     for keyframe in (usual, *(each for _, each in entries)):
-        who = OF_CLOTHES.sub("", (yield from caption(reply.looker, keyframe)))  # told anew each time
+        who = yield from caption(reply.looker, keyframe)
         people = yield from spots(reply.journal.index, keyframe, kind_of(PERSON.noun))
+        if people:  # then a newcomer shows in their number, and clothes are told anew each time
+            who = OF_CLOTHES.sub("", who)
+        who = re.sub(r"\b(wo)?man\b", "person", who)
         accounts.append(((who, len(people or ())), (yield from _act(reply, keyframe))))
     (own, own_act), *others = accounts
     told = zip(entries, others, strict=True)
     return [entry for entry, (who, act) in told if who != own or act not in (None, own_act)]
-
-
-def _movers(reply: Reply, keyframe: Keyframe) -> Steps[None]:
-    """A sentence for each thing that is the only one of its kind, and went somewhere."""
-    for thing in MOVERS:
-        if len((yield from spots(reply.journal.index, keyframe, kind_of(thing), LIKELY)) or ()) != 1:
-            continue
-        for visit in (yield from reply.finder.search(Subject(thing)).around(keyframe.start)):
-            if len(stops := (yield from path(reply.looker, visit, thing))) > 1:
-                name = Subject(thing).bare
-                article = "The" if name in (keyframe.caption or "") else "A"
-                reply.remark(f" {article} {name} moves {GOING[heading(stops[0], stops[-1])]}.")

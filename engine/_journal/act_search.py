@@ -12,6 +12,7 @@ from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import referees_odds
 from longwatch.engine._journal.search import DOUBTED_ODDS, PATIENCE, WORSE_MATCH, Search
+from longwatch.engine._journal.traits import takes_reading
 
 # Of its clearest frame's log-odds: for it to be found again, and to go on in the next frames.
 AGAIN_SHARE, ONGOING_SHARE = 1 / 2, 1 / 3
@@ -23,7 +24,8 @@ class ActSearch(Search):
     def __init__(self, looker: Looker, thing: str, since: float, until: float, least_odds: float = 0) -> None:
         super().__init__(looker, thing, since, until, least_odds)
         self._anyone = None  # an act doesn't last for its doer's whole stay
-        self._clearest = -math.inf  # the referee's log-odds
+        self._clearest = -math.inf  # log-odds
+        self._is_refereed = looker.referee is not None and not takes_reading(thing)
         self._denied: list[int] = []  # places
 
     @property
@@ -55,7 +57,9 @@ class ActSearch(Search):
 
     def _reach(self, at: int, odds: float, direction: int) -> Steps[int]:
         """In ever longer strides, and then by halving."""
-        yield from self._odds_in(self._keyframes[at])
+        if (yield from self._odds_in(self._keyframes[at])) <= 0 and not self._found:
+            self._is_refereed, self._clearest = False, -math.inf  # it can't time what it doesn't see
+            yield from self._odds_in(self._keyframes[at])
         inside, lowest, stride = at, self._scores[at], 2
         ahead = list(self._onward(at, direction))
         while ahead and not self.is_cut_short:
@@ -79,7 +83,7 @@ class ActSearch(Search):
 
     def _odds_in(self, keyframe: Keyframe) -> Steps[float]:
         """The referee's alone, which change most clearly from frame to frame."""
-        if self._looker.referee is None:
+        if not self._is_refereed:
             odds = yield from check(self._looker, keyframe, self._thing)
         else:
             close_up = yield from close_up_of(self._looker, keyframe, self._thing, is_needed=True)

@@ -2,14 +2,14 @@
 
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.agreement import agreement, odds_of_trait
-from longwatch.engine._journal.close_ups import close_up_of
+from longwatch.engine._journal.close_ups import best_region, close_up_of
 from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.detectors_say import HOPELESS, SURE, detectors_say
 from longwatch.engine._journal.index import surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import HEAD_SLACK, odds_of_amount, odds_of_state, refereed
-from longwatch.engine._journal.plain_things import best_region, odds_of_plain
+from longwatch.engine._journal.plain_things import odds_of_plain
 from longwatch.engine._journal.traits import (
     OTHER_SEX,
     Trait,

@@ -6,6 +6,7 @@ import torch
 
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.detectable import kind_of
+from longwatch.engine._journal.index import surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.pictures import decoded
@@ -27,9 +28,7 @@ def close_up_of(
     if found and len(found) == 1 and found[0].area >= (FILLING_AREA if is_needed else PLAIN_AREA):
         return keyframe
     spot = yield from spot_of(looker, keyframe, thing)
-    if spot and takes_company(thing):
-        spot = spot._replace(neighbours=())
-    return spot and (yield from enlarged(looker, keyframe, spot))
+    return spot and (yield from enlarged(looker, keyframe, spot, thing))
 
 
 def spot_of(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[Spot | None]:
@@ -64,15 +63,23 @@ def alone(looker: Looker, keyframe: Keyframe, spot: Spot) -> Steps[Keyframe]:
     )
 
 
+def best_region(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[tuple[Keyframe, float]]:
+    """The index's, enlarged, and with the score that it had before."""
+    assert looker.journal.index is not None
+    score, best = (keyframe.unpacked_regions()[1:] @ (yield from looker.journal.index.sought(thing))).max(0)
+    return (yield from looker.part(keyframe, surroundings_of(int(best)))), float(score)
+
+
 def largest(found: list[Spot], number: int) -> list[Spot]:
     return sorted(found, key=lambda spot: -spot.area)[:number]
 
 
-def enlarged(looker: Looker, keyframe: Keyframe, spot: Spot) -> Steps[Keyframe]:
+def enlarged(looker: Looker, keyframe: Keyframe, spot: Spot, thing: str = "") -> Steps[Keyframe]:
+    """With its neighbours covered, unless they may be a part of `thing`."""
     rows, columns, _ = decoded(keyframe.picture).shape
     aspect, (left, top, right, bottom) = columns / rows, spot.zone
     width, height = MARGIN * (right - left), MARGIN * (bottom - top)
     width, height = max(width, NARROWEST * height / aspect), max(height, NARROWEST * width * aspect)
     x, y = (left + right) / 2, (top + bottom) / 2
     zone = max(0, x - width / 2), max(0, y - height / 2), min(1, x + width / 2), min(1, y + height / 2)
-    return (yield from looker.part(keyframe, zone, spot))
+    return (yield from looker.part(keyframe, zone, None if takes_company(thing) else spot))

@@ -10,7 +10,7 @@ from longwatch.engine._journal.opinions import MAX_COUNTED, odds_of_amount
 from longwatch.engine._journal.spotting import Spot, spots
 from longwatch.engine._journal.traits import DIGITS, amount_question, head_of
 
-BEYOND_DOUBT = 0.98  # the detector's probability; a box below it may be a coat on a chair
+UNDOUBTED = 0.98  # the detector's probability; a box below it may be a coat on a chair
 
 
 def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
@@ -23,7 +23,7 @@ def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
         number = len(found)
         while ((yield from odds_of_amount(looker, keyframe, plural, number + 1)) or 0) > 0:
             number += 1
-        doubted = [each for each in found[MAX_COUNTED:] if each.probability < BEYOND_DOUBT][-MAX_CANDIDATES:]
+        doubted = [each for each in found[MAX_COUNTED:] if each.probability < UNDOUBTED][-MAX_CANDIDATES:]
         return number - len(doubted) + (yield from _fitting(looker, keyframe, doubted, noun))
     if len(found) > MAX_CANDIDATES:
         return min(len(found), (yield from _by_the_model(looker, keyframe, plural)))
@@ -41,7 +41,7 @@ def number_like(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[int | N
 def _fitting(looker: Looker, keyframe: Keyframe, found: list[Spot], thing: str) -> Steps[int]:
     number = 0
     for spot in found:
-        number += (yield from check(looker, (yield from enlarged(looker, keyframe, spot)), thing)) > 0
+        number += (yield from check(looker, (yield from enlarged(looker, keyframe, spot, thing)), thing)) > 0
     return number
 
 

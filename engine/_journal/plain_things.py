@@ -5,8 +5,8 @@ The weights are logistic fits. docs/journal.md has their method.
 
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.agreement import agreement, odds_of_trait
+from longwatch.engine._journal.close_ups import best_region
 from longwatch.engine._journal.detectable import ANYONE, kind_of
-from longwatch.engine._journal.index import surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import referees_odds
@@ -19,13 +19,6 @@ AGREEMENT_WEIGHT, SCORE_WEIGHT, DOUBT = 0.43, 43.0, 2.6
 COLOUR_WEIGHT, USUAL_COLOUR, CLEAR_COLOUR = 0.7, 1.5, 3.0
 REFEREED_FROM, REFEREED_TO = -2.4, 1.2
 OWN_WEIGHT, REFEREE_WEIGHT, REFEREE_DOUBT = 0.63, 0.83, 0.25
-
-
-def best_region(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[tuple[Keyframe, float]]:
-    """Enlarged, and with the score that it had before."""
-    assert looker.journal.index is not None
-    score, best = (keyframe.unpacked_regions()[1:] @ (yield from looker.journal.index.sought(thing))).max(0)
-    return (yield from looker.part(keyframe, surroundings_of(int(best)))), float(score)
 
 
 def odds_of_plain(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float | None]:

@@ -191,7 +191,8 @@ class Search:
             self._is_open[stay.start : stay.stop] = False
         if odds > 0:
             self._is_open[at] = False
-            self._least_odds = self._least_odds if self._found else self._bar_below(odds + self._least_odds)
+            own_odds = odds + self._least_odds
+            self._least_odds = self._least_odds if self._found else self._bar_below(own_odds)
             first = stay[0] if stay else (yield from self._reach(at, odds, -1))
             last = stay[-1] if stay else (yield from self._reach(at, odds, 1))
             # At its ends a thing is half in view.
@@ -201,7 +202,7 @@ class Search:
                 self._is_sought &= (
                     self._steady_scores() >= statistics.median(self._scores[first : last + 1]) - OTHER_PERSON
                 )
-            self._found.append(Visit(self._keyframes[first].start, self._keyframes[last].end, best, odds))
+            self._found.append(Visit(self._keyframes[first].start, self._keyframes[last].end, best, own_odds))
         return odds
 
     def _bar_below(self, best: float) -> float:

@@ -55,7 +55,7 @@ _NO_ACTS = (
     "clothing",
 )
 _HEAD = re.compile(rf"((?:(?:an?|the|{_SIZE}|light(?= {_SHADE})|{_SHADE}) )*+\S+.*?) {_REST}")
-_COMPANY = re.compile(rf"\b{_PERSON}.*\b(?:{_PERSON}|people|some(?:one|body)|other\b|hug|fight|kiss|shaking)")
+_COMPANY = re.compile(rf"\b{_PERSON}.*\b(?:{_PERSON}|people|some(?:one|body)|other\b)")
 _COLOURED = re.compile(rf"\b({_SHADE})(?![ -]{_SHADE}) (.+)")
 _STATE = re.compile(rf"(?:an? |the )?(.+) that (is|are) ({'|'.join((*sum(_OPPOSITES, ()), *_SAME_STATE))})")
 
@@ -123,8 +123,9 @@ def alternatives_of(thing: str) -> tuple[str, str] | None:
 
 
 def takes_company(thing: str) -> bool:
-    """Whether it is seen only with another person, as "a man with a child" or "a man hugging someone" is."""
-    return bool(amount_of(thing) or _COMPANY.search(thing))
+    """Whether another of its kind may be a part of it, as in "a man with a child" or "a car overtaking"."""
+    is_open_act = act_question(thing) and not re.search(r"\b(his|her|their|its)\b", thing)
+    return bool(is_open_act or amount_of(thing) or _COMPANY.search(thing))
 
 
 def takes_reading(thing: str) -> bool:

@@ -73,7 +73,10 @@ _AS_SEEN = (
         r"^(?:tak\w+|took|mov\w+|remov\w+) (?:his|her|their|my) hands? (?:off|(?:away )?from)(?: of)?\b",
         "stop touching",
     ),
-    (rf"^(?:gets?|got|tak\w+|took|pull\w*) (?:out {_MINE} (\w+)|{_MINE} (\w+) out)$", r"holding a \1\2"),
+    (
+        rf"^(?:gets?|got|tak\w+|took|pull\w*) (?:out {_MINE} (\w+[^s])|{_MINE} (?!hand)(\w+[^s]) out)$",
+        r"holding a \1\2",
+    ),
     (r"^(?:clos|shut)\w* ((?:his|her|their|its|my) (?:eyes|mouth))$", r"has \1 closed"),
     (r"^out of (?:the |his |her |their )?", "not in the "),
     (r"^(?:(?:start|beg[aiu]n|keep|kept|continue)\w* (?:to )?)", "start "),
@@ -275,6 +278,10 @@ def _place(words: list[str]) -> str:
             is_watched = word.startswith(("in", "across")) and _WATCHED.search(
                 " ".join(words[at + 2 : at + 4])
             )
+            if word == "across" and (POSTURES | w.STAYING | {"from"}).intersection(words) - {
+                "running"
+            }:  # opposite it
+                return ""
             link = "on" if word == "across" else word.removesuffix("to")
             return f"{link} {place.definite}" if place and place.noun and not is_watched else ""
     return ""

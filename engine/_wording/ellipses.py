@@ -21,7 +21,7 @@ _DENIAL = re.compile(r"\b(not|no(?!,| i | the )|never|without)\b")  # and not "N
 _ANY_AT_ANY_TIME = re.compile(r"(and |or )?(any|an? )(?!.*\b(now|still|yet|moment|currently)\b)")
 _OBJECT = re.compile(  # of the verb itself, and not of a place, an order or another clause
     r"\b((?:he|she|they|i|who|(?:any|some)(?:one|body|thing))(?: ever)? "
-    r"(?!is|was|did|see|saw|think|know|mean)\w+ "
+    r"(?!is|was|do\b|doing|did|see|saw|think|know|mean)\w+ "
     r"(?:(?:from|into|out of|off|over|with) )?)(?:it\b(?! (?:is|was)\b)|that(?=( up| away| down)?\W*$))"
 )
 

@@ -12,6 +12,7 @@ from longwatch.engine._wording.tagger import Parse
 
 _MEANWHILE = re.compile(r"\b(?:when|while|as|at the (?:time|moment)|by the time|during|once)\b[^,?]*,?")
 _GATHERINGS = w.word_set("class crowd audience team staff queue head")  # that are counted in people
+_DESCRIBE_THEM = re.compile(r"describe (the|that|this) \w+\b(?!'| 's)")
 _WHAT_SORT = re.compile(r"what (?:kind|sort|type) of (\w+(?: \w+)?) (?:is|was) (?:that|this)")
 
 
@@ -19,11 +20,11 @@ def of_one_frame(query: Query, kind: str, role: Role, parse: Parse) -> Query:
     query = replace(query, kind="at" if query.when.is_point else "now")
     if kind == "view":
         return replace(query, asks_for_the_view=True)
-    if kind == "who" or (parse.tokens[0] == "describe" and role.subject == PERSON and not parse.span("a+")):
+    if kind == "who" or (role.subject == PERSON and _DESCRIBE_THEM.match(query.text)):
         return replace(query, subjects=(role.subject,), asks_only_who=True)
     if kind == "number":  # the model counts what can't be looked for: "How many are talking?"
         is_read = role.is_shown and not _says_more(role, parse)
-        counted = PERSON if role.subject.bare in _GATHERINGS else role.subject
+        counted = PERSON if role.subject.bare in _GATHERINGS.intersection(parse.tokens) else role.subject
         return replace(query, subjects=(counted,) if is_read else (), is_count=True)
     query = replace(query, is_yes_no=kind == "is" or is_yes_no(parse))
     if claim := checkable(kind, role, parse):

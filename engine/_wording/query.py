@@ -104,13 +104,15 @@ class Query:
         """Such as "woman" for "Was the second one a lady?"."""
         noun = w.PLAIN_NOUNS.get(last := "".join(self.words[-1:]), last)
         is_supposed = self.asks_only_who and self.words[0] in w.BE and "or" not in self.words
+        is_supposed &= not re.search(r"\b(with|to|near|beside|behind|of|not) an? \w+\W*$", self.text)
         return noun if is_supposed and noun in ("man", "woman") else None
 
     @property
     def is_of_a_changed_state(self) -> bool:
         """A door that was open all along wasn't opened."""
         is_done = re.match(
-            r"(did|ha[sd]|have) (?!.*\b(see|seen|leave|left|stay\w*|remain\w*|keep|kept|been)\b)", self.text
+            r"(did|ha[sd]|have) (?!you\b|.*\b(see|seen|leave|left|stay\w*|remain\w*|keep|kept|been)\b)",
+            self.text,
         )
         return bool(is_done and self.subjects and re.fullmatch(r"that is \w+", self.subjects[0].extra))
 

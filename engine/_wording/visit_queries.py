@@ -82,8 +82,7 @@ def _as_its_going(role: Role, parse: Parse) -> Role:
     thing = named(taken[2].split()) if taken and not _NOT_TAKEN_AWAY.intersection(taken[2].split()) else None
     is_by_anyone = role.subject.noun == PERSON.noun and not role.subject.is_pronoun
     is_by_anything = bool({"anything", "something"}.intersection(parse.tokens[:2]))
-    is_theft = taken and re.search("steal|stole|with", taken[1])  # he may take a cup, and stay with it
-    if not (taken and thing and (is_by_anyone or is_by_anything or is_theft)) or parse.after("a!"):
+    if not (taken and thing and (is_by_anyone or is_by_anything)) or parse.after("a!"):
         return role
     return (
         Role(replace(thing, act="moving"))

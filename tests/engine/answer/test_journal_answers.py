@@ -57,6 +57,10 @@ def chat(stream, *questions):
             ["Did the man leave before the cat left?"],
             "Yes. The man left at 0:44, and the cat is still in view.",
         ),
+        (
+            ["Did the cat leave after the man left?"],
+            "No. The man left at 0:44, and the cat is still in view.",
+        ),
         (["Was the second visitor a woman?"], "No. At 0:23: A man wearing a coat."),
         (["Was the person at 0:10 a woman?"], "Yes. At 0:10: A woman wearing a coat."),
         (["Did the man leave?", "For how long?"], "About 30 seconds. I saw no man from 0:45 on."),
@@ -397,6 +401,23 @@ def test_a_far_worse_match_is_something_else_and_a_detail_comes_from_the_better(
         "longwatch.engine._answer.one_frame.look", lambda reply, seen: at_once(reply.cite([seen]))
     )
     assert stream.ask("What colour was the kite?").evidence[0].time in (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("inside", "outside", "times"), [(4, -3, "from 0:09 to 0:22"), (-1, -1.6, "from 0:10 to 0:20")]
+)
+def test_the_referee_times_an_act_unless_it_does_not_see_it(staged, monkeypatch, inside, outside, times):
+    def judge(_, keyframe, thing):
+        return at_once(3.0 if 10 <= keyframe.start <= 20 else -3.0)
+
+    def referees_odds(_, keyframe, thing):
+        return at_once(inside if 9 <= keyframe.start <= 22 else outside)
+
+    stream = watched(staged, {"a man": [(0, 30)]}, range(31))
+    monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
+    monkeypatch.setattr("longwatch.engine._journal.act_search.referees_odds", referees_odds)
+    monkeypatch.setattr(stream._journal.index, "referee", object())
+    assert chat(stream, "How long did the man kneel?").endswith(f"{times}.")
 
 
 def test_one_misleading_frame_does_not_make_a_lone_visitor_someone_else(staged):

@@ -111,9 +111,9 @@ def test_one_who_walks_out_is_not_whoever_comes_in_there_next(watching, monkeypa
 
 def test_a_recap_tells_who_came_and_went_while_another_stayed(watching, monkeypatch):
     monkeypatch.setattr("longwatch.engine._answer.recap.happenings_between", lambda *_: at_once([]))
-    monkeypatch.setattr("longwatch.engine._answer.recap.portrait", lambda *_: at_once("A man."))
-    monkeypatch.setattr("longwatch.engine._answer.recap.caption", lambda *_: at_once("A shop."))
-    monkeypatch.setattr("longwatch.engine._answer.recap._movers", lambda *_: at_once(None))
+    monkeypatch.setattr("longwatch.engine._answer.shared_stays.portrait", lambda *_: at_once("A man."))
+    monkeypatch.setattr("longwatch.engine._answer.shared_stays.caption", lambda *_: at_once("A shop."))
+    monkeypatch.setattr("longwatch.engine._answer.shared_stays.tell_movers", lambda *_: at_once(None))
     stream = watching(30, red=walking(0, 29, 0.05, 0.1), green=walking(8, 20, 0.8, 0.6))
     assert stream.ask("What happened?").text.splitlines() == [
         "- 0:00: A shop.",

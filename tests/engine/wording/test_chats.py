@@ -32,6 +32,18 @@ def test_the_first_time_is_of_the_act_that_was_asked_about():
     assert read(("Did he wave?", "Yes, at 0:03 and 0:09."), "When was the first time?")[1] == ["a man waving"]
 
 
+def test_doing_that_is_the_act_and_not_a_thing():
+    assert read(A_VAN, ("Did the man wave?", "Yes, at 0:03."), "When did he do that?")[1] == ["a man waving"]
+
+
+@pytest.mark.parametrize(
+    ("question", "sex"),
+    [("Was the first person a lady?", "woman"), ("Was the first person with a woman?", None)],
+)
+def test_only_a_sex_that_is_put_to_the_test_gets_a_yes_or_no(question, sex):
+    assert understand(question, [], Clock(0, 9)).supposed_sex == sex
+
+
 def test_a_claim_is_what_it_then_means():
     claim = ("Was he wearing a scarf?", "Yes, from 0:23 to 0:44.")
     assert read(A_MAN, claim, "What colour was it?")[2] == "What colour was the scarf?"
@@ -127,7 +139,8 @@ def test_what_is_left_out_is_put_back(turns, expected):
         ("Did anyone run across the yard?", "a person running"),
         ("Did the lights go out?", "a light that is off"),
         ("Did the man turn back?", "a man turning back"),
-        ("Did anyone run off with a bin?", "a person with a bin"),
+        ("Did anyone run off with the bin?", "a bin"),
+        ("Did the man run off with the bin?", "a man with a bin"),
         ("Did he stand on one leg?", "a man standing on one leg"),
         ("Did she sit with her legs crossed?", "a woman sitting with her legs crossed"),
         ("Did I have my hand up by my face?", "a person with their hand up by their face"),
