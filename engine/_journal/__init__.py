@@ -32,4 +32,4 @@ from longwatch.engine._journal.search import (
     Visit,
 )
 from longwatch.engine._journal.spotting import LIKELY, spots
-from longwatch.engine._journal.traits import OTHER_SEX, head_of
+from longwatch.engine._journal.traits import OTHER_SEX, head_of, takes_reading

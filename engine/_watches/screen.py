@@ -16,6 +16,7 @@ from longwatch.engine._journal import (
     is_plain_in,
     is_relit,
     kind_of,
+    takes_reading,
 )
 
 LEAST_SHIFT = 0.0075  # of the index's score, towards the other verdict
@@ -53,8 +54,9 @@ class Screen:
     def __init__(self, thing: str) -> None:
         self._thing = thing
         kind = kind_of(thing)
-        # Someone half in view, or half hidden, fits a description or passes for "a woman" by chance.
-        self._doubt_takes_two_frames = head_of(thing) != thing or (kind is not None and not kind.is_exact)
+        # What is half in view, or blurred, fits a description by chance, or passes for "a woman" or "a key".
+        is_unmistakable = kind.is_exact if kind else takes_reading(thing)
+        self._doubt_takes_two_frames = head_of(thing) != thing or not is_unmistakable
         self._is_of_the_light = bool(OF_THE_LIGHT.search(thing))
         self._last: _Look | None = None
         self._screened: Keyframe | None = None
