@@ -35,7 +35,7 @@ OF_ASKING = _set("""
     showed showing shown shows slide slides somebody someone speak speaker spoke start stay subtitles
     supposed table talk talked talking talks teacher tell terminal text think time times title told top
     topic topics type typed typing use used uses using video visible went woman women word words write
-    written wrote
+    writing written wrote
 """)
 
 _SLIDE = r"(?:slide|page|screen|topic|section)"
@@ -73,6 +73,7 @@ OUTLINE = re.compile(
     r"(?i)^\W*(?:\w+ ){0,4}(?:summar\w+|recap|outline|overview)\b|\bwhat (?:happened|did i miss)\b"
     r"|\b(?:what|which|list)(?: \w+){0,3} (?:topics|slides|titles)\b"
     rf"|\bwhat (?:is|was) (?:the|this) {_TALK} about\b"
+    rf"|\b(?:walk|talk|take|run) me through (?:what \w+ did|(?:the|this) {_TALK})\b"
 )
 ASKS: dict[Asks, str] = {  # the first that matches
     "outline": OUTLINE.pattern,

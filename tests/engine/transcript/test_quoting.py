@@ -229,6 +229,17 @@ def test_a_line_that_is_reread_with_look_alike_letters_is_no_new_command():
     )
 
 
+@pytest.mark.parametrize(
+    ("question", "plainly"),
+    [
+        ("Walk me through what he did in this recording.", "Summarise the recording."),
+        ("Read me the writing on the screen.", "What is written on the screen?"),
+    ],
+)
+def test_a_way_of_asking_is_not_searched_for(question, plainly):
+    assert ask(journal_of(SLIDES), question) == ask(journal_of(SLIDES), plainly) is not None
+
+
 def test_a_long_slide_is_not_quoted_whole_on_a_doubt():
     journal = journal_of([["# Staff", *(f"Desk {at}" for at in range(12)), "Ada has the keys"]])
     assert ask(journal, "Why does Ada have the keys?") == 'At 0:00, under "Staff": Ada has the keys'
