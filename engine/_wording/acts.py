@@ -275,13 +275,11 @@ def _place(words: list[str]) -> str:
             and words[at + 2] not in _NO_PLACE | set(w.PRONOUNS)
         ):
             place, _ = read_subject(["the", *words[at + 2 :]])
-            is_watched = word.startswith(("in", "across")) and _WATCHED.search(
-                " ".join(words[at + 2 : at + 4])
-            )
-            if word == "across" and (POSTURES | w.STAYING | {"from"}).intersection(words) - {
-                "running"
-            }:  # opposite it
-                return ""
             link = "on" if word == "across" else word.removesuffix("to")
-            return f"{link} {place.definite}" if place and place.noun and not is_watched else ""
+            is_within = word.startswith(("in", "across"))
+            is_watched = is_within and _WATCHED.search(" ".join(words[at + 2 : at + 4]))
+            is_opposite = word == "across" and w.STAYING.intersection(words)  # "sitting across the table"
+            return (
+                f"{link} {place.definite}" if place and place.noun and not (is_watched or is_opposite) else ""
+            )
     return ""

@@ -10,6 +10,8 @@ from longwatch.engine._wording.directions import is_of_a_side
 from longwatch.engine._wording.sentence import words_of
 from longwatch.engine._wording.subjects import PERSON, Subject
 
+_OF_A_SEX = re.compile(r"(?:is|was) (?!.*\b(?:or|not|with|to an?|near|beside|behind|of an?)\b).* (\w+)\W*")
+
 Kind = Literal[
     "now",  # the newest frame
     "at",  # the frame of one time
@@ -102,10 +104,9 @@ class Query:
     @property
     def supposed_sex(self) -> str | None:
         """Such as "woman" for "Was the second one a lady?"."""
-        noun = w.PLAIN_NOUNS.get(last := "".join(self.words[-1:]), last)
-        is_supposed = self.asks_only_who and self.words[0] in w.BE and "or" not in self.words
-        is_supposed &= not re.search(r"\b(with|to|near|beside|behind|of|not) an? \w+\W*$", self.text)
-        return noun if is_supposed and noun in ("man", "woman") else None
+        asked = _OF_A_SEX.fullmatch(self.text) if self.asks_only_who else None
+        noun = w.PLAIN_NOUNS.get(asked[1], asked[1]) if asked else None
+        return noun if noun in ("man", "woman") else None
 
     @property
     def is_of_a_changed_state(self) -> bool:
