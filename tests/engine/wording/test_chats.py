@@ -32,6 +32,11 @@ def test_the_first_time_is_of_the_act_that_was_asked_about():
     assert read(("Did he wave?", "Yes, at 0:03 and 0:09."), "When was the first time?")[1] == ["a man waving"]
 
 
+@pytest.mark.parametrize("question", ["Did anyone walk past behind me?", "Is there someone behind me?"])
+def test_whoever_is_behind_the_asker_is_a_second_person(question):
+    assert read(question)[1] == ["two people"]
+
+
 def test_doing_that_is_the_act_and_not_a_thing():
     assert read(A_VAN, ("Did the man wave?", "Yes, at 0:03."), "When did he do that?")[1] == ["a man waving"]
 
