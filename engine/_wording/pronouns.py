@@ -9,7 +9,6 @@ from longwatch.engine._wording.query import OPEN, Query
 from longwatch.engine._wording.subjects import PERSON, Subject
 
 _ANYONE_ELSE = re.compile(r"\b(any|some)(one|body) else\b|\bother (people|person|visitor|customer)")
-_BESIDES_THE_ASKER = re.compile(r"\b(any|some)(one|body)\b.* (behind|besides?|next to|other than) me\b")
 _ANY_OF_THEM = re.compile(r"\b(any|one|either) of them\b")  # whoever that is, is then "he"
 _OF_THEM = re.compile(r"\bof them\b|\bthey (all|both)\b")
 _ARE_BOTH_THERE = re.compile(r"(are|were) (they both|both of them) (still )?(t?here|in view)( now)?\W*$")
@@ -25,9 +24,6 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
         things = {each.thing: replace(each, near=None, is_leaving=query.is_leaving) for each in spoken_of}
         latest_two = list(things.values())[:2]
         return replace(query, subjects=tuple(latest_two) if len(latest_two) == 2 else ())
-    is_sought = query.is_presence or query.kind in ("ever", "when")
-    if is_sought and query.subjects == (PERSON,) and _BESIDES_THE_ASKER.search(text):
-        return replace(query, subjects=(Subject("two people", is_only_an_it=True),))
     spoken_of = _candidates(query, spoken_of)
     if _is_of_anyone_else(query, spoken_of):
         is_past = query.kind == "ever"  # then whoever came at another time counts too

@@ -11,7 +11,7 @@ from longwatch.engine._wording.order_queries import bounded, of_an_order
 from longwatch.engine._wording.query import Query
 from longwatch.engine._wording.roles import Role, is_everyone, of_anyone, role_of
 from longwatch.engine._wording.sentence import words_of
-from longwatch.engine._wording.subjects import Subject, read_subject
+from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
 from longwatch.engine._wording.tagger import Parse
 from longwatch.engine._wording.visit_queries import OF_VISITS, of_visits
 
@@ -19,6 +19,7 @@ LEAST_CERTAINTY = 0.7
 # The same question, of one frame and of a period.
 OVER_TIME = {"view": "recap", "is": "ever", "who": "list", "number": "count", "look": "detail"}
 _OF_ONE_FRAME = {**{past: frame for frame, past in OVER_TIME.items()}, "doings": "look"}
+_BESIDES_THE_ASKER = re.compile(r"\b(any|some)(one|body)\b.* (behind|besides?|next to|other than) me\b")
 _LEFT_BEHIND = re.compile(
     r"(?:\w+ ){0,2}(?:(?:any|some)thing (?:been |get )?(?:left|put)|(?:leave|left|put) (?:any|some)thing)"
     r"(?: behind)? ((?:on|in|at|by|under|outside) (?:the|my|our) .*)"
@@ -32,7 +33,7 @@ def query_of(parse: Parse, text: str, when: When | None) -> Query:
         return Query("now", text=f"what is {left[1]}", is_reworded=True)
     if parse.kind == "open" and (doer := _timed_doer(text)):
         return replace(query, kind="unsure", subjects=(doer,))
-    main = role_of(parse, "a")
+    main = _apart_from_the_asker(role_of(parse, "a"), text)
     kind = _in_its_time(parse, main, when)
     kind = {"is": "look", "ever": "detail"}.get(kind, kind) if is_of_a_side(text) else kind
     if main.event == "away" and not main.is_named:
@@ -55,6 +56,13 @@ def query_of(parse: Parse, text: str, when: When | None) -> Query:
     if kind == "recap":
         return bounded(replace(query, kind="recap"), parse)
     return of_an_order(query, kind, main, parse)
+
+
+def _apart_from_the_asker(role: Role, text: str) -> Role:
+    """Who is in view too, and would make it a yes."""
+    if role.subject.thing != PERSON.thing or not _BESIDES_THE_ASKER.search(text):
+        return role
+    return role._replace(subject=Subject("two people", is_only_an_it=True))
 
 
 def _timed_doer(text: str) -> Subject | None:
