@@ -62,7 +62,7 @@ def _apart_from_the_asker(role: Role, text: str) -> Role:
     """Who is in view too, and would make it a yes."""
     if role.subject.thing != PERSON.thing or not _BESIDES_THE_ASKER.search(text):
         return role
-    return role._replace(subject=Subject("two people", is_only_an_it=True))
+    return role._replace(subject=Subject("two people", is_only_an_it=True), event="")
 
 
 def _timed_doer(text: str) -> Subject | None:
