@@ -161,8 +161,8 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
         yield from look(reply, keyframe, is_dated=False)
 
 
-def _sex_verdict(reply: Reply, portrait: str) -> str:
-    seen = set(re.findall(r"\b[Aa] (man|woman)\b", portrait))
+def _sex_verdict(reply: Reply, who: str) -> str:
+    seen = set(re.findall(r"\b[Aa] (man|woman)\b", who))
     if not (supposed := reply.query.supposed_sex) or len(seen) > 1:
         return ""
     return "I can't tell. " if not seen else "Yes. " if supposed in seen else "No. "

@@ -124,7 +124,7 @@ def _weighed(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
 
 
 def _decided(looker: Looker, keyframe: Keyframe, thing: str, trait: Trait) -> Steps[float]:
-    if (amount := amount_of(thing)) and head_of(amount[1]) == amount[1]:  # not "people on the bench"
+    if (amount := amount_of(thing)) and not one_of(thing):  # not "people on the bench"
         odds = yield from odds_of_amount(looker, keyframe, amount[1], amount[0])
         if odds is not None:
             return odds

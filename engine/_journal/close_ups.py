@@ -82,4 +82,5 @@ def enlarged(looker: Looker, keyframe: Keyframe, spot: Spot, thing: str = "") ->
     width, height = max(width, NARROWEST * height / aspect), max(height, NARROWEST * width * aspect)
     x, y = (left + right) / 2, (top + bottom) / 2
     zone = max(0, x - width / 2), max(0, y - height / 2), min(1, x + width / 2), min(1, y + height / 2)
-    return (yield from looker.part(keyframe, zone, None if takes_company(thing) else spot))
+    only = spot if spot.neighbours and not takes_company(thing) else None
+    return (yield from looker.part(keyframe, zone, only))

@@ -37,9 +37,8 @@ def covered(rgb: Pixels, zones: Sequence[Zone], spared: Zone) -> Pixels:
 
 def _pixels_of(rgb: Pixels, zone: Zone) -> tuple[slice, slice]:
     (height, width, _), (left, top, right, bottom) = rgb.shape, zone
-    return slice(int(top * height), math.ceil(bottom * height)), slice(
-        int(left * width), math.ceil(right * width)
-    )
+    rows = slice(int(top * height), math.ceil(bottom * height))
+    return rows, slice(int(left * width), math.ceil(right * width))
 
 
 def sketch_of(rgb: Pixels) -> Sketch:

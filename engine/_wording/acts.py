@@ -70,7 +70,7 @@ _AS_SEEN = (
         "touching",
     ),
     (
-        r"^(?:tak\w+|took|mov\w+|remov\w+) (?:his|her|their|my) hands? (?:off|(?:away )?from)(?: of)?\b",
+        rf"^(?:tak\w+|took|mov\w+|remov\w+) {_MINE} hands? (?:off|(?:away )?from)(?: of)?\b",
         "stop touching",
     ),
     (
