@@ -132,6 +132,21 @@ def tab(browser, *, camera=True, width=1280, height=800, **options):
         assert not faults
 
 
+@contextlib.contextmanager
+def hung_request(page, pattern):
+    """The page's next such request gets no reply, as in a network fault, until the block ends."""
+    held = []
+    page.route(pattern, lambda route: held.append(route), times=1)
+    while not held:
+        page.wait_for_event("request")
+    try:
+        yield
+    finally:
+        # Playwright cleans up an unsettled route when it is collected, on whichever thread that
+        # happens, and a call from the server's thread breaks its connection for the next tests.
+        held[0].abort()
+
+
 def open_page(page, url):
     page.goto(url, wait_until="commit")
     expect(page.locator("#lw-state[data-state]")).to_be_visible()

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import WEBCAM_NUMBER, expect_notice, open_page, press, tab
+from support.browser import WEBCAM_NUMBER, expect_notice, hung_request, open_page, press, tab
 from support.clips import frame_number
 from support.serving import eventually, scripted_server
 
@@ -76,11 +76,10 @@ def test_the_page_does_not_take_its_own_lost_connection_for_another_source(serve
         with page.expect_response(is_offer) as first:
             press(page, "Webcam")
         expect(page.locator("#lw-state")).to_have_text("Live")
-        with page.expect_request("**/page/status*"):
-            page.route("**/page/status*", lambda route: None, times=1)  # it hangs, as in a network fault
-        with page.expect_response(is_offer):
-            server.delete(first.value.headers["location"]).raise_for_status()
-        assert server.wait_for("desk", "live")["source"] == "webrtc"
+        with hung_request(page, "**/page/status*"):
+            with page.expect_response(is_offer):
+                server.delete(first.value.headers["location"]).raise_for_status()
+            assert server.wait_for("desk", "live")["source"] == "webrtc"
 
 
 def test_frames_go_over_http_when_webrtc_cannot_connect(server, browser):
