@@ -16,12 +16,13 @@ from longwatch.engine._journal import (
     check,
     individuals,
     movements,
+    on_a_ground,
+    standstills,
 )
-from longwatch.engine._wording import PERSON, Query, Subject
+from longwatch.engine._wording import ANIMAL, MOVING, PERSON, STILL, Query, Subject
 
 MAX_TOLD_APART = 8  # visits; each takes a few detections
 PLAINLY_THE_OTHER = 1.5  # log-odds
-ANIMAL = "an animal"  # which "he" or "she" may mean, where there is nobody
 
 
 class Finder:
@@ -36,7 +37,7 @@ class Finder:
     def search(self, subject: Subject, least_odds: float = 0) -> Search:
         """A later call for the same subject goes on with the same search."""
         if (key := (subject, least_odds)) not in self._searches:
-            search = ActSearch if subject.act else Search
+            search = ActSearch if subject.act or on_a_ground(subject.thing) else Search
             self._searches[key] = search(self._looker, subject.thing, *self._query.when, least_odds)
         return self._searches[key]
 
@@ -64,10 +65,11 @@ class Finder:
         return stays
 
     def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
-        if subject.act == "moving":
-            still = replace(subject, act="", ordinal=None, near=None)
-            moves = yield from movements(self._looker, (yield from self.visits(still)), still.thing)
-            return moves if subject.ordinal is None else moves[subject.ordinal :][:1]
+        if subject.act in (MOVING, STILL):
+            found = yield from self._by_following(
+                replace(subject, act="", ordinal=None, near=None), subject.act
+            )
+            return found if subject.ordinal is None else found[subject.ordinal :][:1]
         visits = yield from _meant(self.search(subject), subject, limit)
         # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
         is_granted = self._query.kind != "ever" and DESCRIBED_PERSON.match(subject.thing)
@@ -78,11 +80,20 @@ class Finder:
             return (yield from self._only_visit(subject))
         return visits
 
+    def _by_following(self, doer: Subject, act: str) -> Steps[list[Visit]]:
+        visits, found = (yield from self.visits(doer)), []
+        if act == MOVING:
+            return (yield from movements(self._looker, visits, doer.thing))
+        for visit in visits:
+            own = yield from standstills(self._looker, visit, doer.thing)
+            found += [visit] if own is None else own
+        return found
+
     def _only_visit(self, subject: Subject) -> Steps[list[Visit]]:
         """Whoever says "the woman" of the only one who came means her, if she is too small to tell."""
         anyone = yield from self.search(PERSON).visits(limit=2)
-        if subject.is_pronoun:
-            anyone = anyone or (yield from self.search(Subject(ANIMAL)).visits(limit=2))
+        if subject.is_pronoun:  # where there is nobody
+            anyone = anyone or (yield from self.search(ANIMAL).visits(limit=2))
         elif (
             anyone
             and (yield from check(self._looker, anyone[0].best, OTHER_SEX[subject.thing])) > PLAINLY_THE_OTHER

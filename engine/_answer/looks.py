@@ -2,6 +2,7 @@
 
 import re
 
+from longwatch.engine._answer.appearance import in_fixed_words
 from longwatch.engine._answer.prompts import (
     about_writing,
     asks_for_one_thing,
@@ -15,6 +16,7 @@ from longwatch.engine._answer.way import side
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     DOUBTED_ODDS,
+    UNFINISHED,
     WRITING,
     Keyframe,
     check,
@@ -44,9 +46,7 @@ def look(
     is_dated: bool = True,
     max_sentences: int = MAX_SENTENCES,
 ) -> Steps[None]:
-    query, seen = reply.query, keyframe
-    if query.subjects and not reply.has_form and is_about_looks(reply.prompt):
-        seen = (yield from close_up_of(reply.looker, keyframe, _meant(reply))) or keyframe
+    query, seen = reply.query, (yield from _singled_out(reply, keyframe))
     question = (
         for_the_referee(reply.asked.question) if (yield from _may_be_refereed(reply, keyframe)) else None
     )
@@ -65,6 +65,17 @@ def look(
         reply.remark(" Not that I could see.")
     elif is_dated:
         reply.remark(f"{_stop(reply)} That was at {reply.clock.say(keyframe.start)}.")
+
+
+def _singled_out(reply: Reply, keyframe: Keyframe) -> Steps[Keyframe]:
+    """A close-up, if the question is of one subject's looks. Then it needn't say who that is."""
+    query, close_up = reply.query, None
+    fixed = in_fixed_words(query) if reply.is_plainly_asked else None
+    if query.subjects and not reply.has_form and (fixed or is_about_looks(reply.prompt)):
+        close_up = yield from close_up_of(reply.looker, keyframe, _meant(reply))
+    if fixed and (close_up or not any(each.extra for each in query.subjects)):
+        reply.asked, reply.prompt = fixed, fixed.question
+    return close_up or keyframe
 
 
 def _add_its_side(reply: Reply, keyframe: Keyframe) -> Steps[None]:
@@ -97,7 +108,7 @@ def _may_be_refereed(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
         or len(asked.text) > MAX_REFEREED_CHARACTERS
     ):
         return False
-    if reply.has_form or reply.has_a_rider or asked.says_how_to_answer or ASKS_FOR_MUCH.search(reply.prompt):
+    if not reply.is_plainly_asked or ASKS_FOR_MUCH.search(reply.prompt):
         return False
     return not (yield from reply.journal.is_of_a_screen(keyframe.vector))
 
@@ -114,7 +125,11 @@ def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
     prompt = reply.question.instructed(looker.backbone, reply.prompt)
     reason = yield from looker.ask(keyframe, prompt, asked.beginning, reply.draft.max_tokens, take)
     reply.draft.is_cut_short = reason == "length"
-    said = (FURTHER_DOINGS if "doing" in question else EMBELLISHMENT).sub(".", "".join(pieces))
+    said = "".join(pieces)
+    if (
+        more := (FURTHER_DOINGS if "doing" in question else EMBELLISHMENT).search(said)
+    ) and not UNFINISHED.search(said[: more.start() + 1]):
+        said = f"{said[: more.start()]}."
     answer = f"{asked.shown} {said.strip()}".strip()
     if reason == "length" or is_of_writing(said):
         return answer

@@ -3,30 +3,35 @@
 import re
 from dataclasses import replace
 
-from longwatch.engine._answer.finder import ANIMAL
+from longwatch.engine._answer.appearance import is_of_lasting_looks
+from longwatch.engine._answer.finder import PLAINLY_THE_OTHER
 from longwatch.engine._answer.looks import look
+from longwatch.engine._answer.numbers import number_in, share_of_everyone
 from longwatch.engine._answer.reply import Reply
-from longwatch.engine._base import Evidence, Steps, plural
+from longwatch.engine._answer.view import tell_view
+from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import (
+    DESCRIBED_PERSON,
     DOUBTED_ODDS,
     FIRST_YES,
+    OTHER_SEX,
+    PLAIN_AREA,
     SURE_ODDS,
     Keyframe,
     Search,
     caption,
     check,
-    invents_people,
+    is_half_hidden,
     kind_of,
-    number_like,
-    number_of,
     on_one_side,
     portrait,
     spots,
 )
-from longwatch.engine._wording import PERSON, Subject
+from longwatch.engine._wording import ANIMAL, PERSON, Subject
 
 STALE_SECONDS = 15.0  # an answer about the present says so if its frame is older
 NEARBY_SECONDS = 10.0  # by which an asker may misremember a time
+LATELY_SECONDS = 120.0
 MAX_COMPARED = 3  # visits, if the first that is found is in doubt
 
 
@@ -34,6 +39,9 @@ def now(reply: Reply) -> Steps[None]:
     newest, query = reply.journal.keyframes[-1], reply.query
     seen = yield from _picked_out(reply, newest)
     is_absent = yield from _lacks_subject(reply, seen)
+    if not is_absent and seen is newest and (clearer := (yield from _clearer_view(reply, newest))):
+        yield from look(reply, clearer)
+        return
     is_sought = (
         is_absent and not query.is_presence and query.is_about_a_known_thing and not query.is_about_the_asker
     )
@@ -44,6 +52,18 @@ def now(reply: Reply) -> Steps[None]:
     yield from _read(reply, seen, newest.end, is_absent, "now")
     if reply.clock.now - newest.end > STALE_SECONDS:
         reply.remark(f" The last picture is from {reply.clock.say(newest.end)}.")
+
+
+def _clearer_view(reply: Reply, newest: Keyframe) -> Steps[Keyframe | None]:
+    """Of the clothes of someone who is now half behind another. They were the same a moment ago."""
+    query = reply.query
+    if not (query.subjects and reply.is_plainly_asked and is_of_lasting_looks(query)):
+        return None
+    thing = query.subjects[0].thing
+    if not (DESCRIBED_PERSON.match(thing) and (yield from is_half_hidden(reply.looker, newest, thing))):
+        return None
+    visits = yield from Search(reply.looker, thing, newest.end - LATELY_SECONDS, newest.end).visits(limit=1)
+    return visits[0].best if visits else None
 
 
 def _as_last_seen(subject: Subject) -> Subject:
@@ -123,12 +143,25 @@ def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
         return False
     if query.is_about_the_asker and (yield from check(reply.looker, keyframe, "a hand")) > 0:
         return False
+    if query.is_about_a_known_thing and (yield from _is_too_small_to_tell(reply, keyframe, subject.thing)):
+        return False
     if query.is_presence:
         return (yield from check(reply.looker, keyframe, subject.thing)) < FIRST_YES
     least = 0 if subject.noun == PERSON.noun else DOUBTED_ODDS
     if (yield from check(reply.looker, keyframe, subject.noun)) > least:
         return False
-    return not (subject.is_pronoun and (yield from check(reply.looker, keyframe, ANIMAL)) > 0)
+    return not (subject.is_pronoun and (yield from check(reply.looker, keyframe, ANIMAL.thing)) > 0)
+
+
+def _is_too_small_to_tell(reply: Reply, keyframe: Keyframe, thing: str) -> Steps[bool]:
+    """Whether the one person in view is "the woman". The asker has seen that she is."""
+    if thing not in OTHER_SEX or (yield from check(reply.looker, keyframe, thing)) >= FIRST_YES:
+        return False
+    found = yield from spots(reply.journal.index, keyframe, kind_of(thing))
+    if found is None or len(found) > 1 or any(each.area >= PLAIN_AREA for each in found):
+        return False
+    is_anyone = (yield from check(reply.looker, keyframe, PERSON.thing)) >= FIRST_YES
+    return is_anyone and (yield from check(reply.looker, keyframe, OTHER_SEX[thing])) <= PLAINLY_THE_OTHER
 
 
 def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: str) -> Steps[None]:
@@ -151,12 +184,12 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
         reply.write(
             _sex_verdict(reply, who) + (who if query.kind == "now" else f"{when.capitalize()}: {who}")
         )
-    elif (number := (yield from _detected_number(reply, keyframe))) is not None:
+    elif number := (yield from number_in(reply, keyframe)):
         reply.write(f"{number} {when}.")
-    elif query.asks_for_a_caption and not reply.has_form:
-        reply.write((yield from caption(reply.looker, keyframe)))
+    elif share := (yield from share_of_everyone(reply, keyframe)):
+        reply.write(share)
     elif query.asks_for_the_view and not reply.has_form:
-        yield from _view(reply, keyframe)
+        yield from tell_view(reply, keyframe)
     else:
         yield from look(reply, keyframe, is_dated=False)
 
@@ -166,35 +199,3 @@ def _sex_verdict(reply: Reply, who: str) -> str:
     if not (supposed := reply.query.supposed_sex) or len(seen) > 1:
         return ""
     return "I can't tell. " if not seen else "Yes. " if supposed in seen else "No. "
-
-
-def _view(reply: Reply, keyframe: Keyframe) -> Steps[None]:
-    """The model puts people into empty scenes, and in a second sentence puts things into their hands."""
-    looker = reply.looker
-    if (yield from check(looker, keyframe, PERSON.thing)) > 0:
-        yield from look(reply, keyframe, is_dated=False, max_sentences=1)
-    elif (
-        yield from invents_people(looker, keyframe, (yield from looker.phrase(keyframe, reply.prompt, "")))
-    ):
-        reply.write((yield from caption(looker, keyframe)))
-    else:
-        yield from look(reply, keyframe, is_dated=False)
-
-
-def _detected_number(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
-    """Such as "2 people sitting". None for what the detector doesn't see, which the model must count."""
-    query = reply.query
-    if reply.has_form or not (query.is_count and query.subjects):
-        return None
-    subject = query.subjects[0]
-    if not (yield from spots(reply.journal.index, keyframe, kind_of(subject.noun))):
-        return None
-    told = subject.thing.removeprefix(subject.noun)
-    if subject.unplaced.thing == subject.noun:  # it can't tell where the path ends, so it counts all
-        number = yield from number_of(reply.looker, keyframe, plural(subject.noun))
-        told = " in view" * ("the" in query.words)
-    elif (like := (yield from number_like(reply.looker, keyframe, subject.thing))) is not None:
-        number = like
-    else:
-        return None
-    return f"{number} {subject.noun.partition(' ')[2] if number == 1 else plural(subject.noun)}{told}"

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from longwatch.engine._base import with_article
+from longwatch.engine._base import capitalised, with_article
 from longwatch.engine._journal import Gap, Visit
 from longwatch.engine._wording import AMOUNTS, PERSON, PLACES, Clock, Subject, When, say_length
 
@@ -102,7 +102,7 @@ class Phrases:
         if stayed := [each.definite for each, time in ranked if math.isinf(time)]:
             told = [self.event(each, time) for each, time in ranked if math.isfinite(time)]
             told.append(f"{listed(stayed)} {'are' if stayed[1:] else 'is'} still in view")
-            return f"{_capitalised(', and '.join(told))}."
+            return f"{capitalised(', and '.join(told))}."
         (winner, time), *others = ranked
         verbs, at = ("came", "left"), self._clock.say(time)
         if all(other == time for _, other in others):
@@ -112,7 +112,8 @@ class Phrases:
             f" at {self._clock.say(other)}"
             for each, other in others
         ]
-        lead = f"I saw {winner.definite}" if winner.act else f"The {winner.bare} {verbs[winner.is_leaving]}"
+        is_seen = winner.act or winner.place
+        lead = f"I saw {winner.definite}" if is_seen else f"The {winner.bare} {verbs[winner.is_leaving]}"
         return f"{lead} {'later' if is_later else 'first'}, at {at}, and {listed(rest)}."
 
     def event(self, subject: Subject, time: float) -> str:
@@ -165,10 +166,6 @@ def listed(items: Sequence[str]) -> str:
     earlier = len(items) - MAX_TIMES
     shown = [*items[-MAX_TIMES:], *([f"{earlier} earlier"] if earlier > 0 else [])]
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _worded(thing: str) -> str:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from longwatch.engine._wording import rewritten
 
 _OF_THE_ASKER = re.compile(r"what (am|was) i (\w+ing)\b(.*)", re.IGNORECASE)
+_EXCLAMATION = re.compile(r"^(?:(?:whoa|wow|oh|hm+|um+|hey|hi|ok|okay|btw)\b[ ,!.]+)+(?=\w)", re.IGNORECASE)
 _COLOUR = re.compile(
-    r"what colou?r (is|are|was|were) ((?:the|his|her|their)(?: [\w'-]+){1,3})\W*", re.IGNORECASE
+    r"what colou?r (is|are|was|were) ((?:the|his|her|its|their)(?: [\w'-]+){1,3})\W*", re.IGNORECASE
 )
 _NO_NAME = re.compile(r"\b(and|or|please|now|t?here|again|exactly|\w+ing$)\b")
 _NOT_OF_ONE = re.compile(
@@ -48,6 +49,7 @@ class Prompt(NamedTuple):
 
 
 def prompt_for(question: str) -> Prompt:
+    question = _EXCLAMATION.sub("", question)  # to which the model says that it is sorry, or an AI
     if found := _OF_THE_ASKER.fullmatch(question.strip()):  # or the model would tell a story about itself
         verb, act, rest = found[1].lower(), found[2].lower(), re.sub(r"\bmy\b", "their", found[3])
         act_told = "" if act == "doing" else f" {act}"

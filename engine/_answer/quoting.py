@@ -1,5 +1,6 @@
 """The sentences in which words from a screen, or from subtitles, are quoted with their times."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -37,6 +38,8 @@ class Quoting:
 
     def _quotes(self, hits: Sequence[Hit], lead: str) -> str:
         asks = self._request.asks
+        if asks == "outline" or self._request.target == "title":  # a slide may be built up under one title
+            hits = [next(same) for _, same in itertools.groupby(hits, key=lambda hit: hit.text or hit)]
         if len(hits) == 1:
             return lead + self._one(hits[0], self._request.wants_text)
         if all(hit.section is None for hit in hits) and not self._request.terms.sought:

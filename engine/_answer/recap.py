@@ -11,10 +11,11 @@ from longwatch.engine._journal import (
     BLINK_SECONDS,
     Happening,
     Keyframe,
-    activity,
     caption,
     check,
+    further_activity,
     happenings_between,
+    is_an_animal,
     kind_of,
     most_different,
     spots,
@@ -62,7 +63,7 @@ def _entries(reply: Reply, events: list[Happening]) -> Steps[tuple[list[Entry], 
     for start, end, shown_by in events:
         own = [each for each in reply.keyframes if start <= each.start <= end]
         first, *later = most_different(own, [shown_by]) if len(events) <= FEW_EVENTS else [shown_by]
-        entries += [(start, first), *((each.start, each) for each in later)]
+        entries += [(max(start, reply.query.when.since), first), *((each.start, each) for each in later)]
         ends[entries[-1][1]] = end
     if len(events) < FEW_EVENTS:  # someone at the picture's edge changes it too little to be an event
         for visit in (yield from reply.visits(PERSON, limit=MAX_LISTED)):
@@ -82,11 +83,11 @@ def tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
 
 
 def _act(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
-    """A caption of someone's clothes leaves this out. Without the referee it would often be invented."""
-    if reply.looker.referee and OF_CLOTHES.match(keyframe.caption or ""):
-        told = yield from activity(reply.looker, keyframe, PERSON.noun)
-        return None if re.search(" is (standing|wearing)", told or "") else told
-    return None
+    """A caption of someone's clothes, or of an animal's looks, leaves this out."""
+    told = keyframe.caption or ""
+    animal = None if re.search(r"ing\b", told) else next(filter(is_an_animal, re.findall(r"\w+", told)), None)
+    doer = PERSON.noun if OF_CLOTHES.match(told) else animal
+    return (yield from further_activity(reply.looker, keyframe, doer, told)) if doer else None
 
 
 def _ending(reply: Reply, shown_by: Keyframe, end: float) -> Steps[None]:

@@ -35,8 +35,9 @@ class Reply:
         self.journal, self.query, self.clock, self.draft = journal, query, clock, draft
         self.question = question
         self.options = sentence.options
-        self.has_a_rider = not question.text.rstrip().endswith(sentence.original)  # "... Explain why."
+        has_a_rider = not question.text.rstrip().endswith(sentence.original)  # "... Explain why."
         self.has_form = bool(sentence.options or question.prefill)  # then only a letter or a look will do
+        self.is_plainly_asked = not (self.has_form or has_a_rider or question.says_how_to_answer)
         self.looker = Looker(journal, draft.count_look)
         self.keyframes = journal.between(*query.when)
         self.say = Phrases(clock, journal.keyframes[-1].end)

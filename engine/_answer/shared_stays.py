@@ -11,6 +11,7 @@ from longwatch.engine._journal import (
     Keyframe,
     Visit,
     caption,
+    further_activity,
     kind_of,
     portrait,
     spots,
@@ -47,14 +48,17 @@ def recap_shared(reply: Reply, visit: Visit, events: list[Entry]) -> Steps[None]
         return
     stays = yield from reply.finder.apart([visit], PERSON)
     lines = yield from _comings_and_goings(reply, stays, first, last)
-    told_times = [first, *(line.time for line in lines)]
+    has_changed, told_times = bool(lines), [first, *(line.time for line in lines)]
     for time, keyframe in events:
         if all(abs(time - each) > SAME_EVENT_SECONDS for each in told_times):
             lines.append(_Line(time, keyframe, (yield from caption(reply.looker, keyframe))))
+    middle = reply.journal.nearest((visit.start + visit.end) / 2)
+    if doing := (yield from further_activity(reply.looker, middle, "people", reply.draft.text)):
+        lines.append(_Line(middle.start, middle, doing))
     lines = sorted(lines, key=lambda line: line.time)[-MAX_LISTED:]
     reply.cite([opening, *(line.shown_by for line in lines)])
     reply.write("".join(f"\n- {reply.clock.say(line.time)}: {line.text}" for line in lines))
-    if len(stays) > 1 and not lines:
+    if len(stays) > 1 and not has_changed:
         reply.remark("\nI saw nobody come or leave.")
 
 

@@ -174,7 +174,7 @@ def doings(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     subject = reply.query.subjects[0]
     if subject.noun in ("a pet", "an animal"):  # a caption says which
-        yield from describe(reply)
+        yield from recap(reply) if (yield from _is_there_all_along(reply, subject)) else describe(reply)
         return
     if not (visits := (yield from reply.finder.visits(subject))):
         reply.not_seen(subject)
@@ -199,6 +199,10 @@ def doings(reply: Reply) -> Steps[None]:
             lines.append((keyframe.start, line))
     listed = "\n".join(f"- {reply.clock.say(time)}: {line}" for time, line in lines)
     reply.write(listed or f"I can't make that out. {reply.say.in_view(subject, visits)}")
+
+
+def _is_there_all_along(reply: Reply, subject: Subject) -> Steps[bool]:
+    return [each[:2] for each in (yield from reply.finder.visits(subject))] == [reply.say.watched]
 
 
 def unsure(reply: Reply) -> Steps[None]:

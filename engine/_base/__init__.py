@@ -11,7 +11,7 @@ from longwatch.engine._base.errors import (
 )
 from longwatch.engine._base.files import PARTIAL_SUFFIX, sync_folder, write_atomically
 from longwatch.engine._base.garbage import without_full_collections
-from longwatch.engine._base.nouns import PAIRS, plural, singular, with_article
+from longwatch.engine._base.nouns import PAIRS, capitalised, plural, singular, with_article
 from longwatch.engine._base.options import (
     DEFAULT_BUDGET,
     DEFAULT_ENCODING,

@@ -16,6 +16,11 @@ def with_article(name: str) -> str:
     return f"{'an' if is_vowel else 'a'} {name}"
 
 
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def plural(name: str) -> str:
     """Without its article: "red buses" for "a red bus"."""
     *before, last = re.sub(r"^(an?|the) ", "", name).split()

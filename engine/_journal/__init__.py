@@ -1,11 +1,18 @@
 """A stream's second memory: keyframes that are found by an index, and looked at one at a time."""
 
 from longwatch.engine._journal.act_search import ActSearch
-from longwatch.engine._journal.captions import WRITING, activity, caption, invents_people, portrait
+from longwatch.engine._journal.captions import (
+    WRITING,
+    activity,
+    caption,
+    further_activity,
+    invents_people,
+    portrait,
+)
 from longwatch.engine._journal.checking import check, is_plain_in
-from longwatch.engine._journal.close_ups import close_up_of, on_one_side
+from longwatch.engine._journal.close_ups import PLAIN_AREA, close_up_of, is_half_hidden, on_one_side
 from longwatch.engine._journal.counting import number_like, number_of
-from longwatch.engine._journal.detectable import kind_of
+from longwatch.engine._journal.detectable import is_an_animal, kind_of
 from longwatch.engine._journal.events import (
     Happening,
     caption_ahead,
@@ -14,11 +21,12 @@ from longwatch.engine._journal.events import (
     most_different,
 )
 from longwatch.engine._journal.following import MAX_TOGETHER
+from longwatch.engine._journal.ground import on_a_ground
 from longwatch.engine._journal.index import Index, load_index
 from longwatch.engine._journal.individuals import individuals
 from longwatch.engine._journal.journal import Gap, Glimpse, Journal
 from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe
-from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.looking import UNFINISHED, Looker
 from longwatch.engine._journal.movement import Direction, Stop, across, approach, heading, movements, path
 from longwatch.engine._journal.opinions import BE_BRIEF, is_borne_out, is_so, referees_answer
 from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, is_relit, sketch_of
@@ -32,4 +40,5 @@ from longwatch.engine._journal.search import (
     Visit,
 )
 from longwatch.engine._journal.spotting import LIKELY, spots
+from longwatch.engine._journal.standstills import standstills
 from longwatch.engine._journal.traits import OTHER_SEX, head_of, takes_reading

@@ -2,10 +2,10 @@
 
 import re
 
-from longwatch.engine._base import Steps
+from longwatch.engine._base import Steps, capitalised, with_article
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.close_ups import PLAIN_AREA, enlarged, largest
-from longwatch.engine._journal.detectable import ANYONE
+from longwatch.engine._journal.detectable import ANYONE, SPECIES, kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import is_borne_out
@@ -17,6 +17,8 @@ CHECK_MARGIN, CHILD_ODDS = 1.0, 2.0  # log-odds
 LEAST_AREA = 0.02  # of the picture; of someone smaller, sex and age would be a guess
 MAX_PORTRAYED = 3
 WRITING, PLAIN_WRITING = "a written word", 0.5  # log-odds
+MOMENT_SECONDS = 6.0
+NAMES_AN_ANIMAL = re.compile(rf"\ban? ({'|'.join(SPECIES.values())})\b")
 TELLS_NOBODY_APART = re.compile(r"an? (person|man|woman) (standing|walking|is)\b|a person$")
 NAMES_PEOPLE = re.compile(
     r"\b(person|people|(wo)?m[ae]n|child(ren)?|boy|girl|individual|student|worker|player|cyclist)s?\b"
@@ -30,7 +32,8 @@ def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
             phrase = yield from looker.phrase(keyframe, "What is in the background?", "The background is")
             phrase = "nobody in view" if NAMES_PEOPLE.search(phrase) else phrase
         phrase = re.sub(r" (is|are) (shown|depicted|displayed)$", "", phrase)
-        scene = f"{phrase[:1].upper()}{phrase[1:]}."
+        phrase = yield from _with_its_species(looker, keyframe, phrase.replace(" shows ", " with ", 1))
+        scene = f"{capitalised(phrase)}."
         if TELLS_NOBODY_APART.match(phrase):
             keyframe.caption = yield from portrait(looker, keyframe)
         elif not NAMES_PEOPLE.search(phrase) and (yield from _shows_people(looker, keyframe)):
@@ -42,10 +45,17 @@ def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
 
 def activity(looker: Looker, keyframe: Keyframe, noun: str) -> Steps[str | None]:
     """None if the referee disputes it."""
-    name = re.sub(r"^(an?|the) ", "", noun)
-    doing = yield from looker.phrase(keyframe, f"What is the {name} doing?", f"The {name} is")
-    told = f"The {name} is {doing}."
+    name, be = re.sub(r"^(an?|the) ", "", noun), "are" if noun == "people" else "is"
+    doing = yield from looker.phrase(keyframe, f"What {be} the {name} doing?", f"The {name} {be}")
+    told = f"The {name} {be} {doing}."
     return told if looker.referee is None or (yield from is_borne_out(looker, keyframe, told)) else None
+
+
+def further_activity(looker: Looker, keyframe: Keyframe, noun: str, told: str) -> Steps[str | None]:
+    """None too if it adds nothing to what has been told. Without the referee it would often be invented."""
+    said = (yield from activity(looker, keyframe, noun)) if looker.referee else None
+    verb = re.search(r" (?:is|are) (\w+)", said or "")
+    return said if verb and verb[1] not in ("standing", "wearing") and verb[1] not in told else None
 
 
 def invents_people(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool]:
@@ -65,6 +75,18 @@ def portrait(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     if len(found) == 1:
         return f"{each[0].capitalize()}."
     return f"{len(found)} people{':' if len(found) == len(each) else ', among them'} {'; '.join(each)}."
+
+
+def _with_its_species(looker: Looker, keyframe: Keyframe, phrase: str) -> Steps[str]:
+    """From very near, one animal looks like another. The detector saw what it was a moment before."""
+    index, named = looker.journal.index, NAMES_AN_ANIMAL.search(phrase)
+    if not named or (yield from spots(index, keyframe, kind_of(named[1]))) != []:
+        return phrase
+    for earlier in reversed(looker.journal.between(keyframe.start - MOMENT_SECONDS, keyframe.start)):
+        for name in (named[1], *SPECIES.values()):
+            if (yield from spots(index, earlier, kind_of(name))):
+                return phrase.replace(named[0], with_article(name), 1)
+    return phrase
 
 
 def _writing(looker: Looker, keyframe: Keyframe, scene: str) -> Steps[str]:

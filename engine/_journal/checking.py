@@ -2,14 +2,16 @@
 
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.agreement import agreement, odds_of_trait
-from longwatch.engine._journal.close_ups import best_region, close_up_of
+from longwatch.engine._journal.close_ups import best_region, close_up_of, enlarged, largest
 from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.detectors_say import HOPELESS, SURE, detectors_say
+from longwatch.engine._journal.ground import odds_of_ground, on_a_ground
 from longwatch.engine._journal.index import surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import HEAD_SLACK, odds_of_amount, odds_of_state, refereed
 from longwatch.engine._journal.plain_things import odds_of_plain
+from longwatch.engine._journal.spotting import LIKELY, spots
 from longwatch.engine._journal.traits import (
     OTHER_SEX,
     Trait,
@@ -23,6 +25,8 @@ from longwatch.engine._journal.traits import (
     takes_reading,
     trait_of,
 )
+
+MAX_PLACED = 12  # of those in one frame
 
 # All in log-odds, but for the gain of the index's score.
 LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
@@ -63,6 +67,8 @@ def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
 
 
 def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
+    if (placed := (yield from _on_its_ground(looker, keyframe, thing))) is not None:
+        return placed
     if trait := trait_of(thing):
         return (yield from _with_a_trait(looker, keyframe, thing, trait))
     if (plain := (yield from odds_of_plain(looker, keyframe, thing))) is not None:
@@ -75,6 +81,28 @@ def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     if say <= 0 and HOPELESS < verdict < SURE and looker.journal.index and head_of(thing) == thing:
         return (yield from _look_closer(looker, keyframe, thing, verdict))
     return verdict
+
+
+def odds_on_a_ground(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[list[float]]:
+    """Of "a man on the lawn", for each one that the detector sees, likeliest first."""
+    if (placed := on_a_ground(thing)) is None:
+        return []
+    (one, ground), kind, odds = placed, kind_of(head_of(thing)), []
+    for spot in largest((yield from spots(looker.journal.index, keyframe, kind, LIKELY)) or [], MAX_PLACED):
+        own = yield from odds_of_ground(looker, keyframe, spot, ground)
+        if own > 0 and not (head_of(one) == one and (exact := kind_of(one)) and exact.is_exact):
+            own = min(
+                own, (yield from check(looker, (yield from enlarged(looker, keyframe, spot, one)), one))
+            )
+        odds.append(own)
+    return sorted(odds, reverse=True)
+
+
+def _on_its_ground(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float | None]:
+    """None unless a ground is named, and the detector sees the thing's kind."""
+    least = amount[0] if (amount := amount_of(thing)) else 1
+    odds = yield from odds_on_a_ground(looker, keyframe, one_of(thing) or thing)
+    return None if not odds else odds[least - 1] if least <= len(odds) else HOPELESS
 
 
 def _with_a_trait(looker: Looker, keyframe: Keyframe, thing: str, trait: Trait) -> Steps[float]:
@@ -110,7 +138,7 @@ def _weighed(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     if is_described and is_in_doubt and looker.referee and not takes_reading(thing):
         close_up = (yield from close_up_of(looker, keyframe, thing, is_needed=True)) or keyframe
         odds = yield from refereed(looker, keyframe, close_up, thing, agreed)
-        if odds > 0 and (had := had_thing(thing)) and kind_of(had):  # both agree to a dog where people stroll
+        if odds > 0 and (had := had_thing(thing)):  # both agree to a dog where people stroll
             seen = yield from check(looker, keyframe, had)
             seen = seen if seen > 0 else max(seen, (yield from check(looker, close_up, had)))
             return min(odds, seen + HAD_SLACK)

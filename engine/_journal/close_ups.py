@@ -17,6 +17,7 @@ MAX_CANDIDATES = 5
 MARGIN, NARROWEST = 1.25, 0.75  # times a box's size; the shorter side against the longer
 PLAIN_AREA = 0.08  # of the picture; a lone thing this large reads well enough as it is
 FOREGROUND, HALF = 0.3, 0.55  # of the largest box's area; of the picture's width
+MIXED_UP = 0.25  # of a box's area, in its neighbours'
 FILLING_AREA = 0.4  # and one this large can't be enlarged
 
 
@@ -39,6 +40,12 @@ def spot_of(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[Spot | None
     for spot in largest(found, MAX_CANDIDATES):
         scored.append((float((yield from enlarged(looker, keyframe, spot)).vector @ sought), spot))
     return max(scored)[1]
+
+
+def is_half_hidden(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[bool]:
+    """Whether some of its kind overlap so much that a close-up would mix them up."""
+    found = yield from spots(looker.journal.index, keyframe, kind_of(head_of(thing)), LIKELY)
+    return any(each.shared > MIXED_UP for each in found or ())
 
 
 def on_one_side(looker: Looker, keyframe: Keyframe, noun: str, is_left: bool) -> Steps[list[Keyframe]]:

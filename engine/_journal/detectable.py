@@ -54,6 +54,10 @@ ANYONE = _BY_NOUN["person"]
 _LIKENESS = re.compile(r"\b(toy|model|stuffed|teddy|cartoon|paper|hot|word|letter|number|text)\b")
 
 
+def is_an_animal(name: str) -> bool:
+    return (kind := kind_of(name)) is not None and kind.number in SPECIES
+
+
 def kind_of(name: str) -> Kind | None:
     """Of a thing's name with nothing after its noun, such as "a red car" or "chairs"."""
     *before, noun = re.sub(r"^(an?|the) ", "", name.lower()).split() or [""]

@@ -15,7 +15,7 @@ from longwatch.engine._journal.index import Index
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.pictures import cropped, decoded
-from longwatch.engine._journal.spotting import Spot, spots
+from longwatch.engine._journal.spotting import UNSEEN, Spot, spots
 from longwatch.engine._journal.traits import head_of
 
 MAX_TOGETHER = 4  # more cross each other too often to be followed
@@ -80,6 +80,8 @@ def _onwards(
         last, seen = found[-1], (yield from places(index, keyframes[to], kind, FOLLOWED))
         around = yield from places(index, last.keyframe, kind, FOLLOWED)
         match = _match(last, seen, [each for each in around if not each.spot.is_part_of(last.spot)])
+        if match is None and to == at + 1:
+            match = yield from _half_out_of_view(index, keyframes[to], kind, last)
         is_steady = match is not None and last.distance(match) < STEADY
         if match is None and to == at + 1 and _is_on_its_way_out(found):
             return found  # or it would pass to whoever comes in there next
@@ -90,6 +92,19 @@ def _onwards(
             at, hidden = to, 0
             found.append(match)
     return None
+
+
+def _half_out_of_view(
+    index: Index | None, keyframe: Keyframe, kind: Kind, last: Place
+) -> Steps[Place | None]:
+    """What is left of it at the picture's edge, such as a head, has other colours and a weak box."""
+    found = (yield from places(index, keyframe, kind, UNSEEN)) if last.spot.is_at_an_edge else []
+    parts = [
+        each
+        for each in found
+        if each.spot.is_at_an_edge and each.spot.area < last.spot.area and each.spot.is_part_of(last.spot)
+    ]
+    return max(parts, key=lambda each: each.spot.area, default=None)
 
 
 def _is_on_its_way_out(found: list[Place]) -> bool:

@@ -21,7 +21,7 @@ Direction = Literal["left", "right", "nearer", "farther"]
 FAR_BY_DETECTOR, FAR_BY_INDEX = 0.15, 0.25
 LAST_LEG = 0.5  # of those
 SOFTNESS = 0.01  # a region whose score is this much lower weighs e times less
-GROWN = 1.3  # times its size, for a thing to have come nearer
+GROWN = 1.25  # times its size, for a thing to have come nearer
 SIDEWAYS = 0.6  # a way across the picture counts from this share of the way up or down it
 
 
@@ -32,7 +32,7 @@ class Stop(NamedTuple):
 
 def path(looker: Looker, visit: Visit, thing: str) -> Steps[list[Stop]]:
     """Where it began, and each place that is far from the one before."""
-    if own := (yield from _course(looker, visit, thing)):
+    if own := (yield from course_during(looker, visit, thing)):
         stops, far = [Stop(each.keyframe, each.spot.centre) for each in own], FAR_BY_DETECTOR
     else:
         keyframes = looker.journal.between(visit.start, visit.end)
@@ -54,10 +54,18 @@ def heading(first: Stop, second: Stop) -> Direction:
 
 def approach(looker: Looker, visit: Visit, thing: str) -> Steps[Direction | None]:
     """By its size, since one who comes closer to a camera at head height hardly moves up or down."""
-    sizes = [math.sqrt(each.spot.area) for each in (yield from _course(looker, visit, thing)) or ()]
-    if not (third := len(sizes) // 3):
+    if len(own := (yield from course_during(looker, visit, thing)) or []) < 3:
         return None
-    growth = statistics.median(sizes[-third:]) / statistics.median(sizes[:third])
+    is_cut_off = any(
+        each.spot.is_at_an_edge for each in own[len(own) // 2 : -1]
+    )  # so only its width can grow
+    first, last = own[0].keyframe.start, own[-1].keyframe.start
+
+    def size_near(time: float) -> float:
+        near = [each.spot for each in own if abs(each.keyframe.start - time) <= (last - first) / 3]
+        return statistics.median(each.width if is_cut_off else math.sqrt(each.area) for each in near)
+
+    growth = size_near(last) / size_near(first)
     return "nearer" if growth >= GROWN else "farther" if growth <= 1 / GROWN else None
 
 
@@ -80,13 +88,13 @@ def movements(looker: Looker, visits: Sequence[Visit], thing: str) -> Steps[list
     return found
 
 
-def _course(looker: Looker, visit: Visit, thing: str) -> Steps[list[Place] | None]:
+def course_during(looker: Looker, visit: Visit, thing: str) -> Steps[list[Place] | None]:
     keyframes = looker.journal.between(visit.start, visit.end)
     own = yield from course_of(looker, keyframes, visit.best, thing)
-    if own or not keyframes:
-        return own
-    # The detector loses a small thing now and then.
-    return (yield from course_of(looker, keyframes, keyframes[len(keyframes) // 4], thing))
+    for quarter in (1, 3):  # the detector loses a small thing now and then
+        if keyframes and not own:
+            own = yield from course_of(looker, keyframes, keyframes[len(keyframes) * quarter // 4], thing)
+    return own
 
 
 def _by_the_index(looker: Looker, keyframes: Sequence[Keyframe], thing: str) -> Steps[list[Stop]]:

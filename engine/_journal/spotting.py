@@ -11,6 +11,7 @@ from longwatch.engine._journal.pictures import decoded
 
 CERTAIN, PLAIN, LIKELY, UNSEEN = 0.97, 0.95, 0.75, 0.25  # probabilities; from the second, a thing is counted
 SAME_THING = 0.7  # of the area that two boxes cover together
+EDGE = 0.01  # of the picture
 INSIDE = 0.9  # of the smaller one's area
 
 
@@ -24,10 +25,14 @@ class Spot(NamedTuple):
         return _area(self.zone)
 
     @property
+    def shared(self) -> float:
+        """With its neighbours, as a share of its area."""
+        return min(1, sum(_shared(self.zone, each) for each in self.neighbours) / self.area)
+
+    @property
     def clarity(self) -> float:
         """Highest for one that is large and stands apart."""
-        shared = sum(_shared(self.zone, each) for each in self.neighbours) / self.area
-        return self.area * max(0, 1 - shared) ** 2 * (self.probability >= PLAIN)
+        return self.area * (1 - self.shared) ** 2 * (self.probability >= PLAIN)
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -35,9 +40,20 @@ class Spot(NamedTuple):
         return (left + right) / 2, (top + bottom) / 2
 
     @property
+    def foot(self) -> tuple[float, float]:
+        return self.centre[0], self.zone[3]
+
+    @property
+    def width(self) -> float:
+        return self.zone[2] - self.zone[0]
+
+    @property
     def length(self) -> float:
-        left, top, right, bottom = self.zone
-        return max(right - left, bottom - top)
+        return max(self.width, self.zone[3] - self.zone[1])
+
+    @property
+    def is_at_an_edge(self) -> bool:
+        return not all(EDGE < each < 1 - EDGE for each in self.zone)
 
     def is_part_of(self, other: "Spot") -> bool:
         """Or the other of it. The detector may give a head a box of its own."""

@@ -7,7 +7,11 @@ import longwatch.engine._transcript.vocabulary as v
 from longwatch.engine._transcript.matching import Terms, terms_of
 from longwatch.engine._transcript.words import PLACES, words_in
 
-_IDIOMS = re.compile(r" in total\b| screen time\b", re.IGNORECASE)  # they name no text
+# These name no text. The reader sees no colours.
+_IDIOMS = re.compile(
+    r"(?i) in total\b| screen time\b"
+    r"| (?:red|green|blue|yellow|white|black)(?= (?:text|output|writing|window)\b)"
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,10 @@ class Request:
         return self.wants_number and "how many" not in self.sentence
 
     @property
+    def is_of_a_terminal(self) -> bool:
+        return bool(v.OF_A_TERMINAL.search(self.sentence))
+
+    @property
     def wants_text(self) -> bool:
         """Otherwise a time, a count or a yes will do."""
         return self.asks in ("what", "outline") or self.wants_date
@@ -46,6 +54,7 @@ class Request:
 def read_request(sentence: str) -> Request:
     """Of a sentence without its words of time."""
     sentence = v.IN_VIEW.sub(r"\1 in view", sentence.replace("\u2019", "'"))
+    sentence = re.sub(r"(?i)\bat what second\b", "when", sentence)
     sentence = _IDIOMS.sub("", sentence)
     whole = sentence.lower()
     asks: v.Asks = next((name for name, pattern in v.ASKS.items() if re.search(pattern, whole)), "what")

@@ -96,8 +96,14 @@ def _of_its_kind(
         return [each for each in titled[:3] if any(CREDIT.match(row.text) for row in each.rows)][
             :1
         ] or titled[:1]
-    is_untitled = request.asks == "outline" and not any(each.head for each in slides)
-    return _within(contents.commands, period) if is_untitled else slides
+    if request.asks != "outline":
+        return slides
+    commands = _within(contents.commands, period)
+    return (
+        sorted([*slides, *commands], key=lambda each: each.start)
+        if any(each.head for each in slides)
+        else commands
+    )
 
 
 def _by_words(contents: Contents, request: Request, period: tuple[float, float]) -> Steps[list[Hit]]:

@@ -14,13 +14,14 @@ def _set(words: str) -> frozenset[str]:
 
 
 GRAMMAR = _set("""
-    a about according after again all also am an and any anything anywhere are aren around as at be been
-    before being between both but by can could couldn did didn do does doesn don during each else ever every
-    everything exactly for from had hadn has hasn have haven he her here him his how i if in into is isn it
-    its just many may me might much must my no not of off ok okay on one ones only onto or our out over per
-    please regarding right she should shouldn so some something still than that the their them then there
-    these they thing things this those through to under up us very was wasn we were weren what whats when
-    where whether which while who whom whose why will with would wouldn yet you your
+    a about according after again all already also am an and any anything anywhere are aren around as at be
+    been before being between both but by can could couldn did didn do does doesn don during each else ever
+    every everything exactly for from had hadn has hasn have haven he her here him his how i if in into is
+    isn it its just many may me might much must my no not of off ok okay on one ones only onto or our out
+    over per please regarding right she should shouldn so some something still than that the their
+    them then there these they thing things this those through to under up us very was wasn we were
+    weren what whats when where whether which while who whom whose why will with would wouldn yet
+    you your
 """)
 # These belong to the asking, though a slide may hold them too: "Next steps".
 OF_ASKING = _set("""
@@ -31,8 +32,8 @@ OF_ASKING = _set("""
     host important key kind know lady last later latest lecture lecturer line list listed long look main man
     meeting men mention mentioned mentions message moment name narrator need next now often output part
     people person point pop popped present presentation presented presenter previous print printed professor
-    put ran read reads recording remind reply run running said saw say saying says screen see seen show
-    showed showing shown shows slide slides somebody someone speak speaker spoke start stay subtitles
+    put ran read reads recording remind reply run running said saw say saying says screen screencast see seen
+    show showed showing shown shows slide slides somebody someone speak speaker spoke start stay subtitles
     supposed table talk talked talking talks teacher tell terminal text think time times title told top
     topic topics type typed typing use used uses using video visible went woman women word words write
     writing written wrote
@@ -47,7 +48,9 @@ _PERSON = (
 )
 _PRESENTER = r"(?:speaker|presenter|lecturer|teacher|instructor|professor|host)"
 _PRESENTS = r"g[ia]v\w+|present\w*|teach\w*|taught|host\w*|lead\w*|led|lecturing"
-_TALK = r"(?:talk|lecture|video|recording|meeting|presentation|class|course|lesson|session|webinar)"
+_TALK = (
+    r"(?:talk|lecture|video|recording|meeting|presentation|class|course|lesson|session|webinar|screencast)"
+)
 _SPEAKER = rf"(?:he|she|they|i|we|who|{_PERSON})"
 
 PEOPLE = re.compile(rf"\b(?:{_PERSON}|who (?:is|was|came)(?! \w+ed\b))\b")
@@ -61,7 +64,7 @@ NAMED_SPEAKER = re.compile(rf"\b(?:did|does|is|was) (?:[A-Z][a-z]+\.? )+{_SAYS}\
 MENTIONING = re.compile(r"\b(?:mention\w*|(?:talk\w*|sp(?:eak|oke)) about|discuss\w*)\b")
 READING = re.compile(
     r"\b(?:slides?|screen|terminal|console|commands?|titles?|head(?:ing|line)s?|written|writ(?:e|ing)|wrote"
-    r"|text|words?|read|typed|printed|message|output|agenda|presentation|lecture|topics?|bullets?"
+    r"|text|words?|read|typed|printed|message|output|listing|agenda|presentation|lecture|topics?|bullets?"
     r"|anything about|cover(?:s|ed)?|c[oa]mes? up|says?|used?)\b"
 )
 LOOKING = re.compile(
@@ -70,10 +73,11 @@ LOOKING = re.compile(
     r"|(?:on|at|under) (?:the|a) table|table (?:in use|occupied))\b"
 )
 OUTLINE = re.compile(
-    r"(?i)^\W*(?:\w+ ){0,4}(?:summar\w+|recap|outline|overview)\b|\bwhat (?:happened|did i miss)\b"
+    r"(?i)^\W*(?:\w+ ){0,4}(?:summar\w+|recap|outline|overview)\b(?:.* for (?:some|any)(?:one|body) .*)?"
+    r"|\bwhat (?:happened|did i miss)\b"
     r"|\b(?:what|which|list)(?: \w+){0,3} (?:topics|slides|titles)\b"
     rf"|\bwhat (?:is|was) (?:the|this) {_TALK} about\b"
-    rf"|\b(?:walk|talk|take|run) me through (?:what \w+ did|(?:the|this) {_TALK})\b"
+    rf"|\b(?:walk|talk|take|run) me through (?:what \w+ did|what happened|(?:the|this) {_TALK})\b"
 )
 ASKS: dict[Asks, str] = {  # the first that matches
     "outline": OUTLINE.pattern,
@@ -94,7 +98,7 @@ ASKS: dict[Asks, str] = {  # the first that matches
         r"|^\W*(?:find|locate|jump|go to)\b|\bwhere\b.*\b(?:appears?|shown?|mention\w*|cover\w*|talk\w*)\b"
     ),
     "ever": (
-        r"^\W*(?:(?:is|are|was|were) there|any)\b|^\W*(?:did|do|does|is|are|was|were|has|have)\b.*\b(?:ever"
+        r"^\W*(?:(?:is|are|was|were) there|any)\b|^\W*(?:did|do|does|is|are|was|were|has|have)\b.*\b(?:ever|already"
         rf"|any\w*|mention\w*|cover\w*|discuss\w*|talk\w*|appear\w*|show\w*|see|used?|screen"
         rf"|come up|{_RAN}|{_SAYS})\b"
     ),
@@ -105,7 +109,7 @@ TARGETS: dict[Target, str] = {
         rf"|\bname of the {_PRESENTER}\b|\b{_PRESENTER}(?:'s name| called)\b"
     ),
     "output": r"\b(?:output|print(?:ed|s)?|result of)\b",
-    "command": rf"\bcommands?\b|\b(?:he|she|they|i|we|was|were) (?:\w+ )?{_RAN}\b",
+    "command": rf"\b(?:commands?|(?:been|g[eo]t) typed|(?:he|she|they|i|we|was|were) (?:\w+ )?{_RAN})\b",
     "fault": FAULT.pattern,
     "title": r"\b(?:title|head(?:ing|line))\b",
     "slide": rf"\b{_SLIDE}s?\b",
@@ -135,6 +139,7 @@ A_DATE = re.compile(
     r"|(?:Jan|Feb)(?:r?uary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|(?:Sept?|Oct|Nov|Dec)(?:[eo]m?ber)?)\b"
 )
 IN_VIEW = re.compile(r"(?i)\b((?:is|was|are|were) (?:s?he|they|(?:any|some)(?:one|body))) on (?:the )?screen")
+OF_A_TERMINAL = re.compile(r"\b(?:terminal|console|output|listing)\b")
 PRONOUN = re.compile(r"\b(?:he|she|they|i|him|her)\b")
 ASKING = re.compile(r"\b(?:what|which|who|where|why|how)\b")
 GOING_ON = re.compile(r"^\W*(?:and|(?:what|how) about)\b|\b(?:it|that)\b")

@@ -7,6 +7,6 @@ from longwatch.engine._wording.conversation import understand
 from longwatch.engine._wording.directions import direction_in
 from longwatch.engine._wording.present import is_about_the_present
 from longwatch.engine._wording.query import Query
-from longwatch.engine._wording.sentence import Sentence, asking_sentence
-from longwatch.engine._wording.subjects import PERSON, Subject, as_thing
-from longwatch.engine._wording.words import AMOUNTS, PLACES, PRONOUNS, rewritten
+from longwatch.engine._wording.sentence import Sentence, asking_sentence, words_of
+from longwatch.engine._wording.subjects import ANIMAL, MOVING, PERSON, STILL, Subject, as_thing
+from longwatch.engine._wording.words import AMOUNTS, CLOTHES, PLACES, PRONOUNS, is_someone, rewritten

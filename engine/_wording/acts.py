@@ -19,6 +19,7 @@ _PLACING = w.word_set("on onto under in into inside behind across")
 _WATCHED = re.compile(
     rf"\b(?!bed|sofa|couch|chair|pool)({w.PLACE}|{w.PARKING}|door\w*|morning|afternoon|evening|night)\b"
 )
+_ON_A_LAWN = re.compile(r"\b(?:on|onto|across|over|cross\w*) (?:the|my|our) (?:\w+ )?(grass|lawn)\b")
 POSTURES = w.word_set("standing sitting lying kneeling crouching running")
 _BEFORE_THE_VERB = w.BE | w.FILLERS | w.word_set("to seen")
 # These say nothing of what a picture would show.
@@ -41,13 +42,14 @@ _SHOWN_ALONE = re.compile(
 )
 _STATE_AFTER = {"opening": "open", "closing": "closed", "shutting": "closed"}
 _WORN = rf"(?:an?|the|my|his|her|their) (?:\w+ )?(?:{'|'.join(sorted(w.CLOTHES))})\b"
+_CUTTING_ACROSS = re.compile(r"(?:start\w* )?cut\w* (?:across|through) the ")
 _MINE = r"(?:his|her|their|my)"
 # A change is the start or the end of something that a picture shows.
 _AS_SEEN = (
     (r"\b(?:f[ae]ll(?:s|en|ing)? asleep|(?:go|goes|went) to sleep|(?:doze|nod)s? off)\b", "start sleeping"),
     (r"\b(?:wakes?|woken?|waking)(?: up)?\b", "stop sleeping"),
     (r"\basleep\b", "sleeping"),
-    (r"\b(?:gets?|got) up(?=\W*$| from)", "stand up"),
+    (r"\b(?:gets?|got) up(?:(?=\W*$| from)| out of .*)", "stand up"),
     (rf"\b(?:puts? on ({_WORN})|puts? ({_WORN}) on(?=\W*$))", r"start wearing \1\2"),
     (rf"\b(?:(?:takes? off|removes?) ({_WORN})|takes? ({_WORN}) off\b)", r"stop wearing \1\2"),
     (r"^(?:get|gets|getting|got|ha[sd]|have) (?:into |in )?an? \w*fight\b.*", "fighting"),
@@ -92,8 +94,8 @@ class Act(NamedTuple):
 
 def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
     """`rest` follows the act's `words`, if it has any. None if no single picture shows the act."""
-    if not words:
-        return Act(subject.having(_place(rest)))
+    if not words or _CUTTING_ACROSS.match(" ".join([*words, *rest])):
+        return Act(subject.having(_place([*words, *rest])))
     phase, act = re.findall(r"^(?:(start|stop|not) )?(.+)", as_seen(words))[0]
     event = {"stop": "leave", "not": "away"}.get(phase, "")
     if pose := held_pose(act):
@@ -174,7 +176,8 @@ def _posed(subject: Subject, rest: list[str]) -> Subject:
         or after[:1] in (["up"], ["down"])
         or not (w.PREPOSITIONS | w.HERE).intersection(after)
     )
-    posture = verb if verb in POSTURES and is_meant else ""
+    is_a_thing = w.THINGS.intersection(subject.noun.split()[-1:])  # a box that "sits" there is just there
+    posture = verb if verb in POSTURES and is_meant and not (is_a_thing and verb != "lying") else ""
     return replace(subject, act=f"{posture} {place}".strip()) if posture else subject.having(place)
 
 
@@ -265,6 +268,8 @@ def _with_ing(verb: str) -> str:
 
 def _place(words: list[str]) -> str:
     """A thing that it is on or in. The place that the camera watches goes without saying."""
+    if lawn := _ON_A_LAWN.search(" ".join(words)):
+        return f"on the {lawn[1]}"
     words = re.sub(r"\w+ 's ", "", " ".join(words)).split()  # "in the baby's room"
     for at, word in enumerate(words[:-2]):
         if word == "on" and words[at + 1] in w.PRONOUNS and words[at + 2] in ("back", "side", "front"):

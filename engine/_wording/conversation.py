@@ -1,7 +1,6 @@
 """A question in its conversation: its time, and the things that have been spoken of."""
 
 import contextlib
-import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -32,6 +31,7 @@ _SINCE_THEN = re.compile(r"^(.*) (?:from (?:then|there)(?: on)?|since(?: then)?)
 _NOW = re.compile(r"^(?!.*\b(until|till|up to|by)\b).*\b(now|at the moment|currently)\W*$")
 _SEVERAL = re.compile(r"\b(I counted|At least) \d|\d people")  # who may have come at one time
 _COLOURED = re.compile(rf"\b({'|'.join(sorted(w.COLOURS))})( and)? (?=\w)")
+_A_PLACE = re.compile(rf"\b({w.PARKING}|\w*room|street|aisle|hall\w*)$")
 _DENIAL = re.compile(r"(No(ne)?[.,] )?I (see|saw) (no|fewer)")
 _LEAD_IN = re.compile(r"\W*(?:(?:i|im|we|there)\b[^,.?]*? )?((?:an?|my|our|the) [^,.?!]+)(?:[,.;!]| -) ")
 
@@ -98,12 +98,13 @@ def _spoken_of(query: Query, answer: str, near: float | None) -> Iterator[Subjec
 def _answered(query: Query, answer: str) -> list[Subject]:
     """The thing that "What am I holding?" was answered with. Its colour is left for the next look."""
     if query.kind not in ("now", "at", "detail") or not re.match(
-        r"what (is|am|are|was|were|did|do)\b", query.text
+        r"what (is|am|are|was|were|did|do|animal|creature|kind of)\b", query.text
     ):
         return []
     said = re.sub(r"\b(an?) \w+, \w+(?= \w)", r"\1", answer[:MAX_CHARACTERS].lower())  # "a small, shiny coin"
     words = words_of(_COLOURED.sub("", said))
-    subject, _ = read_subject(list(itertools.dropwhile(lambda word: word not in ("a", "an"), words)))
+    named = (read_subject(words[at:])[0] for at, word in enumerate(words) if word in ("a", "an"))
+    subject = next((each for each in named if not (each and _A_PLACE.search(each.noun))), None)
     is_thing = subject and subject.noun and subject.noun.split()[-1] not in w.PEOPLE | {"group", "crowd"}
     return [Subject(subject.noun, is_only_an_it=True)] if subject and is_thing else []
 

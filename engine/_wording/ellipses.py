@@ -3,10 +3,9 @@
 import re
 
 from longwatch.engine._wording.completer import complete
-from longwatch.engine._wording.pronouns import is_someone
 from longwatch.engine._wording.subjects import Subject
 from longwatch.engine._wording.tagger import parse
-from longwatch.engine._wording.words import rewritten
+from longwatch.engine._wording.words import is_someone, rewritten
 
 LIKELY, SURE = 0.25, 0.6  # the completer's certainty; the second to outweigh a plain repeat of the question
 BARE_WORDS = 4

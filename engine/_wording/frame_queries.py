@@ -11,6 +11,10 @@ from longwatch.engine._wording.subjects import PERSON, Subject
 from longwatch.engine._wording.tagger import Parse
 
 _MEANWHILE = re.compile(r"\b(?:when|while|as|at the (?:time|moment)|by the time|during|once)\b[^,?]*,?")
+_ALL_OF_A_PLACE = re.compile(
+    rf"what (?:is|was) (?:in|on) (?:the|my|our) (?:{w.PARKING}|street|road|\w*yard|garden)"
+    r"(?: right now| now| at the moment)?\W*"
+)
 _GATHERINGS = w.word_set("class crowd audience team staff queue head")  # that are counted in people
 _DESCRIBE_THEM = re.compile(r"describe (the|that|this) \w+\b(?!'| 's)")
 _WHAT_SORT = re.compile(r"what (?:kind|sort|type) of (\w+(?: \w+)?) (?:is|was) (?:that|this)")
@@ -18,7 +22,7 @@ _WHAT_SORT = re.compile(r"what (?:kind|sort|type) of (\w+(?: \w+)?) (?:is|was) (
 
 def of_one_frame(query: Query, kind: str, role: Role, parse: Parse) -> Query:
     query = replace(query, kind="at" if query.when.is_point else "now")
-    if kind == "view":
+    if kind == "view" or _ALL_OF_A_PLACE.fullmatch(query.text):
         return replace(query, asks_for_the_view=True)
     if kind == "who" or (role.subject == PERSON and _DESCRIBE_THEM.match(query.text)):
         return replace(query, subjects=(role.subject,), asks_only_who=True)
@@ -27,6 +31,8 @@ def of_one_frame(query: Query, kind: str, role: Role, parse: Parse) -> Query:
         counted = PERSON if role.subject.bare in _GATHERINGS.intersection(parse.tokens) else role.subject
         return replace(query, subjects=(counted,) if is_read else (), is_count=True)
     query = replace(query, is_yes_no=kind == "is" or is_yes_no(parse))
+    if query.is_yes_no and is_everyone(parse) and not role.event and role.subject.thing != role.subject.noun:
+        return replace(query, subjects=(role.subject,), is_of_everyone=True)
     if claim := checkable(kind, role, parse):
         is_absence = claim.event in ("away", "leave")
         return replace(query, subjects=(claim.subject,), is_presence=True, asks_if_empty=is_absence)

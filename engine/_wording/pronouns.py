@@ -6,16 +6,16 @@ from dataclasses import replace
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.query import OPEN, Query
-from longwatch.engine._wording.subjects import PERSON, Subject
+from longwatch.engine._wording.subjects import ANIMAL, PERSON, Subject
 
 _ANYONE_ELSE = re.compile(r"\b(any|some)(one|body) else\b|\bother (people|person|visitor|customer)")
 _ANY_OF_THEM = re.compile(r"\b(any|one|either) of them\b")  # whoever that is, is then "he"
 _OF_THEM = re.compile(r"\bof them\b|\bthey (all|both)\b")
 _ARE_BOTH_THERE = re.compile(r"(are|were) (they both|both of them) (still )?(t?here|in view)( now)?\W*$")
 _COLOUR_OF_THAT = re.compile(r"(colou?r (?:is|was)) that(?: one)?(?=\W*$)")
+_ITS_BODY = re.compile(r"\bits (?:fur|feathers|beak|paws?|tail|wings?|ears?|eyes?|nose|mouth|tongue)\b")
 _HE_OR_SHE = ("a man", "a woman")
 _PRESENT = w.word_set("now still currently moment where")
-_ANIMALS = w.word_set("horse pony cow rabbit parrot hamster fox pet animal")  # that people call "he" or "she"
 
 
 def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subject], is_timed: bool) -> Query:
@@ -24,7 +24,7 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
         things = {each.thing: replace(each, near=None, is_leaving=query.is_leaving) for each in spoken_of}
         latest_two = list(things.values())[:2]
         return replace(query, subjects=tuple(latest_two) if len(latest_two) == 2 else ())
-    spoken_of = _candidates(query, spoken_of)
+    spoken_of = _candidates(query, spoken_of) or [ANIMAL] * bool(_ITS_BODY.search(text))
     if _is_of_anyone_else(query, spoken_of):
         is_past = query.kind == "ever"  # then whoever came at another time counts too
         subject = PERSON if is_past else Subject("two people")
@@ -33,7 +33,7 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
     # "Who was it?" and "How many came?" need no earlier question.
     if query.asks_only_who or query.is_count or "visits" in query.words:
         subjects = tuple(each if each.noun else replace(PERSON, ordinal=each.ordinal) for each in subjects)
-    if _ARE_BOTH_THERE.match(text) and all(is_someone(each.noun) for each in spoken_of[:2]):
+    if _ARE_BOTH_THERE.match(text) and all(w.is_someone(each.noun) for each in spoken_of[:2]):
         both = Subject("two people", is_only_an_it=True)
         return replace(query, subjects=(both,), is_presence=query.kind in ("now", "at"))
     anchor = query.anchor and explained(query.anchor, spoken_of)
@@ -79,9 +79,9 @@ def _candidates(query: Query, spoken_of: list[Subject]) -> list[Subject]:
     if "it" in query.words and query.kind == "now" and query.is_yes_no and not pronouns:
         # "Is it still there?" is of the van, and not of whoever was sought in it.
         doers = [each for each in spoken_of if each.is_only_an_it or each.place]
-        return [each for each in spoken_of if not (each in doers and is_someone(each.noun))]
+        return [each for each in spoken_of if not (each in doers and w.is_someone(each.noun))]
     lone = [each for each in spoken_of if each.noun in _HE_OR_SHE and not each.is_several]
-    people = {each.noun for each in spoken_of if is_someone(each.noun) and not each.is_only_an_it}
+    people = {each.noun for each in spoken_of if w.is_someone(each.noun) and not each.is_only_an_it}
     if pronouns != {PERSON.noun} or not lone or not (len(people) > 1 or _OF_THEM.search(query.text)):
         return spoken_of
     # "They" are more than he or she: a group that has been spoken of, or else everyone.
@@ -110,7 +110,7 @@ def _is_of_anyone_else(query: Query, spoken_of: list[Subject]) -> bool:
     is_asked = query.is_presence or (
         query.kind == "ever" and query.when == When()
     )  # a period may leave him out
-    is_known = any(is_someone(each.noun) and not each.is_only_an_it for each in spoken_of[:3])
+    is_known = any(w.is_someone(each.noun) and not each.is_only_an_it for each in spoken_of[:3])
     is_known &= query.is_presence or "them" not in query.words  # then a second person is no news
     return bool(
         is_asked
@@ -119,14 +119,6 @@ def _is_of_anyone_else(query: Query, spoken_of: list[Subject]) -> bool:
         and query.subjects == (PERSON,)
         and not (query.is_leaving or query.anchor)
     )
-
-
-def is_someone(noun: str) -> bool:
-    return noun.rpartition(" ")[2] in w.PEOPLE | w.ROLES or noun.endswith("man")
-
-
-def _is_alive(noun: str) -> bool:
-    return is_someone(noun) or noun.rpartition(" ")[2] in w.ACTORS | _ANIMALS
 
 
 def _of_the_same_absence(query: Query, previous: Query) -> Query:
@@ -148,7 +140,7 @@ def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = Fals
     unexplained = replace(subject, owner=replace(subject, extra="", act="")) if is_a_claim else subject
     nouns = [each.noun for each in spoken_of if not each.is_only_an_it]
     is_human = False  # once a person has been passed over, "she" is no cat
-    has_people = any(map(_is_alive, nouns))
+    has_people = any(map(w.is_alive, nouns))
     needs_someone = (
         has_people if subject.noun == PERSON.noun else subject.noun or subject.ordinal not in (None, -1)
     )
@@ -159,7 +151,7 @@ def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = Fals
         if noun in w.PEOPLE and subject.extra.startswith("that is"):  # nobody is open, or switched on
             continue
         is_a_thing = noun in w.THINGS or earlier.extra.startswith("that is")
-        is_a_thing |= has_people and not _is_alive(noun)
+        is_a_thing |= has_people and not w.is_alive(noun)
         is_other_sex = {subject.noun, f"a {noun}"} == {"a man", "a woman"}
         if subject.noun in _HE_OR_SHE and (
             is_other_sex or is_a_thing or (is_human and noun not in ("man", "woman", "person"))

@@ -50,6 +50,7 @@ class Query:
     asks_only_who: bool = False
     asks_for_the_view: bool = False  # with nothing more particular in mind
     is_always: bool = False  # "Was he there the whole time?"
+    is_of_everyone: bool = False  # in one frame: "Is everybody sitting?"
     is_longest: bool = False
     asks_if_empty: bool = False  # of its subject's absence: "Is the room empty?", "When was the car gone?"
     is_leaving: bool = False

@@ -9,7 +9,7 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._wording.acts import POSTURES, doing, is_passive, undergoing
 from longwatch.engine._wording.names import is_a_trait, named, place_in, with_trait
 from longwatch.engine._wording.poses import held_pose
-from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, Subject
+from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, STILL, Subject
 from longwatch.engine._wording.tagger import Parse
 
 _HAVING = re.compile(
@@ -21,6 +21,11 @@ _ENDS = w.LEAVING | w.word_set(
 )
 _GOES_OUT = re.compile(r"\b(go|goes|gone|went) (out|off)\b")
 _RANKED = re.compile(r"^(?:who|that) (?:came(?: in| by)?|arrived|(?:walked|got) in|entered) (\w+)")
+_IN_VIEW_NOW = re.compile(r"(?:who|that) is (?:t?here|in view|in the \w+) (?:right )?now")
+_STANDSTILL = re.compile(
+    r"\b(?:stop\w* (?:walking|moving|driving)|st(?:and|ood|ay)\w* still"
+    r"|c[oa]me to a (?:stop|halt|standstill))\b"
+)
 _BESIDE = w.word_set("past near by beside at to around behind")
 _ON, _OWNING = w.word_set("on onto into at to"), w.word_set("his its their my")
 _STARTS = w.word_set("start starts started begin begins began")
@@ -51,10 +56,14 @@ def role_of(parse: Parse, tag: str) -> Role:
         and (place := place_in(parse.span("o") or ranked or ["first"] * bool(is_started))) is not None
     ):
         role = role._replace(subject=replace(role.subject, ordinal=place))
+    if name and _IN_VIEW_NOW.match(" ".join(parse.after(*parts))):
+        role = role._replace(subject=replace(role.subject, ordinal=-1))
     if role.event == "away" and re.search(rf"\b({w.PLACE}|{w.PARKING})$", role.subject.noun):
         return Role(EARLIER_THING, "away", is_named=False)  # an empty place is nobody's being there
     if tag == "a" and subject and not role.event and (user := _user_of(subject, parse)):
         return Role(replace(user, ordinal=role.subject.ordinal))
+    if _STANDSTILL.search(" ".join([*parse.after(tag, f"{tag}+"), *act, *parse.after(f"{tag}!")])):
+        return Role(replace(role.subject, act=STILL), is_named=role.is_named, is_plain=False)
     if name and subject is None and parse.kind not in ("who", "list"):  # it is abstract
         return role._replace(is_shown=False)
     clause = parse.tokens if tag == "a" else parse.after("a", "a+", "a!")

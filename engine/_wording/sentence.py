@@ -16,7 +16,7 @@ _COURTESY = re.compile(
 _ASKING = rf"(?!(?:what|how) about)(?:{'|'.join(w.QUESTION_WORDS | w.AUXILIARIES)})\b"
 # "So, ..." and "I'm off at 5, ..." are no part of what is asked.
 _LEAD_IN = re.compile(
-    r"^\W*(?:(?:and|so|but|also|ok|okay|hey|hi|hello|well|sorry|btw)\b\W*)*"
+    r"^\W*(?:(?:and|so|but|also|ok|okay|hey|hi|hello|well|sorry|btw|whoa|wow|oh|hm+|um+)\b\W*)*"
     rf"(?:(?:i|we|my [\w ]+ (?:is|was|has)) [^,?]*, )?"
     rf"(?={_ASKING}(?! (?:it|he|she|they|you|there)\W*$))"  # but "..., is it?" asks of the lead-in
 )

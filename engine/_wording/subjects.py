@@ -69,6 +69,8 @@ class Subject:
 
 
 PERSON = Subject("a person")
+MOVING, STILL = "moving", "standing still"  # acts that are found by following their doer
+ANIMAL = Subject("an animal")
 EARLIER_THING = Subject("", is_pronoun=True)
 
 

@@ -104,7 +104,7 @@ COMING = word_set(
     "pass passes passed passing walk walks walked drive drives drove driven ride rode run ran fly flew stop "
     "stops stopped drop dropped pull pulled return returns returned approach approached cross crossed "
     "deliver delivered pop popped step stepped wander wandered driving walking running "
-    "ridden cycle cycled jog jogged sneak snuck land landed"
+    "ridden cycle cycled jog jogged sneak snuck land landed join joins joined"
 )
 LEAVING = word_set(
     "leave leaves left leaving disappear disappears disappeared vanish vanished exit exits exited depart "
@@ -175,7 +175,10 @@ BEYOND_A_PICTURE = UNSEEN | word_set(
 # These are found by finding what they are on.
 MARKINGS = word_set("plate number numbers letter letters word words text logo name writing brand")
 # "He" and "she" never mean one of these.
-THINGS = word_set("car van truck lorry bus taxi bike bicycle vehicle door gate parcel package box bag light")
+THINGS = word_set(
+    "car van truck lorry bus taxi bike bicycle vehicle door gate parcel package box bag light "
+    "table desk chair shelf window floor room"
+)
 # What fills a picture is never missing from it.
 SURROUNDINGS = word_set(
     "weather sky room wall floor ground background foreground light lighting shop street garden colour color"
@@ -188,6 +191,7 @@ PLACE = (
 )
 PARKING = r"(?:drive(?:way)?|garage|car ?park|(?:parking )?(?:lot|bay|spot)|parking space)"
 REMOVED = "(?:taken(?: away)?|removed|stolen|collected|picked up|towed)"
+_ANIMALS = word_set("horse pony cow rabbit parrot hamster fox pet animal")  # that people call "he" or "she"
 _SHORT_PARTICIPLES = word_set("being going used began took")
 _ABSTRACT_ENDINGS = ("tion", "sion", "ment", "ness", "ity", "ance", "ence", "ship", "ism", "ogy")
 _CONCRETE = word_set(
@@ -201,6 +205,14 @@ _CONCRETE = word_set(
 def is_abstract(word: str) -> bool:
     singular = word if word.endswith("ss") else word.removesuffix("s")
     return singular.endswith(_ABSTRACT_ENDINGS) and singular not in _CONCRETE
+
+
+def is_someone(noun: str) -> bool:
+    return noun.rpartition(" ")[2] in PEOPLE | ROLES or noun.endswith("man")
+
+
+def is_alive(noun: str) -> bool:
+    return is_someone(noun) or noun.rpartition(" ")[2] in ACTORS | _ANIMALS
 
 
 def is_participle(word: str) -> bool:

@@ -1,0 +1,37 @@
+"""How many one frame shows."""
+
+from longwatch.engine._answer.reply import Reply
+from longwatch.engine._base import Steps, plural
+from longwatch.engine._journal import Keyframe, kind_of, number_like, number_of, on_a_ground, spots
+
+FEW = 3  # of what the detector doesn't know; the model counts more of them better in its own words
+
+
+def number_in(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
+    """Such as "2 people sitting". None if no number is asked for, or it is left to a look."""
+    query = reply.query
+    if reply.has_form or not (query.is_count and query.subjects):
+        return None
+    subject, kind = query.subjects[0], kind_of(query.subjects[0].noun)
+    is_detected = bool((yield from spots(reply.journal.index, keyframe, kind)))
+    told, number = subject.thing.removeprefix(subject.noun), None
+    if subject.unplaced.thing != subject.noun or (is_detected and on_a_ground(subject.thing)):
+        number = yield from number_like(reply.looker, keyframe, subject.thing)
+    elif is_detected or (kind is None and reply.is_plainly_asked and subject.noun.startswith(("a ", "an "))):
+        number = yield from number_of(reply.looker, keyframe, plural(subject.noun))
+        number = number if is_detected or 0 < number <= FEW else None
+        told = " in view" * ("the" in query.words)  # it can't tell where the aisle ends, so it counts all
+    if number is None:
+        return None
+    return f"{number} {subject.noun.partition(' ')[2] if number == 1 else plural(subject.noun)}{told}"
+
+
+def share_of_everyone(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
+    """For "Is everybody sitting?". None unless the detector sees a few, who can be checked one by one."""
+    if not (reply.query.is_of_everyone and reply.is_plainly_asked):
+        return None
+    subject = reply.query.subjects[0]
+    if (fitting := (yield from number_like(reply.looker, keyframe, subject.thing))) is None:
+        return None
+    number = len((yield from spots(reply.journal.index, keyframe, kind_of(subject.noun))) or ())
+    return f"{'Yes' if fitting >= number else 'No'}, {fitting} of the {max(number, fitting)} in view."
