@@ -3,7 +3,8 @@
 import re
 
 from longwatch.engine._answer.prompts import Prompt
-from longwatch.engine._wording import CLOTHES, Query, is_someone
+from longwatch.engine._base import capitalised
+from longwatch.engine._wording import CLOTHES, Query, Subject, is_someone
 
 _OWN = r"(?:his|her|their|my)"
 _IN_A_HAND = re.compile(rf"what (?:is|was|does|did|do|has|have)\b(?!.* doing).* in {_OWN} hands?\W*$")
@@ -15,6 +16,7 @@ _OF_CLOTHES = re.compile(
     r"|what (?!colou?r|kind|sort|type).* (?:wore|had on|has on)|how (?:is|was) .* dressed"
     r"|describe .* (?:outfit|clothes|clothing)(?: for me)?)\W*$"
 )
+_OF_ITS_COLOUR = re.compile(r"what colou?r (?:is|was|does|did) s?he(?: look(?: to you)?)?\W*")
 _OF_ONE_COLOUR = re.compile(r"\bwh(?:at|ich) colou?r\b(?!.* and )")
 
 
@@ -25,11 +27,19 @@ def in_fixed_words(query: Query) -> Prompt | None:
     doer = f"{who} {('are' if is_now else 'were') if is_asker else 'is' if is_now else 'was'}"
     if _IN_A_HAND.match(text):
         return Prompt("What is the person holding?", "The person is holding", f"{doer} holding")
+    if query.subjects and _OF_ITS_COLOUR.fullmatch(text) and not is_someone(noun := query.subjects[0].noun):
+        name = Subject(noun).definite
+        return Prompt(
+            f"What color is {name}?",
+            f"{capitalised(name)} is",
+            f"{capitalised(name)} {'is' if is_now else 'was'}",
+        )
     if query.is_yes_no or not (query.subjects and is_someone(query.subjects[0].noun)):
         return None
     if part := _ON_A_PART.match(text):
+        name = query.subjects[0].noun.split()[-1]  # on a cyclist it is a helmet, and not a hat
         return Prompt(
-            f"What is the person wearing on their {part[1]}?", "The person is wearing", f"{doer} wearing"
+            f"What is the {name} wearing on their {part[1]}?", f"The {name} is wearing", f"{doer} wearing"
         )
     if _OF_CLOTHES.search(text):
         return Prompt("What is the person wearing?", "The person is wearing", f"{doer} wearing")

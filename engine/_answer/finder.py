@@ -76,7 +76,7 @@ class Finder:
         if not visits and (is_granted or self._query.kind == "detail"):
             visits = yield from _meant(self.search(subject, DOUBTED_ODDS), subject, limit)
         is_known = subject.is_pronoun or self._query.is_about_a_known_thing
-        if not visits and is_known and subject.thing in OTHER_SEX:
+        if not visits and is_known and (subject.thing in OTHER_SEX or subject.is_a_role):
             return (yield from self._only_visit(subject))
         return visits
 
@@ -96,6 +96,7 @@ class Finder:
             anyone = anyone or (yield from self.search(ANIMAL).visits(limit=2))
         elif (
             anyone
+            and not subject.is_a_role
             and (yield from check(self._looker, anyone[0].best, OTHER_SEX[subject.thing])) > PLAINLY_THE_OTHER
         ):
             return []

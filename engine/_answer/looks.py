@@ -148,7 +148,7 @@ def _streamed(reply: Reply, keyframe: Keyframe, lead: str, max_sentences: int) -
     draft, looker, is_brief = reply.draft, reply.looker, not ASKS_FOR_MUCH.search(reply.prompt)
 
     def take(piece: str) -> bool:
-        draft.add(piece if draft.pieces else lead + f"{reply.asked.shown} {piece}".strip())
+        draft.add(piece if draft.pieces else lead + f"{reply.asked.shown} {piece.lstrip()}".strip())
         sentences = re.findall(r"[a-z]{3}\.", draft.text[len(lead) :])
         return is_brief and piece.endswith(".") and len(sentences) >= max_sentences
 

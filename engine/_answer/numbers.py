@@ -17,10 +17,10 @@ def number_in(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
     told, number = subject.thing.removeprefix(subject.noun), None
     if subject.unplaced.thing != subject.noun or (is_detected and on_a_ground(subject.thing)):
         number = yield from number_like(reply.looker, keyframe, subject.thing)
-    elif is_detected or (kind is None and reply.is_plainly_asked and subject.noun.startswith(("a ", "an "))):
+    elif is_detected or (reply.is_plainly_asked and subject.noun.startswith(("a ", "an "))):
         number = yield from number_of(reply.looker, keyframe, plural(subject.noun))
         number = number if is_detected or 0 < number <= FEW else None
-        told = " in view" * ("the" in query.words)  # it can't tell where the aisle ends, so it counts all
+        told = " in view"  # it can't tell where the aisle ends, so it counts all
     if number is None:
         return None
     return f"{number} {subject.noun.partition(' ')[2] if number == 1 else plural(subject.noun)}{told}"

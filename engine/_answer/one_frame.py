@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from longwatch.engine._answer.appearance import is_of_lasting_looks
-from longwatch.engine._answer.finder import PLAINLY_THE_OTHER
 from longwatch.engine._answer.looks import look
 from longwatch.engine._answer.numbers import number_in, share_of_everyone
 from longwatch.engine._answer.reply import Reply
@@ -14,24 +13,23 @@ from longwatch.engine._journal import (
     DESCRIBED_PERSON,
     DOUBTED_ODDS,
     FIRST_YES,
-    OTHER_SEX,
-    PLAIN_AREA,
     SURE_ODDS,
     Keyframe,
     Search,
     caption,
     check,
+    head_of,
     is_half_hidden,
     kind_of,
     on_one_side,
     portrait,
-    spots,
 )
-from longwatch.engine._wording import ANIMAL, PERSON, Subject
+from longwatch.engine._wording import ANIMAL, PERSON, Subject, is_someone
 
 STALE_SECONDS = 15.0  # an answer about the present says so if its frame is older
 NEARBY_SECONDS = 10.0  # by which an asker may misremember a time
-LATELY_SECONDS = 120.0
+LATELY_SECONDS, ASIDE_SECONDS = 120.0, 2.0
+PLAINLY_ABSENT = -2.5  # log-odds
 MAX_COMPARED = 3  # visits, if the first that is found is in doubt
 
 
@@ -76,7 +74,8 @@ def at(reply: Reply) -> Steps[None]:
     if (keyframe := reply.journal.at(time)) is None:
         reply.write(reply.say.nothing_from(reply.journal.gaps(time, time), reply.query.when))
         return
-    seen, query = (yield from _picked_out(reply, keyframe)), reply.query
+    keyframe, query = (yield from _past_a_blink(reply, keyframe, time)), reply.query
+    seen = yield from _picked_out(reply, keyframe)
     is_absent = yield from _lacks_subject(reply, seen)
     if is_absent and not query.is_presence and query.is_about_a_known_thing and not query.is_about_the_asker:
         nearby = Search(reply.looker, query.subjects[0].thing, time - NEARBY_SECONDS, time + NEARBY_SECONDS)
@@ -91,6 +90,19 @@ def at(reply: Reply) -> Steps[None]:
         is_absent,
         f"at {reply.clock.say(time if abs(time - seen_at) <= 1 else seen_at)}",
     )
+
+
+def _past_a_blink(reply: Reply, keyframe: Keyframe, time: float) -> Steps[Keyframe]:
+    """The frame before, if the subject is in doubt in this one and seen on both sides of it."""
+    noun = head_of(reply.query.subjects[0].thing) if reply.query.subjects and not reply.has_form else ""
+    sought = PERSON.thing if is_someone(noun) else noun
+    if not (kind_of(sought) and PLAINLY_ABSENT < (yield from check(reply.looker, keyframe, sought)) <= 0):
+        return keyframe
+    before, after = (reply.journal.nearest(time + each) for each in (-ASIDE_SECONDS, ASIDE_SECONDS))
+    for each in (before, after):
+        if (yield from check(reply.looker, each, sought)) < FIRST_YES:
+            return keyframe
+    return before
 
 
 def detail(reply: Reply) -> Steps[None]:
@@ -143,25 +155,14 @@ def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
         return False
     if query.is_about_the_asker and (yield from check(reply.looker, keyframe, "a hand")) > 0:
         return False
-    if query.is_about_a_known_thing and (yield from _is_too_small_to_tell(reply, keyframe, subject.thing)):
-        return False
     if query.is_presence:
         return (yield from check(reply.looker, keyframe, subject.thing)) < FIRST_YES
     least = 0 if subject.noun == PERSON.noun else DOUBTED_ODDS
     if (yield from check(reply.looker, keyframe, subject.noun)) > least:
         return False
+    if subject.is_a_role:
+        return (yield from check(reply.looker, keyframe, PERSON.thing)) <= 0
     return not (subject.is_pronoun and (yield from check(reply.looker, keyframe, ANIMAL.thing)) > 0)
-
-
-def _is_too_small_to_tell(reply: Reply, keyframe: Keyframe, thing: str) -> Steps[bool]:
-    """Whether the one person in view is "the woman". The asker has seen that she is."""
-    if thing not in OTHER_SEX or (yield from check(reply.looker, keyframe, thing)) >= FIRST_YES:
-        return False
-    found = yield from spots(reply.journal.index, keyframe, kind_of(thing))
-    if found is None or len(found) > 1 or any(each.area >= PLAIN_AREA for each in found):
-        return False
-    is_anyone = (yield from check(reply.looker, keyframe, PERSON.thing)) >= FIRST_YES
-    return is_anyone and (yield from check(reply.looker, keyframe, OTHER_SEX[thing])) <= PLAINLY_THE_OTHER
 
 
 def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: str) -> Steps[None]:
@@ -170,8 +171,8 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
     if query.asks_if_empty and query.subjects and not reply.has_form:
         seen = reply.say.presence(query.subjects[0], not is_absent, when, False).removeprefix("Yes, ")
         reply.write(f"{'Yes' if is_absent else 'No'}, {seen}")
-    elif is_absent and query.is_about_the_asker and not query.is_presence:
-        seen = yield from caption(reply.looker, keyframe)  # a thing may be held up from out of view
+    elif is_absent and (yield from _is_of_something_else(reply, keyframe)):
+        seen = yield from caption(reply.looker, keyframe)
         reply.write(f"I see nobody, only {seen[0].lower()}{seen[1:]}")
     elif is_absent or (query.is_presence and not reply.has_form):
         reply.write(reply.say.presence(query.subjects[0], not is_absent, when, query.is_yes_no))
@@ -192,6 +193,14 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
         yield from tell_view(reply, keyframe)
     else:
         yield from look(reply, keyframe, is_dated=False)
+
+
+def _is_of_something_else(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
+    """Where there is nobody: a thing that is held up from out of view, or a pet that is called "who"."""
+    query = reply.query
+    if query.asks_only_who and query.subjects == (PERSON,):
+        return (yield from check(reply.looker, keyframe, ANIMAL.thing)) >= SURE_ODDS
+    return query.is_about_the_asker and not query.is_presence
 
 
 def _sex_verdict(reply: Reply, who: str) -> str:

@@ -140,6 +140,8 @@ def neighbour(reply: Reply) -> Steps[None]:
         entries = [(max(each.start, beyond[0] if query.is_later else 0), each.best) for each in found]
     else:
         entries = [entry for entry in (yield from _events(reply)) if beyond[0] <= entry[1].start <= beyond[1]]
+    if query.is_yes_no:
+        reply.write("Yes. " if entries else "No. ")
     if entries:
         yield from reply.captions(entries[:1] if query.is_later else entries[-1:], "", query.is_about_people)
     else:

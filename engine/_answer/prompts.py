@@ -38,7 +38,7 @@ _AS_OF_A_PICTURE = (
     (r"\bwas\b", "is"),
     (r"\bwere\b", "are"),
     (r"^did\b", "does"),
-    (r" (?:still(?= \w)|(?:right )?now|at the moment)\b", ""),
+    (r" (?:(?:still|already)(?= \w)|(?:right )?now|at the moment)\b", ""),
 )
 
 

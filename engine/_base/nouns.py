@@ -37,6 +37,6 @@ def singular(name: str) -> str:
         noun = f"{noun[:-3]}y"
     elif noun.endswith(("xes", "ches", "shes", "sses", "buses")):
         noun = noun[:-2]
-    elif len(noun) > 3 and not noun.endswith(("ss", "us", "is")):
+    elif len(noun) > 3 and not noun.endswith(("ss", "us", "is", "lens")):
         noun = noun.removesuffix("s")
     return before + space + noun

@@ -10,7 +10,7 @@ from longwatch.engine._journal.captions import (
     portrait,
 )
 from longwatch.engine._journal.checking import check, is_plain_in
-from longwatch.engine._journal.close_ups import PLAIN_AREA, close_up_of, is_half_hidden, on_one_side
+from longwatch.engine._journal.close_ups import close_up_of, is_half_hidden, on_one_side
 from longwatch.engine._journal.counting import number_like, number_of
 from longwatch.engine._journal.detectable import is_an_animal, kind_of
 from longwatch.engine._journal.events import (

@@ -71,7 +71,8 @@ def portrait(looker: Looker, keyframe: Keyframe) -> Steps[str]:
         return f"{(yield from _described(looker, keyframe)).capitalize()}."
     each = []
     for spot in largest(found, MAX_PORTRAYED):
-        each.append((yield from _described(looker, (yield from enlarged(looker, keyframe, spot)), spot.area)))
+        area = spot.area / 2 if spot.is_at_an_edge else spot.area  # half out of view, it tells less
+        each.append((yield from _described(looker, (yield from enlarged(looker, keyframe, spot)), area)))
     if len(found) == 1:
         return f"{each[0].capitalize()}."
     return f"{len(found)} people{':' if len(found) == len(each) else ', among them'} {'; '.join(each)}."

@@ -20,7 +20,8 @@ _GROUNDS = {
     **dict.fromkeys(("path", "footpath", "pavement", "sidewalk"), "paving"),
 }
 _ON_A_GROUND = re.compile(rf"(.+) on the (?:\w+ )?({'|'.join(_GROUNDS)})")
-LEAD_WEIGHT, USUAL_DOUBT = 150.0, 0.3  # from a lead in the index's score to log-odds
+LEAD_WEIGHT = 150.0  # from a lead in the index's score to log-odds
+DOUBTS = {"grass": 0.3, "roof": 0.3, "paving": -2.0}  # whoever is on a path's verge counts as on it
 FOOT_SHARE, LEAST_REACH, WIDTH_SHARE = 0.25, 0.04, 0.8  # of a box's height, the picture's, a box's width
 
 
@@ -42,4 +43,4 @@ def odds_of_ground(looker: Looker, keyframe: Keyframe, spot: Spot, ground: str) 
             scores[name] = max(
                 scores[name], float(patch.vector @ (yield from looker.journal.index.sought(each)))
             )
-    return LEAD_WEIGHT * (scores.pop(ground) - max(scores.values())) - USUAL_DOUBT
+    return LEAD_WEIGHT * (scores.pop(ground) - max(scores.values())) - DOUBTS[ground]

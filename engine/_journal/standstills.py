@@ -9,24 +9,29 @@ from longwatch.engine._journal.following import FOLLOWED, Place, places
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.movement import course_during
-from longwatch.engine._journal.search import Visit
+from longwatch.engine._journal.search import BLINK_SECONDS, Visit
 from longwatch.engine._journal.traits import head_of
 
 SWAY = 0.035  # of its length: how far the foot and the middle of its box may wander
-LEAST_SECONDS = 3.0
+LEAST_SECONDS = 5.0
 
 
 def standstills(looker: Looker, visit: Visit, thing: str) -> Steps[list[Visit] | None]:
     """Within one visit. None if it can't be followed."""
     if not (own := (yield from course_during(looker, visit, thing))):
         return None
-    keyframes, found = looker.journal.between(visit.start, visit.end), []
+    keyframes, found = looker.journal.between(visit.start, visit.end), list[Visit]()
     runs = _runs(own)
     for before, run, after in zip([None, *runs], runs, [*runs[1:], None], strict=False):
-        if run[-1].keyframe.end - run[0].keyframe.start >= LEAST_SECONDS:
-            first = yield from _furthest(looker, keyframes, thing, run[0], before[-1] if before else None)
-            last = yield from _furthest(looker, keyframes, thing, run[-1], after[0] if after else None)
-            found.append(Visit(first.start, last.end, run[len(run) // 2].keyframe, visit.odds))
+        first = yield from _furthest(looker, keyframes, thing, run[0], (before or run[:1])[-1])
+        last = yield from _furthest(looker, keyframes, thing, run[-1], (after or run[-1:])[0])
+        start, end = first.keyframe.start, last.keyframe.end
+        if end - start < LEAST_SECONDS or not _is_in_place(first, last):  # or it has crept past
+            continue
+        if found and start - found[-1].end <= BLINK_SECONDS:  # a shuffle of the feet
+            found[-1] = found[-1]._replace(end=end)
+        else:
+            found.append(Visit(start, end, run[len(run) // 2].keyframe, visit.odds))
     return found
 
 
@@ -41,16 +46,16 @@ def _runs(own: list[Place]) -> list[list[Place]]:
 
 
 def _furthest(
-    looker: Looker, keyframes: Sequence[Keyframe], thing: str, still: Place, moved: Place | None
-) -> Steps[Keyframe]:
+    looker: Looker, keyframes: Sequence[Keyframe], thing: str, still: Place, moved: Place
+) -> Steps[Place]:
     """By halving, since a course passes over keyframes."""
-    inside, outside = keyframes.index(still.keyframe), keyframes.index((moved or still).keyframe)
-    while abs(outside - inside) > 1:
-        middle = (inside + outside) // 2
+    inside, outside = still, keyframes.index(moved.keyframe)
+    while abs(outside - (at := keyframes.index(inside.keyframe))) > 1:
+        middle = (at + outside) // 2
         seen = yield from places(looker.journal.index, keyframes[middle], kind_of(head_of(thing)), FOLLOWED)
-        is_there = any(_is_in_place(still, each) for each in seen)
-        inside, outside = (middle, outside) if is_there else (inside, middle)
-    return keyframes[inside]
+        there = next((each for each in seen if _is_in_place(still, each)), None)
+        inside, outside = (there, outside) if there else (inside, middle)
+    return inside
 
 
 def _is_in_place(first: Place, second: Place) -> bool:

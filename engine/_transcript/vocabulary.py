@@ -98,8 +98,8 @@ ASKS: dict[Asks, str] = {  # the first that matches
         r"|^\W*(?:find|locate|jump|go to)\b|\bwhere\b.*\b(?:appears?|shown?|mention\w*|cover\w*|talk\w*)\b"
     ),
     "ever": (
-        r"^\W*(?:(?:is|are|was|were) there|any)\b|^\W*(?:did|do|does|is|are|was|were|has|have)\b.*\b(?:ever|already"
-        rf"|any\w*|mention\w*|cover\w*|discuss\w*|talk\w*|appear\w*|show\w*|see|used?|screen"
+        r"^\W*(?:(?:is|are|was|were) there|any)\b|^\W*(?:did|do|does|is|are|was|were|has|have)\b.*\b(?:ever"
+        rf"|already|any\w*|mention\w*|cover\w*|discuss\w*|talk\w*|appear\w*|show\w*|see|used?|screen"
         rf"|come up|{_RAN}|{_SAYS})\b"
     ),
 }

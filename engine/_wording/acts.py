@@ -13,7 +13,7 @@ from longwatch.engine._wording.subjects import Subject, read_subject
 MAX_ACT_WORDS = 7  # more is a story, not a picture
 _PARTICLES = w.word_set("up down off out in over back away around")
 _NO_PLACE = w.word_set(
-    "screen camera cam webcam site left right way front back middle corner distance background"
+    "screen camera cam webcam site left right way front back middle corner distance background end own"
 )
 _PLACING = w.word_set("on onto under in into inside behind across")
 _WATCHED = re.compile(
@@ -44,6 +44,10 @@ _STATE_AFTER = {"opening": "open", "closing": "closed", "shutting": "closed"}
 _WORN = rf"(?:an?|the|my|his|her|their) (?:\w+ )?(?:{'|'.join(sorted(w.CLOTHES))})\b"
 _CUTTING_ACROSS = re.compile(r"(?:start\w* )?cut\w* (?:across|through) the ")
 _MINE = r"(?:his|her|their|my)"
+_POSTURE_AS_A_PLACE = {
+    "sitting": rf"(?:all |still )*in {_MINE} (?:seats?|chairs?)$",
+    "standing": rf"(?:all |still )*on {_MINE} feet$",
+}
 # A change is the start or the end of something that a picture shows.
 _AS_SEEN = (
     (r"\b(?:f[ae]ll(?:s|en|ing)? asleep|(?:go|goes|went) to sleep|(?:doze|nod)s? off)\b", "start sleeping"),
@@ -54,8 +58,10 @@ _AS_SEEN = (
     (rf"\b(?:(?:takes? off|removes?) ({_WORN})|takes? ({_WORN}) off\b)", r"stop wearing \1\2"),
     (r"^(?:get|gets|getting|got|ha[sd]|have) (?:into |in )?an? \w*fight\b.*", "fighting"),
     (r" at all$", ""),
+    (r"^(?:takes?|took) (?:a while|so long|ages|(?:his|her|their) time)\b.*", "stay"),
     (r"^(?:walk|r[au]n|ma[kd]e|making|go|went|dr[io]v)\w* (?:off|away|out) with\b", "carrying"),
     (r"^(hand|arm)s? (?:up|raised)$", r"raising their \1"),
+    (r"^(?:gets?|got) down on(?:to)? (?=the (?:floor|ground))", "sitting on "),
     (r"^awake$", "not sleeping"),
     (r"^(?:t(?:ake|akes|aking|ook) a seat|(?:stay\w* )?seated)\b", "sitting"),
     (r"^(?:\w+ )?(an?|one|his|her|their|my) (hand|arm)s? (?:up|raised)$", r"raising \1 \2"),
@@ -94,8 +100,9 @@ class Act(NamedTuple):
 
 def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
     """`rest` follows the act's `words`, if it has any. None if no single picture shows the act."""
-    if not words or _CUTTING_ACROSS.match(" ".join([*words, *rest])):
-        return Act(subject.having(_place([*words, *rest])))
+    said = " ".join([*words, *rest])
+    if not words or _CUTTING_ACROSS.match(said) or _posture_in(said):
+        return Act(_placed(subject, said))
     phase, act = re.findall(r"^(?:(start|stop|not) )?(.+)", as_seen(words))[0]
     event = {"stop": "leave", "not": "away"}.get(phase, "")
     if pose := held_pose(act):
@@ -122,6 +129,15 @@ def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
         return Act(_posed(subject, [*words, *rest]), event)
     acting = _acting(subject, words)
     return Act(acting, event, is_plain=False) if acting else None
+
+
+def _posture_in(said: str) -> str:
+    return next((name for name, pattern in _POSTURE_AS_A_PLACE.items() if re.match(pattern, said)), "")
+
+
+def _placed(subject: Subject, said: str) -> Subject:
+    posture = _posture_in(said)
+    return replace(subject, act=posture) if posture else subject.having(_place(said.split()))
 
 
 def as_seen(words: list[str]) -> str:

@@ -32,6 +32,7 @@ _NOW = re.compile(r"^(?!.*\b(until|till|up to|by)\b).*\b(now|at the moment|curre
 _SEVERAL = re.compile(r"\b(I counted|At least) \d|\d people")  # who may have come at one time
 _COLOURED = re.compile(rf"\b({'|'.join(sorted(w.COLOURS))})( and)? (?=\w)")
 _A_PLACE = re.compile(rf"\b({w.PARKING}|\w*room|street|aisle|hall\w*)$")
+_OF_ANYONE = re.compile(r"\w+ (?:(?:any|some)(?:one|body)|a person)\b")
 _DENIAL = re.compile(r"(No(ne)?[.,] )?I (see|saw) (no|fewer)")
 _LEAD_IN = re.compile(r"\W*(?:(?:i|im|we|there)\b[^,.?]*? )?((?:an?|my|our|the) [^,.?!]+)(?:[,.;!]| -) ")
 
@@ -85,7 +86,8 @@ def _spoken_of(query: Query, answer: str, near: float | None) -> Iterator[Subjec
         return
     is_denied = bool(_DENIAL.match(answer)) and not (query.asks_if_empty or query.is_leaving)
     for each in (*_answered(query, answer), *query.subjects):
-        is_unseen = is_denied and not (query.is_about_a_known_thing or each.ordinal is not None)
+        is_known = query.is_about_a_known_thing and not _OF_ANYONE.match(query.text)
+        is_unseen = is_denied and not (is_known or each.ordinal is not None)
         is_only_an_it = each.is_only_an_it or is_unseen or each.owner is not None
         is_same_visit = is_denied and near is None  # a no names no other
         is_several = each.is_several or any(plural(noun) in query.words for noun in each.noun.split()[-1:])

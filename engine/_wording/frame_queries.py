@@ -22,7 +22,8 @@ _WHAT_SORT = re.compile(r"what (?:kind|sort|type) of (\w+(?: \w+)?) (?:is|was) (
 
 def of_one_frame(query: Query, kind: str, role: Role, parse: Parse) -> Query:
     query = replace(query, kind="at" if query.when.is_point else "now")
-    if kind == "view" or _ALL_OF_A_PLACE.fullmatch(query.text):
+    is_of_things = kind == "who" and not role.is_named and parse.tokens[1:2] in (("things",), ("objects",))
+    if kind == "view" or is_of_things or _ALL_OF_A_PLACE.fullmatch(query.text):
         return replace(query, asks_for_the_view=True)
     if kind == "who" or (role.subject == PERSON and _DESCRIBE_THEM.match(query.text)):
         return replace(query, subjects=(role.subject,), asks_only_who=True)
@@ -62,7 +63,7 @@ def _says_more(role: Role, parse: Parse) -> bool:
     """In a last word that the tagger has passed over: "Is the horse grazing?"."""
     said = [word for word in _said(parse) if word not in w.BE | w.LINKS | {"when"}]
     is_one_word = len(said) == 1 and said[0] not in w.VERBS | w.PREPOSITIONS and not role.event
-    return is_one_word or "alone" in said
+    return is_one_word or bool({"alone", "own"}.intersection(said))
 
 
 def to_look_at(role: Role, parse: Parse) -> Subject | None:

@@ -13,7 +13,7 @@ _NAMES = (
     (r"^(?:there |(?:any|one|some|each|either|both|all) )?of |^there | 's$| else$", ""),
     (r"\bthe (?:very |most (?=recent))", "the "),
     (r"\b(?:no one|none)$", "nobody"),
-    (r"^(?:(?:the )?(?:two|both|pair) of them|they (?:both|all))$", "they"),
+    (r"^(?:(?:the )?(?:two|both|pair) of them|they (?:both|all|each))$", "they"),
     (r"^(?:both|multiple|a (?:couple|pair) of)\b(?! \w+ses| scissors)", "two"),
     (r"^a pair of (?=\w+ses|scissors)", ""),
     (r"^(?:(?:an?|the|that) (?:couple|pair)|(?:the|those|these) two)$", "two people"),

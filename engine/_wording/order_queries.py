@@ -7,7 +7,7 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._wording.names import named
 from longwatch.engine._wording.query import OPEN, Query
 from longwatch.engine._wording.roles import Role, role_of
-from longwatch.engine._wording.subjects import PERSON, Subject
+from longwatch.engine._wording.subjects import MOVING, PERSON, STILL, Subject
 from longwatch.engine._wording.tagger import Parse
 
 _HAPPENING = w.word_set("happen happens occur occurs precede precedes place done")
@@ -43,6 +43,8 @@ def of_an_order(query: Query, kind: str, main: Role, parse: Parse) -> Query:
     second = _of_its_sort(other.subject, parse) if other.is_named else _as_done_by(first, other)
     if kind == "which" and not second.act and re.search(r"a! .*\ba ", " ".join(parse.tags)):
         second = replace(second, act=first.act)  # "Who sat down first, he or she?"
+    if first.noun == second.noun and {first.act, second.act} == {STILL, ""}:  # the other is then its walking
+        first, second = (each if each.act else replace(each.unplaced, act=MOVING) for each in (first, second))
     # In a choice, one that has no verb of its own shares the other's: "Who left first, he or she?"
     has_a_verb = second.act or w.COMING.intersection(parse.after("b", "b+"))
     has_left = other.event == "leave" or (query.is_leaving and kind == "which" and not has_a_verb)
@@ -62,7 +64,8 @@ def bounded(query: Query, parse: Parse) -> Query:
         return OPEN
     if query.kind == "ever" and query.subjects == (PERSON,) and w.COMING.intersection(parse.after("a")):
         # "Did anyone come after him?" is best answered with who.
-        return of_an_order(query, "next", other, replace(parse, flags=parse.flags | {"who"}))
+        neighbour = of_an_order(query, "next", other, replace(parse, flags=parse.flags | {"who"}))
+        return replace(neighbour, is_yes_no=True)
     subject = other.subject if other.is_named or not query.subjects else _as_done_by(query.subjects[0], other)
     return replace(
         query, anchor=replace(subject, is_leaving=other.event == "leave"), is_later=side == "after"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.query import OPEN, Query
-from longwatch.engine._wording.subjects import ANIMAL, PERSON, Subject
+from longwatch.engine._wording.subjects import ANIMAL, PERSON, TWO_PEOPLE, Subject
 
 _ANYONE_ELSE = re.compile(r"\b(any|some)(one|body) else\b|\bother (people|person|visitor|customer)")
 _ANY_OF_THEM = re.compile(r"\b(any|one|either) of them\b")  # whoever that is, is then "he"
@@ -34,8 +34,7 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
     if query.asks_only_who or query.is_count or "visits" in query.words:
         subjects = tuple(each if each.noun else replace(PERSON, ordinal=each.ordinal) for each in subjects)
     if _ARE_BOTH_THERE.match(text) and all(w.is_someone(each.noun) for each in spoken_of[:2]):
-        both = Subject("two people", is_only_an_it=True)
-        return replace(query, subjects=(both,), is_presence=query.kind in ("now", "at"))
+        return replace(query, subjects=(TWO_PEOPLE,), is_presence=query.kind in ("now", "at"))
     anchor = query.anchor and explained(query.anchor, spoken_of)
     if query.kind == "doings" and not subjects[0].noun:  # "it" is then the recording
         return replace(query, kind="recap", subjects=())
@@ -73,6 +72,10 @@ def _candidates(query: Query, spoken_of: list[Subject]) -> list[Subject]:
     """Those that the question's pronouns could mean."""
     if query.kind == "count" or _OF_THEM.search(query.text):  # all the visits, where "he" was one person's
         spoken_of = [replace(each, near=None, ordinal=None) for each in spoken_of]
+    if query.is_count:  # nobody was seen doing it, so "How many were there?" is of everyone
+        spoken_of = [
+            replace(each, act="") if each.is_only_an_it and not each.owner else each for each in spoken_of
+        ]
     if "it" in query.words:  # which is nobody who was only asked about
         spoken_of = [each for each in spoken_of if not (each.is_only_an_it and each.bare in w.PEOPLE)]
     pronouns = {w.PRONOUNS[word] for word in query.words if w.PRONOUNS.get(word)}

@@ -11,7 +11,7 @@ from longwatch.engine._wording.order_queries import bounded, of_an_order
 from longwatch.engine._wording.query import Query
 from longwatch.engine._wording.roles import Role, is_everyone, of_anyone, role_of
 from longwatch.engine._wording.sentence import words_of
-from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
+from longwatch.engine._wording.subjects import PERSON, TWO_PEOPLE, Subject, read_subject
 from longwatch.engine._wording.tagger import Parse
 from longwatch.engine._wording.visit_queries import OF_VISITS, of_visits
 
@@ -20,6 +20,10 @@ LEAST_CERTAINTY = 0.7
 OVER_TIME = {"view": "recap", "is": "ever", "who": "list", "number": "count", "look": "detail"}
 _OF_ONE_FRAME = {**{past: frame for frame, past in OVER_TIME.items()}, "doings": "look"}
 _BESIDES_THE_ASKER = re.compile(r"\b(any|some)(one|body)\b.* (behind|besides?|next to|other than) me\b")
+_OF_COMPANY = re.compile(
+    r"(?P<be>is|was) (?:s?he|the (?:(?:wo)?man|person|guy|lady)) (?:still )?"
+    r"(?:(?P<alone>alone|on (?:his|her) own|by (?:him|her)self)|with (?:her|him))(?: now)?\W*"
+)
 _LEFT_BEHIND = re.compile(
     r"(?:\w+ ){0,2}(?:(?:any|some)thing (?:been |get )?(?:left|put)|(?:leave|left|put) (?:any|some)thing)"
     r"(?: behind)? ((?:on|in|at|by|under|outside) (?:the|my|our) .*)"
@@ -29,8 +33,8 @@ _LEFT_BEHIND = re.compile(
 def query_of(parse: Parse, text: str, when: When | None) -> Query:
     """`text` is the sentence without the words that meant `when`."""
     query = Query("open", when=when or When(), text=text, is_reworded=when is not None)
-    if when is None and (left := _LEFT_BEHIND.match(text)):
-        return Query("now", text=f"what is {left[1]}", is_reworded=True)
+    if idiom := _as_an_idiom(query):
+        return idiom
     if parse.kind == "open" and (doer := _timed_doer(text)):
         return replace(query, kind="unsure", subjects=(doer,))
     main = _apart_from_the_asker(role_of(parse, "a"), text)
@@ -58,11 +62,23 @@ def query_of(parse: Parse, text: str, when: When | None) -> Query:
     return of_an_order(query, kind, main, parse)
 
 
+def _as_an_idiom(query: Query) -> Query | None:
+    """These are of something else than their words name."""
+    if query.when == When() and (left := _LEFT_BEHIND.match(query.text)):
+        return Query("now", text=f"what is {left[1]}", is_reworded=True)
+    if not (company := _OF_COMPANY.fullmatch(query.text)):
+        return None
+    query = replace(query, subjects=(TWO_PEOPLE,), is_yes_no=True, asks_if_empty=bool(company["alone"]))
+    if query.when.is_point or (company["be"] == "is" and query.when == When()):
+        return replace(query, kind="at" if query.when.is_point else "now", is_presence=True)
+    return replace(query, kind="ever")
+
+
 def _apart_from_the_asker(role: Role, text: str) -> Role:
     """Who is in view too, and would make it a yes."""
     if role.subject.thing != PERSON.thing or not _BESIDES_THE_ASKER.search(text):
         return role
-    return role._replace(subject=Subject("two people", is_only_an_it=True), event="")
+    return role._replace(subject=TWO_PEOPLE, event="")
 
 
 def _timed_doer(text: str) -> Subject | None:

@@ -1,5 +1,6 @@
 """A tagged sentence's subjects, each with its looks, its act, and whether it comes or goes."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,6 +29,7 @@ _STANDSTILL = re.compile(
 )
 _BESIDE = w.word_set("past near by beside at to around behind")
 _ON, _OWNING = w.word_set("on onto into at to"), w.word_set("his its their my")
+_SIZES = w.word_set("small little tiny big large huge")
 _STARTS = w.word_set("start starts started begin begins began")
 
 
@@ -84,10 +86,22 @@ def _spans(parse: Parse, tag: str) -> tuple[list[str], list[str], list[str]]:
         return name, [], trait  # "push a cart"
     if trait[:1] in (["a"], ["an"], ["the"]) and parse.tokens[parse.tags.index(parts[1]) - 1] in _BESIDE:
         trait = []  # "past a bicycle" is where, and not who
+    if act[:1] in (["the"], ["a"]) or (act == ["out"] and trait):  # "on the floor", "out walking a dog"
+        act = []
+    if tag == "a" and not (name or act) and parse.tokens[0] == "who" and _is_a_deed(parse.tokens[1:2]):
+        return (
+            name,
+            trait,
+            list(itertools.takewhile(lambda word: word not in w.PREPOSITIONS, parse.tokens[1:])),
+        )
     if not act and [word for word in parse.after(*parts) if word not in w.FILLERS] == ["move"]:
         return name, trait, ["move"]
     is_open = tag == "a" and name and parse.kind in ("ever", "is") and not parse.flag("leave", "away")
     return name, trait, act or (_passed_over(parse) if is_open else [])
+
+
+def _is_a_deed(words: Sequence[str]) -> bool:
+    return any(word.endswith("ed") and word not in w.VERBS | {"used", "followed"} for word in words)
 
 
 def with_act(role: Role, words: list[str], rest: Sequence[str] = ()) -> Role:
@@ -155,11 +169,15 @@ def _passed_over(parse: Parse) -> list[str]:
 def _completed(parse: Parse) -> Parse:
     """With the words that can't stand outside a span, where the tagger has left them there."""
     tokens, tags = parse.tokens, list(parse.tags)
+    if parse.kind == "which" and "or" in parse.span("a!") and not {"b", "b!"}.intersection(tags):
+        split = tokens.index("or")  # "Did he sit or eat first?"
+        tags[split:] = ["", *("b!" if tag == "a!" else tag for tag in tags[split + 1 :])]
     for at in range(1, len(tags)):
         before, own = tags[at - 1 : at + 1]
         is_object = before in ("a!", "b!") and own in ("a+", "b+") and not is_a_trait(tokens[at : at + 1])
         is_cut_off = tokens[at - 1] in _OWNING or (tokens[at - 1] in _ON and tokens[at] in w.DEFINITE)
         is_object |= before in ("a!", "b!") and not own and is_cut_off
+        is_object |= before in ("a", "b") and tokens[at - 1] in _SIZES and tokens[at] not in w.AUXILIARIES
         if is_object or (before and tokens[at - 1] in ("a", "an", "any", "the")):
             tags[at] = before
         elif not before and own == "a!" and tokens[at - 1] in ("a", "an", "the"):  # no verb

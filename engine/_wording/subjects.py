@@ -50,6 +50,11 @@ class Subject:
         return replace(self, extra=self.extra.removesuffix(self.place).strip())
 
     @property
+    def is_a_role(self) -> bool:
+        """Such as "the presenter", which a picture seldom shows of someone."""
+        return self.thing == self.noun and self.bare in w.ROLES
+
+    @property
     def is_one_visitor(self) -> bool:
         """Each visit of a person may be someone else's, but the cat is always the cat."""
         return self.noun.split()[-1] in w.PEOPLE and (self.near is not None or self.ordinal is not None)
@@ -71,6 +76,7 @@ class Subject:
 PERSON = Subject("a person")
 MOVING, STILL = "moving", "standing still"  # acts that are found by following their doer
 ANIMAL = Subject("an animal")
+TWO_PEOPLE = Subject("two people", is_only_an_it=True)
 EARLIER_THING = Subject("", is_pronoun=True)
 
 

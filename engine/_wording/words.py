@@ -187,7 +187,7 @@ SURROUNDINGS = word_set(
 PLACE = (
     r"(?:\w*room|office|desk|hall\w*|shop|store|house|kitchen|area|reception|counter|lobby|street|seat|chair"
     r"|(?<!dog )(?<!cat )bed|place|corridor|aisle|till|checkout|porch|\w*yard|garden|pool|court|pitch"
-    r"|gym|cafe|building|warehouse|sofa|couch|scene|frame|class|gallery|park|field|road|space)"
+    r"|gym|cafe|building|studio|lab|workshop|warehouse|sofa|couch|scene|frame|class|gallery|park|field|road|space)"
 )
 PARKING = r"(?:drive(?:way)?|garage|car ?park|(?:parking )?(?:lot|bay|spot)|parking space)"
 REMOVED = "(?:taken(?: away)?|removed|stolen|collected|picked up|towed)"

@@ -1,6 +1,7 @@
 """A simulated day before a fixed camera: what the journal still finds, and what a search costs by then."""
 
 import dataclasses
+import io
 import itertools
 import json
 import math
@@ -8,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from longwatch.engine import Sighting, Stream
+from longwatch.engine import Engine, Sighting, Stream
 from longwatch.engine._base import EngineConfig, Pixels, check_choice, check_count
 from longwatch.replay._bench.recall.material import FOOTAGE, FootageSet, pictures
 from longwatch.replay._bench.recall.methods import JOURNAL, engine_for, median, stream_for
@@ -26,8 +27,7 @@ from longwatch.replay._run import progress
 
 DAY_SECONDS, DAY_EVENTS, MIN_EVENTS = 86_400, 200, 8
 STILL_SECONDS = 10  # between the frames of a still stretch
-# Verdicts are cached, so each of the two timings has words of its own.
-NEVER_SEEN = (("a giraffe", "a fire engine", "a teddy bear"), ("an elephant", "a school bus", "a violin"))
+NEVER_SEEN = ("a giraffe", "a fire engine", "a teddy bear", "an elephant", "a school bus", "a violin")
 
 
 class Day(Story):
@@ -76,20 +76,22 @@ def run_day(config: EngineConfig, footage: str, seconds: int | None, seed: int, 
             "version": 1,
             "engine": dataclasses.asdict(config),
             "options": {"footage": footage, "seconds": seconds, "seed": seed, "still_seconds": STILL_SECONDS},
-        } | _measure(stream, Day(FOOTAGE[footage], seconds, seed))
+        } | _measure(engine, stream, Day(FOOTAGE[footage], seconds, seed))
     print(json.dumps(report, indent=2) if as_json else _text(report))
 
 
-def _measure(stream: Stream, day: Day) -> dict[str, Any]:
+def _measure(engine: Engine, stream: Stream, day: Day) -> dict[str, Any]:
     sampled, searches = day.seconds_sampled(), {}
     parts = {"first_hour": range(day.first_hour), "end": range(day.first_hour, day.length)}
     with progress("frames", len(sampled)) as advance:
-        for (name, part), once, never in zip(parts.items(), day.seen_once, NEVER_SEEN, strict=True):
+        for (name, part), once in zip(parts.items(), day.seen_once, strict=True):
             for frame in day.frames([second for second in sampled if second in part]):
                 stream.add_frame(*frame)
                 advance()
-            searches[name] = {"at": part.stop, "once": _timed(stream, once), "never": _timed(stream, never)}
-    texts, sightings = dict.fromkeys([*map(sought, day.events), *NEVER_SEEN[1]]), {}
+            stream.save(saved := io.BytesIO())
+            timings = {"once": _timed(engine, saved, once), "never": _timed(engine, saved, NEVER_SEEN)}
+            searches[name] = {"at": part.stop, **timings}
+    texts, sightings = dict.fromkeys([*map(sought, day.events), *NEVER_SEEN]), {}
     with progress("searches", len(texts)) as advance:
         for text in texts:
             sightings[text] = stream.find(text)
@@ -124,13 +126,16 @@ def judge(events: Sequence[Event], sightings: dict[str, list[Sighting]]) -> dict
     }
 
 
-def _timed(stream: Stream, texts: Iterable[str]) -> dict[str, float | None]:
+def _timed(engine: Engine, saved: io.BytesIO, texts: Iterable[str]) -> dict[str, float | None]:
+    """Each on a fresh copy of the stream, which has no verdicts or detections from an earlier search."""
     seconds, looks = [], []
     for text in texts:
-        counter, started_at = itertools.count(), time.perf_counter()
-        stream.find(text, on_look=counter.__next__)
-        seconds.append(time.perf_counter() - started_at)
-        looks.append(next(counter))
+        saved.seek(0)
+        with engine.restore(saved) as stream:
+            counter, started_at = itertools.count(), time.perf_counter()
+            stream.find(text, on_look=counter.__next__)
+            seconds.append(time.perf_counter() - started_at)
+            looks.append(next(counter))
     return {"median_seconds": median(seconds), "median_looks": median(looks)}
 
 

@@ -1,5 +1,6 @@
 """What is made of the detector's boxes, which are scripted here. test_real_model.py runs the real one."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -10,6 +11,7 @@ from longwatch.engine._backbones import normalize
 from longwatch.engine._base import finish
 from longwatch.engine._journal import (
     Looker,
+    caption,
     check,
     checking,
     close_up_of,
@@ -31,9 +33,14 @@ LEFT, MIDDLE, RIGHT = ((at, 0.3, at + 0.1, 0.7) for at in (0.1, 0.45, 0.8))
 
 
 @pytest.fixture
-def showing(journaling):
+def stream(journaling):
+    return feed(journaling.open_stream(), 0, 1)
+
+
+@pytest.fixture
+def showing(stream):
     """A looker and a keyframe in which the detector sees these (thing, probability, zone)."""
-    journal = feed(journaling.open_stream(), 0, 1)._journal
+    journal = stream._journal
 
     def showing(*boxes):
         rows = torch.tensor([[kind_of(thing).number, chance, *zone] for thing, chance, zone in boxes])
@@ -202,3 +209,23 @@ def test_those_who_fit_a_description_are_counted_one_by_one(showing, monkeypatch
     scene = showing(*(("a person", 0.99, zone) for zone in (LEFT, MIDDLE, RIGHT)))
     assert finish(counting.number_like(*scene, "a person sitting")) == 2
     assert finish(counting.number_like(*scene, "a dog sitting")) is None
+
+
+@pytest.mark.parametrize(("phrase", "more"), [("a dog", " I also see a car."), ("a dog by two cars", "")])
+def test_a_view_names_the_vehicle_that_its_sentence_left_out(stream, showing, monkeypatch, phrase, more):
+    _, keyframe = showing(("a dog", 0.99, LEFT), ("a car", 0.99, RIGHT), ("a bus", 0.6, MIDDLE))
+    keyframe.caption = f"{phrase}."
+    monkeypatch.setattr("longwatch.engine._answer.view.check", lambda *_: at_once(2.0))
+    assert stream.ask("What's in the driveway?").text == f"{phrase}.{more}"
+
+
+@pytest.mark.parametrize(
+    ("own", "named"), [([], "A bird's face."), ([("a horse", 0.99, LEFT)], "A horse's face.")]
+)
+def test_an_animal_too_near_to_be_known_is_the_one_just_seen(showing, monkeypatch, own, named):
+    looker, keyframe = showing(*own)
+    bird = torch.tensor([[kind_of("a bird").number, 0.99, *LEFT]])
+    looker.journal.keyframes.insert(0, replace(keyframe, start=-2, end=-1, detections=bird))
+    monkeypatch.setattr(Looker, "phrase", lambda *_: at_once("a horse's face"))
+    monkeypatch.setattr("longwatch.engine._journal.captions.check", lambda *_: at_once(-2.0))
+    assert finish(caption(looker, keyframe)) == named

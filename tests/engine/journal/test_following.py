@@ -197,3 +197,45 @@ def test_what_the_detector_does_not_know_is_placed_by_the_regions_that_match_it(
             keyframe.regions[1 + region] = sought
         stops = finish(path(Looker(journal), Visit(0, 2, keyframe, 1), "a coin"))
     assert [stop.keyframe.start for stop in stops] == [0, 2] and heading(*stops) == "left"
+
+
+HALTING = walking(0, 5, 0.05, 0.45) | walking(6, 19, 0.5, 0.5) | walking(20, 25, 0.56, 0.85)
+
+
+@pytest.mark.parametrize(
+    ("walk", "question", "answer"),
+    [
+        (HALTING, "When did the person stop walking?", "At 0:06."),
+        (HALTING, "How long did the person stand still?", "About 13 seconds, from 0:06 to 0:19."),
+        (walking(0, 25, 0.05, 0.85), "Did anybody stand still?", "No. I saw nobody standing still."),
+        (walking(0, 25, 0.3, 0.45), "Did anybody stand still?", "No. I saw nobody standing still."),
+    ],
+)
+def test_a_standstill_is_timed_from_the_boxes(watching, walk, question, answer):
+    assert watching(26, red=walk).ask(question).text == answer
+
+
+def test_one_who_has_only_just_come_is_told_apart(watching):
+    stream = watching(30, red=walking(0, 29, 0.05, 0.1), green=walking(26, 29, 0.8, 0.7))
+    assert stays(stream) == [(0, 29), (26, 29)]
+
+
+def test_a_weak_box_at_the_edge_is_the_start_of_whoever_comes_in_there(watching):
+    journal = watching(4, red=walking(2, 3, 0.4, 0.4, top=0.63))._journal
+    person, (_, before, first, _) = kind_of("a person"), journal.keyframes
+    first.detections = torch.tensor([[person.number, 0.99, 0.4, 0.63, 0.5, 1]])
+    before.detections = torch.tensor([[person.number, 0.3, 0.42, 0.9, 0.48, 1]])
+    with torch.inference_mode():
+        own = finish(following.course_of(Looker(journal), journal.keyframes, first, "a person"))
+    assert [each.keyframe.start for each in own] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("colours", "answer"), [(COLOURS, "Yes, 2 of the 2"), (["red"], "No, 1 of the 2")])
+def test_everybody_is_checked_one_by_one(watching, monkeypatch, colours, answer):
+    def is_seated(looker, keyframe, thing):
+        rgb = decoded(keyframe.picture).astype(int)
+        return at_once(any((np.abs(rgb - COLOURS[each]).sum(2) < 90).any() for each in colours) - 0.5)
+
+    monkeypatch.setattr("longwatch.engine._journal.counting.check", is_seated)
+    stream = watching(2, red=walking(0, 1, 0.1, 0.1), green=walking(0, 1, 0.8, 0.8))
+    assert stream.ask("Is everybody sitting down?").text == f"{answer} in view."

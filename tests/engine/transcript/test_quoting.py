@@ -352,3 +352,21 @@ def test_subtitles_stay_within_the_bound_and_an_answer_says_what_was_dropped(mak
     stream.add_text("Timed text is a subtitle too.", 6000)
     assert [each.start for each in stream.find("timed text")] == [6000]
     assert [each.text for each in stream.find("item 4999")] == ["Item 4999."]
+
+
+TITLED_TERMINAL = [["# Demo", "ann@box:~$ ls /srv"], ["# Demo", "ann@box:~$ ls /srv", "mail www"]]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Walk me through what happened on the screen.", "- At 0:00: Demo\n- At 0:00: ls /srv"),
+        ("Has anything been typed into the terminal?", "Yes. At 0:00: ls /srv"),
+        (
+            "When did the folders show up in the terminal?",
+            'I read no "folders" on the screen. The nearest:\nAt 0:00: ls',
+        ),
+    ],
+)
+def test_a_terminal_under_a_title_is_told_by_its_commands(question, answer):
+    assert ask(journal_of(TITLED_TERMINAL), question).startswith(answer)

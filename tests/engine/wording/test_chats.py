@@ -174,3 +174,13 @@ def test_an_act_is_not_taken_for_those_in_it(question, thing):
 )
 def test_a_side_picks_one_out_only_if_it_is_the_pictures(question, side):
     assert understand(question, [], Clock(0, 600)).subjects[0].side == side
+
+
+def test_what_was_only_asked_about_does_not_pass_to_the_next_question():
+    hands = ("Did anyone put their hand up?", "No. I saw nobody raising their hand.")
+    assert read(hands, "How many were in the room at 0:30?")[1] == ["a person"]
+    dog = [
+        ("Is my dog there?", "Yes, I see a dog now."),
+        ("Has a person been with her?", "No. I saw nobody."),
+    ]
+    assert read(*dog, "When did she come?")[1] == ["a dog"]
