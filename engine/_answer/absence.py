@@ -14,10 +14,7 @@ def absence(reply: Reply) -> Steps[None]:
     query, say = reply.query, reply.say
     subject = replace(query.subjects[0], ordinal=None, near=None)
     visits = yield from reply.visits(subject)
-    gaps = _between(reply, visits)
-    if visits and subject.thing != PERSON.thing and query.kind in ("duration", "count"):
-        # A known thing isn't away before it has come.
-        gaps = [gap for gap in gaps if gap.start > visits[0].start] or gaps
+    gaps = absences(reply, visits) if query.kind in ("duration", "count") else _between(reply, visits)
     lead = _verdict(query, bool(visits), bool(gaps)) if query.kind == "ever" else ""
     if not visits and not (gaps and query.kind == "duration"):
         reply.not_seen(subject, lead)
@@ -30,12 +27,19 @@ def absence(reply: Reply) -> Steps[None]:
         gaps = gaps[place:][:1] or gaps
         lead += f"I see {say.some(subject)} now. " * (place == -1 and any(map(say.is_ongoing, visits)))
     if query.kind == "duration":
-        total = say_length(sum(gap.end - gap.start for gap in gaps))
+        total = say_length(sum(gap.seconds for gap in gaps))
         lead += f"About {total}{' in all' * (len(gaps) > 1)}. "
     elif query.kind == "count":
         lead += "Once. " if len(gaps) == 1 else f"{len(gaps)} times. "
     reply.cite([gap.best for gap in gaps])
     reply.write(lead + say.out_of_view(subject, gaps) + reply.blind_spots())
+
+
+def absences(reply: Reply, visits: list[Visit]) -> list[Visit]:
+    """A known thing isn't away before it has come."""
+    gaps = _between(reply, visits)
+    is_known = visits and reply.query.subjects[0].thing != PERSON.thing
+    return [gap for gap in gaps if not is_known or gap.start > visits[0].start] or gaps
 
 
 def _between(reply: Reply, visits: list[Visit]) -> list[Visit]:

@@ -56,6 +56,9 @@ class AnswerDraft:
         self.is_cut_short |= len(words) > room
         self._append(words[:room])
 
+    def new_line(self) -> None:
+        self._append(["\n"])
+
     def has_room_for(self, text: str) -> bool:
         return len(self.pieces) + len(text.split()) <= self.max_tokens
 

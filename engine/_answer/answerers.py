@@ -3,6 +3,8 @@
 from collections.abc import Callable
 
 from longwatch.engine._answer.absence import absence
+from longwatch.engine._answer.counts import count, more, most
+from longwatch.engine._answer.lengths import longer, measured
 from longwatch.engine._answer.one_frame import at, best_match, detail, now, yes_or_no
 from longwatch.engine._answer.order import (
     compare,
@@ -15,21 +17,29 @@ from longwatch.engine._answer.order import (
 )
 from longwatch.engine._answer.recap import recap
 from longwatch.engine._answer.reply import Reply
-from longwatch.engine._answer.visits import count, describe, doings, duration, ever, most, unsure, when
+from longwatch.engine._answer.visits import describe, doings, duration, ever, recognise, unsure, when
 from longwatch.engine._answer.way import way
 from longwatch.engine._base import Steps
+from longwatch.engine._wording import Query
 
 ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {
     "now": now, "at": at, "detail": detail, "open": best_match, "match": yes_or_no,
     "ever": ever, "when": when, "duration": duration, "count": count, "describe": describe, "unsure": unsure,
     "compare": compare, "neighbour": neighbour, "which": which, "recap": recap, "doings": doings, "way": way,
-    "most": most, "interval": interval, "rank": rank,
+    "most": most, "interval": interval, "rank": rank, "longer": longer, "more": more,
+    "recognise": recognise,
 }  # fmt: skip
 
 
 def answer_by_kind(reply: Reply) -> Steps[None]:
     yield from narrow_to_owner(reply)
     if reply.query.anchor is None or (yield from narrow_to_anchor(reply, reply.query.anchor)):
-        yield from (absence if reply.query.is_about_absence else ANSWERS[reply.query.kind])(reply)
+        yield from _answerer(reply.query)(reply)
     if reply.query.unknown_time and reply.query.kind != "now":
         reply.remark(f'\nI don\'t know when "{reply.query.unknown_time}" is, so I looked at all that I have.')
+
+
+def _answerer(query: Query) -> Callable[[Reply], Steps[None]]:
+    if query.measure and query.kind in ("ever", "when", "duration", "count", "describe"):
+        return measured
+    return absence if query.is_about_absence else ANSWERS[query.kind]

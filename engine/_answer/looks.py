@@ -61,7 +61,7 @@ def look(
     yield from _add_its_side(reply, keyframe)
     if is_dated:
         reply.cite([keyframe])
-    if query.kind == "match" and re.match(r"[Nn]o\b", reply.draft.text):
+    if query.kind == "match" and re.match(r"[Nn]o\b", reply.said):
         reply.remark(" Not that I could see.")
     elif is_dated:
         reply.remark(f"{_stop(reply)} That was at {reply.clock.say(keyframe.start)}.")
@@ -89,7 +89,7 @@ def _add_its_side(reply: Reply, keyframe: Keyframe) -> Steps[None]:
 
 
 def _stop(reply: Reply) -> str:
-    return "" if reply.draft.text.endswith((".", "!", "?")) else "."
+    return "" if reply.said.endswith((".", "!", "?")) else "."
 
 
 def _meant(reply: Reply) -> str:
@@ -148,8 +148,8 @@ def _streamed(reply: Reply, keyframe: Keyframe, lead: str, max_sentences: int) -
     draft, looker, is_brief = reply.draft, reply.looker, not ASKS_FOR_MUCH.search(reply.prompt)
 
     def take(piece: str) -> bool:
-        draft.add(piece if draft.pieces else lead + f"{reply.asked.shown} {piece.lstrip()}".strip())
-        sentences = re.findall(r"[a-z]{3}\.", draft.text[len(lead) :])
+        draft.add(piece if reply.has_begun else lead + f"{reply.asked.shown} {piece.lstrip()}".strip())
+        sentences = re.findall(r"[a-z]{3}\.", reply.said[len(lead) :])
         return is_brief and piece.endswith(".") and len(sentences) >= max_sentences
 
     prompt = reply.prompt if reply.has_form else about_writing(reply.prompt)

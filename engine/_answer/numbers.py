@@ -23,7 +23,8 @@ def number_in(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
         told = " in view"  # it can't tell where the aisle ends, so it counts all
     if number is None:
         return None
-    return f"{number} {subject.noun.partition(' ')[2] if number == 1 else plural(subject.noun)}{told}"
+    name = subject.noun.partition(" ")[2] if number == 1 else plural(subject.noun)
+    return f"{query.verdict(number)}{number} {name}{told}"
 
 
 def share_of_everyone(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:

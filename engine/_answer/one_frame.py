@@ -175,7 +175,8 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
         seen = yield from caption(reply.looker, keyframe)
         reply.write(f"I see nobody, only {seen[0].lower()}{seen[1:]}")
     elif is_absent or (query.is_presence and not reply.has_form):
-        reply.write(reply.say.presence(query.subjects[0], not is_absent, when, query.is_yes_no))
+        seen = reply.say.presence(query.subjects[0], not is_absent, when, query.is_yes_no)
+        reply.write(query.verdict(0) + seen)
     elif (
         query.asks_only_who
         and [each.thing for each in query.subjects] == [PERSON.thing]

@@ -73,14 +73,14 @@ class Phrases:
         return " ".join(sentences)
 
     def lengths(self, visits: Sequence[Visit]) -> str:
-        total = say_length(sum(visit.end - visit.start for visit in visits))
+        total = say_length(sum(visit.seconds for visit in visits))
         if len(visits) == 1:
             return f"About {total}{' so far' * self.is_ongoing(visits[0])}, {self.stays(visits)}."
-        each = [
-            f"{say_length(visit.end - visit.start)} at {self._clock.say(visit.start, brief=True)}"
-            for visit in visits
-        ]
-        return f"About {total} in all, over {len(visits)} visits: {listed(each)}."
+        return f"About {total} in all, over {len(visits)} visits: {self.each_length(visits)}"
+
+    def each_length(self, visits: Sequence[Visit]) -> str:
+        told = [f"{say_length(each.seconds)} at {self._clock.say(each.start, brief=True)}" for each in visits]
+        return f"{listed(told)}."
 
     def count(self, visits: Sequence[Visit], is_leaving: bool, is_cut_short: bool) -> str:
         times = self._times([visit.end if is_leaving else visit.start for visit in visits])
@@ -116,9 +116,12 @@ class Phrases:
         lead = f"I saw {winner.definite}" if is_seen else f"The {winner.bare} {verbs[winner.is_leaving]}"
         return f"{lead} {'later' if is_later else 'first'}, at {at}, and {listed(rest)}."
 
-    def event(self, subject: Subject, time: float) -> str:
+    def name(self, subject: Subject) -> str:
         place = "" if subject.ordinal is None else f"{(*PLACES, 'last')[subject.ordinal]} "
-        name = "someone" if subject.thing == PERSON.thing and not place else f"the {place}{subject.bare}"
+        return "someone" if subject.thing == PERSON.thing and not place else f"the {place}{subject.bare}"
+
+    def event(self, subject: Subject, time: float) -> str:
+        name = self.name(subject)
         told = f"I saw {name}" if subject.act else f"{name} {'left' if subject.is_leaving else 'came'}"
         return f"{told} at {self._clock.say(time)}"
 

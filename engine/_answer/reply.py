@@ -34,6 +34,7 @@ class Reply:
     ) -> None:
         self.journal, self.query, self.clock, self.draft = journal, query, clock, draft
         self.question = question
+        self._earlier_pieces = len(draft.pieces)  # of the answers to a message's earlier parts
         self.options = sentence.options
         has_a_rider = not question.text.rstrip().endswith(sentence.original)  # "... Explain why."
         self.has_form = bool(sentence.options or question.prefill)  # then only a letter or a look will do
@@ -47,6 +48,14 @@ class Reply:
         if not self.has_form and (query.is_yes_no or query.is_count):
             self.prompt += BE_BRIEF
         self.finder = Finder(self.looker, query)
+
+    @property
+    def has_begun(self) -> bool:
+        return len(self.draft.pieces) > self._earlier_pieces
+
+    @property
+    def said(self) -> str:
+        return "".join(self.draft.pieces[self._earlier_pieces :])
 
     def narrow(self, when: When) -> None:
         self.query = replace(self.query, when=when)

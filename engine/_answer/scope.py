@@ -9,9 +9,9 @@ from longwatch.engine._answer.answerers import answer_by_kind
 from longwatch.engine._answer.decoding import answer_from_memory, check_question
 from longwatch.engine._answer.from_words import answer_from_words
 from longwatch.engine._answer.reply import NotServedError, Reply
-from longwatch.engine._base import FinishReason, Steps
+from longwatch.engine._base import Evidence, FinishReason, Steps
 from longwatch.engine._journal import Journal
-from longwatch.engine._reading import Question
+from longwatch.engine._reading import MAX_EVIDENCE, Question
 from longwatch.engine._wording import (
     Clock,
     NoWallClockError,
@@ -19,10 +19,12 @@ from longwatch.engine._wording import (
     Sentence,
     When,
     asking_sentence,
+    parts_of,
     understand,
 )
 
 UNIX_TIME = 1e9  # a stream's seconds that are this high can only be Unix time
+ASK_IT_ALONE = "Ask me the rest on its own."
 NO_WALL_CLOCK = "I can't say: this video has no time of day. Give a time in it, such as 0:48."
 
 
@@ -45,6 +47,52 @@ def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> S
     clock = _clock(journal)
     if (yield from answer_from_words(journal, question, clock, draft)):
         return
+    if parts := _served_parts(question, clock):
+        yield from _in_parts(journal, question, parts, clock, draft)
+    else:
+        yield from _as_one(journal, question, clock, draft)
+
+
+def _served_parts(question: Question, clock: Clock) -> list[str]:
+    """Of a message that asks several things. Empty if the KV memory is needed, which takes it whole."""
+    parts, history = parts_of(question.text), list(question.history)
+    if len(parts) == 1 or question.prefill:
+        return []
+    for part in parts:
+        try:
+            if understand(part, history, clock).kind == "open":
+                return []
+        except NoWallClockError:
+            return []
+        history.append((part, ""))
+    return parts
+
+
+def _in_parts(
+    journal: Journal, question: Question, parts: list[str], clock: Clock, draft: AnswerDraft
+) -> Steps[None]:
+    """A line for each, with the earlier ones as its history."""
+    history, evidence = list(question.history), dict[int, Evidence]()
+    for part in parts:
+        if draft.pieces and not draft.is_full:
+            draft.new_line()
+        if draft.is_full:
+            draft.is_cut_short = True
+            break
+        before = len(draft.text)
+        try:
+            yield from _as_one(journal, replace(question, text=part, history=tuple(history)), clock, draft)
+        except NotServedError:
+            if not draft.pieces:
+                raise
+            draft.write(ASK_IT_ALONE)
+        history.append((part, draft.text[before:]))
+        evidence |= {each.moment_id: each for each in draft.evidence}
+    cited = list(evidence.values())[:MAX_EVIDENCE]
+    draft.evidence = tuple(replace(each, weight=1 / len(cited)) for each in cited)
+
+
+def _as_one(journal: Journal, question: Question, clock: Clock, draft: AnswerDraft) -> Steps[None]:
     sentence = asking_sentence(question.text) or Sentence("", question.text, {}, True)
     try:
         query = _scoped(understand(question.text, question.history, clock), question)

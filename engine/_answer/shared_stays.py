@@ -53,7 +53,7 @@ def recap_shared(reply: Reply, visit: Visit, events: list[Entry]) -> Steps[None]
         if all(abs(time - each) > SAME_EVENT_SECONDS for each in told_times):
             lines.append(_Line(time, keyframe, (yield from caption(reply.looker, keyframe))))
     middle = reply.journal.nearest((visit.start + visit.end) / 2)
-    if doing := (yield from further_activity(reply.looker, middle, "people", reply.draft.text)):
+    if doing := (yield from further_activity(reply.looker, middle, "people", reply.said)):
         lines.append(_Line(middle.start, middle, doing))
     lines = sorted(lines, key=lambda line: line.time)[-MAX_LISTED:]
     reply.cite([opening, *(line.shown_by for line in lines)])

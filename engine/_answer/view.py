@@ -28,7 +28,8 @@ def tell_view(reply: Reply, keyframe: Keyframe) -> Steps[None]:
 
 def tell_the_unnamed(reply: Reply, keyframe: Keyframe) -> Steps[None]:
     """The model tells of one thing, and may leave out the car beside it."""
-    named = {kind.number for word in words_of(reply.draft.text.lower()) if (kind := kind_of(word))}
+    words = ["truck" if word == "van" else word for word in words_of(reply.said.lower())]
+    named = {kind.number for word in words if (kind := kind_of(word))}
     others = []
     for thing in MOVERS:
         kind = kind_of(thing)
@@ -36,6 +37,7 @@ def tell_the_unnamed(reply: Reply, keyframe: Keyframe) -> Steps[None]:
             continue
         is_detected = yield from spots(reply.journal.index, keyframe, kind)
         if is_detected and (yield from check(reply.looker, keyframe, thing)) > 0:
-            others.append(thing)
+            is_a_van = thing == "a truck" and (yield from check(reply.looker, keyframe, "a van")) > 0
+            others.append("a van" if is_a_van else thing)  # the detector has one name for both
     if others:
         reply.remark(f" I also see {listed(others)}.")

@@ -15,10 +15,9 @@ from longwatch.engine._journal import (
     Visit,
     activity,
     most_different,
-    number_like,
     number_of,
 )
-from longwatch.engine._wording import AMOUNTS, PERSON, Subject, When, option_number
+from longwatch.engine._wording import PERSON, Subject, When
 
 JOINING = re.compile(r"\b((c[oa]m|walk)\w* in(to|side)?|arriv\w+|enter\w*|join\w*|else)\b")
 WHO_IS_MEANT = (
@@ -39,8 +38,8 @@ def ever(reply: Reply) -> Steps[None]:
     visits = yield from reply.visits(subject, limit=1 if is_any_visit else math.inf)
     if _is_of_a_change(reply) and [each[:2] for each in visits] == [reply.say.watched]:
         yield from _joined_or_left(reply, visits)
-    elif not (counted := _counted(reply, visits)):
-        _none_of(reply, visits, "No. ")
+    elif not (counted := counted_of(reply, visits)):
+        none_of(reply, visits, "No. ")
     elif query.is_leaving:
         reply.write(f"Yes. {say.departures(subject, counted)}")
     else:
@@ -77,8 +76,8 @@ def _joined_or_left(reply: Reply, visits: list[Visit]) -> Steps[None]:
 def when(reply: Reply) -> Steps[None]:
     is_leaving = reply.query.is_leaving
     visits = yield from reply.visits(reply.query.subjects[0])
-    if not (counted := _counted(reply, visits)):
-        _none_of(reply, visits, "")
+    if not (counted := counted_of(reply, visits)):
+        none_of(reply, visits, "")
     elif reply.has_form:
         times = [visit.end if is_leaving else visit.start for visit in counted]
         reply.choose(
@@ -97,58 +96,12 @@ def when(reply: Reply) -> Steps[None]:
 
 def duration(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
-    if visits := _picked(reply, (yield from reply.visits(reply.query.subjects[0]))):
+    if visits := (yield from reply.visits(reply.query.subjects[0])):
         reply.write(
             reply.say.lengths([visit.within(*reply.query.when) for visit in visits]) + reply.blind_spots()
         )
     else:
-        _none_of(reply, visits, "")
-
-
-def count(reply: Reply) -> Steps[None]:
-    query = reply.query
-    visits = yield from reply.visits(subject := replace(query.subjects[0], ordinal=None, near=None))
-    things = query.is_count and subject.noun.startswith(("a ", "an "))  # and not "smoke"
-    counted = _counted(reply, (yield from reply.finder.apart(visits, subject)) if things else visits)
-    numbers = [1] * len(counted)
-    if things and len(counted) <= MAX_LISTED:
-        for at, visit in enumerate(counted):
-            if visit in visits:  # and so not told apart
-                numbers[at] = (yield from _together(reply, visit, subject)) or 1
-    verdict = ("Yes. " if sum(numbers) > 1 else "No. ") * query.is_yes_no  # to "anyone else?" or "again?"
-    if reply.has_form:
-        reply.choose(lambda option: abs(option_number(option) - sum(numbers)))
-    elif counted and things:
-        reply.write(verdict + reply.say.individuals(counted, numbers, query.is_leaving) + reply.blind_spots())
-    elif counted:
-        reply.write(
-            verdict
-            + reply.say.count(counted, query.is_leaving, reply.finder.is_cut_short)
-            + reply.blind_spots()
-        )
-    else:
-        _none_of(reply, visits, "No. " if query.is_yes_no else "None. ")
-
-
-def most(reply: Reply) -> Steps[None]:
-    """Each number is sought in turn, since counting every frame would take a detection each."""
-    reply.refuse_forms()
-    subject = reply.query.subjects[0]
-    if not (visits := (yield from reply.visits(subject, limit=1))):
-        reply.not_seen(subject, "None. ")
-        return
-    number, best = 1, visits[0].best
-    for amount, word in enumerate(dict.fromkeys(AMOUNTS.values()), 2):
-        if not (
-            visits := (yield from reply.finder.visits(Subject(f"{word} {plural(subject.noun)}"), limit=1))
-        ):
-            break
-        number, best = amount, visits[0].best
-    else:
-        number = max(number, (yield from number_of(reply.looker, best, plural(subject.noun))))
-    reply.cite([best])
-    together = f"{'At least ' * bool(visits)}{number}, at {reply.clock.say(best.start)}."
-    reply.write(("Just one at a time." if number == 1 else together) + reply.blind_spots())
+        none_of(reply, visits, "")
 
 
 def describe(reply: Reply) -> Steps[None]:
@@ -162,9 +115,24 @@ def describe(reply: Reply) -> Steps[None]:
     if visits:
         if subject.ordinal is None:
             visits = yield from reply.finder.apart(visits, subject)
-        entries = [(visit.start, visit.best) for visit in _picked(reply, visits)]
+        entries = [(visit.start, visit.best) for visit in visits]
         yield from reply.captions(entries, "visits", of_people=subject.noun == PERSON.noun)
         reply.remark(remark)
+    else:
+        reply.not_seen(subject)
+
+
+def recognise(reply: Reply) -> Steps[None]:
+    """Their clothes are all that the asker can be given to go by."""
+    reply.refuse_forms()
+    subject = reply.query.subjects[0]
+    visits = yield from reply.visits(subject)
+    if len(visits) > 1:
+        reply.write("I can't tell people apart by their faces. This is who I saw:")
+        reply.draft.new_line()
+        yield from reply.captions([(each.start, each.best) for each in visits], "visits", of_people=True)
+    elif visits:
+        reply.write(f"There was just one visit. {reply.say.in_view(subject, visits)}")
     else:
         reply.not_seen(subject)
 
@@ -215,19 +183,7 @@ def unsure(reply: Reply) -> Steps[None]:
         reply.not_seen(subject)
 
 
-def _together(reply: Reply, visit: Visit, subject: Subject) -> Steps[int | None]:
-    """How many made up one visit."""
-    if subject.thing == subject.noun:
-        return (yield from number_of(reply.looker, visit.best, plural(subject.noun)))
-    return (yield from number_like(reply.looker, visit.best, subject.thing))
-
-
-def _picked(reply: Reply, visits: list[Visit]) -> list[Visit]:
-    is_one = visits and reply.query.is_longest
-    return [max(visits, key=lambda visit: visit.end - visit.start)] if is_one else visits
-
-
-def _counted(reply: Reply, visits: list[Visit]) -> list[Visit]:
+def counted_of(reply: Reply, visits: list[Visit]) -> list[Visit]:
     """A thing that was there all along neither came nor left in the period."""
     since, until = reply.query.when
     if reply.query.is_leaving:
@@ -237,7 +193,7 @@ def _counted(reply: Reply, visits: list[Visit]) -> list[Visit]:
     return [visit for visit in visits if visit.start >= since or not reply.query.is_coming]
 
 
-def _none_of(reply: Reply, visits: list[Visit], lead: str) -> None:
+def none_of(reply: Reply, visits: list[Visit], lead: str) -> None:
     if not visits:
         reply.not_seen(reply.query.subjects[0], lead)
     elif reply.query.is_leaving and reply.say.is_ongoing(visits[-1]):

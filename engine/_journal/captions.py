@@ -18,6 +18,7 @@ LEAST_AREA = 0.02  # of the picture; of someone smaller, sex and age would be a 
 MAX_PORTRAYED = 3
 WRITING, PLAIN_WRITING = "a written word", 0.5  # log-odds
 MOMENT_SECONDS = 6.0
+FURTHER_ACT = re.compile(r" (?:(?:and|while) \w+ing|with (?:his|her|their|its))\b.*")
 NAMES_AN_ANIMAL = re.compile(rf"\ban? ({'|'.join(SPECIES.values())})\b")
 TELLS_NOBODY_APART = re.compile(r"an? (person|man|woman) (standing|walking|is)\b|a person$")
 NAMES_PEOPLE = re.compile(
@@ -47,8 +48,11 @@ def activity(looker: Looker, keyframe: Keyframe, noun: str) -> Steps[str | None]
     """None if the referee disputes it."""
     name, be = re.sub(r"^(an?|the) ", "", noun), "are" if noun == "people" else "is"
     doing = yield from looker.phrase(keyframe, f"What {be} the {name} doing?", f"The {name} {be}")
-    told = f"The {name} {be} {doing}."
-    return told if looker.referee is None or (yield from is_borne_out(looker, keyframe, told)) else None
+    for part in dict.fromkeys((doing, FURTHER_ACT.sub("", doing))):
+        told = f"The {name} {be} {part}."
+        if looker.referee is None or (yield from is_borne_out(looker, keyframe, told)):
+            return told
+    return None
 
 
 def further_activity(looker: Looker, keyframe: Keyframe, noun: str, told: str) -> Steps[str | None]:

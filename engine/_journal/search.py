@@ -50,6 +50,10 @@ class Visit(NamedTuple):
     best: Keyframe
     odds: float  # the check's, on the frame that it was found by
 
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
     def within(self, since: float, until: float) -> "Visit":
         return self._replace(start=max(self.start, since), end=min(self.end, until))
 

@@ -88,6 +88,8 @@ _PLAINLY: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (rf"\b(?:a )?(half|quarter|(?:five|ten|twenty)(?= past)) (past|to) ({_HOUR})\b(?! ?[ap]m)", _in_digits),
     (r"\bhalf ?way (?:through|in)\b(?: the \w+| it)?", "at the halfway point"),
     (rf"({_UNIT}) (?:before|from) the end\b", r"\1 ago"),
+    (rf"\b(?:more than|over) (?={_AGO})", "before "),
+    (rf"\b(?:less than|under) (?={_AGO})", "since "),
     (rf"^(?:go|skip|rewind) back ({LENGTH})", r"\1 ago"),
     (rf"\b(?:an?|one) ({_UNIT}) and a half\b", r"1.5 \1"),
     (rf"\b({_HOUR}) and a half\b", lambda half: f"{NUMBERS.get(half[1], half[1])}.5"),

@@ -9,9 +9,11 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._base import Exchange, plural
 from longwatch.engine._wording.choices import with_options
 from longwatch.engine._wording.clock import LENGTH, Clock, NoWallClockError, When
+from longwatch.engine._wording.comparisons import compared
 from longwatch.engine._wording.directions import without_its_side
 from longwatch.engine._wording.ellipses import completed, is_read_as_typed, with_objects_named
 from longwatch.engine._wording.fragments import as_a_repeat, going_on_from, repeated
+from longwatch.engine._wording.parts import parts_of
 from longwatch.engine._wording.pronouns import with_subjects_explained
 from longwatch.engine._wording.queries import OVER_TIME, query_of
 from longwatch.engine._wording.query import OPEN, Query
@@ -41,7 +43,8 @@ def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query
     """Raises `NoWallClockError` for a time of day on a recording."""
     previous, before = OPEN, ""
     spoken_of: list[Subject] = []
-    for asked, answered in history[-MAX_TURNS:]:
+    turns = [(part, answered) for asked, answered in history[-MAX_TURNS:] for part in parts_of(asked)]
+    for asked, answered in turns[-MAX_TURNS:]:
         with contextlib.suppress(NoWallClockError):
             query, before = _made_whole(asked, before, clock, previous, spoken_of)
             near = clock.now if query.kind == "now" else clock.only_time(answered)
@@ -58,12 +61,18 @@ def _made_whole(
     if (sentence := asking_sentence(message)) is None:
         return OPEN, ""
     spoken_of = _introduced(message) + spoken_of
+
+    def read(text: str) -> Query:
+        return _on_its_side(sentence._replace(text=text), clock, previous, spoken_of)
+
+    if not sentence.options and (comparison := compared(sentence.text, read)):
+        return comparison, sentence.text
     whole = None if sentence.options else completed(sentence.text, before, previous.is_past)
     if previous.kind != "open" and (going_on := going_on_from(previous, sentence.text)):
         return going_on, whole or before
     readings = [whole] if whole and not is_read_as_typed(sentence.text, not (before or spoken_of)) else []
     for text in (with_objects_named(each, spoken_of) for each in (*readings, sentence.text)):
-        if (query := _on_its_side(sentence._replace(text=text), clock, previous, spoken_of)).kind != "open":
+        if (query := read(text)).kind != "open":
             break
     return replace(query, is_reworded=query.is_reworded or text != sentence.text), whole or sentence.text
 

@@ -14,6 +14,7 @@ _OF_THEM = re.compile(r"\bof them\b|\bthey (all|both)\b")
 _ARE_BOTH_THERE = re.compile(r"(are|were) (they both|both of them) (still )?(t?here|in view)( now)?\W*$")
 _COLOUR_OF_THAT = re.compile(r"(colou?r (?:is|was)) that(?: one)?(?=\W*$)")
 _ITS_BODY = re.compile(r"\bits (?:fur|feathers|beak|paws?|tail|wings?|ears?|eyes?|nose|mouth|tongue)\b")
+_A_PLACED_ONE = re.compile(rf"\bthe ({'|'.join(w.ORDINALS)}) one\b")
 _HE_OR_SHE = ("a man", "a woman")
 _PRESENT = w.word_set("now still currently moment where")
 
@@ -30,8 +31,8 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
         subject = PERSON if is_past else Subject("two people")
         return replace(query, kind="count" if is_past else query.kind, subjects=(subject,), is_count=is_past)
     subjects = _all_explained(query, spoken_of)
-    # "Who was it?" and "How many came?" need no earlier question.
-    if query.asks_only_who or query.is_count or "visits" in query.words:
+    # "Who was it?", "How many came?" and "the second one" need no earlier question.
+    if query.asks_only_who or query.is_count or "visits" in query.words or _A_PLACED_ONE.search(text):
         subjects = tuple(each if each.noun else replace(PERSON, ordinal=each.ordinal) for each in subjects)
     if _ARE_BOTH_THERE.match(text) and all(w.is_someone(each.noun) for each in spoken_of[:2]):
         return replace(query, subjects=(TWO_PEOPLE,), is_presence=query.kind in ("now", "at"))

@@ -1,8 +1,9 @@
 """What a question asks for, in a form that code can act on."""
 
+import math
 import re
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.clock import When
@@ -26,6 +27,9 @@ Kind = Literal[
     "doings",  # what a thing did during its stay
     "way",  # the side that it came from or went to
     "compare",  # the order of named things
+    "longer",  # which of two stayed longer
+    "more",  # of which of two there were more
+    "recognise",  # whether two visits were the same one's
     "interval",  # the time from one thing's coming or going to another's
     "rank",  # whether a thing was the first, or the last, of those who came
     "neighbour",  # what came before, with or after a thing
@@ -34,6 +38,25 @@ Kind = Literal[
     "match",  # a yes or no with nothing to search for: the frame that matches its words best
     "open",  # for the KV memory
 ]
+
+
+class Bounds(NamedTuple):
+    least: float = -math.inf
+    most: float = math.inf
+
+    @property
+    def is_capped(self) -> bool:
+        return self.most < math.inf
+
+    def admit(self, value: float) -> bool:
+        return self.least <= value <= self.most
+
+
+class Measure(NamedTuple):
+    """Which stays, or absences, are meant by their lengths."""
+
+    pick: Literal["", "longest", "shortest", "average"] = ""
+    bounds: Bounds | None = None  # seconds
 
 
 @dataclass(frozen=True)
@@ -51,7 +74,8 @@ class Query:
     asks_for_the_view: bool = False  # with nothing more particular in mind
     is_always: bool = False  # "Was he there the whole time?"
     is_of_everyone: bool = False  # in one frame: "Is everybody sitting?"
-    is_longest: bool = False
+    measure: Measure | None = None
+    amount: Bounds | None = None  # of a count, for a yes
     asks_if_empty: bool = False  # of its subject's absence: "Is the room empty?", "When was the car gone?"
     is_leaving: bool = False
     is_coming: bool = False
@@ -59,6 +83,9 @@ class Query:
     is_meanwhile: bool = False  # it is of the moment at which its last subject came or left
     unknown_time: str = ""  # words of time that the clock can't place, such as "at dawn"
     anchor: Subject | None = None  # only the time before it counts, or after it if `is_later`
+
+    def verdict(self, number: int) -> str:
+        return "" if self.amount is None else "Yes. " if self.amount.admit(number) else "No. "
 
     @property
     def words(self) -> list[str]:

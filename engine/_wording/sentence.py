@@ -58,5 +58,10 @@ def asking_sentence(message: str) -> Sentence | None:
     return Sentence(lead + _LEAD_IN.sub("", respelt(last.lower())), last, options, bool(before))
 
 
+def asks_on_its_own(sentence: str) -> bool:
+    asked = re.sub(r"^for ", "", _LEAD_IN.sub("", respelt(sentence.lower())))
+    return bool(re.match(_ASKING, asked)) and not _COURTESY.match(sentence)
+
+
 def words_of(text: str) -> list[str]:
     return re.findall(r"\w(?:[\w'-]*\w)?|,", text)

@@ -26,6 +26,7 @@ _KEY_WORDS = (
 )
 _LONG = 6  # a shorter word that lacks a letter is too often another word
 
+_UNIT = "sec|min|hour|day"
 _CONTRACTIONS = (
     (r"\b(any|some) (one(?! of)|body|thing)\b", r"\1\2"),
     (r"\b(go|do|wear|hold|carry|happen|stand|sitt|com|anyth|someth|morn)in\b'?", r"\1ing"),
@@ -49,7 +50,7 @@ _CONTRACTIONS = (
     (r"'re\b", " are"),
     (r",? or (?:not|(?:any|some)thing(?: like that)?)(?=\W*$)", ""),
     (r"(\bno\.|#) of\b", "number of"),
-    (r"\bat least (\w+)(?= \w)|\b(\w+) or more\b", r"\1\2"),
+    (rf"\bat least (\w+)(?= (?!(?:an? |\w+ )?{_UNIT})\w)|\b(?!{_UNIT})(\w+) or more\b", r"\1\2"),
     *((rf"\bmore than (?:{word}|{count})\b(?! of| time| sec| min| hour| day| week)", str(count + 1))
       for count, word in enumerate(("one", "two", "three", "four"), 1)),
 )  # fmt: skip

@@ -6,7 +6,7 @@ from dataclasses import replace
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.frame_queries import checkable, is_yes_no, to_look_at
 from longwatch.engine._wording.names import named
-from longwatch.engine._wording.query import Kind, Query
+from longwatch.engine._wording.query import Kind, Measure, Query
 from longwatch.engine._wording.roles import Role, is_everyone, is_nobody, of_anyone
 from longwatch.engine._wording.subjects import PERSON, Subject
 from longwatch.engine._wording.tagger import Parse
@@ -63,7 +63,7 @@ def of_visits(query: Query, kind: str, role: Role, parse: Parse) -> Query:
         is_leaving=event == "leave" or bool(is_last_seen),
         asks_if_empty=event == "away",
         is_always="always" in parse.flags,
-        is_longest="longest" in parse.flags,
+        measure=Measure("longest") if "longest" in parse.flags and kind in ("long", "list") else None,
         is_about_people=kind == "list" and bool(w.PEOPLE.intersection(subject.noun.split())),
         asks_only_who=asks_the_sex,
     )

@@ -69,3 +69,16 @@ def stage(monkeypatch):
     monkeypatch.setattr(Looker, "phrase", phrase)
     monkeypatch.setattr(Looker, "next_token", next_token)
     return looks
+
+
+def watched(staged, script, seconds):
+    stream = staged[0].open_stream()
+    stream.add_frames(frames(script, seconds))
+    return stream
+
+
+def chat(stream, *questions):
+    history = []
+    for question in questions:
+        history.append((question, stream.ask(question, history=history).text))
+    return history[-1][1]

@@ -6,43 +6,20 @@ import time
 
 import pytest
 
-from longwatch.engine import Engine, InputError
+from longwatch.engine import InputError
 from longwatch.engine._answer.phrases import Phrases
 from longwatch.engine._answer.visits import WHO_IS_MEANT
 from longwatch.engine._journal import Looker, Visit
 from longwatch.engine._wording import Clock, Subject
 from support.inside import at_once
-from support.staged import THINGS, frames, stage
-from support.tiny import save_index, use_index
+from support.staged import THINGS, chat, watched
 
 SCRIPT = {"a woman": [(7, 19), (51, 60)], "a man": [(23, 44)], "a van": [(64, 66)], "a cat": [(72, 75)]}
 
 
 @pytest.fixture(scope="module")
-def staged(tiny_model, tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        use_index(patch, save_index(tmp_path_factory.mktemp("index")))
-        looks = stage(patch)
-        with Engine(tiny_model, precision="exact", device="cpu", budget=200) as engine:
-            yield engine, looks
-
-
-def watched(staged, script, seconds):
-    stream = staged[0].open_stream()
-    stream.add_frames(frames(script, seconds))
-    return stream
-
-
-@pytest.fixture(scope="module")
 def room(staged):
     return watched(staged, SCRIPT, range(76))
-
-
-def chat(stream, *questions):
-    history = []
-    for question in questions:
-        history.append((question, stream.ask(question, history=history).text))
-    return history[-1][1]
 
 
 @pytest.mark.parametrize(
@@ -134,7 +111,6 @@ def chat(stream, *questions):
         ),
         (["Who left first, the van or the man?"], "The man left first, at 0:44, and the van at 1:06."),
         (["Did Sam come?"], WHO_IS_MEANT),
-        (["Who stayed the longest?"], "At 0:23: A man wearing a coat."),
         (["Was anyone there when the van came?"], "No, I saw nobody at 1:04."),
         (["Did anyone come after the man?"], "At 0:51: A woman wearing a coat."),
         (["Was anyone there at 0:48?", "and 5 seconds later?"], "Yes, I saw someone at 0:53."),

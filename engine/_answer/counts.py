@@ -1,0 +1,94 @@
+"""How many came, how often, and how many there were at once."""
+
+from dataclasses import replace
+
+from longwatch.engine._answer.reply import MAX_LISTED, Reply
+from longwatch.engine._answer.visits import counted_of, none_of
+from longwatch.engine._base import Steps, plural
+from longwatch.engine._journal import Keyframe, Visit, kind_of, number_like, number_of, spots
+from longwatch.engine._wording import AMOUNTS, Subject, option_number
+
+CROWD_PROBES = 8  # frames; each takes a detection
+
+
+def count(reply: Reply) -> Steps[None]:
+    query = reply.query
+    visits, counted, numbers = yield from _tally(reply, query.subjects[0])
+    total = sum(numbers or [len(counted)])
+    # A yes is to "anyone else?" or "again?".
+    verdict = query.verdict(total) or ("Yes. " if total > 1 else "No. ") * query.is_yes_no
+    if reply.has_form:
+        reply.choose(lambda option: abs(option_number(option) - total))
+    elif numbers:
+        reply.write(verdict + reply.say.individuals(counted, numbers, query.is_leaving) + reply.blind_spots())
+    elif counted:
+        told = reply.say.count(counted, query.is_leaving, reply.finder.is_cut_short)
+        reply.write(verdict + told + reply.blind_spots())
+    else:
+        none_of(reply, visits, verdict or "None. ")
+
+
+def more(reply: Reply) -> Steps[None]:
+    """Of two kinds, in one frame or over the period."""
+    reply.refuse_forms()
+    query, totals = reply.query, []
+    keyframe = reply.journal.nearest(min(query.when.until, reply.clock.now))
+    for subject in query.subjects:
+        if query.is_presence:
+            totals.append((yield from _together(reply, keyframe, subject)) or 0)
+            reply.cite([keyframe])
+        else:
+            _, counted, numbers = yield from _tally(reply, subject)
+            totals.append(sum(numbers or [len(counted)]))
+    ranked = sorted(zip(totals, query.subjects, strict=True), key=lambda each: -each[0])
+    verdict = ("Yes. " if totals[0] > totals[1] else "No. ") * query.is_yes_no
+    told = " and ".join(f"{total} {each.bare if total == 1 else plural(each.noun)}" for total, each in ranked)
+    reply.write(f"{verdict}I counted {told}.{reply.blind_spots() * (not query.is_presence)}")
+
+
+def most(reply: Reply) -> Steps[None]:
+    """Each number is sought in turn, since counting every frame would take a detection each."""
+    reply.refuse_forms()
+    subject = reply.query.subjects[0]
+    if not (visits := (yield from reply.visits(subject, limit=1))):
+        reply.not_seen(subject, reply.query.verdict(0) or "None. ")
+        return
+    number, best = 1, visits[0].best
+    for amount, word in enumerate(dict.fromkeys(AMOUNTS.values()), 2):
+        several = Subject(f"{word} {plural(subject.noun)}")
+        if not (visits := (yield from reply.finder.visits(several, limit=1))):
+            break
+        number, best = amount, visits[0].best
+    else:
+        best = yield from _most_crowded(reply, visits[0], subject)
+        number = max(number, (yield from number_of(reply.looker, best, plural(subject.noun))))
+    reply.cite([best])
+    together = f"{'At least ' * bool(visits)}{number}, at {reply.clock.say(best.start)}."
+    told = "Just one at a time." if number == 1 else together
+    reply.write(reply.query.verdict(number) + told + reply.blind_spots())
+
+
+def _most_crowded(reply: Reply, visit: Visit, subject: Subject) -> Steps[Keyframe]:
+    keyframes, sizes = reply.keyframes, {}
+    for each in (visit.best, *keyframes[:: max(1, len(keyframes) // CROWD_PROBES)]):
+        sizes[each] = len((yield from spots(reply.journal.index, each, kind_of(subject.noun))) or ())
+    return max(sizes, key=sizes.__getitem__)
+
+
+def _tally(reply: Reply, subject: Subject) -> Steps[tuple[list[Visit], list[Visit], list[int]]]:
+    """All visits, those that count and, if things are counted and not times, how many made up each."""
+    visits = yield from reply.visits(subject := replace(subject, ordinal=None, near=None))
+    if not (reply.query.is_count and subject.noun.startswith(("a ", "an "))):  # "smoke" has no number
+        return visits, counted_of(reply, visits), []
+    counted = counted_of(reply, (yield from reply.finder.apart(visits, subject)))
+    numbers = [1] * len(counted)
+    for at, visit in enumerate(counted):
+        if visit in visits and len(counted) <= MAX_LISTED:  # and so not told apart
+            numbers[at] = (yield from _together(reply, visit.best, subject)) or 1
+    return visits, counted, numbers
+
+
+def _together(reply: Reply, keyframe: Keyframe, subject: Subject) -> Steps[int | None]:
+    if subject.thing == subject.noun:
+        return (yield from number_of(reply.looker, keyframe, plural(subject.noun)))
+    return (yield from number_like(reply.looker, keyframe, subject.thing))

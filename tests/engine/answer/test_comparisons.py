@@ -1,0 +1,106 @@
+"""Questions that compare lengths or numbers, or ask several things, on a scripted scene."""
+
+import pytest
+
+from longwatch.engine._wording import parts_of
+from support.staged import chat, watched
+
+SCRIPT = {"a woman": [(7, 19), (51, 60)], "a man": [(23, 44)], "a van": [(64, 66)], "a cat": [(72, 75)]}
+
+
+@pytest.fixture(scope="module")
+def room(staged):
+    return watched(staged, SCRIPT, range(76))
+
+
+@pytest.mark.parametrize(
+    ("questions", "expected"),
+    [
+        (["Who stayed the longest?"], "At 0:23: A man wearing a coat. For about 21 seconds."),
+        (["Whose visit was the briefest?"], "At 0:51: A woman wearing a coat. For about 9 seconds."),
+        (["How long was the shortest visit?"], "About 9 seconds, from 0:51 to 1:00."),
+        (["What was the longest gap between visitors?"], "About 14 seconds so far, from 1:01 on."),
+        (
+            ["How long did people stay on average?"],
+            "About 14 seconds on average. 12 seconds at 0:07, 21 seconds at 0:23 and 9 seconds at 0:51.",
+        ),
+        (["Did anyone stay longer than 20 seconds?"], "Yes. About 21 seconds, from 0:23 to 0:44."),
+        (["Did the man stay for at least 21 seconds?"], "Yes. About 21 seconds, from 0:23 to 0:44."),
+        (
+            ["Did anyone stay for more than 21 seconds?"],
+            "No. The longest was about 21 seconds, from 0:23 to 0:44.",
+        ),
+        (
+            ["Was anyone there for under five seconds?"],
+            "No. The shortest was about 9 seconds, from 0:51 to 1:00.",
+        ),
+        (
+            ["How many people stayed 10 seconds or more?"],
+            "I counted 2. 12 seconds at 0:07 and 21 seconds at 0:23.",
+        ),
+        (
+            ["Was the room ever empty for over a minute?"],
+            "No. The longest was about 14 seconds so far, from 1:01 on.",
+        ),
+        (["Has the cat been there for over a minute?"], "No. About 3 seconds so far, from 1:12 on."),
+        (["Did a dog stay for more than a minute?"], "No. I saw no dog."),
+        (["Was a van there more than 10 seconds ago?"], "Yes, from 1:04 to 1:06."),
+        (
+            ["Who stayed longer, the first visitor or the second?"],
+            "I saw the second person for about 21 seconds, and the first person for about 12 seconds.",
+        ),
+        (
+            ["Did a man come?", "Did the van stay longer than he did?"],
+            "No. I saw the man for about 21 seconds, and the van for about 2 seconds.",
+        ),
+        (["Did more than two people come?"], "Yes. I counted 3, at 0:07, 0:23 and 0:51."),
+        (["Did more than six people come?"], "No. I counted 3, at 0:07, 0:23 and 0:51."),
+        (["Were there ever more than five people?"], "No. Just one at a time."),
+        (["Are there fewer than three people?"], "Yes. I see nobody now."),
+        (["Were there more men than women?"], "No. I counted 2 women and 1 man."),
+        (
+            ["When did the man come, and how long did he stay?"],
+            "At 0:23.\nAbout 21 seconds, from 0:23 to 0:44.",
+        ),
+        (
+            ["Was it the same woman as before?"],
+            "I can't tell people apart by their faces. This is who I saw:"
+            "\n- 0:07: A woman wearing a coat.\n- 0:51: A woman wearing a coat.",
+        ),
+        (["Did the same man come twice?"], "There was just one visit. I saw the man from 0:23 to 0:44."),
+        (["Is there a dog? Is there a cat?"], "No, I see no dog now.\nYes, I see a cat now."),
+        (["Did a dog come and did the van come?", "When did it leave?"], "Last in view at 1:06."),
+        (["How many men and how many women came?"], "I counted 2 women and 1 man."),
+    ],
+)
+def test_what_is_computed(room, questions, expected):
+    assert chat(room, *questions) == expected
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Who came and when?",
+        "Did anyone come? If so, when?",
+        "Did a man and a woman come?",
+        "Is anyone there? Can you check?",
+        "Was he there between 0:10 and 0:20?",
+        "Who came? Answer in French.",
+        "Who came first?\nA. A man\nB. A woman",
+    ],
+)
+def test_one_question_is_not_split(message):
+    assert parts_of(message) == [message]
+
+
+def test_every_part_is_cited_and_the_answer_keeps_its_bound(room):
+    question = "When did the man come and when did the van come?"
+    evidence = room.ask(question).evidence
+    assert [23 <= each.time <= 44 for each in evidence] == [True, False]
+    assert sum(each.weight for each in evidence) == 1
+    short = room.ask(question, max_tokens=2)
+    assert (short.text, short.finish_reason) == ("At 0:23.", "length")
+
+
+def test_a_part_for_the_kv_memory_sends_the_whole_message_there(room):
+    assert room.ask("Who came, and why is she laughing?", max_tokens=2).scope == "memory"
