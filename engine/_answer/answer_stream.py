@@ -26,6 +26,7 @@ class AnswerDraft:
         self.evidence: tuple[Evidence, ...] = ()
         self.pieces: list[str] = []  # one a token, some empty
         self.changed = threading.Condition()
+        self._space = ""  # that ended the last text, and is given only if more follows
         self._asked_at = time.perf_counter()
         self._first_piece_at = math.nan
         self._token_times: list[float] = []  # of the model's own
@@ -45,19 +46,19 @@ class AnswerDraft:
     def add(self, piece: str) -> None:
         """A token of the model's."""
         self.time_token()
-        self._append([piece])
+        self._append([self._space + piece])
+        self._space = ""
 
     def time_token(self) -> None:
         self._token_times.append(time.perf_counter())
 
     def write(self, text: str) -> None:
         """Computed text, in which each word counts as a token."""
+        text = self._space + text
         words, room = re.findall(r"\s*\S+", text), self.max_tokens - len(self.pieces)
+        self._space = text[len(text.rstrip()) :]
         self.is_cut_short |= len(words) > room
         self._append(words[:room])
-
-    def new_line(self) -> None:
-        self._append(["\n"])
 
     def has_room_for(self, text: str) -> bool:
         return len(self.pieces) + len(text.split()) <= self.max_tokens

@@ -8,20 +8,27 @@ from longwatch.engine._journal import (
     BLINK_SECONDS,
     DESCRIBED_PERSON,
     DOUBTED_ODDS,
+    FIRST_YES,
+    LIKELY,
     OTHER_SEX,
     ActSearch,
     Looker,
     Search,
     Visit,
     check,
+    close_spells,
+    close_up_of,
     individuals,
+    kind_of,
     movements,
     on_a_ground,
+    spots,
     standstills,
 )
-from longwatch.engine._wording import ANIMAL, MOVING, PERSON, STILL, Query, Subject
+from longwatch.engine._wording import ANIMAL, CLOSE, MOVING, PERSON, STILL, Query, Subject
 
 MAX_TOLD_APART = 8  # visits; each takes a few detections
+MAX_ENLARGED = 2  # visits
 PLAINLY_THE_OTHER = 1.5  # log-odds
 
 
@@ -44,9 +51,18 @@ class Finder:
     def stays(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
         """Like `visits`, but "the third person" may have come while others were there."""
         place, near = subject.ordinal, subject.near
-        if near is None and place is not None and place > 0:
+        if subject.is_gone and near is None:
             everyone = yield from self.visits(replace(subject, ordinal=None))
-            return (yield from self.apart(everyone, subject, enough=place + 1))[place : place + 1]
+            newest = self._looker.journal.keyframes[-1].end
+            gone = [each for each in everyone if each.end < newest] or (
+                yield from self.apart(everyone, subject)
+            )
+            return sorted((each for each in gone if each.end < newest), key=lambda each: each.end)[-1:]
+        if near is None and place is not None and place not in (0, -1):
+            everyone = yield from self.visits(replace(subject, ordinal=None))
+            return (yield from self.apart(everyone, subject, enough=place + 1 if place > 0 else math.inf))[
+                place:
+            ][:1]
         visits = yield from self.visits(subject, limit)
         if not visits or (near is None and place is None):
             return visits
@@ -65,7 +81,7 @@ class Finder:
         return stays
 
     def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
-        if subject.act in (MOVING, STILL):
+        if subject.act in (MOVING, STILL, CLOSE):
             found = yield from self._by_following(
                 replace(subject, act="", ordinal=None, near=None), subject.act
             )
@@ -78,15 +94,34 @@ class Finder:
         is_known = subject.is_pronoun or self._query.is_about_a_known_thing
         if not visits and is_known and (subject.thing in OTHER_SEX or subject.is_a_role):
             return (yield from self._only_visit(subject))
+        if not visits and is_granted and not subject.act:
+            return (yield from self._by_close_ups(subject))
         return visits
+
+    def _by_close_ups(self, subject: Subject) -> Steps[list[Visit]]:
+        """The check gives up on the looks of someone small before it enlarges them."""
+        looker, found = self._looker, []
+        anyone = yield from self.search(PERSON).visits(limit=MAX_ENLARGED + 1)
+        for visit in anyone if len(anyone) <= MAX_ENLARGED else ():
+            for keyframe in (visit.best, looker.journal.nearest(visit.start + visit.seconds / 3)):
+                people = yield from spots(looker.journal.index, keyframe, kind_of(PERSON.noun), LIKELY)
+                close_up = len(people or ()) == 1 and (
+                    yield from close_up_of(looker, keyframe, subject.thing)
+                )
+                if close_up and (yield from check(looker, close_up, subject.thing)) >= FIRST_YES:
+                    found.append(visit._replace(best=keyframe))
+                    break
+        return found if subject.ordinal is None else found[subject.ordinal :][:1]
 
     def _by_following(self, doer: Subject, act: str) -> Steps[list[Visit]]:
         visits, found = (yield from self.visits(doer)), []
         if act == MOVING:
             return (yield from movements(self._looker, visits, doer.thing))
         for visit in visits:
-            own = yield from standstills(self._looker, visit, doer.thing)
-            found += [visit] if own is None else own
+            own = yield from (standstills if act == STILL else close_spells)(self._looker, visit, doer.thing)
+            found += [visit] * (act == STILL) if own is None else own
+        if act == CLOSE and not found:  # it may have been close all along
+            return (yield from self.search(replace(doer, act=act)).visits())
         return found
 
     def _only_visit(self, subject: Subject) -> Steps[list[Visit]]:

@@ -55,6 +55,8 @@ def _spans(reply: Reply) -> Steps[list[Visit]]:
     if query.asks_if_empty:
         visits = yield from reply.visits(replace(subject, ordinal=None, near=None))
         gaps = absences(reply, visits)
+        if "between" in query.words:
+            gaps = [each for each in gaps if visits and visits[0].start < each.start < visits[-1].end]
         return gaps if subject.ordinal is None else gaps[subject.ordinal :][:1]
     visits = yield from reply.visits(subject)
     stays = visits if subject.is_one_visitor else (yield from reply.finder.apart(visits, subject))

@@ -27,12 +27,14 @@ from longwatch.engine._journal import (
     kind_of,
     referees_answer,
     spots,
+    without_brands,
 )
 from longwatch.engine._wording import PERSON, PRONOUNS
 
 MAX_SENTENCES = 2  # a small model that goes on starts to invent
 MAX_REFEREED_CHARACTERS = 160  # of a message
 EMBELLISHMENT = re.compile(r", (with|which|\w+ing) (?!.* and )[^,]*$")  # where the model invents most
+REFUSAL = re.compile(r"\b(I'm sorry|I cannot|(not|no) (\w+ )?(mention|provid|specif|information))")
 OF_A_COLOUR = re.compile(r"\bwh(at|ich) colou?r\b")
 WHERE = re.compile(r"where (is|was) ")
 FURTHER_DOINGS = re.compile(r", .*")
@@ -125,11 +127,14 @@ def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
     prompt = reply.question.instructed(looker.backbone, reply.prompt)
     reason = yield from looker.ask(keyframe, prompt, asked.beginning, reply.draft.max_tokens, take)
     reply.draft.is_cut_short = reason == "length"
-    said = "".join(pieces)
+    said = without_brands("".join(pieces))
     if (
         more := (FURTHER_DOINGS if "doing" in question else EMBELLISHMENT).search(said)
     ) and not UNFINISHED.search(said[: more.start() + 1]):
         said = f"{said[: more.start()]}."
+    if REFUSAL.search(said):
+        own = yield from referees_answer(looker, keyframe, question)
+        return f"{own.capitalize()}." if own else "I can't make that out."
     answer = f"{asked.shown} {said.strip()}".strip()
     if reason == "length" or is_of_writing(said):
         return answer

@@ -21,6 +21,7 @@ from longwatch.engine._journal import (
     head_of,
     is_half_hidden,
     kind_of,
+    number_of,
     on_one_side,
     portrait,
 )
@@ -30,6 +31,7 @@ STALE_SECONDS = 15.0  # an answer about the present says so if its frame is olde
 NEARBY_SECONDS = 10.0  # by which an asker may misremember a time
 LATELY_SECONDS, ASIDE_SECONDS = 120.0, 2.0
 PLAINLY_ABSENT = -2.5  # log-odds
+_OF_SEVERAL = re.compile(r"(?:are there |were there )?(?:any )?(?:people|(?!is|was|has|does)\w+s)\b")
 MAX_COMPARED = 3  # visits, if the first that is found is in doubt
 
 
@@ -44,7 +46,7 @@ def now(reply: Reply) -> Steps[None]:
         is_absent and not query.is_presence and query.is_about_a_known_thing and not query.is_about_the_asker
     )
     if is_sought and (visits := (yield from reply.finder.visits(_as_last_seen(query.subjects[0])))):
-        reply.draft.scope = "past"
+        reply.draft.scope, reply.query = "past", replace(query, kind="detail")
         yield from look(reply, (yield from _picked_out(reply, visits[0].best)), lead="Not in view now. ")
         return
     yield from _read(reply, seen, newest.end, is_absent, "now")
@@ -175,8 +177,8 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
         seen = yield from caption(reply.looker, keyframe)
         reply.write(f"I see nobody, only {seen[0].lower()}{seen[1:]}")
     elif is_absent or (query.is_presence and not reply.has_form):
-        seen = reply.say.presence(query.subjects[0], not is_absent, when, query.is_yes_no)
-        reply.write(query.verdict(0) + seen)
+        subject = query.subjects[0] if is_absent else (yield from _with_its_number(reply, keyframe))
+        reply.write(query.verdict(0) + reply.say.presence(subject, not is_absent, when, query.is_yes_no))
     elif (
         query.asks_only_who
         and [each.thing for each in query.subjects] == [PERSON.thing]
@@ -194,6 +196,15 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
         yield from tell_view(reply, keyframe)
     else:
         yield from look(reply, keyframe, is_dated=False)
+
+
+def _with_its_number(reply: Reply, keyframe: Keyframe) -> Steps[Subject]:
+    """A bare "People in the aisle?" also asks how many."""
+    query = reply.query
+    if query.subjects[0].thing != PERSON.thing or not _OF_SEVERAL.match(query.text):
+        return query.subjects[0]
+    number = yield from number_of(reply.looker, keyframe, "people")
+    return Subject(f"{number} people") if number > 1 else PERSON
 
 
 def _is_of_something_else(reply: Reply, keyframe: Keyframe) -> Steps[bool]:

@@ -8,7 +8,7 @@ from longwatch.engine._answer.one_frame import at
 from longwatch.engine._answer.recap import tell
 from longwatch.engine._answer.reply import Entry, Reply
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import Search, Visit, check, happenings_between
+from longwatch.engine._journal import DESCRIBED_PERSON, Search, Visit, check, happenings_between
 from longwatch.engine._wording import PERSON, Query, Subject, When, say_length
 
 SAME_MOMENT_SECONDS = 3.0  # a description may show a little later than its owner
@@ -93,7 +93,11 @@ def narrow_to_owner(reply: Reply) -> Steps[None]:
         query.words
     ):
         return
-    if stays := (yield from reply.finder.stays(owner)):
+    if owner.near is not None and DESCRIBED_PERSON.match(owner.thing):  # whose own stay a crowd breaks up
+        stays = yield from reply.finder.visits(replace(PERSON, near=owner.near))
+    else:
+        stays = yield from reply.finder.stays(owner)
+    if stays:
         reply.narrow(When(stays[0].start, stays[-1].end))
 
 

@@ -117,7 +117,7 @@ class Phrases:
         return f"{lead} {'later' if is_later else 'first'}, at {at}, and {listed(rest)}."
 
     def name(self, subject: Subject) -> str:
-        place = "" if subject.ordinal is None else f"{(*PLACES, 'last')[subject.ordinal]} "
+        place = "" if subject.ordinal is None else f"{(*PLACES, 'second last', 'last')[subject.ordinal]} "
         return "someone" if subject.thing == PERSON.thing and not place else f"the {place}{subject.bare}"
 
     def event(self, subject: Subject, time: float) -> str:

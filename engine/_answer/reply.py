@@ -55,7 +55,7 @@ class Reply:
 
     @property
     def said(self) -> str:
-        return "".join(self.draft.pieces[self._earlier_pieces :])
+        return "".join(self.draft.pieces[self._earlier_pieces :]).lstrip()
 
     def narrow(self, when: When) -> None:
         self.query = replace(self.query, when=when)

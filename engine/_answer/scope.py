@@ -74,8 +74,7 @@ def _in_parts(
     """A line for each, with the earlier ones as its history."""
     history, evidence = list(question.history), dict[int, Evidence]()
     for part in parts:
-        if draft.pieces and not draft.is_full:
-            draft.new_line()
+        draft.write("\n" * bool(draft.pieces))
         if draft.is_full:
             draft.is_cut_short = True
             break
@@ -86,7 +85,7 @@ def _in_parts(
             if not draft.pieces:
                 raise
             draft.write(ASK_IT_ALONE)
-        history.append((part, draft.text[before:]))
+        history.append((part, draft.text[before:].strip()))
         evidence |= {each.moment_id: each for each in draft.evidence}
     cited = list(evidence.values())[:MAX_EVIDENCE]
     draft.evidence = tuple(replace(each, weight=1 / len(cited)) for each in cited)

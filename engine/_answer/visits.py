@@ -128,8 +128,7 @@ def recognise(reply: Reply) -> Steps[None]:
     subject = reply.query.subjects[0]
     visits = yield from reply.visits(subject)
     if len(visits) > 1:
-        reply.write("I can't tell people apart by their faces. This is who I saw:")
-        reply.draft.new_line()
+        reply.write("I can't tell people apart by their faces. This is who I saw:\n")
         yield from reply.captions([(each.start, each.best) for each in visits], "visits", of_people=True)
     elif visits:
         reply.write(f"There was just one visit. {reply.say.in_view(subject, visits)}")
@@ -166,7 +165,10 @@ def doings(reply: Reply) -> Steps[None]:
         if line and (not lines or line != lines[-1][1]):
             lines.append((keyframe.start, line))
     listed = "\n".join(f"- {reply.clock.say(time)}: {line}" for time, line in lines)
-    reply.write(listed or f"I can't make that out. {reply.say.in_view(subject, visits)}")
+    if listed:
+        reply.write(listed)
+    else:
+        yield from reply.captions([(each.start, each) for each in moments], "moments")
 
 
 def _is_there_all_along(reply: Reply, subject: Subject) -> Steps[bool]:

@@ -42,7 +42,8 @@ def way(reply: Reply) -> Steps[None]:
     stops = yield from path(reply.looker, visits[-1], subject.thing)
     legs = [heading(*pair) for pair in itertools.pairwise(stops)] or _at_an_edge(reply, visits[-1], stops)
     asked = direction_in(query.text)
-    if asked in DEPTHS and (depth := (yield from approach(reply.looker, visits[-1], subject.thing))):
+    is_of_depth = asked in DEPTHS or not legs
+    if is_of_depth and (depth := (yield from approach(reply.looker, visits[-1], subject.thing))):
         legs = [depth]
     if not legs and query.words[0] == "where":  # a place may do for an answer
         raise NotServedError

@@ -8,6 +8,7 @@ from longwatch.engine._journal.captions import (
     further_activity,
     invents_people,
     portrait,
+    without_brands,
 )
 from longwatch.engine._journal.checking import check, is_plain_in
 from longwatch.engine._journal.close_ups import close_up_of, is_half_hidden, on_one_side
@@ -28,6 +29,7 @@ from longwatch.engine._journal.journal import Gap, Glimpse, Journal
 from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe
 from longwatch.engine._journal.looking import UNFINISHED, Looker
 from longwatch.engine._journal.movement import Direction, Stop, across, approach, heading, movements, path
+from longwatch.engine._journal.nearness import close_spells
 from longwatch.engine._journal.opinions import BE_BRIEF, is_borne_out, is_so, referees_answer
 from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, is_relit, sketch_of
 from longwatch.engine._journal.search import (

@@ -18,6 +18,8 @@ LEAST_AREA = 0.02  # of the picture; of someone smaller, sex and age would be a 
 MAX_PORTRAYED = 3
 WRITING, PLAIN_WRITING = "a written word", 0.5  # log-odds
 MOMENT_SECONDS = 6.0
+BRAND = re.compile(r' of "[^"]*" brand\b[^.,]*')
+VAGUE_CREATURE = re.compile(r"an? (?:cartoon |animated )?(?:character|creature|animal)\b")
 FURTHER_ACT = re.compile(r" (?:(?:and|while) \w+ing|with (?:his|her|their|its))\b.*")
 NAMES_AN_ANIMAL = re.compile(rf"\ban? ({'|'.join(SPECIES.values())})\b")
 TELLS_NOBODY_APART = re.compile(r"an? (person|man|woman) (standing|walking|is)\b|a person$")
@@ -28,11 +30,11 @@ NAMES_PEOPLE = re.compile(
 
 def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     if keyframe.caption is None:
-        phrase = yield from looker.phrase(keyframe, "Describe this image briefly.", "A photo of")
+        phrase = yield from _with_its_name(looker, keyframe, (yield from _briefly(looker, keyframe)))
         if (yield from invents_people(looker, keyframe, phrase)):
             phrase = yield from looker.phrase(keyframe, "What is in the background?", "The background is")
             phrase = "nobody in view" if NAMES_PEOPLE.search(phrase) else phrase
-        phrase = re.sub(r" (is|are) (shown|depicted|displayed)$", "", phrase)
+        phrase = re.sub(r" (is|are) (shown|depicted|displayed)$", "", without_brands(phrase))
         phrase = yield from _with_its_species(looker, keyframe, phrase.replace(" shows ", " with ", 1))
         scene = f"{capitalised(phrase)}."
         if TELLS_NOBODY_APART.match(phrase):
@@ -80,6 +82,26 @@ def portrait(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     if len(found) == 1:
         return f"{each[0].capitalize()}."
     return f"{len(found)} people{':' if len(found) == len(each) else ', among them'} {'; '.join(each)}."
+
+
+def without_brands(text: str) -> str:
+    """The model makes one up for any package."""
+    return BRAND.sub("", text)
+
+
+def _with_its_name(looker: Looker, keyframe: Keyframe, phrase: str) -> Steps[str]:
+    """For "a creature". The model may have known it a moment before, in another pose."""
+    if not VAGUE_CREATURE.match(phrase):
+        return phrase
+    earlier = looker.journal.between(keyframe.start - MOMENT_SECONDS, keyframe.start)[:-1]
+    for each in earlier[:1]:
+        if not VAGUE_CREATURE.match(told := (yield from _briefly(looker, each))):
+            return told
+    return phrase
+
+
+def _briefly(looker: Looker, keyframe: Keyframe) -> Steps[str]:
+    return looker.phrase(keyframe, "Describe this image briefly.", "A photo of")
 
 
 def _with_its_species(looker: Looker, keyframe: Keyframe, phrase: str) -> Steps[str]:

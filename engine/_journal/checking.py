@@ -1,5 +1,7 @@
 """The one check of whether a thing is in a keyframe. Searches, questions and watches all use it."""
 
+import math
+
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.agreement import agreement, odds_of_trait
 from longwatch.engine._journal.close_ups import best_region, close_up_of, enlarged, largest
@@ -87,9 +89,11 @@ def odds_on_a_ground(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[li
     """Of "a man on the lawn", for each one that the detector sees, likeliest first."""
     if (placed := on_a_ground(thing)) is None:
         return []
-    (one, ground), kind, odds = placed, kind_of(head_of(thing)), []
+    (one, grounds), kind, odds = placed, kind_of(head_of(thing)), []
     for spot in largest((yield from spots(looker.journal.index, keyframe, kind, LIKELY)) or [], MAX_PLACED):
-        own = yield from odds_of_ground(looker, keyframe, spot, ground)
+        own = math.inf
+        for ground in grounds:
+            own = min(own, (yield from odds_of_ground(looker, keyframe, spot, ground))) if own > 0 else own
         if own > 0 and not (head_of(one) == one and (exact := kind_of(one)) and exact.is_exact):
             own = min(
                 own, (yield from check(looker, (yield from enlarged(looker, keyframe, spot, one)), one))

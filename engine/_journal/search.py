@@ -18,7 +18,7 @@ from longwatch.engine._journal.detectable import ANYONE, kind_of
 from longwatch.engine._journal.following import MAX_TOGETHER, Place, course_of
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.spotting import spots
+from longwatch.engine._journal.spotting import LIKELY, spots
 from longwatch.engine._journal.traits import head_of
 
 # Unlike frames in a row that fail the check before the rest are given up; twice as many before a first find.
@@ -118,7 +118,11 @@ class Search:
                     self._found.append(Visit(before.end, after.start, middle, 0))
 
     def _goes_on_in(self, keyframe: Keyframe) -> Steps[bool]:
-        return (yield from check(self._looker, keyframe, self._thing)) >= FIRST_YES
+        """Between two yeses the detector is believed: the model overlooks someone at the picture's edge."""
+        if (yield from check(self._looker, keyframe, self._thing)) >= FIRST_YES:
+            return True
+        is_anyone = kind_of(self._thing) == ANYONE
+        return is_anyone and bool((yield from spots(self._looker.journal.index, keyframe, ANYONE, LIKELY)))
 
     def around(self, time: float) -> Steps[list[Visit]]:
         """The visit nearest to this time, if there is any."""

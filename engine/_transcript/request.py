@@ -11,7 +11,9 @@ from longwatch.engine._transcript.words import PLACES, words_in
 _IDIOMS = re.compile(
     r"(?i) in total\b| screen time\b"
     r"| (?:red|green|blue|yellow|white|black)(?= (?:text|output|writing|window)\b)"
+    r"| in(?:to)? th(?:e|at) (?:black |dark )?window\b"
 )
+_LARGE_WRITING = re.compile(r"(?i)\b(?:big|large|bold)(?:g?est)? (?:writing|text|letters|words)\b")
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def read_request(sentence: str) -> Request:
     """Of a sentence without its words of time."""
     sentence = v.IN_VIEW.sub(r"\1 in view", sentence.replace("\u2019", "'"))
     sentence = re.sub(r"(?i)\bat what second\b", "when", sentence)
-    sentence = _IDIOMS.sub("", sentence)
+    sentence = _LARGE_WRITING.sub("title", _IDIOMS.sub("", sentence))
     whole = sentence.lower()
     asks: v.Asks = next((name for name, pattern in v.ASKS.items() if re.search(pattern, whole)), "what")
     if asks == "order" and (rivals := _rivals(sentence)):

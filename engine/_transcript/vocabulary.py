@@ -43,13 +43,14 @@ _SLIDE = r"(?:slide|page|screen|topic|section)"
 _RAN = r"(?:typ(?:e|ed|ing)|run|ran|execut\w+|enter(?:ed)?)"
 _SAYS = r"(?:say|says|said|saying)"
 _PERSON = (
-    r"(?:wo)?m[ae]n|person|people|guy|lady|boy|girl|child|(?:some|any|every|no)(?:one|body)"
+    r"(?:wo)?m[ae]n|person|people|guy|dude|bloke|lady|boy|girl|child|(?:some|any|every|no)(?:one|body)"
     r"|speaker|presenter|lecturer|teacher|professor|narrator|host"
 )
 _PRESENTER = r"(?:speaker|presenter|lecturer|teacher|instructor|professor|host)"
 _PRESENTS = r"g[ia]v\w+|present\w*|teach\w*|taught|host\w*|lead\w*|led|lecturing"
 _TALK = (
-    r"(?:talk|lecture|video|recording|meeting|presentation|class|course|lesson|session|webinar|screencast)"
+    r"(?:talk|lecture|video|recording|meeting|presentation|class|course|lesson|session|webinar"
+    r"|screencast|clip)"
 )
 _SPEAKER = rf"(?:he|she|they|i|we|who|{_PERSON})"
 
@@ -73,10 +74,11 @@ LOOKING = re.compile(
     r"|(?:on|at|under) (?:the|a) table|table (?:in use|occupied))\b"
 )
 OUTLINE = re.compile(
-    r"(?i)^\W*(?:\w+ ){0,4}(?:summar\w+|recap|outline|overview)\b(?:.* for (?:some|any)(?:one|body) .*)?"
+    r"(?i)^\W*(?:\w+ ){0,4}(?:summar\w+|recap|outline|overview|sum up|rundown)\b"
+    rf"(?: (?:of )?th(?:e|is|at) {_TALK})?(?:.* for (?:some|any)(?:one|body) .*)?"
     r"|\bwhat (?:happened|did i miss)\b"
     r"|\b(?:what|which|list)(?: \w+){0,3} (?:topics|slides|titles)\b"
-    rf"|\bwhat (?:is|was) (?:the|this) {_TALK} about\b"
+    rf"|\bwhat (?:is|was) th(?:e|is|at) {_TALK} (?:all )?about\b"
     rf"|\b(?:walk|talk|take|run) me through (?:what \w+ did|what happened|(?:the|this) {_TALK})\b"
 )
 ASKS: dict[Asks, str] = {  # the first that matches
@@ -138,7 +140,10 @@ A_DATE = re.compile(
     r"\b(?:(?:19|20)\d\d|\d+:\d\d|\d+ ?[ap]m|[A-Z][a-z]+days?|Q[1-4]|noon|midnight|tomorrow"
     r"|(?:Jan|Feb)(?:r?uary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|(?:Sept?|Oct|Nov|Dec)(?:[eo]m?ber)?)\b"
 )
-IN_VIEW = re.compile(r"(?i)\b((?:is|was|are|were) (?:s?he|they|(?:any|some)(?:one|body))) on (?:the )?screen")
+IN_VIEW = re.compile(
+    rf"(?i)\b((?:is|was|are|were|has|have) (?:s?he|they|(?:th\w+ )?(?:{_PERSON}))(?: been)?)"
+    r" on (?:the )?screen"
+)
 OF_A_TERMINAL = re.compile(r"\b(?:terminal|console|output|listing)\b")
 PRONOUN = re.compile(r"\b(?:he|she|they|i|him|her)\b")
 ASKING = re.compile(r"\b(?:what|which|who|where|why|how)\b")

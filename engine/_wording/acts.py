@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._base import PAIRS, singular, with_article
+from longwatch.engine._wording.directions import part_in
 from longwatch.engine._wording.poses import held_pose, is_of_the_body
-from longwatch.engine._wording.subjects import Subject, read_subject
+from longwatch.engine._wording.subjects import MOVING, Subject, read_subject
 
 MAX_ACT_WORDS = 7  # more is a story, not a picture
 _PARTICLES = w.word_set("up down off out in over back away around")
@@ -32,6 +33,7 @@ _NOT_IN_AN_ACT = (w.LINKS | w.NO_THING | set(w.PRONOUNS) | {","}) - w.word_set(
     "camera his her their its one something"
 )
 _UNMOVED = w.BE | w.FILLERS | w.STAYING | w.COMING | w.LEAVING
+_VEHICLES = w.word_set("car van truck bus bike bicycle motorbike vehicle")
 # Other verbs say more than that the two are together: to fall off a bike is not just to be with one.
 _BRINGING = w.word_set(
     "leaving delivering riding driving pulling dragging wheeling putting placing having getting"
@@ -101,8 +103,14 @@ class Act(NamedTuple):
 def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
     """`rest` follows the act's `words`, if it has any. None if no single picture shows the act."""
     said = " ".join([*words, *rest])
+    if (part := part_in(said)) and _is_only_there(subject, words):
+        return Act(subject.having(_place(said.split()) * bool(_ON_A_LAWN.search(said))).having(part))
     if not words or _CUTTING_ACROSS.match(said) or _posture_in(said):
         return Act(_placed(subject, said))
+    return _done(subject, words, rest)
+
+
+def _done(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
     phase, act = re.findall(r"^(?:(start|stop|not) )?(.+)", as_seen(words))[0]
     event = {"stop": "leave", "not": "away"}.get(phase, "")
     if pose := held_pose(act):
@@ -131,6 +139,13 @@ def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
     return Act(acting, event, is_plain=False) if acting else None
 
 
+def _is_only_there(subject: Subject, act: list[str]) -> bool:
+    """And is something that the detector places."""
+    is_placed = not subject.noun or w.is_alive(subject.noun) or subject.noun.split()[-1] in _VEHICLES
+    is_reaching = re.match(r"reach\w* the (left|right)", " ".join(act))
+    return is_placed and bool(not act or act[0] in _UNMOVED | w.PREPOSITIONS | {"seated"} or is_reaching)
+
+
 def _posture_in(said: str) -> str:
     return next((name for name, pattern in _POSTURE_AS_A_PLACE.items() if re.match(pattern, said)), "")
 
@@ -153,7 +168,7 @@ def undergoing(subject: Subject, words: list[str]) -> Subject | None:
     """Such as "a chair knocked over". None if that leaves nothing to see, as being used or checked does."""
     words = [word for word in words if word not in w.FILLERS]
     if words == ["moved"] or words[:2] == ["moved", "around"]:
-        return replace(subject, act="moving")
+        return replace(subject, act=MOVING)
     is_seen = words[1:] and _is_plain(words[1:]) and not re.match(w.REMOVED, words[0])
     return replace(subject, act=" ".join(words)) if is_seen and subject.noun else None
 
@@ -289,6 +304,8 @@ def _place(words: list[str]) -> str:
     words = re.sub(r"\w+ 's ", "", " ".join(words)).split()  # "in the baby's room"
     for at, word in enumerate(words[:-2]):
         if word == "on" and words[at + 1] in w.PRONOUNS and words[at + 2] in ("back", "side", "front"):
+            if words[at + 3 : at + 4] in (["legs"], ["feet"], ["paws"]):
+                return ""
             return f"on their {words[at + 2]}"
         if (
             word in _PLACING

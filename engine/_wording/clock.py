@@ -86,6 +86,7 @@ _WHEN_IT = "when the (?:clip|video|recording)"
 _WORDED_HOUR = _any_of(list(NUMBERS)[1:13])
 _PLAINLY: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (rf"\b(?:a )?(half|quarter|(?:five|ten|twenty)(?= past)) (past|to) ({_HOUR})\b(?! ?[ap]m)", _in_digits),
+    (r"^((?:\w+ )?(?:is|are)\b.*)\bjust now\b", r"\1now"),
     (r"\bhalf ?way (?:through|in)\b(?: the \w+| it)?", "at the halfway point"),
     (rf"({_UNIT}) (?:before|from) the end\b", r"\1 ago"),
     (rf"\b(?:more than|over) (?={_AGO})", "before "),

@@ -41,6 +41,7 @@ _STAYED_LONGER = re.compile(
     rf" (?:for )?(?:a )?{_LONGER}.* than (?P<b>.+?)(?: (?:did|was|has))?\W*"
 )
 _OF_A_STAY = w.STAYING | w.BE | w.PREPOSITIONS | w.HERE | w.word_set("the one of them two person has")
+_OF_COMING = w.COMING | w.PREPOSITIONS | w.HERE
 _THE_SAME = re.compile(r"(?:is|are|was|were|did|has)\b.* the same (\w+)\b(?!')")
 TWO_COUNTS = re.compile(r"how many (?P<a>\w+) and how many (?P<b>\w+)(?P<rest>.*)")
 _MORE_OF = re.compile(
@@ -84,14 +85,16 @@ def _with_an_extreme(text: str, read: Reader) -> Query | None:
     if not (is_shortest or is_average or "longest" in text):
         return None
     if _A_GAP.search(text) and text.startswith(("what", "how long", "when")):
-        query = replace(read("how long was anyone there"), when=read(text).when, asks_if_empty=True)
+        query = replace(
+            read("how long was anyone there"), when=read(text).when, text=text, asks_if_empty=True
+        )
     elif _A_VISIT.match(text) and "'s" not in text:
         query = replace(read("how long was anyone there"), when=read(text).when)
     else:
         query = read(_AVERAGE.sub("", _SHORTEST.sub("longest", text)).replace("longest time", "most time"))
     if query.kind not in ("when", "duration", "describe") or len(query.subjects) != 1:
         return None
-    if not (is_shortest or is_average or query.measure or query.text != text):
+    if not (is_shortest or is_average or query.measure or _A_GAP.search(text) or _A_VISIT.match(text)):
         return None  # "Who has the longest hair?"
     subject = replace(query.subjects[0], ordinal=None, near=None)
     pick = Measure("average" if is_average else "shortest" if is_shortest else "longest")
@@ -126,7 +129,8 @@ def _with_a_number(text: str, read: Reader) -> Query | None:
     number, rest = int(NUMBERS.get(found["number"]) or found["number"]), found["rest"]
     bounds = Bounds(number, number) if found["exactly"] else _bounds(found, number)
     is_of_a_period = found["verb"] in ("did", "have", "has") and not _TOGETHER.search(rest)
-    if bounds == Bounds(number) and found["number"] in w.AMOUNTS and not is_of_a_period:
+    has_come = is_of_a_period and _OF_COMING.issuperset(rest.split()[1:])
+    if bounds == Bounds(number) and found["number"] in w.AMOUNTS and not has_come:
         return None
     query = read(_how_many(found["verb"], rest, bool(found["there"])))
     if not (query.is_count and query.subjects) or query.subjects[0].bare in w.TIMES:

@@ -13,6 +13,7 @@ from longwatch.engine._wording.comparisons import compared
 from longwatch.engine._wording.directions import without_its_side
 from longwatch.engine._wording.ellipses import completed, is_read_as_typed, with_objects_named
 from longwatch.engine._wording.fragments import as_a_repeat, going_on_from, repeated
+from longwatch.engine._wording.lead_ins import introduced
 from longwatch.engine._wording.parts import parts_of
 from longwatch.engine._wording.pronouns import with_subjects_explained
 from longwatch.engine._wording.queries import OVER_TIME, query_of
@@ -23,7 +24,7 @@ from longwatch.engine._wording.tagger import Parse, parse
 
 MAX_TURNS = 8
 _NEEDS_NO_CLOCK = w.word_set(
-    "i we whole entire all then that now moment point video clip recording session far for"
+    "i we whole entire all then that now moment point video clip recording session far for started began"
 )
 _LINKING = w.PREPOSITIONS | w.LINKS | {"within"}
 _THEN = re.compile(
@@ -36,7 +37,6 @@ _COLOURED = re.compile(rf"\b({'|'.join(sorted(w.COLOURS))})( and)? (?=\w)")
 _A_PLACE = re.compile(rf"\b({w.PARKING}|\w*room|street|aisle|hall\w*)$")
 _OF_ANYONE = re.compile(r"\w+ (?:(?:any|some)(?:one|body)|a person)\b")
 _DENIAL = re.compile(r"(No(ne)?[.,] )?I (see|saw) (no|fewer)")
-_LEAD_IN = re.compile(r"\W*(?:(?:i|im|we|there)\b[^,.?]*? )?((?:an?|my|our|the) [^,.?!]+)(?:[,.;!]| -) ")
 
 
 def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query:
@@ -60,7 +60,7 @@ def _made_whole(
     """With the whole sentence, which is `before` for the next."""
     if (sentence := asking_sentence(message)) is None:
         return OPEN, ""
-    spoken_of = _introduced(message) + spoken_of
+    spoken_of = introduced(message, sentence) + spoken_of
 
     def read(text: str) -> Query:
         return _on_its_side(sentence._replace(text=text), clock, previous, spoken_of)
@@ -118,13 +118,6 @@ def _answered(query: Query, answer: str) -> list[Subject]:
     subject = next((each for each in named if not (each and _A_PLACE.search(each.noun))), None)
     is_thing = subject and subject.noun and subject.noun.split()[-1] not in w.PEOPLE | {"group", "crowd"}
     return [Subject(subject.noun, is_only_an_it=True)] if subject and is_thing else []
-
-
-def _introduced(message: str) -> list[Subject]:
-    """The thing named on the way to the question: "I've lost my wallet, have you seen it?"."""
-    lead_in = _LEAD_IN.match(message[:MAX_CHARACTERS].lower())
-    subject, _ = read_subject(words_of(lead_in[1]) if lead_in else [])
-    return [subject] if subject and subject.noun and subject.noun.split()[-1] not in w.TIMES else []
 
 
 def _in_context(sentence: Sentence, clock: Clock, previous: Query, spoken_of: list[Subject]) -> Query:

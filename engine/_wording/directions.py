@@ -1,6 +1,7 @@
 """Left and right, near and far, as questions speak of them."""
 
 import re
+from typing import Literal
 
 import longwatch.engine._wording.words as w
 
@@ -29,6 +30,30 @@ _PICKED = re.compile(
 _OF_ITS_OWN = re.compile(
     r"\b(facing|looking|pointing|leaning|turned|lying|sleeping|hands?|up|down|his|her|their|its|hit)\b"
 )
+_THE_LENS = r"(?:the|my|your|our) (?:camera|lens|webcam)\b"
+_COMING_CLOSE = re.compile(
+    r"\b(?:(?:clos|near)(?:e|er|est)?(?: up)?(?: to)?|right (?:to|at|in|into|on)|up (?:to|at|in)|against"
+    rf"|approach\w*) {_THE_LENS}|\b(?:up|that|so|really|super|very) close(?=\W*$| for)"
+    r"|\b(?:fill|block|cover)\w* (?:up )?(?:most of )?the (?:whole |entire )?(?:frame|lens|picture|shot)\b"
+)
+_BACKING_OFF = re.compile(
+    rf"\b(?<!lean )(?<!leaned )(?:back|pull)(?:s|ed)? (?:off|away|back)(?=\W*$| again| from {_THE_LENS})"
+)
+_OF_SOMETHING_ELSE = re.compile(r"\b(?:h[eo]ld|show|br(?:ing|ought)|put (?!its)|[oi]n the \w+ (?:near|clos))")
+_WHOLE = (
+    r"(?: of th(?:e|at|is) (?!night|day|morning|afternoon|evening|video|clip|recording)(?:\w+ ){0,2}\w+)?"
+)
+_ENDING = r"(?=\W*$| (?:at|now|right now|yet|when|before|after)\b)"  # and not "on the left shelf"
+_PARTS = {
+    "in the middle": rf"in(?:to)? the (?:middle|cent(?:re|er)){_WHOLE}{_ENDING}",
+    "in the foreground": r"in the (?:front row|foreground)\b",
+    "in the background": r"in the (?:back row|background)\b",
+    **{
+        f"on the {side}": rf"(?:on|at|in|reach\w*) the {side}(?:[- ]hand)?(?: side| edge| half| aisle)?"
+        rf"{_WHOLE}{_ENDING}"
+        for side in ("left", "right")
+    },
+}
 
 
 def is_of_a_side(text: str) -> bool:
@@ -41,6 +66,20 @@ def direction_in(text: str) -> str | None:
     return next(
         (name for name, words in _DIRECTIONS.items() if re.search(rf"{_GOING}(?:{words})\b", text)), None
     )
+
+
+def part_in(said: str) -> str | None:
+    """Of the picture, that someone is said to be in."""
+    return next((part for part, words in _PARTS.items() if re.search(rf"\b{words}", said)), None)
+
+
+def closeness_in(said: str, doer: str) -> Literal["come", "leave", ""]:
+    """To the camera, of what is alive. A thing is held up to it, which one picture shows."""
+    if (doer and not w.is_alive(doer)) or _OF_SOMETHING_ELSE.search(said):
+        return ""
+    if _BACKING_OFF.search(said) and (re.search(_THE_LENS, said) or (doer and not w.is_someone(doer))):
+        return "leave"
+    return "come" if _COMING_CLOSE.search(said) else ""
 
 
 def without_its_side(text: str) -> tuple[str, str] | None:

@@ -95,5 +95,7 @@ def meanwhile(query: Query, parse: Parse) -> Query:
 
 def is_yes_no(parse: Parse) -> bool:
     words = parse.tokens
+    if words[0] in w.DEFINITE and "," in words[:-1]:  # "The man by the door, was he tall?"
+        words = words[words.index(",") + 1 :]
     is_asking = words[0] in w.AUXILIARIES and words[1:2] != ("you",)
     return (is_asking or bool({"if", "whether"}.intersection(words))) and "or" not in words

@@ -12,12 +12,15 @@ from longwatch.engine._wording.subjects import Subject, noun_of, read_subject
 _NAMES = (
     (r"^(?:there |(?:any|one|some|each|either|both|all) )?of |^there | 's$| else$", ""),
     (r"\bthe (?:very |most (?=recent))", "the "),
+    (r"\b(?:second|next)[- ](?:to[- ])?last\b", "penultimate"),
     (r"\b(?:no one|none)$", "nobody"),
     (r"^(?:(?:the )?(?:two|both|pair) of them|they (?:both|all|each))$", "they"),
     (r"^(?:both|multiple|a (?:couple|pair) of)\b(?! \w+ses| scissors)", "two"),
     (r"^a pair of (?=\w+ses|scissors)", ""),
     (r"^(?:(?:an?|the|that) (?:couple|pair)|(?:the|those|these) two)$", "two people"),
+    (r"^(?:all )?(?:the|those|these) (?:six|seven|eight|nine|ten|\d\d?) (?=\w+s$|people$)", "the "),
     (r"^the one (?=\w+$)", "the "),
+    (r"^the (?:class|crowd|audience|team)$", "the people"),
     (r"^.* 's (?=\w)", "the "),
     (r"(?<=\w) (?:i|he|she|they|we)$", ""),
     (r"\b(blonde?|brunette)$", r"\1 woman"),
@@ -38,6 +41,7 @@ _TRAITS = (
     (r"(?<=\w )(?:the|my|our|his|her|their|that|those|any|some)\b", "a"),
 )
 _TIME_OF_VISIT = {"recent": -1, "recently": -1, "newest": -1, "initially": 0, "initial": 0, **w.ORDINALS}
+_TIME_OF_VISIT |= {"penultimate": -2, "previous": -1, "current": -1}
 
 
 def named(words: list[str], is_described: bool = False) -> Subject | None:
@@ -70,7 +74,8 @@ def named(words: list[str], is_described: bool = False) -> Subject | None:
             else own
         )
     is_in_view = name.startswith("this ") and noun.split()[-1] in w.PEOPLE
-    return with_trait(Subject(noun, ordinal=-1 if is_in_view else place), " ".join(trait).split())
+    subject = Subject(noun, ordinal=-1 if is_in_view else place, is_gone=" previous " in name)
+    return with_trait(subject, " ".join(trait).split())
 
 
 def with_trait(subject: Subject, words: list[str]) -> Subject:

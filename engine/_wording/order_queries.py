@@ -46,7 +46,7 @@ def of_an_order(query: Query, kind: str, main: Role, parse: Parse) -> Query:
     if first.noun == second.noun and {first.act, second.act} == {STILL, ""}:  # the other is then its walking
         first, second = (each if each.act else replace(each.unplaced, act=MOVING) for each in (first, second))
     # In a choice, one that has no verb of its own shares the other's: "Who left first, he or she?"
-    has_a_verb = second.act or w.COMING.intersection(parse.after("b", "b+"))
+    has_a_verb = second.act or second.place or w.COMING.intersection(parse.after("b", "b+"))
     has_left = other.event == "leave" or (query.is_leaving and kind == "which" and not has_a_verb)
     return replace(
         query, subjects=(replace(first, is_leaving=query.is_leaving), replace(second, is_leaving=has_left))

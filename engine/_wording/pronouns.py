@@ -13,7 +13,9 @@ _ANY_OF_THEM = re.compile(r"\b(any|one|either) of them\b")  # whoever that is, i
 _OF_THEM = re.compile(r"\bof them\b|\bthey (all|both)\b")
 _ARE_BOTH_THERE = re.compile(r"(are|were) (they both|both of them) (still )?(t?here|in view)( now)?\W*$")
 _COLOUR_OF_THAT = re.compile(r"(colou?r (?:is|was)) that(?: one)?(?=\W*$)")
-_ITS_BODY = re.compile(r"\bits (?:fur|feathers|beak|paws?|tail|wings?|ears?|eyes?|nose|mouth|tongue)\b")
+_ITS_BODY = re.compile(
+    r"\b(?:(?:its|his|her) (?:fur|feathers|beak|paws?|tail|wings?)|its (?:ears?|eyes?|nose|mouth|tongue))\b"
+)
 _A_PLACED_ONE = re.compile(rf"\bthe ({'|'.join(w.ORDINALS)}) one\b")
 _HE_OR_SHE = ("a man", "a woman")
 _PRESENT = w.word_set("now still currently moment where")
@@ -30,10 +32,9 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
         is_past = query.kind == "ever"  # then whoever came at another time counts too
         subject = PERSON if is_past else Subject("two people")
         return replace(query, kind="count" if is_past else query.kind, subjects=(subject,), is_count=is_past)
-    subjects = _all_explained(query, spoken_of)
-    # "Who was it?", "How many came?" and "the second one" need no earlier question.
-    if query.asks_only_who or query.is_count or "visits" in query.words or _A_PLACED_ONE.search(text):
-        subjects = tuple(each if each.noun else replace(PERSON, ordinal=each.ordinal) for each in subjects)
+    subjects = tuple(
+        each if each.noun else _as_anyone(each, query) for each in _all_explained(query, spoken_of)
+    )
     if _ARE_BOTH_THERE.match(text) and all(w.is_someone(each.noun) for each in spoken_of[:2]):
         return replace(query, subjects=(TWO_PEOPLE,), is_presence=query.kind in ("now", "at"))
     anchor = query.anchor and explained(query.anchor, spoken_of)
@@ -59,6 +60,19 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
     ):
         query, when = replace(query, kind="at"), previous.when  # "Who's that at 0:20?", "What's he holding?"
     return replace(query, subjects=subjects, anchor=anchor, text=text, when=when)
+
+
+def _as_anyone(subject: Subject, query: Query) -> Subject:
+    """No earlier question is needed for "Who was it?", "How many came?" or "the second one"."""
+    if query.kind == "neighbour" and "this one" in query.text:
+        return replace(PERSON, ordinal=-1)
+    is_plain = query.asks_only_who or query.is_count or "visits" in query.words
+    is_plain |= query.kind == "way" and "it" not in query.words
+    return (
+        replace(PERSON, extra=subject.place, ordinal=subject.ordinal)
+        if is_plain or _A_PLACED_ONE.search(query.text)
+        else subject
+    )
 
 
 def _unexplained(query: Query) -> Query:

@@ -15,13 +15,17 @@ from longwatch.engine._wording.subjects import PERSON, TWO_PEOPLE, Subject, read
 from longwatch.engine._wording.tagger import Parse
 from longwatch.engine._wording.visit_queries import OF_VISITS, of_visits
 
-LEAST_CERTAINTY = 0.7
+LEAST_CERTAINTY, LEAST_CERTAINTY_OF_A_RECAP = 0.7, 0.5
+ENTERING_SECONDS = 2.0
 # The same question, of one frame and of a period.
 OVER_TIME = {"view": "recap", "is": "ever", "who": "list", "number": "count", "look": "detail"}
 _OF_ONE_FRAME = {**{past: frame for frame, past in OVER_TIME.items()}, "doings": "look"}
+_OF_TIME = w.word_set("long time gap seconds minutes hours soon how")
 _BESIDES_THE_ASKER = re.compile(r"\b(any|some)(one|body)\b.* (behind|besides?|next to|other than) me\b")
+_A_SECOND_ONE = re.compile(r"(is|was) there (ever )?a second person (with|there|in|at)\b(?! an? )")
+_WHO_CAME = re.compile(r"(?<=\w) (?:who|that) (?:came|entered|arrived|walked in|(?:show|turn)ed up)\b")
 _OF_COMPANY = re.compile(
-    r"(?P<be>is|was) (?:s?he|the (?:(?:wo)?man|person|guy|lady)) (?:still )?"
+    r"(?P<be>is|was) (?:s?he|the (?:(?:wo)?man|person|guy|lady)) (?:(?:still|all|\w+ing) )*"
     r"(?:(?P<alone>alone|on (?:his|her) own|by (?:him|her)self)|with (?:her|him))(?: now)?\W*"
 )
 _LEFT_BEHIND = re.compile(
@@ -51,7 +55,22 @@ def query_of(parse: Parse, text: str, when: When | None) -> Query:
     if kind in ("open", "same") or _is_beyond_a_search(kind, parse):
         return query
     if kind in OVER_TIME:
-        return meanwhile(of_one_frame(query, kind, main, parse), parse)
+        return meanwhile(_once_in_view(of_one_frame(query, kind, main, parse)), parse)
+    return _of_a_period(query, kind, main, parse)
+
+
+def _once_in_view(query: Query) -> Query:
+    """Of "the man who came in at 1:15", who was then half out of it."""
+    if not (query.when.is_point and _WHO_CAME.search(query.text)):
+        return query
+    time, side = query.when.since + ENTERING_SECONDS, re.search(r"\bfrom the (left|right)\b", query.text)
+    subjects = tuple(replace(each, side=side[1] if side else each.side) for each in query.subjects)
+    return replace(query, when=When(time, time), subjects=subjects)
+
+
+def _of_a_period(query: Query, kind: str, main: Role, parse: Parse) -> Query:
+    if kind == "gap" and is_yes_no(parse) and not _OF_TIME.intersection(parse.tokens):
+        return replace(query, kind="match", is_yes_no=True)  # "... a collision between the two?"
     if query.when.is_point:  # it only says who is meant: "How long did the man at 1:45 stay?"
         main = main._replace(subject=replace(main.subject, near=query.when.since))
         query = replace(query, when=When())
@@ -76,7 +95,8 @@ def _as_an_idiom(query: Query) -> Query | None:
 
 def _apart_from_the_asker(role: Role, text: str) -> Role:
     """Who is in view too, and would make it a yes."""
-    if role.subject.thing != PERSON.thing or not _BESIDES_THE_ASKER.search(text):
+    is_second = role.subject.noun == PERSON.noun and _A_SECOND_ONE.match(text)
+    if not (is_second or (role.subject.thing == PERSON.thing and _BESIDES_THE_ASKER.search(text))):
         return role
     return role._replace(subject=TWO_PEOPLE, event="")
 
@@ -94,7 +114,8 @@ def _is_beyond_a_search(kind: str, parse: Parse) -> bool:
         return bool({"before", "after"}.intersection(parse.span("")))
     if kind in ("when", "long", "times", "count", "most", "gap"):
         return False
-    return parse.certainty < LEAST_CERTAINTY or bool(w.UNSEEN.intersection(parse.tokens))
+    least = LEAST_CERTAINTY_OF_A_RECAP if kind == "recap" and "happened" in parse.tokens else LEAST_CERTAINTY
+    return parse.certainty < least or bool(w.UNSEEN.intersection(parse.tokens))
 
 
 def _in_its_time(parse: Parse, role: Role, when: When | None) -> str:

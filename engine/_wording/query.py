@@ -140,7 +140,8 @@ class Query:
     def is_of_a_changed_state(self) -> bool:
         """A door that was open all along wasn't opened."""
         is_done = re.match(
-            r"(did|ha[sd]|have) (?!you\b|.*\b(see|seen|leave|left|stay\w*|remain\w*|keep|kept|been)\b)",
+            r"(was|were) .* (opened|switched|turned)\b"
+            r"|(did|ha[sd]|have) (?!you\b|.*\b(see|seen|leave|left|stay\w*|remain\w*|keep|kept|been)\b)",
             self.text,
         )
         return bool(is_done and self.subjects and re.fullmatch(r"that is \w+", self.subjects[0].extra))

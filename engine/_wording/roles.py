@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.acts import POSTURES, doing, is_passive, undergoing
+from longwatch.engine._wording.directions import closeness_in
 from longwatch.engine._wording.names import is_a_trait, named, place_in, with_trait
 from longwatch.engine._wording.poses import held_pose
-from longwatch.engine._wording.subjects import EARLIER_THING, PERSON, STILL, Subject
+from longwatch.engine._wording.subjects import CLOSE, EARLIER_THING, PERSON, STILL, Subject
 from longwatch.engine._wording.tagger import Parse
 
 _HAVING = re.compile(
@@ -22,12 +23,19 @@ _ENDS = w.LEAVING | w.word_set(
 )
 _GOES_OUT = re.compile(r"\b(go|goes|gone|went) (out|off)\b")
 _RANKED = re.compile(r"^(?:who|that) (?:came(?: in| by)?|arrived|(?:walked|got) in|entered) (\w+)")
-_IN_VIEW_NOW = re.compile(r"(?:who|that) is (?:t?here|in view|in the \w+) (?:right )?now")
+_LAST_BUT_ONE = re.compile(r"\b(?:(?:second|next)[- ](?:to[- ])?last|last but one)\b")
+_IN_VIEW_NOW = re.compile(
+    r"(?:who|that) is (?:(?:t?here|in view|(?:in|at) the \w+) (?:right )?now|currently)|presently"
+)
 _STANDSTILL = re.compile(
     r"\b(?:stop\w* (?:walking|moving|driving)|st(?:and|ood|ay)\w* still"
     r"|c[oa]me to a (?:stop|halt|standstill))\b"
 )
+_JUST_GONE = re.compile(
+    r"(?:who|that) (?:has |had )?(?:just |last )(?:left|went|gone|walked (?:out|off|away))"
+)
 _BESIDE = w.word_set("past near by beside at to around behind")
+_TIME_SINCE = re.compile(r"how (?:long|much time) (?:has it been |is it |has passed )?since\b.* last\b")
 _ON, _OWNING = w.word_set("on onto into at to"), w.word_set("his its their my")
 _SIZES = w.word_set("small little tiny big large huge")
 _STARTS = w.word_set("start starts started begin begins began")
@@ -51,21 +59,13 @@ def role_of(parse: Parse, tag: str) -> Role:
     role = Role(with_trait(subject or unnamed, trait), event, subject is not None)
     if subject and w.SWITCHED.intersection(subject.noun.split()) and _GOES_OUT.search(" ".join(parse.tokens)):
         return Role(subject.having("that is off"))
-    is_started = act and _STARTS.intersection(parse.tokens) and parse.kind == "when"
-    ranked = _RANKED.findall(" ".join(parse.after("a", "a+")))
-    if (
-        tag == "a"
-        and (place := place_in(parse.span("o") or ranked or ["first"] * bool(is_started))) is not None
-    ):
-        role = role._replace(subject=replace(role.subject, ordinal=place))
-    if name and _IN_VIEW_NOW.match(" ".join(parse.after(*parts))):
-        role = role._replace(subject=replace(role.subject, ordinal=-1))
+    role = role._replace(subject=_with_its_visit(role.subject, parse, tag, bool(act)))
     if role.event == "away" and re.search(rf"\b({w.PLACE}|{w.PARKING})$", role.subject.noun):
         return Role(EARLIER_THING, "away", is_named=False)  # an empty place is nobody's being there
     if tag == "a" and subject and not role.event and (user := _user_of(subject, parse)):
         return Role(replace(user, ordinal=role.subject.ordinal))
-    if _STANDSTILL.search(" ".join([*parse.after(tag, f"{tag}+"), *act, *parse.after(f"{tag}!")])):
-        return Role(replace(role.subject, act=STILL), is_named=role.is_named, is_plain=False)
+    if followed := _followed(role, parse, tag):
+        return followed
     if name and subject is None and parse.kind not in ("who", "list"):  # it is abstract
         return role._replace(is_shown=False)
     clause = parse.tokens if tag == "a" else parse.after("a", "a+", "a!")
@@ -78,6 +78,34 @@ def role_of(parse: Parse, tag: str) -> Role:
     )
 
 
+def _with_its_visit(subject: Subject, parse: Parse, tag: str, has_an_act: bool) -> Subject:
+    said = " ".join(parse.after(tag, f"{tag}+", f"{tag}!")) if parse.span(tag) else ""
+    if _IN_VIEW_NOW.match(said) or _JUST_GONE.match(said):
+        return replace(subject, ordinal=-1, is_gone=bool(_JUST_GONE.match(said)))
+    is_started = has_an_act and _STARTS.intersection(parse.tokens) and parse.kind == "when"
+    ranked = _RANKED.findall(" ".join(parse.after("a", "a+")))
+    placed = ["penultimate"] if _LAST_BUT_ONE.search(" ".join(parse.tokens)) else parse.span("o")
+    place = place_in(placed or ranked or ["first"] * bool(is_started)) if tag == "a" else None
+    return subject if place is None else replace(subject, ordinal=place)
+
+
+def _followed(role: Role, parse: Parse, tag: str) -> Role | None:
+    """With an act that is found by following its doer."""
+    start = next((at for at, each in enumerate(parse.tags) if each.startswith(tag)), 0)
+    others = (at for at, each in enumerate(parse.tags) if at > start and each[:1] in {"a", "b"} - {tag})
+    said = " ".join(parse.tokens[start : next(others, None)])
+    is_timed = tag == "b" or parse.kind in ("ever", "when", "long", "times", "order", "which", "gap")
+    if is_timed and (event := closeness_in(said, role.subject.noun)):
+        return Role(
+            replace(role.subject, act=CLOSE), event.removeprefix("come"), role.is_named, is_plain=False
+        )
+    if _STANDSTILL.search(
+        " ".join([*parse.after(tag, f"{tag}+"), *parse.span(f"{tag}!"), *parse.after(f"{tag}!")])
+    ):
+        return Role(replace(role.subject, act=STILL), is_named=role.is_named, is_plain=False)
+    return None
+
+
 def _spans(parse: Parse, tag: str) -> tuple[list[str], list[str], list[str]]:
     """A subject's name, looks and act, with the tagger's common slips put right."""
     parts, parse = (tag, f"{tag}+", f"{tag}!"), _completed(parse)
@@ -87,6 +115,8 @@ def _spans(parse: Parse, tag: str) -> tuple[list[str], list[str], list[str]]:
     if trait[:1] in (["a"], ["an"], ["the"]) and parse.tokens[parse.tags.index(parts[1]) - 1] in _BESIDE:
         trait = []  # "past a bicycle" is where, and not who
     if act[:1] in (["the"], ["a"]) or (act == ["out"] and trait):  # "on the floor", "out walking a dog"
+        act = []
+    if act == ["on"] and name and w.is_alive(name[-1]):  # on the screen
         act = []
     if tag == "a" and not (name or act) and parse.tokens[0] == "who" and _is_a_deed(parse.tokens[1:2]):
         return (
@@ -190,7 +220,8 @@ def _completed(parse: Parse) -> Parse:
 def _belongs_to(word: str, first: str, tag: str) -> bool:
     """To the span that begins after it, with `first`."""
     if tag == "a!":
-        return first in ("him", "her", "them", "it") and word not in w.BE  # which need their verb
+        is_an_object = first in ("him", "her", "them", "it") and word not in w.BE  # which needs its verb
+        return is_an_object or (first in _OWNING and word in ("in", "on"))
     if "+" in tag:
         return word == "not" or (first in w.INDEFINITE and bool(_HAVING.match(f"{word} {first}")))
     return tag == "a" and word in w.AMOUNTS
@@ -200,6 +231,8 @@ def _event(parse: Parse, tag: str) -> str:
     if tag == "b":
         return parse.flag("b-leave").removeprefix("b-")
     event = parse.flag("come", "leave", "away")
+    if parse.kind == "long" and parse.span("a!") and _TIME_SINCE.match(" ".join(parse.tokens)):
+        return "away"
     if event == "leave" and parse.span("a!") and not _ENDS.intersection(parse.tokens):
         return ""  # an act's end is meant only if some word says so
     is_empty = is_nobody(parse) and not (event or parse.span("a!"))

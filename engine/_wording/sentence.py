@@ -11,7 +11,8 @@ MAX_MESSAGE_CHARACTERS = 2000
 
 _RIDER = re.compile(r"(?i)(and )?if (so|yes)\b")  # a yes comes with its times anyway
 _COURTESY = re.compile(
-    r"(?i)\W*(((can|could|would|will) you )?(please )?(check|confirm|tell me)|thanks?( you)?|please)\W*$"
+    r"(?i)\W*(((can|could|would|will) you )?(please )?(check|confirm|tell me)|thanks?( you)?|please"
+    r"|(keep it|be) (short|brief|quick))\W*$"
 )
 _ASKING = rf"(?!(?:what|how) about)(?:{'|'.join(w.QUESTION_WORDS | w.AUXILIARIES)})\b"
 # "So, ..." and "I'm off at 5, ..." are no part of what is asked.
@@ -19,6 +20,12 @@ _LEAD_IN = re.compile(
     r"^\W*(?:(?:and|so|but|also|ok|okay|hey|hi|hello|well|sorry|btw|whoa|wow|oh|hm+|um+)\b\W*)*"
     rf"(?:(?:i|we|my [\w ]+ (?:is|was|has)) [^,?]*, )?"
     rf"(?={_ASKING}(?! (?:it|he|she|they|you|there)\W*$))"  # but "..., is it?" asks of the lead-in
+)
+# Nor is what people add in passing.
+_ASIDE = re.compile(
+    r"(?:,? (?:lol|lmao|haha\w*|btw|tho|for the (?:record|log|report)|by any chance|by the way|real quick)"
+    r"|, (?:bless \w+|(?:do|would) you (?:know|think|reckon|say)|c(?:an|ould) you (?:tell me|say)"
+    r"|if you (?:can|know|would)|that you have seen|out of (?:interest|curiosity)|dear))+(?=\W*$)"
 )
 _WINDING = re.compile(
     r"(?i)\b(?:go|back|jump|skip|rewind|look|check|pause|stop|ahead)(?: to| at)? "
@@ -55,7 +62,8 @@ def asking_sentence(message: str) -> Sentence | None:
         last = sentences[at - 1][:MAX_CHARACTERS]
     before = " ".join(sentences[: sentences.index(last)])
     lead = f"at {wound[1]} " if (wound := _WINDING.search(before)) else ""
-    return Sentence(lead + _LEAD_IN.sub("", respelt(last.lower())), last, options, bool(before))
+    text = _ASIDE.sub("", _LEAD_IN.sub("", respelt(last.lower())))
+    return Sentence(lead + text, last, options, bool(before))
 
 
 def asks_on_its_own(sentence: str) -> bool:

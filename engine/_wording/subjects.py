@@ -24,6 +24,7 @@ class Subject:
     is_several: bool = field(default=False, compare=False)  # it was spoken of in the plural
     act: str = ""  # "eating", which a later "that" keeps and a later "he" doesn't
     side: str = ""  # "left" or "right", which picks it out from others in one frame
+    is_gone: bool = False  # a visit that goes on isn't meant: "the man who just left"
     is_leaving: bool = False  # in an order, its going is meant and not its coming
     owner: "Subject | None" = None  # whom "he" stood for, before this question gave him looks or an act
 
@@ -74,7 +75,8 @@ class Subject:
 
 
 PERSON = Subject("a person")
-MOVING, STILL = "moving", "standing still"  # acts that are found by following their doer
+# Acts that are found by following their doer.
+MOVING, STILL, CLOSE = "moving", "standing still", "close to the camera"
 ANIMAL = Subject("an animal")
 TWO_PEOPLE = Subject("two people", is_only_an_it=True)
 EARLIER_THING = Subject("", is_pronoun=True)

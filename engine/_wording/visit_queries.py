@@ -8,7 +8,7 @@ from longwatch.engine._wording.frame_queries import checkable, is_yes_no, to_loo
 from longwatch.engine._wording.names import named
 from longwatch.engine._wording.query import Kind, Measure, Query
 from longwatch.engine._wording.roles import Role, is_everyone, is_nobody, of_anyone
-from longwatch.engine._wording.subjects import PERSON, Subject
+from longwatch.engine._wording.subjects import MOVING, PERSON, Subject
 from longwatch.engine._wording.tagger import Parse
 
 OF_VISITS: dict[str, Kind] = {
@@ -85,7 +85,7 @@ def _as_its_going(role: Role, parse: Parse) -> Role:
     if not (taken and thing and (is_by_anyone or is_by_anything)) or parse.after("a!"):
         return role
     return (
-        Role(replace(thing, act="moving"))
+        Role(replace(thing, act=MOVING))
         if taken[1].startswith("move")
         else Role(replace(thing, ordinal=-1), "leave")
     )

@@ -19,7 +19,7 @@ def room(staged):
         (["Who stayed the longest?"], "At 0:23: A man wearing a coat. For about 21 seconds."),
         (["Whose visit was the briefest?"], "At 0:51: A woman wearing a coat. For about 9 seconds."),
         (["How long was the shortest visit?"], "About 9 seconds, from 0:51 to 1:00."),
-        (["What was the longest gap between visitors?"], "About 14 seconds so far, from 1:01 on."),
+        (["What was the longest gap between visitors?"], "About 5 seconds, from 0:45 to 0:50."),
         (
             ["How long did people stay on average?"],
             "About 14 seconds on average. 12 seconds at 0:07, 21 seconds at 0:23 and 9 seconds at 0:51.",
