@@ -14,6 +14,7 @@ _ON_A_PART = re.compile(
 _OF_CLOTHES = re.compile(
     r"\b(?:what (?:is|was|does|did|has|had)\b(?!.* doing).* (?:wear(?:ing)?|dressed in|(?:have|got) on)"
     r"|what (?!colou?r|kind|sort|type).* (?:wore|had on|has on)|how (?:is|was) .* dressed"
+    r"|what (?:did|does|do) (?:he|she|they) look like"
     r"|describe .* (?:outfit|clothes|clothing)(?: for me)?)\W*$"
 )
 _OF_ITS_COLOUR = re.compile(r"what colou?r (?:is|was|does|did) s?he(?: look(?: to you)?)?\W*")

@@ -16,6 +16,7 @@ from longwatch.engine._journal import (
     SURE_ODDS,
     Keyframe,
     Search,
+    Visit,
     caption,
     check,
     head_of,
@@ -25,7 +26,7 @@ from longwatch.engine._journal import (
     on_one_side,
     portrait,
 )
-from longwatch.engine._wording import ANIMAL, PERSON, Subject, is_someone
+from longwatch.engine._wording import ANIMAL, PERSON, Subject, When, is_someone
 
 STALE_SECONDS = 15.0  # an answer about the present says so if its frame is older
 NEARBY_SECONDS = 10.0  # by which an asker may misremember a time
@@ -110,7 +111,7 @@ def _past_a_blink(reply: Reply, keyframe: Keyframe, time: float) -> Steps[Keyfra
 def detail(reply: Reply) -> Steps[None]:
     subject = reply.query.subjects[0]
     if not (visits := (yield from reply.visits(subject, limit=1))):
-        reply.not_seen(subject)
+        reply.not_seen(subject, "No. " * (reply.query.is_yes_no and bool(subject.extra)))
         return
     if visits[0].odds < SURE_ODDS:
         visits = [
@@ -170,7 +171,10 @@ def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
 def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: str) -> Steps[None]:
     query = reply.query
     reply.draft.evidence = (Evidence(keyframe.id, time, 1.0),)
-    if query.asks_if_empty and query.subjects and not reply.has_form:
+    if not is_absent and (stay := (yield from _other_stay(reply, time))):
+        told = reply.say.in_view(query.subjects[0], [stay])
+        reply.write(f"No. {told} Whoever I {'see' if when == 'now' else 'saw'} {when} came separately.")
+    elif query.asks_if_empty and query.subjects and not reply.has_form:
         seen = reply.say.presence(query.subjects[0], not is_absent, when, False).removeprefix("Yes, ")
         reply.write(f"{'Yes' if is_absent else 'No'}, {seen}")
     elif is_absent and (yield from _is_of_something_else(reply, keyframe)):
@@ -196,6 +200,22 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
         yield from tell_view(reply, keyframe)
     else:
         yield from look(reply, keyframe, is_dated=False)
+
+
+def _other_stay(reply: Reply, time: float) -> Steps[Visit | None]:
+    """For "Is he still there?", if he has left and another has come."""
+    query = reply.query
+    is_asked = (
+        query.is_presence and not query.asks_if_empty and {"still", "yet", "already"} & set(query.words)
+    )
+    if not is_asked or reply.has_form or not query.subjects[0].is_one_visitor or query.subjects[0].act:
+        return None
+    if (near := query.subjects[0].near) is None:
+        return None
+    stays = yield from Search(reply.looker, PERSON.thing, *When()).around(near)
+    return next(
+        (each for each in stays if not each.start - ASIDE_SECONDS <= time <= each.end + ASIDE_SECONDS), None
+    )
 
 
 def _with_its_number(reply: Reply, keyframe: Keyframe) -> Steps[Subject]:

@@ -131,7 +131,10 @@ def recognise(reply: Reply) -> Steps[None]:
         reply.write("I can't tell people apart by their faces. This is who I saw:\n")
         yield from reply.captions([(each.start, each.best) for each in visits], "visits", of_people=True)
     elif visits:
-        reply.write(f"There was just one visit. {reply.say.in_view(subject, visits)}")
+        has_gone = reply.query.words[0] == "is" and not reply.say.is_ongoing(visits[0])
+        reply.write(
+            f"{'No.' if has_gone else 'There was just one visit.'} {reply.say.in_view(subject, visits)}"
+        )
     else:
         reply.not_seen(subject)
 

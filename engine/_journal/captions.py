@@ -136,6 +136,10 @@ def _described(looker: Looker, keyframe: Keyframe, area: float = 1) -> Steps[str
     noun = "a person" if is_vague else (yield from _sort_of_person(looker, keyframe))
     if noun == "a child" and (area < PLAIN_AREA or (yield from check(looker, keyframe, noun)) < CHILD_ODDS):
         noun = "a person"  # anyone far off, or half in view, looks like one to the index
+    elif (
+        area < PLAIN_AREA and noun != "a person" and (yield from check(looker, keyframe, noun)) < CHECK_MARGIN
+    ):
+        noun = "a person"
     return f"{noun} wearing {clothes}"
 
 

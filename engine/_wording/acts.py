@@ -21,6 +21,7 @@ _WATCHED = re.compile(
     rf"\b(?!bed|sofa|couch|chair|pool)({w.PLACE}|{w.PARKING}|door\w*|morning|afternoon|evening|night)\b"
 )
 _ON_A_LAWN = re.compile(r"\b(?:on|onto|across|over|cross\w*) (?:the|my|our) (?:\w+ )?(grass|lawn)\b")
+_AT_A_THING = re.compile(r"(?:at|by|in front of|next to) the (?!table|desk|counter|camera|gate|entrance)")
 POSTURES = w.word_set("standing sitting lying kneeling crouching running")
 _BEFORE_THE_VERB = w.BE | w.FILLERS | w.word_set("to seen")
 # These say nothing of what a picture would show.
@@ -205,6 +206,7 @@ def _posed(subject: Subject, rest: list[str]) -> Subject:
         or verb not in ("standing", "sitting", "running")
         or (verb == "running" and bool(w.PEOPLE.intersection(subject.noun.split())))
         or after[:1] in (["up"], ["down"])
+        or (verb == "standing" and _AT_A_THING.match(said := " ".join(after)) and not _WATCHED.search(said))
         or not (w.PREPOSITIONS | w.HERE).intersection(after)
     )
     is_a_thing = w.THINGS.intersection(subject.noun.split()[-1:])  # a box that "sits" there is just there
@@ -304,8 +306,6 @@ def _place(words: list[str]) -> str:
     words = re.sub(r"\w+ 's ", "", " ".join(words)).split()  # "in the baby's room"
     for at, word in enumerate(words[:-2]):
         if word == "on" and words[at + 1] in w.PRONOUNS and words[at + 2] in ("back", "side", "front"):
-            if words[at + 3 : at + 4] in (["legs"], ["feet"], ["paws"]):
-                return ""
             return f"on their {words[at + 2]}"
         if (
             word in _PLACING

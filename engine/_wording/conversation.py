@@ -109,7 +109,7 @@ def _spoken_of(query: Query, answer: str, near: float | None) -> Iterator[Subjec
 def _answered(query: Query, answer: str) -> list[Subject]:
     """The thing that "What am I holding?" was answered with. Its colour is left for the next look."""
     if query.kind not in ("now", "at", "detail") or not re.match(
-        r"what (is|am|are|was|were|did|do|animal|creature|kind of)\b", query.text
+        r"what (is|am|are|was|were|did|do|animal|creature|kind of)\b(?!.* doing\W*$)", query.text
     ):
         return []
     said = re.sub(r"\b(an?) \w+, \w+(?= \w)", r"\1", answer[:MAX_CHARACTERS].lower())  # "a small, shiny coin"

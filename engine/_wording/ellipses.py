@@ -18,6 +18,9 @@ _OF_THE_ANSWER = (
 )
 _DENIAL = re.compile(r"\b(not|no(?!,| i | the )|never|without)\b")  # and not "No, I meant the van"
 _ANY_AT_ANY_TIME = re.compile(r"(and |or )?(any|an? )(?!.*\b(now|still|yet|moment|currently)\b)")
+_THAT_PERSON = re.compile(
+    r"(?<=[ds] )that (?:person|visitor|pedestrian)(?= (?!in |with |who |at |on |by )\w)"
+)
 _OBJECT = re.compile(  # of the verb itself, and not of a place, an order or another clause
     r"\b((?:he|she|they|i|who|(?:any|some)(?:one|body|thing))(?: ever)? "
     r"(?!is|was|do\b|doing|did|see|saw|think|know|mean)\w+ "
@@ -51,5 +54,10 @@ def with_objects_named(text: str, spoken_of: list[Subject]) -> str:
     """Such as "who took the cake" for "who took it"."""
     if act := next((each.act for each in spoken_of[:2] if each.act), None):
         text = re.sub(r"\bstill doing (it|that)\b", lambda _: f"still {act}", text)
+    if place := next((each.place for each in spoken_of[:2] if each.place.startswith("on ")), None):
+        text = re.sub(r"\b(on|onto|off) it\b", lambda found: found[1] + place.removeprefix("on"), text)
+    latest = next((each for each in spoken_of if not each.is_only_an_it), None)
+    if latest and is_someone(latest.noun):
+        text = _THAT_PERSON.sub({"man": "he", "woman": "she"}.get(latest.noun.split()[-1], "they"), text)
     thing = next((each.called_it for each in spoken_of if not is_someone(each.called_it)), "it")
     return _OBJECT.sub(lambda found: found[1] + thing, text)

@@ -29,7 +29,11 @@ def introduced(message: str, sentence: Sentence) -> list[Subject]:
         return [described]
     naming = _NAMING.match(text)
     subject, _ = read_subject(words_of(naming[1] or naming[2]) if naming else [])
-    return [subject] if subject and subject.noun and subject.noun.split()[-1] not in w.TIMES else []
+    return (
+        [subject]
+        if subject and subject.noun and subject.noun.split()[-1] not in w.TIMES | w.PREPOSITIONS
+        else []
+    )
 
 
 def _described(statement: str) -> Subject | None:

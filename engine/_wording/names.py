@@ -14,7 +14,7 @@ _NAMES = (
     (r"\bthe (?:very |most (?=recent))", "the "),
     (r"\b(?:second|next)[- ](?:to[- ])?last\b", "penultimate"),
     (r"\b(?:no one|none)$", "nobody"),
-    (r"^(?:(?:the )?(?:two|both|pair) of them|they (?:both|all|each))$", "they"),
+    (r"^(?:(?:the )?(?:two|both|pair) of them|they (?:both|all|each)|th[eo]se (?:three|four))$", "they"),
     (r"^(?:both|multiple|a (?:couple|pair) of)\b(?! \w+ses| scissors)", "two"),
     (r"^a pair of (?=\w+ses|scissors)", ""),
     (r"^(?:(?:an?|the|that) (?:couple|pair)|(?:the|those|these) two)$", "two people"),

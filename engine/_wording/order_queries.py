@@ -10,6 +10,7 @@ from longwatch.engine._wording.roles import Role, role_of
 from longwatch.engine._wording.subjects import MOVING, PERSON, STILL, Subject
 from longwatch.engine._wording.tagger import Parse
 
+_VACANT = w.word_set("empty free vacant unused gap nobody")
 _HAPPENING = w.word_set("happen happens occur occurs precede precedes place done")
 
 
@@ -48,8 +49,13 @@ def of_an_order(query: Query, kind: str, main: Role, parse: Parse) -> Query:
     # In a choice, one that has no verb of its own shares the other's: "Who left first, he or she?"
     has_a_verb = second.act or second.place or w.COMING.intersection(parse.after("b", "b+"))
     has_left = other.event == "leave" or (query.is_leaving and kind == "which" and not has_a_verb)
+    is_vacancy = kind == "gap" and "between" in parse.tokens and bool(_VACANT.intersection(parse.tokens))
     return replace(
-        query, subjects=(replace(first, is_leaving=query.is_leaving), replace(second, is_leaving=has_left))
+        query,
+        subjects=(
+            replace(first, is_leaving=query.is_leaving or is_vacancy),
+            replace(second, is_leaving=has_left),
+        ),
     )
 
 

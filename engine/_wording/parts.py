@@ -13,14 +13,15 @@ _ANOTHER = re.compile(
     rf"|(?:is|are|was|were|did|do|does) (?:{_WHOEVER})\b)",
     re.IGNORECASE,
 )
+_REMARK = re.compile(r"([^?\n]*[.!] )?(.*)", re.DOTALL)
 _WHAT_TIME = re.compile(r"(at )?what times?\W*", re.IGNORECASE)
 
 
 def parts_of(message: str) -> list[str]:
     """Or else the message as it is."""
-    text = message.strip()
+    remark, text = _REMARK.findall(message.strip())[0]
     if (
-        len(text) > MAX_CHARACTERS
+        len(message) > MAX_CHARACTERS
         or "\n" in text
         or re.search(r"[.!:] ", text)
         or TWO_COUNTS.match(text.lower())
@@ -28,7 +29,7 @@ def parts_of(message: str) -> list[str]:
         return [message]
     parts = [f"{each.rstrip('?')}?" for each in _ANOTHER.split(text)]
     is_split = 1 < len(parts) <= MAX_PARTS and all(map(_stands_alone, parts))
-    return parts if is_split else [message]
+    return [remark + parts[0], *parts[1:]] if is_split else [message]
 
 
 def _stands_alone(part: str) -> bool:

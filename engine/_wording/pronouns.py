@@ -17,6 +17,7 @@ _ITS_BODY = re.compile(
     r"\b(?:(?:its|his|her) (?:fur|feathers|beak|paws?|tail|wings?)|its (?:ears?|eyes?|nose|mouth|tongue))\b"
 )
 _A_PLACED_ONE = re.compile(rf"\bthe ({'|'.join(w.ORDINALS)}) one\b")
+_OF_VISITS = w.word_set("visits arrival arrivals")
 _HE_OR_SHE = ("a man", "a woman")
 _PRESENT = w.word_set("now still currently moment where")
 
@@ -66,7 +67,7 @@ def _as_anyone(subject: Subject, query: Query) -> Subject:
     """No earlier question is needed for "Who was it?", "How many came?" or "the second one"."""
     if query.kind == "neighbour" and "this one" in query.text:
         return replace(PERSON, ordinal=-1)
-    is_plain = query.asks_only_who or query.is_count or "visits" in query.words
+    is_plain = query.asks_only_who or query.is_count or bool(_OF_VISITS.intersection(query.words))
     is_plain |= query.kind == "way" and "it" not in query.words
     return (
         replace(PERSON, extra=subject.place, ordinal=subject.ordinal)

@@ -23,6 +23,7 @@ _OF_ONE_FRAME = {**{past: frame for frame, past in OVER_TIME.items()}, "doings":
 _OF_TIME = w.word_set("long time gap seconds minutes hours soon how")
 _BESIDES_THE_ASKER = re.compile(r"\b(any|some)(one|body)\b.* (behind|besides?|next to|other than) me\b")
 _A_SECOND_ONE = re.compile(r"(is|was) there (ever )?a second person (with|there|in|at)\b(?! an? )")
+_A_SIDE = re.compile(r"(?:is|was) the (left|right)(?:[- ]hand)? \w+")
 _WHO_CAME = re.compile(r"(?<=\w) (?:who|that) (?:came|entered|arrived|walked in|(?:show|turn)ed up)\b")
 _OF_COMPANY = re.compile(
     r"(?P<be>is|was) (?:s?he|the (?:(?:wo)?man|person|guy|lady)) (?:(?:still|all|\w+ing) )*"
@@ -47,6 +48,8 @@ def query_of(parse: Parse, text: str, when: When | None) -> Query:
     if main.event == "away" and not main.is_named:
         is_parking = re.search(rf"\b{w.PARKING}\b", text)
         main = main._replace(subject=Subject("a car")) if is_parking else of_anyone(main)
+        if side := _A_SIDE.match(text):
+            main = main._replace(subject=main.subject.having(f"on the {side[1]}"))
     is_asked_outright = kind in ("ever", "is", "look") or (kind == "way" and is_yes_no(parse))
     if is_asked_outright and main.is_named and not parse.span("a+") and direction_in(text):
         return replace(

@@ -25,7 +25,8 @@ _GOES_OUT = re.compile(r"\b(go|goes|gone|went) (out|off)\b")
 _RANKED = re.compile(r"^(?:who|that) (?:came(?: in| by)?|arrived|(?:walked|got) in|entered) (\w+)")
 _LAST_BUT_ONE = re.compile(r"\b(?:(?:second|next)[- ](?:to[- ])?last|last but one)\b")
 _IN_VIEW_NOW = re.compile(
-    r"(?:who|that) is (?:(?:t?here|in view|(?:in|at) the \w+) (?:right )?now|currently)|presently"
+    r"(?:who|that) (?:is(?: \w+ing)?|\w+s) (?:t?here|in view|(?:in|at) the \w+) (?:right )?now"
+    r"|(?:(?:who|that) is )?presently|(?:who|that) is currently"
 )
 _STANDSTILL = re.compile(
     r"\b(?:stop\w* (?:walking|moving|driving)|st(?:and|ood|ay)\w* still"
@@ -70,6 +71,8 @@ def role_of(parse: Parse, tag: str) -> Role:
         return role._replace(is_shown=False)
     clause = parse.tokens if tag == "a" else parse.after("a", "a+", "a!")
     if act and w.BE.intersection(clause) and is_passive(act):
+        if parse.kind == "ever" and subject and re.fullmatch(f"{w.REMOVED}|taken off", " ".join(act)):
+            return Role(replace(role.subject, ordinal=-1), "leave")
         undergone = undergoing(role.subject, act) if parse.kind == "ever" or act == ["moved"] else None
         return role._replace(subject=undergone or role.subject, is_shown=bool(undergone), is_plain=False)
     # In "What had he in his hand?" the place is what is asked about, and doesn't say who he is.
@@ -173,7 +176,7 @@ def _user_of(thing: Subject, parse: Parse) -> Subject | None:
     rest = parse.tokens[max(at for at, tag in enumerate(parse.tags) if tag == "a") + 1 :]
     said = " ".join(word for word in rest if word not in w.BE | w.FILLERS)
     is_parking = re.search(rf"\b{w.PARKING}$", thing.noun)
-    is_a_place = is_parking or re.search(rf"\b({w.PLACE}|table)$", thing.noun)
+    is_a_place = is_parking or re.search(rf"\b({w.PLACE}|table|scene)$", thing.noun)
     is_in_use = re.match(r"(in use|being used|occupied)\b" + r"|taken\b" * bool(is_a_place), said)
     if not is_in_use or parse.kind not in ("is", "ever", "when", "long", "times"):
         return None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from longwatch.engine._wording.words import CLOTHES, rewritten
+from longwatch.engine._wording.words import CLOTHES, PLACES, rewritten
 
 _SHORT_FORMS = {
     "what": "wat wot wht wut", "when": "wen whn", "where": "wher", "which": "wich", "how": "hw",
@@ -38,6 +38,16 @@ _CONTRACTIONS = (
     (r"\b(?:that|this) lot\b", "the people"),
     (r"\b(what happened in th(?:e|is|at)) (?:cartoon|film|movie|show)\b[^?]*", r"\1 video"),
     (r"\bmy (?:(?:poor|old|dear|sweet|darling|silly) )+(?=\w)", "my "),
+    *((rf"\b(?:the )?(visitor|person|customer|guest) (?:number |no\. ?|#)(?:{word}|{at + 1})\b",
+       rf"the {PLACES[at]} \1")
+      for at, word in enumerate(("one", "two", "three", "four", "five", "six"))),
+    (r"\bin the middle of the night\b", "during the night"),
+    (r"\b(?:up )?on (?:its|his|her) (?:back|hind) (?:legs|feet|paws)\b", "up"),
+    (r"\b(?:pedestrian|passer-?by)(?= (?:wearing|in (?:an?|the) (?!road|street)))", "person"),
+    (r"\b(those|these) 2\b", r"\1 two"),
+    (r"(?<=\ws) (?:detected|observed|recorded|captured)(?=\W*$)", ""),
+    (r"\b(have|had|wear(?:ing)?) (?:any|some)thing on (?:his|her|their) head\b", r"\1 a hat"),
+    (r"\b(?:begin|start) to (?=enter|come|appear)", ""),
     (r"\byou c\b", "you see"),
     (r"\bw/ ?", "with "),
     (r"\b(is|was|are|were|has|anyone|anybody) their\b(?=\W*$| an?y?\b| some| now| been)", r"\1 there"),

@@ -27,6 +27,7 @@ WRITTEN = word_set("word words number letter text")  # before what is written
 ANYONE = word_set(
     "anyone anybody someone somebody nobody no-one everyone everybody people person persons visitor "
     "visitors guest guests customer customers stranger strangers intruder intruders human humans visit "
+    "client clients patron patrons attendee attendees "
     "visits shopper shoppers staff caller callers arrival arrivals thief burglar culprit suspect i me we us"
 )
 PRONOUNS = {

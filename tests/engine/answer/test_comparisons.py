@@ -68,7 +68,7 @@ def room(staged):
             "\n- 0:07: A woman wearing a coat.\n- 0:51: A woman wearing a coat.",
         ),
         (["Did the same man come twice?"], "There was just one visit. I saw the man from 0:23 to 0:44."),
-        (["Is there a dog? Is there a cat?"], "No, I see no dog now.\nYes, I see a cat now."),
+        (["I was out. Is there a dog? Is there a cat?"], "No, I see no dog now.\nYes, I see a cat now."),
         (["Did a dog come and did the van come?", "When did it leave?"], "Last in view at 1:06."),
         (["How many men and how many women came?"], "I counted 2 women and 1 man."),
     ],

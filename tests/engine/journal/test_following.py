@@ -164,6 +164,11 @@ def test_the_one_on_a_side_is_looked_at_alone_and_stays_who_is_meant(watching, m
     assert seen == [[colour], [colour]]
 
 
+def test_being_close_to_the_camera_is_timed_by_the_box(watching):
+    stream = watching(12, growth=3, red=walking(0, 11, 0.4, 0.4, top=0.1))
+    assert stream.ask("When did the person come close to the camera?").text == "At 0:08."
+
+
 def test_one_who_grows_is_coming_closer(watching):
     stream = watching(12, growth=2, red=walking(0, 11, 0.6, 0.2))
     assert stream.ask("Is the person coming closer?").text.startswith("Yes. Towards the camera")

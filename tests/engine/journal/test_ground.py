@@ -53,6 +53,12 @@ def garden(journaling, monkeypatch):
         ("Was anyone on the grass at 0:07?", "Yes, I saw a person on the grass at 0:07."),
         ("How many people were on the grass at 0:07?", "1 person on the grass at 0:07."),
         ("Were two people on the grass at 0:07?", "No, I saw fewer than two people on the grass at 0:07."),
+        (
+            "Was anyone on the grass on the left at 0:07?",
+            "No, I saw nobody on the grass on the left at 0:07.",
+        ),
+        ("Is anyone on the right?", "Yes, I see a person on the right now."),
+        ("Was anyone in the foreground?", "Yes, from 0:05 to 0:09."),
         ("Did anybody cut across the lawn between 0:04 and 0:08?", "Yes, from 0:05 to 0:09."),
     ],
 )
