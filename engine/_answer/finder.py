@@ -21,9 +21,9 @@ from longwatch.engine._journal import (
     individuals,
     kind_of,
     movements,
-    on_a_ground,
     spots,
     standstills,
+    whereabouts_in,
 )
 from longwatch.engine._wording import ANIMAL, CLOSE, MOVING, PERSON, STILL, Query, Subject
 
@@ -44,7 +44,7 @@ class Finder:
     def search(self, subject: Subject, least_odds: float = 0) -> Search:
         """A later call for the same subject goes on with the same search."""
         if (key := (subject, least_odds)) not in self._searches:
-            search = ActSearch if subject.act or on_a_ground(subject.thing) else Search
+            search = ActSearch if subject.act or whereabouts_in(subject.thing) else Search
             self._searches[key] = search(self._looker, subject.thing, *self._query.when, least_odds)
         return self._searches[key]
 
@@ -60,9 +60,8 @@ class Finder:
             return sorted((each for each in gone if each.end < newest), key=lambda each: each.end)[-1:]
         if near is None and place is not None and place not in (0, -1):
             everyone = yield from self.visits(replace(subject, ordinal=None))
-            return (yield from self.apart(everyone, subject, enough=place + 1 if place > 0 else math.inf))[
-                place:
-            ][:1]
+            enough = place + 1 if place > 0 else math.inf
+            return subject.among((yield from self.apart(everyone, subject, enough)))
         visits = yield from self.visits(subject, limit)
         if not visits or (near is None and place is None):
             return visits
@@ -85,7 +84,7 @@ class Finder:
             found = yield from self._by_following(
                 replace(subject, act="", ordinal=None, near=None), subject.act
             )
-            return found if subject.ordinal is None else found[subject.ordinal :][:1]
+            return subject.among(found)
         visits = yield from _meant(self.search(subject), subject, limit)
         # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
         is_granted = self._query.kind != "ever" and DESCRIBED_PERSON.match(subject.thing)
@@ -111,7 +110,7 @@ class Finder:
                 if close_up and (yield from check(looker, close_up, subject.thing)) >= FIRST_YES:
                     found.append(visit._replace(best=keyframe))
                     break
-        return found if subject.ordinal is None else found[subject.ordinal :][:1]
+        return subject.among(found)
 
     def _by_following(self, doer: Subject, act: str) -> Steps[list[Visit]]:
         visits, found = (yield from self.visits(doer)), []
@@ -146,4 +145,4 @@ def _meant(search: Search, subject: Subject, limit: float) -> Steps[list[Visit]]
         return (yield from search.visits(limit))
     if place in (0, -1):
         return (yield from search.visits(only="first" if place == 0 else "last"))
-    return (yield from search.visits())[place : place + 1]
+    return subject.among((yield from search.visits()))

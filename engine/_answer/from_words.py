@@ -118,9 +118,8 @@ class _Finder:
         can_deny = self._can_deny(request, bool(hits))
         nearer = yield from self._by_meaning(request, when, partly, NEAR if can_deny else VERY_NEAR)
         if not (nearer or partly) and request.asks == "when" and request.is_of_a_terminal:
-            partly = [
-                Hit.of(each) for each in self.contents.commands[-1:]
-            ]  # it was described, and not quoted
+            # It was described, and not quoted.
+            partly = [Hit.of(each) for each in self.contents.commands[-1:]]
         return _Found(request, when, [], missing, nearer or partly) if can_deny or nearer else None
 
     def _by_meaning(

@@ -57,7 +57,7 @@ def _spans(reply: Reply) -> Steps[list[Visit]]:
         gaps = absences(reply, visits)
         if "between" in query.words:
             gaps = [each for each in gaps if visits and visits[0].start < each.start < visits[-1].end]
-        return gaps if subject.ordinal is None else gaps[subject.ordinal :][:1]
+        return subject.among(gaps)
     visits = yield from reply.visits(subject)
     stays = visits if subject.is_one_visitor else (yield from reply.finder.apart(visits, subject))
     return [each.within(*query.when) for each in stays]

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from longwatch.engine._answer.appearance import is_of_lasting_looks
+from longwatch.engine._answer.frame_counts import number_in, share_of_everyone
 from longwatch.engine._answer.looks import look
-from longwatch.engine._answer.numbers import number_in, share_of_everyone
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._answer.view import tell_view
 from longwatch.engine._base import Evidence, Steps

@@ -37,8 +37,8 @@ class Phrases:
         return f"I saw {_none(subject)} {listed([self.stays([gap]) for gap in gaps])}."
 
     def not_seen(self, subject: Subject, when: When) -> str:
-        if subject.ordinal is not None and subject.ordinal > 0:
-            return f"I saw no {PLACES[subject.ordinal]} {subject.bare}{self._period(when)}."
+        if subject.ordinal not in (None, 0, -1):
+            return f"I saw no {self.name(subject).removeprefix('the ')}{self._period(when)}."
         return f"I saw {_none(subject)}{self._period(when)}."
 
     def stays(self, visits: Sequence[Visit]) -> str:

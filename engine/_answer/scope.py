@@ -9,22 +9,22 @@ from longwatch.engine._answer.answerers import answer_by_kind
 from longwatch.engine._answer.decoding import answer_from_memory, check_question
 from longwatch.engine._answer.from_words import answer_from_words
 from longwatch.engine._answer.reply import NotServedError, Reply
-from longwatch.engine._base import Evidence, FinishReason, Steps
+from longwatch.engine._answer.several import answer_parts, served_parts
+from longwatch.engine._base import FinishReason, Steps
 from longwatch.engine._journal import Journal
-from longwatch.engine._reading import MAX_EVIDENCE, Question
+from longwatch.engine._reading import Question
 from longwatch.engine._wording import (
     Clock,
+    Kind,
     NoWallClockError,
     Query,
     Sentence,
     When,
     asking_sentence,
-    parts_of,
     understand,
 )
 
 UNIX_TIME = 1e9  # a stream's seconds that are this high can only be Unix time
-ASK_IT_ALONE = "Ask me the rest on its own."
 NO_WALL_CLOCK = "I can't say: this video has no time of day. Give a time in it, such as 0:48."
 
 
@@ -47,48 +47,10 @@ def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> S
     clock = _clock(journal)
     if (yield from answer_from_words(journal, question, clock, draft)):
         return
-    if parts := _served_parts(question, clock):
-        yield from _in_parts(journal, question, parts, clock, draft)
+    if parts := served_parts(question, clock):
+        yield from answer_parts(question, parts, draft, lambda part: _as_one(journal, part, clock, draft))
     else:
         yield from _as_one(journal, question, clock, draft)
-
-
-def _served_parts(question: Question, clock: Clock) -> list[str]:
-    """Of a message that asks several things. Empty if the KV memory is needed, which takes it whole."""
-    parts, history = parts_of(question.text), list(question.history)
-    if len(parts) == 1 or question.prefill:
-        return []
-    for part in parts:
-        try:
-            if understand(part, history, clock).kind == "open":
-                return []
-        except NoWallClockError:
-            return []
-        history.append((part, ""))
-    return parts
-
-
-def _in_parts(
-    journal: Journal, question: Question, parts: list[str], clock: Clock, draft: AnswerDraft
-) -> Steps[None]:
-    """A line for each, with the earlier ones as its history."""
-    history, evidence = list(question.history), dict[int, Evidence]()
-    for part in parts:
-        draft.write("\n" * bool(draft.pieces))
-        if draft.is_full:
-            draft.is_cut_short = True
-            break
-        before = len(draft.text)
-        try:
-            yield from _as_one(journal, replace(question, text=part, history=tuple(history)), clock, draft)
-        except NotServedError:
-            if not draft.pieces:
-                raise
-            draft.write(ASK_IT_ALONE)
-        history.append((part, draft.text[before:].strip()))
-        evidence |= {each.moment_id: each for each in draft.evidence}
-    cited = list(evidence.values())[:MAX_EVIDENCE]
-    draft.evidence = tuple(replace(each, weight=1 / len(cited)) for each in cited)
 
 
 def _as_one(journal: Journal, question: Question, clock: Clock, draft: AnswerDraft) -> Steps[None]:
@@ -118,9 +80,12 @@ def _as_one(journal: Journal, question: Question, clock: Clock, draft: AnswerDra
 def _scoped(query: Query, question: Question) -> Query:
     """The caller's arguments win over the question's words."""
     is_presence = query.is_presence or query.asks_if_empty or query.kind == "ever"
+    if question.scope == "now" and query.kind == "more":
+        return replace(query, when=When(), is_of_one_frame=True)
     if question.scope == "now":
+        is_kept = is_presence or query.is_of_everyone or query.amount is not None
         return replace(
-            query, kind="now", when=When(), is_presence=is_presence, subjects=query.subjects[:is_presence]
+            query, kind="now", when=When(), is_presence=is_presence, subjects=query.subjects[:is_kept]
         )
     if question.since is not None or question.until is not None:
         since = -math.inf if question.since is None else question.since
@@ -128,10 +93,13 @@ def _scoped(query: Query, question: Question) -> Query:
         query = replace(query, when=When(since, until), unknown_time="")
     elif question.scope == "auto" or query.kind == "at":
         return query
+    if query.kind == "more":
+        return replace(query, is_of_one_frame=query.when.is_point)
     if query.when.is_point:
         return replace(query, kind="at", is_presence=is_presence, subjects=query.subjects[:1])
     if query.kind in ("now", "at"):
-        return replace(query, kind="ever" if is_presence else "detail" if query.subjects else "open")
+        looked: Kind = "most" if query.amount else "detail" if query.subjects else "open"
+        return replace(query, kind="ever" if is_presence else looked)
     return query
 
 

@@ -38,8 +38,8 @@ def ever(reply: Reply) -> Steps[None]:
     visits = yield from reply.visits(subject, limit=1 if is_any_visit else math.inf)
     if _is_of_a_change(reply) and [each[:2] for each in visits] == [reply.say.watched]:
         yield from _joined_or_left(reply, visits)
-    elif not (counted := counted_of(reply, visits)):
-        none_of(reply, visits, "No. ")
+    elif not (counted := those_that_count(reply, visits)):
+        say_none_counts(reply, visits, "No. ")
     elif query.is_leaving:
         reply.write(f"Yes. {say.departures(subject, counted)}")
     else:
@@ -76,8 +76,8 @@ def _joined_or_left(reply: Reply, visits: list[Visit]) -> Steps[None]:
 def when(reply: Reply) -> Steps[None]:
     is_leaving = reply.query.is_leaving
     visits = yield from reply.visits(reply.query.subjects[0])
-    if not (counted := counted_of(reply, visits)):
-        none_of(reply, visits, "")
+    if not (counted := those_that_count(reply, visits)):
+        say_none_counts(reply, visits, "")
     elif reply.has_form:
         times = [visit.end if is_leaving else visit.start for visit in counted]
         reply.choose(
@@ -101,7 +101,7 @@ def duration(reply: Reply) -> Steps[None]:
             reply.say.lengths([visit.within(*reply.query.when) for visit in visits]) + reply.blind_spots()
         )
     else:
-        none_of(reply, visits, "")
+        say_none_counts(reply, visits, "")
 
 
 def describe(reply: Reply) -> Steps[None]:
@@ -188,7 +188,7 @@ def unsure(reply: Reply) -> Steps[None]:
         reply.not_seen(subject)
 
 
-def counted_of(reply: Reply, visits: list[Visit]) -> list[Visit]:
+def those_that_count(reply: Reply, visits: list[Visit]) -> list[Visit]:
     """A thing that was there all along neither came nor left in the period."""
     since, until = reply.query.when
     if reply.query.is_leaving:
@@ -198,7 +198,7 @@ def counted_of(reply: Reply, visits: list[Visit]) -> list[Visit]:
     return [visit for visit in visits if visit.start >= since or not reply.query.is_coming]
 
 
-def none_of(reply: Reply, visits: list[Visit], lead: str) -> None:
+def say_none_counts(reply: Reply, visits: list[Visit], lead: str) -> None:
     if not visits:
         reply.not_seen(reply.query.subjects[0], lead)
     elif reply.query.is_leaving and reply.say.is_ongoing(visits[-1]):

@@ -22,7 +22,6 @@ from longwatch.engine._journal.events import (
     most_different,
 )
 from longwatch.engine._journal.following import MAX_TOGETHER
-from longwatch.engine._journal.ground import on_a_ground
 from longwatch.engine._journal.index import Index, load_index
 from longwatch.engine._journal.individuals import individuals
 from longwatch.engine._journal.journal import Gap, Glimpse, Journal
@@ -44,3 +43,4 @@ from longwatch.engine._journal.search import (
 from longwatch.engine._journal.spotting import LIKELY, spots
 from longwatch.engine._journal.standstills import standstills
 from longwatch.engine._journal.traits import OTHER_SEX, head_of, takes_reading
+from longwatch.engine._journal.whereabouts import whereabouts_in

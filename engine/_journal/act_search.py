@@ -8,12 +8,12 @@ from torch import Tensor
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.close_ups import close_up_of
-from longwatch.engine._journal.ground import on_a_ground
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import referees_odds
 from longwatch.engine._journal.search import DOUBTED_ODDS, PATIENCE, WORSE_MATCH, Search
 from longwatch.engine._journal.traits import takes_reading
+from longwatch.engine._journal.whereabouts import whereabouts_in
 
 # Of its clearest frame's log-odds: for it to be found again, and to go on in the next frames.
 AGAIN_SHARE, ONGOING_SHARE = 1 / 2, 1 / 3
@@ -26,7 +26,7 @@ class ActSearch(Search):
         super().__init__(looker, thing, since, until, least_odds)
         self._anyone = None  # an act doesn't last for its doer's whole stay
         self._clearest = -math.inf  # log-odds
-        self._is_refereed = looker.referee is not None and not (takes_reading(thing) or on_a_ground(thing))
+        self._is_refereed = looker.referee is not None and not (takes_reading(thing) or whereabouts_in(thing))
         self._denied: list[int] = []  # places
 
     @property

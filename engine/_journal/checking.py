@@ -7,7 +7,6 @@ from longwatch.engine._journal.agreement import agreement, odds_of_trait
 from longwatch.engine._journal.close_ups import best_region, close_up_of, enlarged, largest
 from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.detectors_say import HOPELESS, SURE, detectors_say
-from longwatch.engine._journal.ground import odds_of_ground, on_a_ground
 from longwatch.engine._journal.index import surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
@@ -27,6 +26,7 @@ from longwatch.engine._journal.traits import (
     takes_reading,
     trait_of,
 )
+from longwatch.engine._journal.whereabouts import odds_of_whereabouts, whereabouts_in
 
 MAX_PLACED = 12  # of those in one frame
 
@@ -69,7 +69,7 @@ def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
 
 
 def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
-    if (placed := (yield from _on_its_ground(looker, keyframe, thing))) is not None:
+    if (placed := (yield from _in_its_place(looker, keyframe, thing))) is not None:
         return placed
     if trait := trait_of(thing):
         return (yield from _with_a_trait(looker, keyframe, thing, trait))
@@ -85,15 +85,17 @@ def _judge(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     return verdict
 
 
-def odds_on_a_ground(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[list[float]]:
+def odds_in_place(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[list[float]]:
     """Of "a man on the lawn", for each one that the detector sees, likeliest first."""
-    if (placed := on_a_ground(thing)) is None:
+    if (placed := whereabouts_in(thing)) is None:
         return []
     (one, grounds), kind, odds = placed, kind_of(head_of(thing)), []
     for spot in largest((yield from spots(looker.journal.index, keyframe, kind, LIKELY)) or [], MAX_PLACED):
         own = math.inf
         for ground in grounds:
-            own = min(own, (yield from odds_of_ground(looker, keyframe, spot, ground))) if own > 0 else own
+            own = (
+                min(own, (yield from odds_of_whereabouts(looker, keyframe, spot, ground))) if own > 0 else own
+            )
         if own > 0 and not (head_of(one) == one and (exact := kind_of(one)) and exact.is_exact):
             own = min(
                 own, (yield from check(looker, (yield from enlarged(looker, keyframe, spot, one)), one))
@@ -102,10 +104,10 @@ def odds_on_a_ground(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[li
     return sorted(odds, reverse=True)
 
 
-def _on_its_ground(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float | None]:
+def _in_its_place(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float | None]:
     """None unless a ground is named, and the detector sees the thing's kind."""
     least = amount[0] if (amount := amount_of(thing)) else 1
-    odds = yield from odds_on_a_ground(looker, keyframe, one_of(thing) or thing)
+    odds = yield from odds_in_place(looker, keyframe, one_of(thing) or thing)
     return None if not odds else odds[least - 1] if least <= len(odds) else HOPELESS
 
 

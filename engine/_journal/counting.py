@@ -1,7 +1,7 @@
 """How many of a thing one keyframe shows."""
 
 from longwatch.engine._base import Steps, singular, with_article
-from longwatch.engine._journal.checking import check, odds_on_a_ground
+from longwatch.engine._journal.checking import check, odds_in_place
 from longwatch.engine._journal.close_ups import MAX_CANDIDATES, enlarged
 from longwatch.engine._journal.detectable import ROLES, kind_of
 from longwatch.engine._journal.keyframe import Keyframe
@@ -32,7 +32,7 @@ def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
 
 def number_like(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[int | None]:
     """Of "a person sitting", say. None unless the detector sees a few to choose among."""
-    if placed := (yield from odds_on_a_ground(looker, keyframe, thing)):
+    if placed := (yield from odds_in_place(looker, keyframe, thing)):
         return sum(odds > 0 for odds in placed)
     found = yield from spots(looker.journal.index, keyframe, kind_of(head_of(thing)))
     if not found or len(found) > MAX_CANDIDATES:

@@ -21,9 +21,8 @@ def individuals(looker: Looker, visit: Visit, thing: str) -> Steps[list[Visit]]:
     if kind is None or not kind.is_exact:
         return [visit]
     keyframes, probed = looker.journal.between(visit.start, visit.end), []
-    newest = [
-        each for each in keyframes[-1:] if each is looker.journal.keyframes[-1]
-    ]  # for who has just come
+    # For whoever has just come.
+    newest = [each for each in keyframes[-1:] if each is looker.journal.keyframes[-1]]
     for probe in dict.fromkeys(_probes(keyframes, visit) + newest):
         probed.append((yield from places(index, probe, kind, PLAIN)))
     if not 1 < max(map(len, probed), default=0) <= MAX_TOGETHER:

@@ -56,9 +56,8 @@ def approach(looker: Looker, visit: Visit, thing: str) -> Steps[Direction | None
     """By its size, since one who comes closer to a camera at head height hardly moves up or down."""
     if len(own := (yield from course_during(looker, visit, thing)) or []) < 3:
         return None
-    is_cut_off = any(
-        each.spot.is_at_an_edge for each in own[len(own) // 2 : -1]
-    )  # so only its width can grow
+    # At the picture's edge only its width can grow.
+    is_cut_off = any(each.spot.is_at_an_edge for each in own[len(own) // 2 : -1])
     first, last = own[0].keyframe.start, own[-1].keyframe.start
 
     def size_near(time: float) -> float:

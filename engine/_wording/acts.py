@@ -45,6 +45,7 @@ _SHOWN_ALONE = re.compile(
 )
 _STATE_AFTER = {"opening": "open", "closing": "closed", "shutting": "closed"}
 _WORN = rf"(?:an?|the|my|his|her|their) (?:\w+ )?(?:{'|'.join(sorted(w.CLOTHES))})\b"
+_TAKE = "(?:take[sn]?|took)"
 _CUTTING_ACROSS = re.compile(r"(?:start\w* )?cut\w* (?:across|through) the ")
 _MINE = r"(?:his|her|their|my)"
 _POSTURE_AS_A_PLACE = {
@@ -58,7 +59,7 @@ _AS_SEEN = (
     (r"\basleep\b", "sleeping"),
     (r"\b(?:gets?|got) up(?:(?=\W*$| from)| out of .*)", "stand up"),
     (rf"\b(?:puts? on ({_WORN})|puts? ({_WORN}) on(?=\W*$))", r"start wearing \1\2"),
-    (rf"\b(?:(?:takes? off|removes?) ({_WORN})|takes? ({_WORN}) off\b)", r"stop wearing \1\2"),
+    (rf"\b(?:(?:{_TAKE} off|remove[sd]?) ({_WORN})|{_TAKE} ({_WORN}) off\b)", r"stop wearing \1\2"),
     (r"^(?:get|gets|getting|got|ha[sd]|have) (?:into |in )?an? \w*fight\b.*", "fighting"),
     (r" at all$", ""),
     (r"^(?:takes?|took) (?:a while|so long|ages|(?:his|her|their) time)\b.*", "stay"),

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
+from longwatch.engine._base import singular
 from longwatch.engine._wording.clock import LENGTH, NUMBERS, seconds_in
 from longwatch.engine._wording.names import named
 from longwatch.engine._wording.query import Bounds, Measure, Query
+from longwatch.engine._wording.subjects import PERSON
 
 Reader = Callable[[str], Query]  # of a sentence, in its conversation
 
@@ -17,7 +19,7 @@ _RELATION = (
     rf"(?P<most>at most|not? (?:more|longer) than)|(?P<least>at least)|(?P<more>{_MORE})|(?P<less>{_LESS})"
 )
 _BOUND_LENGTH = re.compile(
-    rf" (?:(?:for|of|lasting) )?(?:(?:{_RELATION}) (?P<length>{LENGTH})"
+    rf" (?:(?:for|of|lasting|in) )?(?:(?:{_RELATION}) (?P<length>{LENGTH})"
     rf"|(?P<long>{LENGTH}) or (?:more|longer))"
     r"(?! (?:ago|back|in|into|after|before|later|earlier)\b(?! a row))(?: in a row| straight| at a \w+)?"
 )
@@ -27,10 +29,10 @@ _BOUND_NUMBER = re.compile(
     rf"(?:(?:{_RELATION}|(?P<exactly>exactly|only|just)) )?(?P<number>{_NUMBER}) (?P<rest>[a-z].*?)\W*"
 )
 _TOGETHER = re.compile(r" (?:at (?:once|the same time|one time|any (?:point|time))|together)\b")
-_SHORTEST = re.compile(r"\b(?:(?:shortest|briefest)\b|least(?= (?:amount of )?time))")
-_AVERAGE = re.compile(r",? on average\b|\b(?:average|typical(?:ly)?|usually) ")
+_SHORTEST = re.compile(r"\b(?:(?<!is the )shortest\b|briefest\b|least(?= (?:amount of )?time))")
+_AVERAGE = re.compile(r",? on average\b|\baverage |\b(?:typically|usually) (?=stay|spend|wait)")
 _A_GAP = re.compile(r"\b(?:gap|pause|lull|break|wait|time|stretch)s? (?:in )?between (\w+s|people)\b")
-_A_VISIT = re.compile(r"(?:how long|what|when)\b.*\bvisits?\b(?! (?:of|by|from)\b)")
+_A_VISIT = re.compile(r"(?:how long|what|when)\b.*(?:est|average) (\w+ )?visits?\b(?! (?:of|by|from)\b)")
 _LONGER = r"(?P<way>longer|longest|(?:more|most|less|least) time|shorter|shortest)"
 _WHICH_STAY = re.compile(
     rf"(?:who|which)\b(?P<did>[^,:]*?) (?:for )?(?:the |a )?{_LONGER}[^,:]*[,:] (?P<a>.+) or (?P<b>.+?)\W*"
@@ -42,7 +44,10 @@ _STAYED_LONGER = re.compile(
 )
 _OF_A_STAY = w.STAYING | w.BE | w.PREPOSITIONS | w.HERE | w.word_set("the one of them two person has")
 _OF_COMING = w.COMING | w.PREPOSITIONS | w.HERE
-_THE_SAME = re.compile(r"(?:is|are|was|were|did|has)\b.* the same (\w+)\b(?!')")
+_THE_SAME = re.compile(
+    r"(?:(?:is|are|was|were) (?!.* (?:with|by|near|to) the same).*|(?:did|has) )the same (\w+)"
+    r"(?=\W*$| (?:as|that|who|from|again|each|every|both|or)\b| (?:come|visit|appear|return|show|been)\w*)"
+)
 TWO_COUNTS = re.compile(r"how many (?P<a>\w+) and how many (?P<b>\w+)(?P<rest>.*)")
 _MORE_OF = re.compile(
     r"(?P<verb>are|were|did)(?: there)? (?:more|fewer|less) (?P<a>\w+) (?:than|or) (?:more )?(?P<b>\w+)"
@@ -67,7 +72,7 @@ def _with_a_length(text: str, read: Reader) -> Query | None:
     query, is_yes_no = read(rest), text.split()[0] in w.AUXILIARIES
     if query.kind not in ("now", "ever", "when", "duration", "count", "describe") or len(query.subjects) != 1:
         return None
-    subject = query.subjects[0]
+    subject, is_away = query.subjects[0], query.is_leaving and found[0].startswith(" for")
     if query.kind == "now" or re.match(r"ha(s|ve) (?!any|some|.*\bever\b).* been\b", text):
         subject = replace(subject, ordinal=-1, near=None)
     bounds = _bounds(found, seconds_in(found["length"] or found["long"]))
@@ -75,7 +80,7 @@ def _with_a_length(text: str, read: Reader) -> Query | None:
         query,
         kind="ever" if is_yes_no else query.kind,
         subjects=(subject,),
-        asks_if_empty=query.asks_if_empty or query.is_leaving,  # "Did he leave for over a minute?"
+        asks_if_empty=query.asks_if_empty or is_away,
         measure=Measure(bounds=bounds),
     )
 
@@ -84,17 +89,16 @@ def _with_an_extreme(text: str, read: Reader) -> Query | None:
     is_shortest, is_average = bool(_SHORTEST.search(text)), bool(_AVERAGE.search(text))
     if not (is_shortest or is_average or "longest" in text):
         return None
-    if _A_GAP.search(text) and text.startswith(("what", "how long", "when")):
-        query = replace(
-            read("how long was anyone there"), when=read(text).when, text=text, asks_if_empty=True
-        )
-    elif _A_VISIT.match(text) and "'s" not in text:
-        query = replace(read("how long was anyone there"), when=read(text).when)
+    gap = _A_GAP.search(text) if text.startswith(("what", "how long", "when")) else None
+    if found := gap or _A_VISIT.match(text):
+        visitor = named((found[1] or "people").split())
+        subjects = (visitor if visitor and visitor.noun else PERSON,)
+        query = Query("duration", subjects, read(text).when, text, asks_if_empty=bool(gap))
     else:
         query = read(_AVERAGE.sub("", _SHORTEST.sub("longest", text)).replace("longest time", "most time"))
     if query.kind not in ("when", "duration", "describe") or len(query.subjects) != 1:
         return None
-    if not (is_shortest or is_average or query.measure or _A_GAP.search(text) or _A_VISIT.match(text)):
+    if not (is_shortest or is_average or query.measure or found):
         return None  # "Who has the longest hair?"
     subject = replace(query.subjects[0], ordinal=None, near=None)
     pick = Measure("average" if is_average else "shortest" if is_shortest else "longest")
@@ -105,7 +109,8 @@ def _two_stays(text: str, read: Reader) -> Query | None:
     if not (found := _WHICH_STAY.fullmatch(text) or _STAYED_LONGER.fullmatch(text)):
         return None
     did = found["did"].split()
-    if not _OF_A_STAY.issuperset(did[:2]):  # "Who talked longer?"
+    is_of_time = "time" in found["way"] or not (w.BE | {"the", "one"}).issuperset(did)
+    if not (is_of_time and _OF_A_STAY.issuperset(did[:2])):  # "Who is shorter?", "Who talked longer?"
         return None
     names = [re.sub(rf"^the ({'|'.join(w.ORDINALS)})$", r"the \1 one", found[each]) for each in "ab"]
     first, second = (read(f"how long did {name} stay") for name in names)
@@ -146,14 +151,15 @@ def _two_numbers(text: str, read: Reader) -> Query | None:
         more, fewer = (read(_how_many(found["verb"], found[each] + found["rest"], True)) for each in "ab")
     else:
         return None
-    if not all(each.is_count and each.subjects for each in (more, fewer)):
+    is_of_two_kinds = all(singular(found[each]) != found[each] for each in "ab")
+    if not (is_of_two_kinds and all(each.is_count and each.subjects for each in (more, fewer))):
         return None
     more, fewer = (fewer, more) if re.search(r"\b(fewer|less)\b", text) else (more, fewer)
     return replace(
         more,
         kind="more",
         subjects=(*more.subjects, *fewer.subjects),
-        is_presence=more.kind != "count",
+        is_of_one_frame=more.kind != "count",
         is_yes_no=" than " in text,
     )
 

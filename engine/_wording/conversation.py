@@ -43,7 +43,7 @@ def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query
     """Raises `NoWallClockError` for a time of day on a recording."""
     previous, before = OPEN, ""
     spoken_of: list[Subject] = []
-    turns = [(part, answered) for asked, answered in history[-MAX_TURNS:] for part in parts_of(asked)]
+    turns = [turn for exchange in history[-MAX_TURNS:] for turn in _turns_in(*exchange)]
     for asked, answered in turns[-MAX_TURNS:]:
         with contextlib.suppress(NoWallClockError):
             query, before = _made_whole(asked, before, clock, previous, spoken_of)
@@ -52,6 +52,12 @@ def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query
             near = query.when.since if near is None and query.when.is_point else near
             previous, spoken_of = query, [*_spoken_of(query, answered, near), *spoken_of]
     return _made_whole(message, before, clock, previous, spoken_of)[0]
+
+
+def _turns_in(message: str, answer: str) -> list[Exchange]:
+    """Each of a message's questions has a line of the answer, unless one took a list."""
+    parts, lines = parts_of(message), answer.splitlines()
+    return list(zip(parts, lines if len(lines) == len(parts) else [answer] * len(parts), strict=True))
 
 
 def _made_whole(

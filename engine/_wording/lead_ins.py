@@ -29,6 +29,7 @@ def introduced(message: str, sentence: Sentence) -> list[Subject]:
         return [described]
     naming = _NAMING.match(text)
     subject, _ = read_subject(words_of(naming[1] or naming[2]) if naming else [])
+    subject = subject and replace(subject, is_only_an_it=not w.is_alive(subject.noun))
     return (
         [subject]
         if subject and subject.noun and subject.noun.split()[-1] not in w.TIMES | w.PREPOSITIONS

@@ -29,7 +29,7 @@ def parts_of(message: str) -> list[str]:
         return [message]
     parts = [f"{each.rstrip('?')}?" for each in _ANOTHER.split(text)]
     is_split = 1 < len(parts) <= MAX_PARTS and all(map(_stands_alone, parts))
-    return [remark + parts[0], *parts[1:]] if is_split else [message]
+    return [remark + each for each in parts] if is_split else [message]
 
 
 def _stands_alone(part: str) -> bool:

@@ -74,6 +74,7 @@ class Query:
     asks_for_the_view: bool = False  # with nothing more particular in mind
     is_always: bool = False  # "Was he there the whole time?"
     is_of_everyone: bool = False  # in one frame: "Is everybody sitting?"
+    is_of_one_frame: bool = False  # of "more", which may also be of a period
     measure: Measure | None = None
     amount: Bounds | None = None  # of a count, for a yes
     asks_if_empty: bool = False  # of its subject's absence: "Is the room empty?", "When was the car gone?"

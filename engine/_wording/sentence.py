@@ -23,7 +23,8 @@ _LEAD_IN = re.compile(
 )
 # Nor is what people add in passing.
 _ASIDE = re.compile(
-    r"(?:,? (?:lol|lmao|haha\w*|btw|tho|for the (?:record|log|report)|by any chance|by the way|real quick)"
+    r"(?<=\w)(?:,? (?:lol|lmao|haha\w*|btw|tho|for the (?:record|log|report)|by any chance|by the way"
+    r"|real quick)"
     r"|, (?:bless \w+|(?:do|would) you (?:know|think|reckon|say)|c(?:an|ould) you (?:tell me|say)"
     r"|if you (?:can|know|would)|that you have seen|out of (?:interest|curiosity)|dear))+(?=\W*$)"
 )

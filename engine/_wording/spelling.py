@@ -45,7 +45,7 @@ _CONTRACTIONS = (
     (r"\b(?:up )?on (?:its|his|her) (?:back|hind) (?:legs|feet|paws)\b", "up"),
     (r"\b(?:pedestrian|passer-?by)(?= (?:wearing|in (?:an?|the) (?!road|street)))", "person"),
     (r"\b(those|these) 2\b", r"\1 two"),
-    (r"(?<=\ws) (?:detected|observed|recorded|captured)(?=\W*$)", ""),
+    (r"(?<=\w[^aiu]s) (?:detected|observed|recorded|captured)(?=\W*$)", ""),
     (r"\b(have|had|wear(?:ing)?) (?:any|some)thing on (?:his|her|their) head\b", r"\1 a hat"),
     (r"\b(?:begin|start) to (?=enter|come|appear)", ""),
     (r"\byou c\b", "you see"),

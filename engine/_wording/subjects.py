@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._base import PAIRS, plural, singular, with_article
@@ -11,6 +12,8 @@ MAX_WORDS = 4  # before and including the noun
 _ENDS_A_NAME = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | {","}
 _PLACE = re.compile(r"\b(on|in|under|behind|inside) the .*")
 _IN_A_STORY = w.PREPOSITIONS | w.DEFINITE | w.INDEFINITE
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,12 @@ class Subject:
     def is_one_visitor(self) -> bool:
         """Each visit of a person may be someone else's, but the cat is always the cat."""
         return self.noun.split()[-1] in w.PEOPLE and (self.near is not None or self.ordinal is not None)
+
+    def among(self, visits: list[Item]) -> list[Item]:
+        """The one that its ordinal means, if it has one."""
+        if self.ordinal is None:
+            return visits
+        return [visits[self.ordinal]] if -len(visits) <= self.ordinal < len(visits) else []
 
     def having(self, extra: str) -> "Subject":
         if extra.startswith("that is") and self.extra.startswith("that is"):  # one state at a time

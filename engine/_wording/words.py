@@ -20,7 +20,7 @@ INDEFINITE = word_set("a an any some another no")
 # Before a name, these tell nothing that a picture could check.
 IDLE = word_set(
     "each every either several more other different separate distinct unique individual new next same total "
-    "longest parked neighbours neighbors"
+    "single longest parked neighbours neighbors"
 )
 EVERYONE = word_set("everyone everybody every all")  # the check finds one, not all
 WRITTEN = word_set("word words number letter text")  # before what is written

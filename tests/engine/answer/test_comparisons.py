@@ -2,7 +2,7 @@
 
 import pytest
 
-from longwatch.engine._wording import parts_of
+from longwatch.engine._wording import Clock, parts_of, understand
 from support.staged import chat, watched
 
 SCRIPT = {"a woman": [(7, 19), (51, 60)], "a man": [(23, 44)], "a van": [(64, 66)], "a cat": [(72, 75)]}
@@ -43,6 +43,9 @@ def room(staged):
             "No. The longest was about 14 seconds so far, from 1:01 on.",
         ),
         (["Has the cat been there for over a minute?"], "No. About 3 seconds so far, from 1:12 on."),
+        (["How long was the longest van visit?"], "About 2 seconds, from 1:04 to 1:06."),
+        (["Did anyone leave in less than 10 seconds?"], "Yes. About 9 seconds, from 0:51 to 1:00."),
+        (["When did the second last man leave?"], "I saw no second last man."),
         (["Did a dog stay for more than a minute?"], "No. I saw no dog."),
         (["Was a van there more than 10 seconds ago?"], "Yes, from 1:04 to 1:06."),
         (
@@ -91,6 +94,38 @@ def test_what_is_computed(room, questions, expected):
 )
 def test_one_question_is_not_split(message):
     assert parts_of(message) == [message]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Who is the shortest person?",
+        "Which is longer, the van or the car?",
+        "Are there more people than earlier?",
+        "Are there more red than blue cars?",
+        "When does the postman usually come?",
+        "Did the same person take the parcel?",
+        "Is the dog with the same man?",
+        ":) haha",
+    ],
+)
+def test_like_words_that_compare_no_stays_or_counts(question):
+    query = understand(question, [], Clock(0, 100))
+    assert query.kind not in ("longer", "more", "recognise")
+    assert query.measure is None
+
+
+@pytest.mark.parametrize(
+    ("question", "arguments", "expected"),
+    [
+        ("Were there more women than men?", {"since": 20, "until": 47}, "No. I counted 1 man and 0 women."),
+        ("Are there exactly 2 people?", {"scope": "now"}, "No. I see nobody now."),
+        ("Are there exactly 2 people?", {"since": 0}, "No. Just one at a time."),
+        ("Is everybody sitting?", {"scope": "now"}, "No, I see nobody sitting now."),
+    ],
+)
+def test_the_callers_period_bounds_a_comparison(room, question, arguments, expected):
+    assert room.ask(question, **arguments).text == expected
 
 
 def test_every_part_is_cited_and_the_answer_keeps_its_bound(room):

@@ -29,7 +29,7 @@ DOUBTS = {"grass": 0.3, "roof": 0.3, "paving": -2.0}  # whoever is on a path's v
 FOOT_SHARE, LEAST_REACH, WIDTH_SHARE = 0.25, 0.04, 0.8  # of a box's height, the picture's, a box's width
 
 
-def on_a_ground(thing: str) -> tuple[str, list[str]] | None:
+def whereabouts_in(thing: str) -> tuple[str, list[str]] | None:
     """Such as "a dog", with "left" and "grass", for "a dog on the lawn on the left"."""
     grounds = []
     while found := _ON_A_GROUND.fullmatch(thing):
@@ -38,7 +38,7 @@ def on_a_ground(thing: str) -> tuple[str, list[str]] | None:
     return (thing, grounds) if grounds else None
 
 
-def odds_of_ground(looker: Looker, keyframe: Keyframe, spot: Spot, ground: str) -> Steps[float]:
+def odds_of_whereabouts(looker: Looker, keyframe: Keyframe, spot: Spot, ground: str) -> Steps[float]:
     """From the patch around the foot of its box."""
     if ground not in _LOOKS:
         return PART_WEIGHT * _depth_in(spot, ground)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
-from longwatch.engine._answer.visits import counted_of, none_of
+from longwatch.engine._answer.visits import say_none_counts, those_that_count
 from longwatch.engine._base import Steps, plural
 from longwatch.engine._journal import Keyframe, Visit, kind_of, number_like, number_of, spots
 from longwatch.engine._wording import AMOUNTS, Subject, option_number
@@ -25,7 +25,7 @@ def count(reply: Reply) -> Steps[None]:
         told = reply.say.count(counted, query.is_leaving, reply.finder.is_cut_short)
         reply.write(verdict + told + reply.blind_spots())
     else:
-        none_of(reply, visits, verdict or "None. ")
+        say_none_counts(reply, visits, verdict or "None. ")
 
 
 def more(reply: Reply) -> Steps[None]:
@@ -34,7 +34,7 @@ def more(reply: Reply) -> Steps[None]:
     query, totals = reply.query, []
     keyframe = reply.journal.nearest(min(query.when.until, reply.clock.now))
     for subject in query.subjects:
-        if query.is_presence:
+        if query.is_of_one_frame:
             totals.append((yield from _together(reply, keyframe, subject)) or 0)
             reply.cite([keyframe])
         else:
@@ -43,7 +43,7 @@ def more(reply: Reply) -> Steps[None]:
     ranked = sorted(zip(totals, query.subjects, strict=True), key=lambda each: -each[0])
     verdict = ("Yes. " if totals[0] > totals[1] else "No. ") * query.is_yes_no
     told = " and ".join(f"{total} {each.bare if total == 1 else plural(each.noun)}" for total, each in ranked)
-    reply.write(f"{verdict}I counted {told}.{reply.blind_spots() * (not query.is_presence)}")
+    reply.write(f"{verdict}I counted {told}.{reply.blind_spots() * (not query.is_of_one_frame)}")
 
 
 def most(reply: Reply) -> Steps[None]:
@@ -79,8 +79,8 @@ def _tally(reply: Reply, subject: Subject) -> Steps[tuple[list[Visit], list[Visi
     """All visits, those that count and, if things are counted and not times, how many made up each."""
     visits = yield from reply.visits(subject := replace(subject, ordinal=None, near=None))
     if not (reply.query.is_count and subject.noun.startswith(("a ", "an "))):  # "smoke" has no number
-        return visits, counted_of(reply, visits), []
-    counted = counted_of(reply, (yield from reply.finder.apart(visits, subject)))
+        return visits, those_that_count(reply, visits), []
+    counted = those_that_count(reply, (yield from reply.finder.apart(visits, subject)))
     numbers = [1] * len(counted)
     for at, visit in enumerate(counted):
         if visit in visits and len(counted) <= MAX_LISTED:  # and so not told apart

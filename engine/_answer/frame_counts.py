@@ -2,7 +2,7 @@
 
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._base import Steps, plural
-from longwatch.engine._journal import Keyframe, kind_of, number_like, number_of, on_a_ground, spots
+from longwatch.engine._journal import Keyframe, kind_of, number_like, number_of, spots, whereabouts_in
 
 FEW = 3  # of what the detector doesn't know; the model counts more of them better in its own words
 
@@ -15,7 +15,7 @@ def number_in(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
     subject, kind = query.subjects[0], kind_of(query.subjects[0].noun)
     is_detected = bool((yield from spots(reply.journal.index, keyframe, kind)))
     told, number = subject.thing.removeprefix(subject.noun), None
-    if subject.unplaced.thing != subject.noun or (is_detected and on_a_ground(subject.thing)):
+    if subject.unplaced.thing != subject.noun or (is_detected and whereabouts_in(subject.thing)):
         number = yield from number_like(reply.looker, keyframe, subject.thing)
     elif is_detected or (reply.is_plainly_asked and subject.noun.startswith(("a ", "an "))):
         number = yield from number_of(reply.looker, keyframe, plural(subject.noun))
