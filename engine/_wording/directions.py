@@ -44,6 +44,7 @@ _WHOLE = (
     r"(?: of th(?:e|at|is) (?!night|day|morning|afternoon|evening|video|clip|recording)(?:\w+ ){0,2}\w+)?"
 )
 _ENDING = r"(?=\W*$| (?:at|now|right now|yet|when|before|after)\b)"  # and not "on the left shelf"
+_BY_A_THING = re.compile(r"\b(?:near|by|at|beside) the \w+ on the (?:left|right)\b")
 _PARTS = {
     "in the middle": rf"in(?:to)? the (?:middle|cent(?:re|er)){_WHOLE}{_ENDING}",
     "in the foreground": r"in the (?:front row|foreground)\b",
@@ -70,6 +71,8 @@ def direction_in(text: str) -> str | None:
 
 def part_in(said: str) -> str | None:
     """Of the picture, that someone is said to be in."""
+    if _BY_A_THING.search(said):  # which is what is on the left
+        return None
     return next((part for part, words in _PARTS.items() if re.search(rf"\b{words}", said)), None)
 
 

@@ -29,6 +29,7 @@ def at(hour, minute=0):
         ("Was there a second person with the courier at 0:40?", "at", ["two people"]),
         ("When did the dog stick its nose right up to the lens?", "when", ["a dog close to the camera"]),
         ("Did anyone walk on the grass near the camera?", "ever", ["a person on the grass"]),
+        ("Was anyone near the door on the left at 0:02?", "at", ["a person"]),
         ("How many people sat in the back row?", "count", ["a person in the background"]),
         ("Did anyone come in the middle of the night?", "ever", ["a person"]),
         ("Did the dog stand on its back legs?", "ever", ["a dog standing"]),
