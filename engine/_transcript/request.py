@@ -11,6 +11,7 @@ from longwatch.engine._transcript.words import PLACES, words_in
 _IDIOMS = re.compile(
     r"(?i) in total\b| screen time\b"
     r"| (?:red|green|blue|yellow|white|black)(?= (?:text|output|writing|window)\b)"
+    r"|(?<=he) spend(?= (?:at|in|by) )"
     r"| in(?:to)? th(?:e|at) (?:black |dark )?window\b"
 )
 _LARGE_WRITING = re.compile(r"(?i)\b(?:big|large|bold)(?:g?est)? (?:writing|text|letters|words)\b")

@@ -66,7 +66,7 @@ MENTIONING = re.compile(r"\b(?:mention\w*|(?:talk\w*|sp(?:eak|oke)) about|discus
 READING = re.compile(
     r"\b(?:slides?|screen|terminal|console|commands?|titles?|head(?:ing|line)s?|written|writ(?:e|ing)|wrote"
     r"|text|words?|read|typed|printed|message|output|listing|agenda|presentation|lecture|topics?|bullets?"
-    r"|anything about|cover(?:s|ed)?|c[oa]mes? up|says?|used?)\b"
+    r"|anything about|cover(?:s|ed)?|c[oa]mes? up(?! to)|says?|used?)\b"
 )
 LOOKING = re.compile(
     r"\b(?:wear\w*|colou?rs?|looks? like|hold(?:ing|s)|carr(?:y|ying|ied)|doing|hair|face|glasses|photo\w?"

@@ -121,8 +121,8 @@ def test_small_people_are_counted_and_a_small_van_is_seen_up_close(real_engine):
     campus = pictures("campus.mp4")
     with real_engine.open_stream() as stream:
         stream.add_frames([(campus[0], 0), (campus[40], 5)])
-        assert stream.ask("How many people are there?").text == "2 people now."
-        assert stream.ask("How many people were there at 0:00?").text == "3 people at 0:00."
+        assert stream.ask("How many people are there?").text == "2 people in view now."
+        assert stream.ask("How many people were there at 0:00?").text == "3 people in view at 0:00."
         assert "white" in stream.ask("What colour is the van?").text
         assert [len(stream.find(f"{number} people")) for number in ("three", "four")] == [1, 0]
         assert stream.find("a person lying on the grass") == []

@@ -309,7 +309,8 @@ def test_questions_about_camera_footage_are_left_to_the_pictures(journal):
     # These ask about the screen, so slides answer them if there are any.
     of_screens = {"How long does the title stay up?", "What was on screen at the ten second mark?"}
     of_screens |= {"How long was the title on screen?", "What was on screen at 0:08?"}
-    of_screens |= {"How long did it stay on screen?"}
+    of_screens |= {"How long did it stay on screen?", "Total time the box was on screen?"}
+    of_screens |= {"What word was showing at 0:08?", "Headcount at 0:41?"}  # a slide gives "Staff: 4"
     quoted = {each for each in questions if ask(journal, each)}
     assert quoted == (of_screens if journal.transcript.pages else set())
 
