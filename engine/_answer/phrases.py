@@ -20,6 +20,9 @@ class Phrases:
     def is_ongoing(self, visit: Visit) -> bool:
         return visit.end >= self._seen_until
 
+    def is_all_along(self, visits: Sequence[Visit]) -> bool:
+        return [each[:2] for each in visits] == [self.watched]
+
     def presence(self, subject: Subject, is_present: bool, when: str, is_yes_no: bool) -> str:
         verb = "see" if when == "now" else "saw"
         if is_present:

@@ -1,6 +1,7 @@
 """How many came, how often, and how many there were at once."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._answer.visits import say_none_counts, those_that_count
@@ -11,10 +12,20 @@ from longwatch.engine._wording import AMOUNTS, Subject, option_number
 CROWD_PROBES = 8  # frames; each takes a detection
 
 
+class _Tally(NamedTuple):
+    visits: list[Visit]
+    counted: list[Visit]
+    numbers: list[int]  # how many made up each that is counted; empty if times are counted, and not things
+
+    @property
+    def total(self) -> int:
+        return sum(self.numbers or [len(self.counted)])
+
+
 def count(reply: Reply) -> Steps[None]:
     query = reply.query
-    visits, counted, numbers = yield from _tally(reply, query.subjects[0])
-    total = sum(numbers or [len(counted)])
+    tally = yield from _tally(reply, query.subjects[0])
+    (visits, counted, numbers), total = tally, tally.total
     # A yes is to "anyone else?" or "again?".
     verdict = query.verdict(total) or ("Yes. " if total > 1 else "No. ") * query.is_yes_no
     if reply.has_form:
@@ -38,8 +49,7 @@ def more(reply: Reply) -> Steps[None]:
             totals.append((yield from _together(reply, keyframe, subject)) or 0)
             reply.cite([keyframe])
         else:
-            _, counted, numbers = yield from _tally(reply, subject)
-            totals.append(sum(numbers or [len(counted)]))
+            totals.append((yield from _tally(reply, subject)).total)
     ranked = sorted(zip(totals, query.subjects, strict=True), key=lambda each: -each[0])
     verdict = ("Yes. " if totals[0] > totals[1] else "No. ") * query.is_yes_no
     told = " and ".join(f"{total} {each.bare if total == 1 else plural(each.noun)}" for total, each in ranked)
@@ -75,17 +85,16 @@ def _most_crowded(reply: Reply, visit: Visit, subject: Subject) -> Steps[Keyfram
     return max(sizes, key=sizes.__getitem__)
 
 
-def _tally(reply: Reply, subject: Subject) -> Steps[tuple[list[Visit], list[Visit], list[int]]]:
-    """All visits, those that count and, if things are counted and not times, how many made up each."""
+def _tally(reply: Reply, subject: Subject) -> Steps[_Tally]:
     visits = yield from reply.visits(subject := replace(subject, ordinal=None, near=None))
     if not (reply.query.is_count and subject.noun.startswith(("a ", "an "))):  # "smoke" has no number
-        return visits, those_that_count(reply, visits), []
+        return _Tally(visits, those_that_count(reply, visits), [])
     counted = those_that_count(reply, (yield from reply.finder.apart(visits, subject)))
     numbers = [1] * len(counted)
     for at, visit in enumerate(counted):
         if visit in visits and len(counted) <= MAX_LISTED:  # and so not told apart
             numbers[at] = (yield from _together(reply, visit.best, subject)) or 1
-    return visits, counted, numbers
+    return _Tally(visits, counted, numbers)
 
 
 def _together(reply: Reply, keyframe: Keyframe, subject: Subject) -> Steps[int | None]:

@@ -17,7 +17,7 @@ from longwatch.engine._journal import (
     most_different,
     number_of,
 )
-from longwatch.engine._wording import PERSON, Subject, When
+from longwatch.engine._wording import PERSON, When
 
 JOINING = re.compile(r"\b((c[oa]m|walk)\w* in(to|side)?|arriv\w+|enter\w*|join\w*|else)\b")
 WHO_IS_MEANT = (
@@ -36,7 +36,7 @@ def ever(reply: Reply) -> Steps[None]:
         or (query.is_coming and query.when.since > reply.clock.first)
     )
     visits = yield from reply.visits(subject, limit=1 if is_any_visit else math.inf)
-    if _is_of_a_change(reply) and [each[:2] for each in visits] == [reply.say.watched]:
+    if _is_of_a_change(reply) and say.is_all_along(visits):
         yield from _joined_or_left(reply, visits)
     elif not (counted := those_that_count(reply, visits)):
         say_none_counts(reply, visits, "No. ")
@@ -144,7 +144,8 @@ def doings(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     subject = reply.query.subjects[0]
     if subject.noun in ("a pet", "an animal"):  # a caption says which
-        yield from recap(reply) if (yield from _is_there_all_along(reply, subject)) else describe(reply)
+        is_all_along = reply.say.is_all_along((yield from reply.finder.visits(subject)))
+        yield from recap(reply) if is_all_along else describe(reply)
         return
     if not (visits := (yield from reply.finder.visits(subject))):
         reply.not_seen(subject)
@@ -172,10 +173,6 @@ def doings(reply: Reply) -> Steps[None]:
         reply.write(listed)
     else:
         yield from reply.captions([(each.start, each) for each in moments], "moments")
-
-
-def _is_there_all_along(reply: Reply, subject: Subject) -> Steps[bool]:
-    return [each[:2] for each in (yield from reply.finder.visits(subject))] == [reply.say.watched]
 
 
 def unsure(reply: Reply) -> Steps[None]:

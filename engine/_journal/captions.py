@@ -94,10 +94,8 @@ def _with_its_name(looker: Looker, keyframe: Keyframe, phrase: str) -> Steps[str
     if not VAGUE_CREATURE.match(phrase):
         return phrase
     earlier = looker.journal.between(keyframe.start - MOMENT_SECONDS, keyframe.start)[:-1]
-    for each in earlier[:1]:
-        if not VAGUE_CREATURE.match(told := (yield from _briefly(looker, each))):
-            return told
-    return phrase
+    told = (yield from _briefly(looker, earlier[0])) if earlier else phrase
+    return phrase if VAGUE_CREATURE.match(told) else told
 
 
 def _briefly(looker: Looker, keyframe: Keyframe) -> Steps[str]:

@@ -45,7 +45,7 @@ def individuals(looker: Looker, visit: Visit, thing: str) -> Steps[list[Visit]]:
 
 
 def _probes(keyframes: list[Keyframe], visit: Visit) -> list[Keyframe]:
-    number = min(math.ceil((visit.end - visit.start) / SECONDS_PER_PROBE), MAX_PROBES, len(keyframes))
+    number = min(math.ceil(visit.seconds / SECONDS_PER_PROBE), MAX_PROBES, len(keyframes))
     return [keyframes[len(keyframes) * (2 * at + 1) // (2 * number)] for at in range(number)]
 
 

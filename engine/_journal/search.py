@@ -323,7 +323,7 @@ class Search:
                 joined[-1] = clearer._replace(start=joined[-1].start, end=visit.end)
             else:
                 joined.append(visit)
-        stays = [each for each in joined if each.end - each.start > BLINK_SECONDS]
+        stays = [each for each in joined if each.seconds > BLINK_SECONDS]
         return stays if self._anyone and stays else joined  # a glimpse is likelier of someone else
 
 

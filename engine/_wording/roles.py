@@ -176,7 +176,7 @@ def _user_of(thing: Subject, parse: Parse) -> Subject | None:
     rest = parse.tokens[max(at for at, tag in enumerate(parse.tags) if tag == "a") + 1 :]
     said = " ".join(word for word in rest if word not in w.BE | w.FILLERS)
     is_parking = re.search(rf"\b{w.PARKING}$", thing.noun)
-    is_a_place = is_parking or re.search(rf"\b({w.PLACE}|table|scene)$", thing.noun)
+    is_a_place = is_parking or re.search(rf"\b({w.PLACE}|table)$", thing.noun)
     is_in_use = re.match(r"(in use|being used|occupied)\b" + r"|taken\b" * bool(is_a_place), said)
     if not is_in_use or parse.kind not in ("is", "ever", "when", "long", "times"):
         return None

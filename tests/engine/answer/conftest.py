@@ -1,7 +1,7 @@
 import pytest
 
 from longwatch.engine import Engine
-from support.staged import stage
+from support.staged import SCRIPT, stage, watched
 from support.tiny import save_index, use_index
 
 
@@ -12,3 +12,8 @@ def staged(tiny_model, tmp_path_factory):
         looks = stage(patch)
         with Engine(tiny_model, precision="exact", device="cpu", budget=200) as engine:
             yield engine, looks
+
+
+@pytest.fixture(scope="module")
+def room(staged):
+    return watched(staged, SCRIPT, range(76))

@@ -3,14 +3,7 @@
 import pytest
 
 from longwatch.engine._wording import Clock, parts_of, understand
-from support.staged import chat, watched
-
-SCRIPT = {"a woman": [(7, 19), (51, 60)], "a man": [(23, 44)], "a van": [(64, 66)], "a cat": [(72, 75)]}
-
-
-@pytest.fixture(scope="module")
-def room(staged):
-    return watched(staged, SCRIPT, range(76))
+from support.staged import chat
 
 
 @pytest.mark.parametrize(

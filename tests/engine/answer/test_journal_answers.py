@@ -12,14 +12,7 @@ from longwatch.engine._answer.visits import WHO_IS_MEANT
 from longwatch.engine._journal import Looker, Visit
 from longwatch.engine._wording import Clock, Subject
 from support.inside import at_once
-from support.staged import THINGS, chat, watched
-
-SCRIPT = {"a woman": [(7, 19), (51, 60)], "a man": [(23, 44)], "a van": [(64, 66)], "a cat": [(72, 75)]}
-
-
-@pytest.fixture(scope="module")
-def room(staged):
-    return watched(staged, SCRIPT, range(76))
+from support.staged import SCRIPT, THINGS, chat, watched
 
 
 @pytest.mark.parametrize(
