@@ -19,6 +19,7 @@ from longwatch.engine._answer.reply import Reply
 from longwatch.engine._answer.visit_counts import count, more, most
 from longwatch.engine._answer.visits import describe, doings, duration, ever, recognise, unsure, when
 from longwatch.engine._answer.way import way
+from longwatch.engine._answer.worn import wearer_in, wore
 from longwatch.engine._base import Steps
 from longwatch.engine._wording import Query
 
@@ -32,7 +33,8 @@ ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {
 
 
 def answer_by_kind(reply: Reply) -> Steps[None]:
-    yield from narrow_to_owner(reply)
+    if not wearer_in(reply.query):
+        yield from narrow_to_owner(reply)
     if reply.query.anchor is None or (yield from narrow_to_anchor(reply, reply.query.anchor)):
         yield from _answerer(reply.query)(reply)
     if reply.query.unknown_time and reply.query.kind != "now":
@@ -42,4 +44,6 @@ def answer_by_kind(reply: Reply) -> Steps[None]:
 def _answerer(query: Query) -> Callable[[Reply], Steps[None]]:
     if query.measure and query.kind in ("ever", "when", "duration", "count", "describe"):
         return measured
+    if query.kind == "ever" and wearer_in(query):
+        return wore
     return absence if query.is_about_absence else ANSWERS[query.kind]

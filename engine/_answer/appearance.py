@@ -14,9 +14,10 @@ _ON_A_PART = re.compile(
 _OF_CLOTHES = re.compile(
     r"\b(?:what (?:is|was|does|did|has|had)\b(?!.* doing).* (?:wear(?:ing)?|dressed in|(?:have|got) on)"
     r"|what (?!colou?r|kind|sort|type).* (?:wore|had on|has on)|how (?:is|was) .* dressed"
-    r"|what (?:did|does|do) (?:he|she|they) look like"
+    r"|what (?:did|does|do) (?:he|she|they|th(?:e|at) [\w -]+) look like"
     r"|describe .* (?:outfit|clothes|clothing)(?: for me)?)\W*$"
 )
+_OF_HAIR = re.compile(r"\bhair (?:look )?like\W*$|\b(?:describe \w+|(?:kind|sort|type) of) hair\b")
 _OF_ITS_COLOUR = re.compile(r"what colou?r (?:is|was|does|did) s?he(?: look(?: to you)?)?\W*")
 _OF_ONE_COLOUR = re.compile(r"\bwh(?:at|ich) colou?r\b(?!.* and )")
 
@@ -44,6 +45,12 @@ def in_fixed_words(query: Query) -> Prompt | None:
         )
     if _OF_CLOTHES.search(text):
         return Prompt("What is the person wearing?", "The person is wearing", f"{doer} wearing")
+    if _OF_HAIR.search(text):
+        return Prompt(
+            "What color and length is the person's hair?",
+            "The person has",
+            f"{who} {'had' if not is_now else 'have' if is_asker else 'has'}",
+        )
     known = query.subjects[0].thing.split()  # "the man in the cap" doesn't ask about the cap
     worn = [word for word in query.words if word in CLOTHES | {"hair"} and word not in known]
     if len(worn) != 1 or not _OF_ONE_COLOUR.search(text):

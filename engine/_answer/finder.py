@@ -51,6 +51,8 @@ class Finder:
     def stays(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
         """Like `visits`, but "the third person" may have come while others were there."""
         place, near = subject.ordinal, subject.near
+        if subject.turn:
+            return (yield from self.visits(subject))
         if subject.is_gone and near is None:
             everyone = yield from self.visits(replace(subject, ordinal=None))
             newest = self._looker.journal.keyframes[-1].end
@@ -80,6 +82,9 @@ class Finder:
         return stays
 
     def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
+        if subject.turn and subject.near is not None:
+            everyone = yield from self.visits(replace(subject, turn="", near=None))
+            return _beside((yield from self.apart(everyone, subject)), subject.near, subject.turn)
         if subject.act in (MOVING, STILL, CLOSE):
             found = yield from self._by_following(
                 replace(subject, act="", ordinal=None, near=None), subject.act
@@ -93,9 +98,17 @@ class Finder:
         is_known = subject.is_pronoun or self._query.is_about_a_known_thing
         if not visits and is_known and (subject.thing in OTHER_SEX or subject.is_a_role):
             return (yield from self._only_visit(subject))
+        if not visits and subject.act and subject.owner and subject.owner.is_pronoun:
+            return (yield from self._by_a_pet(subject))
         if not visits and is_granted and not subject.act:
             return (yield from self._by_close_ups(subject))
         return visits
+
+    def _by_a_pet(self, subject: Subject) -> Steps[list[Visit]]:
+        """Which is "he" or "she" where there is nobody."""
+        if (yield from self.search(PERSON).visits(limit=1)):
+            return []
+        return (yield from self.visits(replace(subject, noun=ANIMAL.noun, owner=None)))
 
     def _by_close_ups(self, subject: Subject) -> Steps[list[Visit]]:
         """The check gives up on the looks of someone small before it enlarges them."""
@@ -135,6 +148,13 @@ class Finder:
         ):
             return []
         return anyone if len(anyone) == 1 else []
+
+
+def _beside(visits: list[Visit], time: float, turn: str) -> list[Visit]:
+    """The next after the visit of this time, the one before it, or the nearest other."""
+    later = [each for each in visits if each.start > time + BLINK_SECONDS][:1]
+    earlier = [each for each in visits if each.end < time - BLINK_SECONDS][-1:]
+    return later if turn == "next" else earlier if turn == "previous" else later or earlier
 
 
 def _meant(search: Search, subject: Subject, limit: float) -> Steps[list[Visit]]:

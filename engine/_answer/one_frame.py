@@ -8,6 +8,7 @@ from longwatch.engine._answer.frame_counts import number_in, share_of_everyone
 from longwatch.engine._answer.looks import look
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._answer.view import tell_view
+from longwatch.engine._answer.worn import odds_of_wearing, wearer_in
 from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import (
     DESCRIBED_PERSON,
@@ -158,6 +159,8 @@ def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
         return False
     if query.is_about_the_asker and (yield from check(reply.looker, keyframe, "a hand")) > 0:
         return False
+    if wearer_in(query) and (yield from check(reply.looker, keyframe, subject.noun)) > DOUBTED_ODDS:
+        return (yield from odds_of_wearing(reply, keyframe)) < FIRST_YES
     if query.is_presence:
         return (yield from check(reply.looker, keyframe, subject.thing)) < FIRST_YES
     least = 0 if subject.noun == PERSON.noun else DOUBTED_ODDS

@@ -75,12 +75,25 @@ def narrow_to_anchor(reply: Reply, anchor: Subject) -> Steps[bool]:
     visits = yield from Finder(reply.looker, Query("when", when=query.when)).stays(anchor)
     if not (times := _moments(reply, anchor, visits)):
         return False
+    if query.is_meanwhile:
+        return _narrow_to_its_stay(reply, visits, anchor.is_leaving)
     time, (since, until) = times[0], query.when
     after, before = math.nextafter(time, math.inf), math.nextafter(time, -math.inf)
     reply.narrow(When(after, until) if query.is_later else When(since, before))
     if not reply.keyframes:
         side = "after" if query.is_later else "before"
         reply.write(f"I have no picture from {side} that: {reply.say.event(anchor, time)}.")
+    return bool(reply.keyframes)
+
+
+def _narrow_to_its_stay(reply: Reply, visits: list[Visit], is_of_its_absence: bool) -> bool:
+    since, until = visits[0].start, visits[-1].end
+    if is_of_its_absence:
+        back = visits[1].start if visits[1:] else math.inf
+        since, until = math.nextafter(visits[0].end, math.inf), math.nextafter(back, -math.inf)
+    reply.narrow(When(max(since, reply.query.when.since), min(until, reply.query.when.until)))
+    if not reply.keyframes:
+        reply.write(reply.say.nothing_from([], reply.query.when))
     return bool(reply.keyframes)
 
 

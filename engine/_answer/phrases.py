@@ -33,13 +33,16 @@ class Phrases:
         return "someone" if subject.thing == PERSON.thing else _worded(subject.thing)
 
     def in_view(self, subject: Subject, visits: Sequence[Visit]) -> str:
-        name = "someone" if subject.thing == PERSON.thing else _worded(subject.definite)
+        is_anyone = subject.thing == PERSON.thing or subject.noun.partition(" ")[0] in AMOUNTS
+        name = self.some(subject) if is_anyone else _worded(subject.definite)
         return f"I saw {name} {self.stays(visits)}."
 
     def out_of_view(self, subject: Subject, gaps: Sequence[Visit]) -> str:
         return f"I saw {_none(subject)} {listed([self.stays([gap]) for gap in gaps])}."
 
     def not_seen(self, subject: Subject, when: When) -> str:
+        if subject.turn:
+            return f"I saw no {subject.turn} {subject.bare}{self._period(when)}."
         if subject.ordinal not in (None, 0, -1):
             return f"I saw no {self.name(subject).removeprefix('the ')}{self._period(when)}."
         return f"I saw {_none(subject)}{self._period(when)}."

@@ -3,12 +3,10 @@
 import re
 from typing import NamedTuple
 
-from longwatch.engine._wording import rewritten
+from longwatch.engine._wording import INTERJECTION, rewritten
 
 _OF_THE_ASKER = re.compile(r"what (am|was) i (\w+ing)\b(.*)", re.IGNORECASE)
-_EXCLAMATION = re.compile(
-    r"^(?:(?:whoa|wow|oh|aw+|omg|lol|yo|ha(?:ha)*|hm+|um+|hey|hi|ok|okay|btw)\b[ ,!.]+)+(?=\w)", re.IGNORECASE
-)
+_EXCLAMATION = re.compile(rf"^(?:{INTERJECTION}[ ,!.]+)+(?=\w)", re.IGNORECASE)
 _COLOUR = re.compile(
     r"what colou?r (is|are|was|were) ((?:the|his|her|its|their)(?: [\w'-]+){1,3})\W*", re.IGNORECASE
 )

@@ -7,8 +7,9 @@ from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._answer.visits import say_none_counts, those_that_count
 from longwatch.engine._base import Steps, plural
 from longwatch.engine._journal import Keyframe, Visit, kind_of, number_like, number_of, spots
-from longwatch.engine._wording import AMOUNTS, Subject, option_number
+from longwatch.engine._wording import AMOUNTS, PERSON, Subject, is_someone, option_number
 
+LATE = 0.75  # of a visit; by then another may have joined
 CROWD_PROBES = 8  # frames; each takes a detection
 
 
@@ -94,6 +95,9 @@ def _tally(reply: Reply, subject: Subject) -> Steps[_Tally]:
     for at, visit in enumerate(counted):
         if visit in visits and len(counted) <= MAX_LISTED:  # and so not told apart
             numbers[at] = (yield from _together(reply, visit.best, subject)) or 1
+    if len(counted) == 1 and counted == visits and is_someone(subject.noun) and subject.thing != PERSON.thing:
+        last = reply.journal.nearest(min(visits[0].start + LATE * visits[0].seconds, reply.query.when.until))
+        numbers[0] = max(numbers[0], (yield from _together(reply, last, subject)) or 1)
     return _Tally(visits, counted, numbers)
 
 

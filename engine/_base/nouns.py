@@ -8,6 +8,7 @@ PAIRS = frozenset(
 )  # fmt: skip
 _PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children", "taxi": "taxis"}
 _PLURALS |= {"mouse": "mice", "goose": "geese", "knife": "knives", "shelf": "shelves", "sheep": "sheep"}
+_PLURALS |= {"loaf": "loaves", "leaf": "leaves", "calf": "calves", "wolf": "wolves", "scarf": "scarves"}
 _SINGULARS = {many: one for one, many in _PLURALS.items()}
 
 

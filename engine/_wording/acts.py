@@ -14,13 +14,15 @@ from longwatch.engine._wording.subjects import MOVING, Subject, read_subject
 MAX_ACT_WORDS = 7  # more is a story, not a picture
 _PARTICLES = w.word_set("up down off out in over back away around")
 _NO_PLACE = w.word_set(
-    "screen camera cam webcam site left right way front back middle corner distance background end own"
+    "screen camera cam webcam video clip meeting session site "
+    "left right way front back middle corner distance background end own"
 )
 _PLACING = w.word_set("on onto under in into inside behind across")
 _WATCHED = re.compile(
     rf"\b(?!bed|sofa|couch|chair|pool)({w.PLACE}|{w.PARKING}|door\w*|morning|afternoon|evening|night)\b"
 )
 _ON_A_LAWN = re.compile(r"\b(?:on|onto|across|over|cross\w*) (?:the|my|our) (?:\w+ )?(grass|lawn)\b")
+_A_WORKING_FLOOR = re.compile(r"(?:shop|factory|warehouse|sales) floor")
 _AT_A_THING = re.compile(r"(?:at|by|in front of|next to) the (?!table|desk|counter|camera|gate|entrance)")
 POSTURES = w.word_set("standing sitting lying kneeling crouching running")
 _BEFORE_THE_VERB = w.BE | w.FILLERS | w.word_set("to seen")
@@ -34,7 +36,6 @@ _NOT_IN_AN_ACT = (w.LINKS | w.NO_THING | set(w.PRONOUNS) | {","}) - w.word_set(
     "camera his her their its one something"
 )
 _UNMOVED = w.BE | w.FILLERS | w.STAYING | w.COMING | w.LEAVING
-_VEHICLES = w.word_set("car van truck bus bike bicycle motorbike vehicle")
 # Other verbs say more than that the two are together: to fall off a bike is not just to be with one.
 _BRINGING = w.word_set(
     "leaving delivering riding driving pulling dragging wheeling putting placing having getting"
@@ -66,6 +67,10 @@ _AS_SEEN = (
     (r"^(?:walk|r[au]n|ma[kd]e|making|go|went|dr[io]v)\w* (?:off|away|out) with\b", "carrying"),
     (r"^(hand|arm)s? (?:up|raised)$", r"raising their \1"),
     (r"^(?:gets?|got) down on(?:to)? (?=the (?:floor|ground))", "sitting on "),
+    (r"^(?:t(?:ake|akes|ook)|ha(?:ve|s|d)) a (?:sip|drink|swig)\b.*", "drinking"),
+    (r"^t(?:ake|akes|ook) a (?:photo|picture|selfie)\b.*", "photographing"),
+    (r"^out of (?:his|her|their) (?:seat|chair)s?$", "standing"),
+    (r"^(?:attend|chill)\w*\b.*", "stay"),
     (r"^awake$", "not sleeping"),
     (r"^(?:t(?:ake|akes|aking|ook) a seat|(?:stay\w* )?seated)\b", "sitting"),
     (r"^(?:\w+ )?(an?|one|his|her|their|my) (hand|arm)s? (?:up|raised)$", r"raising \1 \2"),
@@ -75,7 +80,7 @@ _AS_SEEN = (
     ),
     (r"^(?:\w+ )?(both (?:hands|arms)) (?:up|raised)$", r"raising \1"),
     (r"^(?:get|gets|getting|got|climb\w*) out of (?:the |his |her |their )?", "stop in the "),
-    (r"^us(?:e|es|ed|ing) (?=the (?:table|desk|\w*room)$)", "at "),
+    (r"^us(?:e|es|ed|ing) (?=the (?:\w+ )?(?:table|desk|\w*room)$)", "at "),
     (
         r"^(?:(?:have|has|had|keep\w*|hold\w*|puts?) (?:an?|his|her|their|my) )?hands? "
         r"(?:on|(?:at|to)(?= \w+ (?:face|chin|head|mouth)))\b",
@@ -143,7 +148,7 @@ def _done(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
 
 def _is_only_there(subject: Subject, act: list[str]) -> bool:
     """And is something that the detector places."""
-    is_placed = not subject.noun or w.is_alive(subject.noun) or subject.noun.split()[-1] in _VEHICLES
+    is_placed = not subject.noun or w.is_alive(subject.noun) or subject.noun.split()[-1] in w.VEHICLES
     is_reaching = re.match(r"reach\w* the (left|right)", " ".join(act))
     return is_placed and bool(not act or act[0] in _UNMOVED | w.PREPOSITIONS | {"seated"} or is_reaching)
 
@@ -218,6 +223,8 @@ def _posed(subject: Subject, rest: list[str]) -> Subject:
 def _handling(subject: Subject, rest: list[str]) -> Subject | None:
     """Who pushes, walks or drops off a thing is seen with it; a door that is opened is seen open."""
     verb, after = _verb(rest)
+    if verb in ("showing", "flashing") and (shown := _shown(after)):
+        return shown
     if verb == "walking" and _PARTICLES.intersection(after[:1]):  # down the hall, and not with it
         return None
     after = list(itertools.dropwhile(_PARTICLES.__contains__, after))
@@ -245,6 +252,13 @@ def _handling(subject: Subject, rest: list[str]) -> Subject | None:
         return None
     held = f"{'holding' if verb in ('picking', 'grabbing') else 'with'} {thing.thing}"
     return replace(subject, act=held) if subject.is_pronoun or subject.extra else subject.having(held)
+
+
+def _shown(after: list[str]) -> Subject | None:
+    """To the camera, which may see no more of whoever shows it."""
+    words = after[after[:1] == ["you"] :]
+    thing = read_subject(words)[0] if set(words[:1]) & (w.DEFINITE | w.INDEFINITE) else None
+    return thing if thing and thing.noun and thing.noun.split()[-1] not in w.BODY else None
 
 
 def _acting(subject: Subject, rest: list[str]) -> Subject | None:
@@ -293,9 +307,9 @@ def _with_ing(verb: str) -> str:
     verb = w.IRREGULAR_PAST.get(verb, verb)
     if re.search(r"[aeiouy].*ing$", verb):
         return verb
-    if re.search(r"[^e]ed$", verb):
+    if re.search(r".[^e]ed$", verb):
         return re.sub("i?ed$", "ying" if verb.endswith("ied") else "ing", verb)
-    if re.fullmatch(r"[^aeiou]+[aeiou][^aeiouwxy]", verb):
+    if re.fullmatch(r"(?:for|over|un|up)?[^aeiou]+[aeiou][^aeiouwxy]", verb):
         return f"{verb}{verb[-1]}ing"
     return re.sub(r"(?<=[^e])e$", "", re.sub("ie$", "y", verb)) + "ing"
 
@@ -316,7 +330,8 @@ def _place(words: list[str]) -> str:
             place, _ = read_subject(["the", *words[at + 2 :]])
             link = "on" if word == "across" else word.removesuffix("to")
             is_within = word.startswith(("in", "across"))
-            is_watched = is_within and _WATCHED.search(" ".join(words[at + 2 : at + 4]))
+            name = " ".join(words[at + 2 : at + 4])
+            is_watched = (is_within and _WATCHED.search(name)) or _A_WORKING_FLOOR.fullmatch(name)
             is_opposite = word == "across" and w.STAYING.intersection(words)  # "sitting across the table"
             return (
                 f"{link} {place.definite}" if place and place.noun and not (is_watched or is_opposite) else ""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from longwatch.engine._wording.words import rewritten
+from longwatch.engine._wording.words import PLACES, rewritten
 
 NUMBERS = {
     **{word: count for count, word in enumerate(("zero", "one", "two", "three", "four", "five"))},
@@ -87,6 +87,7 @@ _WORDED_HOUR = _any_of(list(NUMBERS)[1:13])
 _PLAINLY: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (rf"\b(?:a )?(half|quarter|(?:five|ten|twenty)(?= past)) (past|to) ({_HOUR})\b(?! ?[ap]m)", _in_digits),
     (r"^((?:\w+ )?(?:is|are)\b.*)\bjust now\b", r"\1now"),
+    (r"(?<=[a-z])-(?=(?:minute|second) (?:mark|point))", " "),
     (r"\bhalf ?way (?:through|in)\b(?: the \w+| it)?", "at the halfway point"),
     (rf"({_UNIT}) (?:before|from) the end\b", r"\1 ago"),
     (rf"\b(?:more than|over) (?={_AGO})", "before "),
@@ -100,6 +101,10 @@ _PLAINLY: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (rf"\bbetween ({_WORDED_HOUR}) and ({_WORDED_HOUR})(?=\W*$|,)", r"between \1 o'clock and \2 o'clock"),
     (rf"\b(?:{_WHEN_IT} end\w+|(?:in|at) the (?:final|closing) (?:frame|shot))", "at the end"),
     (rf"\b(?:{_WHEN_IT} (?:start|beg[ai]n)\w*|in the opening (?:frame|shot))", "at the start"),
+    (r"\bthe minute mark\b", "the 1 minute mark"),
+    (r"\bt ?= ?(?=\d)", ""),
+    *((rf"\b(?:in |during )?the {place} minute\b", f"from {at}:00 to {at + 1}:00")
+      for at, place in enumerate(PLACES[1:], 1)),
     (rf"\bthe final (?={LENGTH}|{_UNIT})", "the last "),
     (r"\b(?:all|(?:through|in) the) (day|night|morning|afternoon|evening)(?: long)?\b", r"this \1"),
 )  # fmt: skip
@@ -159,6 +164,16 @@ class Clock:
             return self._point(times[0], None) if len(times) == 1 else None
         except NoWallClockError:
             return None
+
+    def period_in(self, answer: str) -> When | None:
+        """From the first time that an earlier answer named to the last."""
+        plain = re.sub(r"\(.*?\)", "", answer)
+        try:
+            times = [self._point(each, None) for each in re.findall(rf"(?<![\d:]){_STAMP}(?: [ap]m)?", plain)]
+        except NoWallClockError:
+            return None
+        goes_on = re.search(r"[\dm] +on\b", plain)
+        return When(min(times), self.now if goes_on else max(times)) if times else None
 
     def time_in(self, option: str) -> float:
         """Infinite for an option that is not one time."""

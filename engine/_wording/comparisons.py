@@ -48,6 +48,7 @@ _THE_SAME = re.compile(
     r"(?:(?:is|are|was|were) (?!.* (?:with|by|near|to) the same).*|(?:did|has) )the same (\w+)"
     r"(?=\W*$| (?:as|that|who|from|again|each|every|both|or)\b| (?:come|visit|appear|return|show|been)\w*)"
 )
+_THE_SAME_AS = re.compile(r"(?:is|was) th(?:e|at) (\w+)\b.* the same (?:one )?(?:as|who|that) ")
 TWO_COUNTS = re.compile(r"how many (?P<a>\w+) and how many (?P<b>\w+)(?P<rest>.*)")
 _MORE_OF = re.compile(
     r"(?P<verb>are|were|did)(?: there)? (?:more|fewer|less) (?P<a>\w+) (?:than|or) (?:more )?(?P<b>\w+)"
@@ -165,7 +166,7 @@ def _two_numbers(text: str, read: Reader) -> Query | None:
 
 
 def _the_same(text: str, _: Reader) -> Query | None:
-    found = _THE_SAME.match(text)
+    found = _THE_SAME.match(text) or _THE_SAME_AS.match(text)
     if not (found and (subject := named([found[1]])) and w.is_someone(subject.noun)):
         return None
     return Query("recognise", (subject,), text=text, is_about_people=True)

@@ -5,7 +5,7 @@ import re
 from longwatch.engine._wording.completer import complete
 from longwatch.engine._wording.subjects import Subject
 from longwatch.engine._wording.tagger import parse
-from longwatch.engine._wording.words import is_someone, rewritten
+from longwatch.engine._wording.words import PLAIN_NOUNS, is_someone, rewritten
 
 LIKELY, SURE = 0.25, 0.6  # the completer's certainty; the second to outweigh a plain repeat of the question
 BARE_WORDS = 4
@@ -19,10 +19,12 @@ _OF_THE_ANSWER = (
 _DENIAL = re.compile(r"\b(not|no(?!,| i | the )|never|without)\b")  # and not "No, I meant the van"
 _ANY_AT_ANY_TIME = re.compile(r"(and |or )?(any|an? )(?!.*\b(now|still|yet|moment|currently)\b)")
 _THAT_PERSON = re.compile(
-    r"(?<=[ds] )that (?:person|visitor|pedestrian)(?= (?!in |with |who |at |on |by )\w)"
+    r"(?<=[ds] )th(at|e) (person|visitor|pedestrian|customer|shopper|man|guy|woman|lady)"
+    r"(?= (?!in |with |who |that |at |on |by |from |near |wearing \w|carrying \w|holding \w)\w)"
 )
+_BY_SEX = {"a man": "he", "a woman": "she"}
 _OBJECT = re.compile(  # of the verb itself, and not of a place, an order or another clause
-    r"\b((?:he|she|they|i|who|(?:any|some)(?:one|body|thing))(?: ever)? "
+    r"\b((?:he|she|they|i|who|(?:any|some)(?:one|body|thing))(?: ever| still)? "
     r"(?!is|was|do\b|doing|did|see|saw|think|know|mean)\w+ "
     r"(?:(?:from|into|out of|off|over|with) )?)(?:it\b(?! (?:is|was)\b)|that(?=( up| away| down)?\W*$))"
 )
@@ -50,6 +52,14 @@ def is_read_as_typed(text: str, is_opening: bool) -> bool:
     return read.kind not in ("open", "same") if is_opening else is_bare
 
 
+def _as_a_pronoun(found: re.Match[str], latest: Subject) -> str:
+    """Of "that customer" or "the man", if he can be the one just spoken of."""
+    sex, named_sex = latest.sex or latest.noun, f"a {PLAIN_NOUNS.get(found[2], found[2])}"
+    is_the_same = named_sex not in _BY_SEX or named_sex == sex
+    is_pointed_at = found[1] == "at" or (latest.is_one_visitor and named_sex in _BY_SEX)
+    return _BY_SEX.get(sex, "they") if is_the_same and is_pointed_at else found[0]
+
+
 def with_objects_named(text: str, spoken_of: list[Subject]) -> str:
     """Such as "who took the cake" for "who took it"."""
     if act := next((each.act for each in spoken_of[:2] if each.act), None):
@@ -58,6 +68,6 @@ def with_objects_named(text: str, spoken_of: list[Subject]) -> str:
         text = re.sub(r"\b(on|onto|off) it\b", lambda found: found[1] + place.removeprefix("on"), text)
     latest = next((each for each in spoken_of if not each.is_only_an_it), None)
     if latest and is_someone(latest.noun):
-        text = _THAT_PERSON.sub({"man": "he", "woman": "she"}.get(latest.noun.split()[-1], "they"), text)
+        text = _THAT_PERSON.sub(lambda found: _as_a_pronoun(found, latest), text)
     thing = next((each.called_it for each in spoken_of if not is_someone(each.called_it)), "it")
     return _OBJECT.sub(lambda found: found[1] + thing, text)

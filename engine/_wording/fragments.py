@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._base import plural
+from longwatch.engine._wording.chat import Chat
 from longwatch.engine._wording.clock import LENGTH, When, seconds_in
 from longwatch.engine._wording.pronouns import explained
 from longwatch.engine._wording.query import Kind, Query
 from longwatch.engine._wording.roles import role_of
 from longwatch.engine._wording.sentence import OPENER, words_of
-from longwatch.engine._wording.subjects import PERSON, Subject, read_subject
+from longwatch.engine._wording.subjects import PERSON, Subject, Turn, read_subject
 from longwatch.engine._wording.tagger import Parse
 
 _WHO = Query("describe", (PERSON,), text="who", is_about_people=True, asks_only_who=True)
@@ -18,12 +19,26 @@ _EARLIER = re.compile(
     r"(any\w+ (, )?|(was|were) (he|she|it|they|there) )?"
     r"(earlier( on)?|before( that)?|ever)( (, )?(any\w+|i mean))?"
 )
+_THAT = "( that( one)?| him| her| it)?"
+_TURNS: dict[Turn, str] = {
+    "next": rf"(the )?(next( one| person| time| visit\w*)?|(one|time) after{_THAT})( please)?",
+    "previous": rf"(the )?(previous( one| time)?|(one|time) before{_THAT})",
+    "other": r"the other( one| time)?",
+}
+_OF_ONE_VISIT = ("when", "duration", "detail", "describe", "way", "doings")
+_BY_HOW_MUCH = re.compile(
+    r"by how (much|long|many \w+s)|how (much|long|many \w+s) (later|earlier|after|before|apart|in between)"
+    r"|how far apart( were they)?"
+)
 _WORN = re.compile(r"\b(wearing|holding|carrying) \w.*")
 
 
-def going_on_from(previous: Query, typed: str) -> Query | None:
+def going_on_from(chat: Chat, typed: str) -> Query | None:
     """Questions that mean nothing without the one before."""
-    text, (since, until) = OPENER.sub("", " ".join(words_of(typed))), previous.when
+    text, previous = OPENER.sub("", " ".join(words_of(typed))), chat.previous
+    since, until = previous.when
+    if query := _in_turn(chat, text) or _as_an_interval(chat, text):
+        return query
     if re.fullmatch(r"(are )?you (sure|certain)|really|(look|try)? ?again", text):
         return None if previous.kind == "which" else previous  # its options aren't asked again
     if previous.kind == "now" and previous.is_presence and _EARLIER.fullmatch(text):
@@ -33,7 +48,10 @@ def going_on_from(previous: Query, typed: str) -> Query | None:
     if re.fullmatch(r"who( was (it|that))?", text) and previous.kind in ("ever", "when", "count"):
         is_of_people = previous.subjects[0].noun == PERSON.noun and not previous.asks_if_empty
         return replace(_WHO, subjects=previous.subjects, when=previous.when) if is_of_people else None
-    if re.fullmatch("(by )?how many( now)?|(just|only) (the )?one", text) and len(previous.subjects) == 1:
+    if (
+        re.fullmatch("(by )?how many( now)?|(just|only) (the )?one|how many exactly", text)
+        and len(previous.subjects) == 1
+    ):
         kind: Kind = previous.kind if previous.kind in ("now", "at") else "count"
         kind, when = ("now", When()) if text.endswith("now") else (kind, previous.when)
         text = f"how many {plural(previous.subjects[0].noun)} are there"
@@ -49,6 +67,26 @@ def going_on_from(previous: Query, typed: str) -> Query | None:
         when = When(until=since) if side[1] == "before" else When(since=until)
         return replace(previous, when=when) if when.since < when.until else None
     return None
+
+
+def _in_turn(chat: Chat, text: str) -> Query | None:
+    """The question before, of the next visit or the other."""
+    previous = chat.previous
+    turn = next((turn for turn, pattern in _TURNS.items() if re.fullmatch(pattern, text)), None)
+    if turn is None or previous.kind not in _OF_ONE_VISIT or len(previous.subjects) != 1:
+        return None
+    earlier = next((each for each in chat.spoken_of if each.thing == previous.subjects[0].thing), None)
+    if earlier is None or (earlier.near is None and earlier.ordinal is None):
+        return None
+    subject = replace(previous.subjects[0], turn=turn, sex="").in_turn_after(earlier)
+    return replace(previous, subjects=(subject,), is_reworded=True)
+
+
+def _as_an_interval(chat: Chat, text: str) -> Query | None:
+    previous = chat.previous
+    if previous.kind != "compare" or len(previous.subjects) != 2 or not _BY_HOW_MUCH.fullmatch(text):
+        return None
+    return replace(previous, kind="interval", is_yes_no=False)
 
 
 def as_a_repeat(text: str, read: Parse) -> Parse:
@@ -75,7 +113,12 @@ def repeated(previous: Query, read: Parse, when: When | None, spoken_of: list[Su
         return replace(
             previous, kind="now", when=When(), text=text, is_reworded=True, is_presence=is_presence
         )
-    if role.subject.ordinal is not None and not role.subject.noun and len(previous.subjects) == 1:
+    if (
+        role.subject.ordinal is not None
+        and not role.subject.noun
+        and not role.subject.turn
+        and len(previous.subjects) == 1
+    ):
         placed = replace(previous.subjects[0], ordinal=role.subject.ordinal, near=None)
         return replace(previous, subjects=(placed,))
     if role.subject.ordinal is not None and previous.kind == "compare":  # "And last?"

@@ -17,6 +17,7 @@ _ALL_OF_A_PLACE = re.compile(
 )
 _GATHERINGS = w.word_set("class crowd audience team staff queue head")  # that are counted in people
 _DESCRIBE_THEM = re.compile(r"describe (the|that|this) \w+\b(?!'| 's)")
+_WHO_IT_IS = re.compile(r"^(?:who|that) .*? (?=(?:have|wear|wearing) )")  # "who just left"
 _WHAT_SORT = re.compile(r"what (?:kind|sort|type) of (\w+(?: \w+)?) (?:is|was) (?:that|this)")
 
 
@@ -32,13 +33,18 @@ def of_one_frame(query: Query, kind: str, role: Role, parse: Parse) -> Query:
         counted = PERSON if role.subject.bare in _GATHERINGS.intersection(parse.tokens) else role.subject
         return replace(query, subjects=(counted,) if is_read else (), is_count=True)
     query = replace(query, is_yes_no=kind == "is" or is_yes_no(parse))
-    if query.is_yes_no and is_everyone(parse) and not role.event and role.subject.thing != role.subject.noun:
+    if query.is_yes_no and is_everyone(parse) and not role.event and _is_said_of_all(kind, role):
         return replace(query, subjects=(role.subject,), is_of_everyone=True)
     if claim := checkable(kind, role, parse):
         is_absence = claim.event in ("away", "leave")
         return replace(query, subjects=(claim.subject,), is_presence=True, asks_if_empty=is_absence)
     subject = to_look_at(role, parse)
     return replace(query, subjects=(subject,) if subject else ())
+
+
+def _is_said_of_all(kind: str, role: Role) -> bool:
+    """A look or an act, or just that they are there."""
+    return role.subject.thing != role.subject.noun or (kind == "is" and role.subject.is_pronoun)
 
 
 def checkable(kind: str, role: Role, parse: Parse) -> Role | None:
@@ -56,7 +62,8 @@ def checkable(kind: str, role: Role, parse: Parse) -> Role | None:
 
 
 def _said(parse: Parse) -> list[str]:
-    return [word for word in parse.after("a", "a+", "a!") if word not in w.FILLERS]
+    said = " ".join(word for word in parse.after("a", "a+", "a!") if word not in w.FILLERS)
+    return _WHO_IT_IS.sub("", said).split()
 
 
 def _says_more(role: Role, parse: Parse) -> bool:

@@ -10,9 +10,8 @@ from longwatch.engine._wording.spelling import respelt
 from longwatch.engine._wording.subjects import Subject, read_subject
 from longwatch.engine._wording.tagger import parse
 
-_INTERJECTION = r"(?:(?:oh|look|hey|aw+|my(?=,)|wait|ok|okay|so)\b\W*)*"
 _NAMING = re.compile(
-    rf"\W*{_INTERJECTION}(?:(?:i|im|we|there)\b[^,.?]*? )?"
+    rf"\W*(?:(?:{w.INTERJECTION}|look\b|my(?=,)|so\b)\W*)*(?:(?:i|im|we|there)\b[^,.?]*? )?"
     r"(?:the number of (\w+)[^,.?!]*|((?:an?|my|our|the) [^,.?!]+))(?:[,.;!]| -) "
 )
 _SOMEONE = "|".join(sorted((w.PEOPLE | w.ROLES | set(w.PLAIN_NOUNS) | {"someone", "somebody"}) - {"friend"}))
@@ -32,7 +31,7 @@ def introduced(message: str, sentence: Sentence) -> list[Subject]:
     subject = subject and replace(subject, is_only_an_it=not w.is_alive(subject.noun))
     return (
         [subject]
-        if subject and subject.noun and subject.noun.split()[-1] not in w.TIMES | w.PREPOSITIONS
+        if subject and subject.noun and subject.noun.split()[-1] not in w.TIMES | w.PREPOSITIONS | {"one"}
         else []
     )
 

@@ -6,13 +6,21 @@ from dataclasses import replace
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._base import PAIRS, plural, singular, with_article
-from longwatch.engine._wording.subjects import Subject, noun_of, read_subject
+from longwatch.engine._wording.subjects import TURNS, Subject, noun_of, read_subject
 
+LAST_BUT_ONE = r"\b(?:(?:second|next)[- ](?:to[- ])?last|last but one)\b"
 # The check knows "a woman with dark hair" better than "a dark-haired woman".
 _NAMES = (
     (r"^(?:there |(?:any|one|some|each|either|both|all) )?of |^there | 's$| else$", ""),
     (r"\bthe (?:very |most (?=recent))", "the "),
-    (r"\b(?:second|next)[- ](?:to[- ])?last\b", "penultimate"),
+    (LAST_BUT_ONE, "penultimate"),
+    (rf"^the ({'|'.join(w.ORDINALS)})(?: one)? of (?:(?:the|those|these|my|our) (?=\w))?", r"the \1 "),
+    (rf"^(?:an?|the) ({'|'.join(w.ORDINALS)})(?: them| th[eo]se)?$", r"the \1 one"),
+    (r"^the earlier (?=\w+$)", "the first "),
+    (r"^the later (?=\w+$)", "the last "),
+    (r"^the middle (?=one|person|visitor|customer)", "the second "),
+    (r"^(?:neither|none) of them$", "they"),
+    (r"^an? (?:kind|sort|type)s? of |^(?:different )?(?:kind|sort|type)s of ", ""),
     (r"\b(?:no one|none)$", "nobody"),
     (r"^(?:(?:the )?(?:two|both|pair) of them|they (?:both|all|each)|th[eo]se (?:three|four))$", "they"),
     (r"^(?:both|multiple|a (?:couple|pair) of)\b(?! \w+ses| scissors)", "two"),
@@ -23,20 +31,23 @@ _NAMES = (
     (r"^the (?:class|crowd|audience|team)$", "the people"),
     (r"^.* 's (?=\w)", "the "),
     (r"(?<=\w) (?:i|he|she|they|we)$", ""),
-    (r"\b(blonde?|brunette)$", r"\1 woman"),
+    (r"\b(blonde?|brunette)(?: one)?$", r"\1 woman"),
     (r"\bredhead$", "woman with red hair"),
     (
         rf"\b(?<!-)(?!the |an? |t-)((?:light |dark )?\w+)[- ](hair|{'|'.join(sorted(w.CLOTHES))})(?:ed)? "
         r"(\w*man|guy|lady|person|girl|boy|kid|child|one)$",
         r"\3 with a \1 \2",
     ),
+    (rf"^((?:the |that )?)({'|'.join(sorted(w.CLOTHES))}) (\w*man|guy|lady|girl|boy|kid)$", r"\1\3 in a \2"),
 )
 _TRAITS = (
     (r"^(?:(?:who|that|which|is|was|are|were|dressed|all) )+", ""),
+    (r" (?:when|while|as|before|after|both times|on (?:his|her|their|the) way)\b.*", ""),
     (r"^(?:not (?:wear|carry|hold)ing|with no)\b", "without"),
     (r"^(?:wore|wears?|worn|(?:ha[sd]|have)(?: got)? on)\b", "wearing"),
     (r"^(?:ha[sd]|have|got)(?: got)? (.+) on$", r"wearing \1"),
     (r"^(?:ha[sd]|have|having|got|brought|bring\w*|carr(?:y|ie[sd])|held|holds?|w)\b(?: got)?", "with"),
+    (r" on (?:his|her|their|the) (?:head|face)$", ""),
     (r" (?:on|away|off|(?:with|on) (?:him|her|them))$", ""),
     (r"(?<=\w )(?:the|my|our|his|her|their|that|those|any|some)\b", "a"),
 )
@@ -60,8 +71,9 @@ def named(words: list[str], is_described: bool = False) -> Subject | None:
     ]
     place = place_in(own[:1]) if own[1:] or name.startswith("the") else None
     own = own[place is not None :]
+    turn = next((each for each in TURNS if re.fullmatch(rf"the {each}(?: (?!door)\w*[^s\W])?", name)), "")
     if own in ([], ["one"], ["ones"]) and not (trait or is_described):
-        return Subject("", ordinal=place, is_pronoun=True)
+        return Subject("", ordinal=place, turn=turn, is_pronoun=True)
     if own[1:] and own[0] in w.AMOUNTS and not name.startswith("a "):  # "a two year old"
         is_known = name.split()[0] in w.DEFINITE  # "the two men" are found by finding one
         noun = noun_of(own[1:]) if is_known else f"{w.AMOUNTS[own[0]]} {plural(noun_of(own[1:]))}"
@@ -70,11 +82,14 @@ def named(words: list[str], is_described: bool = False) -> Subject | None:
     else:
         noun = noun_of(
             [*own, "one"]
-            if w.COLOURS.issuperset(own) and not re.match(r"an? |.*light$|.*orange$", name)
+            if w.COLOURS.issuperset(own) and not (own and re.match(r"an? |.*light$|.*orange$", name))
             else own
         )
+    turn = (
+        turn if w.is_alive(noun) or turn != "other" or noun.split()[-1] in w.VEHICLES else ""
+    )  # "the other door"
     is_in_view = name.startswith("this ") and noun.split()[-1] in w.PEOPLE
-    subject = Subject(noun, ordinal=-1 if is_in_view else place, is_gone=" previous " in name)
+    subject = Subject(noun, ordinal=-1 if is_in_view else place, turn=turn, is_gone=" previous " in name)
     return with_trait(subject, " ".join(trait).split())
 
 
@@ -83,7 +98,7 @@ def with_trait(subject: Subject, words: list[str]) -> Subject:
     if not link:
         return subject
     if not (link in w.PREPOSITIONS or link.endswith("ing")):  # "How many of them were women?", "... white?"
-        sort = named([link, *rest]) or subject
+        sort = subject if link in w.PRONOUNS else named([link, *rest]) or subject
         is_of_a_noun = subject.noun and not subject.is_pronoun
         return replace(sort, noun=sort.noun.replace(" one", f" {subject.bare}")) if is_of_a_noun else sort
     if link in ("at", "by", "near", "beside", "from"):  # where it is, the camera shows anyway

@@ -26,7 +26,13 @@ def of_an_order(query: Query, kind: str, main: Role, parse: Parse) -> Query:
         query = replace(query, kind="neighbour", is_about_people=is_of_people, is_leaving=is_leaving)
         return replace(query, subjects=(other.subject,))
     if kind == "rank":
-        among = replace(other.subject if other.is_named else PERSON, ordinal=main.subject.ordinal)
+        noun = main.subject.noun.split()[-1:]
+        sort = (
+            Subject(f"a {noun[0]}")
+            if w.VEHICLES.intersection(noun) and main.subject.bare != noun[0]
+            else PERSON
+        )
+        among = replace(other.subject if other.is_named else sort, ordinal=main.subject.ordinal)
         subjects = (replace(main.subject, ordinal=None), among)
         is_ranked = among.ordinal is not None and among.noun
         return (

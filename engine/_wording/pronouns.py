@@ -16,7 +16,7 @@ _COLOUR_OF_THAT = re.compile(r"(colou?r (?:is|was)) that(?: one)?(?=\W*$)")
 _ITS_BODY = re.compile(
     r"\b(?:(?:its|his|her) (?:fur|feathers|beak|paws?|tail|wings?)|its (?:ears?|eyes?|nose|mouth|tongue))\b"
 )
-_A_PLACED_ONE = re.compile(rf"\bthe ({'|'.join(w.ORDINALS)}) one\b")
+_A_PLACED_ONE = re.compile(rf"\bthe (({'|'.join(w.ORDINALS)}) one|one who)\b")
 _OF_VISITS = w.word_set("visits arrival arrivals")
 _HE_OR_SHE = ("a man", "a woman")
 _PRESENT = w.word_set("now still currently moment where")
@@ -70,7 +70,7 @@ def _as_anyone(subject: Subject, query: Query) -> Subject:
     is_plain = query.asks_only_who or query.is_count or bool(_OF_VISITS.intersection(query.words))
     is_plain |= query.kind == "way" and "it" not in query.words
     return (
-        replace(PERSON, extra=subject.place, ordinal=subject.ordinal)
+        replace(PERSON, extra=subject.place, ordinal=subject.ordinal, is_gone=subject.is_gone)
         if is_plain or _A_PLACED_ONE.search(query.text)
         else subject
     )
@@ -92,6 +92,9 @@ def _candidates(query: Query, spoken_of: list[Subject]) -> list[Subject]:
         spoken_of = [
             replace(each, act="") if each.is_only_an_it and not each.owner else each for each in spoken_of
         ]
+    is_of_a_thing = query.kind == "now" or query.is_presence or query.is_leaving or query.is_coming
+    if "it" in query.words and is_of_a_thing and spoken_of and w.is_someone(spoken_of[0].noun):
+        spoken_of = [*filter(None, [spoken_of[0].handled]), *spoken_of]  # the bag that someone left
     if "it" in query.words:  # which is nobody who was only asked about
         spoken_of = [each for each in spoken_of if not (each.is_only_an_it and each.bare in w.PEOPLE)]
     pronouns = {w.PRONOUNS[word] for word in query.words if w.PRONOUNS.get(word)}
@@ -118,7 +121,9 @@ def _all_explained(query: Query, spoken_of: list[Subject]) -> tuple[Subject, ...
     subjects: tuple[Subject, ...] = ()
     for each in query.subjects:
         meant = explained(each, [*(replace(one, act="") for one in subjects), *spoken_of], is_ending)
-        if meant in subjects:  # "Before or after it?" sets it against another
+        if replace(meant, is_leaving=False) in (replace(one, is_leaving=False) for one in subjects) and (
+            meant in subjects or "it" in query.words
+        ):  # "Before or after it?" sets it against another
             meant = explained(each, [one for one in spoken_of if one.noun != meant.noun])
         subjects += (replace(meant, owner=None) if _ANY_OF_THEM.search(query.text) else meant,)
     return subjects
@@ -148,10 +153,23 @@ def _of_the_same_absence(query: Query, previous: Query) -> Query:
     return replace(query, asks_if_empty=query.asks_if_empty or previous.asks_if_empty or has_left)
 
 
+def _in_turn(subject: Subject, spoken_of: list[Subject]) -> Subject:
+    """For "the next person" and "the other one", which go on from the latest of their sort."""
+    for earlier in (each for each in spoken_of[:2] if each.noun and not each.is_only_an_it):
+        if not subject.noun:
+            return replace(subject, noun=earlier.noun, is_pronoun=False).in_turn_after(earlier)
+        if subject.noun == earlier.noun or (w.is_someone(subject.noun) and w.is_someone(earlier.noun)):
+            return subject.in_turn_after(earlier)
+    return explained(replace(subject, turn=""), spoken_of)
+
+
 def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = False) -> Subject:
     """With `is_ending`, as in "When did she stop?", an earlier act is meant too."""
+    if subject.turn:
+        return _in_turn(subject, spoken_of)
     if subject.noun.split()[-1:] == ["one"]:  # "the red car or the white one"
-        sort = spoken_of[0].noun if spoken_of and spoken_of[0].noun else PERSON.noun
+        is_dressed = (w.CLOTHES | {"beard", "hair"}).intersection(subject.extra.split())
+        sort = spoken_of[0].noun if spoken_of and spoken_of[0].noun and not is_dressed else PERSON.noun
         return replace(subject, noun=subject.noun.removesuffix("one") + sort.split()[-1])
     if not subject.is_pronoun:
         return subject
@@ -172,6 +190,10 @@ def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = Fals
         is_a_thing = noun in w.THINGS or earlier.extra.startswith("that is")
         is_a_thing |= has_people and not w.is_alive(noun)
         is_other_sex = {subject.noun, f"a {noun}"} == {"a man", "a woman"}
+        # An answer may have had the sex wrong, so it only counts if another fits.
+        is_other_sex |= {subject.noun, earlier.sex} == {"a man", "a woman"} and any(
+            subject.noun in (each.noun, each.sex) for each in spoken_of
+        )
         if subject.noun in _HE_OR_SHE and (
             is_other_sex or is_a_thing or (is_human and noun not in ("man", "woman", "person"))
         ):
@@ -191,6 +213,8 @@ def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = Fals
             )
         elif subject.noun and not (is_ending and earlier.act):
             found = replace(found, act="")
-        found = replace(found, is_leaving=subject.is_leaving, is_only_an_it=False)
-        return found if subject.ordinal is None else replace(found, ordinal=subject.ordinal, near=None)
+        sex = subject.noun if subject.noun in _HE_OR_SHE else found.sex
+        found = replace(found, is_leaving=subject.is_leaving, is_only_an_it=False, sex=sex)
+        placed = replace(found, ordinal=subject.ordinal, near=None, is_gone=subject.is_gone)
+        return found if subject.ordinal is None else placed
     return unexplained

@@ -21,14 +21,10 @@ ENTERING_SECONDS = 2.0
 OVER_TIME = {"view": "recap", "is": "ever", "who": "list", "number": "count", "look": "detail"}
 _OF_ONE_FRAME = {**{past: frame for frame, past in OVER_TIME.items()}, "doings": "look"}
 _OF_TIME = w.word_set("long time gap seconds minutes hours soon how")
-_BESIDES_THE_ASKER = re.compile(r"\b(any|some)(one|body)\b.* (behind|besides?|next to|other than) me\b")
+_BESIDES_THE_ASKER = re.compile(r"\b(any|some)(one|body)\b.* (behind|beside|next to) me\b")
 _A_SECOND_ONE = re.compile(r"(is|was) there (ever )?a second person (with|there|in|at)\b(?! an? )")
 _A_SIDE = re.compile(r"(?:is|was) the (left|right)(?:[- ]hand)? \w+")
 _WHO_CAME = re.compile(r"(?<=\w) (?:who|that) (?:came|entered|arrived|walked in|(?:show|turn)ed up)\b")
-_OF_COMPANY = re.compile(
-    r"(?P<be>is|was) (?:s?he|the (?:(?:wo)?man|person|guy|lady)) (?:(?:still|all|\w+ing) )*"
-    r"(?:(?P<alone>alone|on (?:his|her) own|by (?:him|her)self)|with (?:her|him))(?: now)?\W*"
-)
 _LEFT_BEHIND = re.compile(
     r"(?:\w+ ){0,2}(?:(?:any|some)thing (?:been |get )?(?:left|put)|(?:leave|left|put) (?:any|some)thing)"
     r"(?: behind)? ((?:on|in|at|by|under|outside) (?:the|my|our) .*)"
@@ -38,8 +34,8 @@ _LEFT_BEHIND = re.compile(
 def query_of(parse: Parse, text: str, when: When | None) -> Query:
     """`text` is the sentence without the words that meant `when`."""
     query = Query("open", when=when or When(), text=text, is_reworded=when is not None)
-    if idiom := _as_an_idiom(query):
-        return idiom
+    if when is None and (left := _LEFT_BEHIND.match(text)):
+        return Query("now", text=f"what is {left[1]}", is_reworded=True)
     if parse.kind == "open" and (doer := _timed_doer(text)):
         return replace(query, kind="unsure", subjects=(doer,))
     main = _apart_from_the_asker(role_of(parse, "a"), text)
@@ -82,18 +78,6 @@ def _of_a_period(query: Query, kind: str, main: Role, parse: Parse) -> Query:
     if kind == "recap":
         return bounded(replace(query, kind="recap"), parse)
     return of_an_order(query, kind, main, parse)
-
-
-def _as_an_idiom(query: Query) -> Query | None:
-    """These are of something else than their words name."""
-    if query.when == When() and (left := _LEFT_BEHIND.match(query.text)):
-        return Query("now", text=f"what is {left[1]}", is_reworded=True)
-    if not (company := _OF_COMPANY.fullmatch(query.text)):
-        return None
-    query = replace(query, subjects=(TWO_PEOPLE,), is_yes_no=True, asks_if_empty=bool(company["alone"]))
-    if query.when.is_point or (company["be"] == "is" and query.when == When()):
-        return replace(query, kind="at" if query.when.is_point else "now", is_presence=True)
-    return replace(query, kind="ever")
 
 
 def _apart_from_the_asker(role: Role, text: str) -> Role:

@@ -9,7 +9,7 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.directions import is_of_a_side
 from longwatch.engine._wording.sentence import words_of
-from longwatch.engine._wording.subjects import PERSON, Subject
+from longwatch.engine._wording.subjects import PERSON, TURNS, Subject
 
 _OF_A_SEX = re.compile(r"(?:is|was) (?!.*\b(?:or|not|with|to an?|near|beside|behind|of an?)\b).* (\w+)\W*")
 
@@ -81,7 +81,9 @@ class Query:
     is_leaving: bool = False
     is_coming: bool = False
     is_later: bool = False  # an order is asked from its end: "last", "after"
-    is_meanwhile: bool = False  # it is of the moment at which its last subject came or left
+    is_meanwhile: bool = (
+        False  # it is of its anchor's stay or absence, or of its last subject's coming or going
+    )
     unknown_time: str = ""  # words of time that the clock can't place, such as "at dawn"
     anchor: Subject | None = None  # only the time before it counts, or after it if `is_later`
 
@@ -99,14 +101,18 @@ class Query:
     @property
     def prompt(self) -> str | None:
         """What to ask of one picture, if not the sentence as it was typed."""
-        placed = rf"\bthe ({'|'.join(w.ORDINALS)}) "  # which visit is settled by now
+        placed = rf"\bthe ({'|'.join((*w.ORDINALS, *TURNS))}) "  # which visit is settled by now
         text = re.sub(placed, "the ", re.sub(rf" {placed}time\b", "", self.text))
         text = (
             re.sub(r"\bthe one\b", Subject(self.subjects[0].noun).definite, text)
             if self.subjects and text != self.text
             else text
         )
-        is_placed = text != self.text and self.subjects and self.subjects[0].ordinal is not None
+        is_placed = (
+            text != self.text
+            and self.subjects
+            and (self.subjects[0].ordinal is not None or self.subjects[0].turn)
+        )
         return (
             (text if is_placed else self.text).capitalize().rstrip("?.") + "?"
             if self.is_reworded or is_placed

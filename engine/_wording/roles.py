@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
+from longwatch.engine._base import with_article
 from longwatch.engine._wording.acts import POSTURES, doing, is_passive, undergoing
 from longwatch.engine._wording.directions import closeness_in
-from longwatch.engine._wording.names import is_a_trait, named, place_in, with_trait
+from longwatch.engine._wording.names import LAST_BUT_ONE, is_a_trait, named, place_in, with_trait
 from longwatch.engine._wording.poses import held_pose
 from longwatch.engine._wording.subjects import CLOSE, EARLIER_THING, PERSON, STILL, Subject
 from longwatch.engine._wording.tagger import Parse
@@ -23,7 +24,6 @@ _ENDS = w.LEAVING | w.word_set(
 )
 _GOES_OUT = re.compile(r"\b(go|goes|gone|went) (out|off)\b")
 _RANKED = re.compile(r"^(?:who|that) (?:came(?: in| by)?|arrived|(?:walked|got) in|entered) (\w+)")
-_LAST_BUT_ONE = re.compile(r"\b(?:(?:second|next)[- ](?:to[- ])?last|last but one)\b")
 _IN_VIEW_NOW = re.compile(
     r"(?:who|that) (?:is(?: \w+ing)?|\w+s) (?:t?here|in view|(?:in|at) the \w+) (?:right )?now"
     r"|(?:(?:who|that) is )?presently|(?:who|that) is currently"
@@ -35,8 +35,12 @@ _STANDSTILL = re.compile(
 _JUST_GONE = re.compile(
     r"(?:who|that) (?:has |had )?(?:just |last )(?:left|went|gone|walked (?:out|off|away))"
 )
+_REMOVAL = re.compile(rf"{w.REMOVED}|put away|(?:taken|removed)(?: (?:off|from)\b.*)")
+_PLACING = re.compile(r"(?:placed|put|set|dropped off)(?: down)?( (?:on|onto|in|into) .*)?")
 _BESIDE = w.word_set("past near by beside at to around behind")
+_EMPTIED = re.compile(rf"\b({w.CONTAINER}) (?:\w+ ){{0,2}}(?:empty|bare)\b(?! of)")
 _TIME_SINCE = re.compile(r"how (?:long|much time) (?:has it been |is it |has passed )?since\b.* last\b")
+_WAY = w.word_set("past by through across in along")  # after any verb of coming
 _ON, _OWNING = w.word_set("on onto into at to"), w.word_set("his its their my")
 _SIZES = w.word_set("small little tiny big large huge")
 _STARTS = w.word_set("start starts started begin begins began")
@@ -67,18 +71,30 @@ def role_of(parse: Parse, tag: str) -> Role:
         return Role(replace(user, ordinal=role.subject.ordinal))
     if followed := _followed(role, parse, tag):
         return followed
+    if role.event == "away" and not role.is_named and (emptied := _EMPTIED.search(" ".join(parse.tokens))):
+        return Role(Subject(with_article(emptied[1]), "that is empty"))
     if name and subject is None and parse.kind not in ("who", "list"):  # it is abstract
         return role._replace(is_shown=False)
-    clause = parse.tokens if tag == "a" else parse.after("a", "a+", "a!")
-    if act and w.BE.intersection(clause) and is_passive(act):
-        if parse.kind == "ever" and subject and re.fullmatch(f"{w.REMOVED}|taken off", " ".join(act)):
-            return Role(replace(role.subject, ordinal=-1), "leave")
-        undergone = undergoing(role.subject, act) if parse.kind == "ever" or act == ["moved"] else None
-        return role._replace(subject=undergone or role.subject, is_shown=bool(undergone), is_plain=False)
+    if act and is_passive(act) and (undergone := _undergone(role, act, parse, tag)):
+        return undergone
     # In "What had he in his hand?" the place is what is asked about, and doesn't say who he is.
     return with_act(
         role, act, [] if parse.kind in ("look", "detail", "doings", "way") else parse.after(*parts)
     )
+
+
+def _undergone(role: Role, act: list[str], parse: Parse, tag: str) -> Role | None:
+    """Where the act is done to it. To be collected is to leave, and to be put down is to come."""
+    clause, said = parse.tokens if tag == "a" else parse.after("a", "a+", "a!"), " ".join(act)
+    if role.is_named and (w.BE | {"get", "got"}).intersection(clause):
+        if parse.kind in ("ever", "when") and _REMOVAL.fullmatch(said):
+            return Role(replace(role.subject, ordinal=-1), "leave")
+        if placing := _PLACING.fullmatch(said):
+            return with_act(role._replace(event="come"), [], (placing[1] or "").split())
+    if not w.BE.intersection(clause):
+        return None
+    undergone = undergoing(role.subject, act) if parse.kind == "ever" or act == ["moved"] else None
+    return role._replace(subject=undergone or role.subject, is_shown=bool(undergone), is_plain=False)
 
 
 def _with_its_visit(subject: Subject, parse: Parse, tag: str, has_an_act: bool) -> Subject:
@@ -87,7 +103,7 @@ def _with_its_visit(subject: Subject, parse: Parse, tag: str, has_an_act: bool) 
         return replace(subject, ordinal=-1, is_gone=bool(_JUST_GONE.match(said)))
     is_started = has_an_act and _STARTS.intersection(parse.tokens) and parse.kind == "when"
     ranked = _RANKED.findall(" ".join(parse.after("a", "a+")))
-    placed = ["penultimate"] if _LAST_BUT_ONE.search(" ".join(parse.tokens)) else parse.span("o")
+    placed = ["penultimate"] if re.search(LAST_BUT_ONE, " ".join(parse.tokens)) else parse.span("o")
     place = place_in(placed or ranked or ["first"] * bool(is_started)) if tag == "a" else None
     return subject if place is None else replace(subject, ordinal=place)
 
@@ -177,7 +193,9 @@ def _user_of(thing: Subject, parse: Parse) -> Subject | None:
     said = " ".join(word for word in rest if word not in w.BE | w.FILLERS)
     is_parking = re.search(rf"\b{w.PARKING}$", thing.noun)
     is_a_place = is_parking or re.search(rf"\b({w.PLACE}|table)$", thing.noun)
-    is_in_use = re.match(r"(in use|being used|occupied)\b" + r"|taken\b" * bool(is_a_place), said)
+    is_in_use = re.match(
+        r"(in use|being used|occupied|staffed|manned)\b" + r"|taken\b" * bool(is_a_place), said
+    )
     if not is_in_use or parse.kind not in ("is", "ever", "when", "long", "times"):
         return None
     if is_a_place:  # which the camera shows anyway
@@ -192,7 +210,7 @@ def _passed_over(parse: Parse) -> list[str]:
     # Of an animal, running is only its way of coming.
     if said[:1] in (["run"], ["running"]) and w.ANYONE.intersection(parse.span("a")):
         return said
-    if not said or said[0] in is_known - POSTURES:
+    if not said or said[0] in is_known - POSTURES or (parse.flag("come") and _WAY.intersection(said[1:3])):
         return []
     if parse.tokens[0] in w.BE and (said[0].endswith(("ing", "less")) or is_passive(said)):
         return said

@@ -5,19 +5,22 @@ from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.spelling import respelt
+from longwatch.engine._wording.statements import as_a_question
 
 MAX_CHARACTERS = 300  # a longer sentence asks for more than a search can give
 MAX_MESSAGE_CHARACTERS = 2000
 
 _RIDER = re.compile(r"(?i)(and )?if (so|yes)\b")  # a yes comes with its times anyway
+_REQUEST = re.compile(r"(?i)(please )?tell me (what (the|he|she)|who|when|how (many|long)) \w+ \w")
 _COURTESY = re.compile(
     r"(?i)\W*(((can|could|would|will) you )?(please )?(check|confirm|tell me)|thanks?( you)?|please"
     r"|(keep it|be) (short|brief|quick))\W*$"
 )
 _ASKING = rf"(?!(?:what|how) about)(?:{'|'.join(w.QUESTION_WORDS | w.AUXILIARIES)})\b"
+_GOING_ON = "and|so|but|also|well|sorry|(?:al)?right|cool|great|thanks|hang on"
 # "So, ..." and "I'm off at 5, ..." are no part of what is asked.
 _LEAD_IN = re.compile(
-    r"^\W*(?:(?:and|so|but|also|ok|okay|hey|hi|hello|well|sorry|btw|whoa|wow|oh|hm+|um+)\b\W*)*"
+    rf"^\W*(?:(?:{w.INTERJECTION}|(?:{_GOING_ON})\b)\W*)*"
     rf"(?:(?:i|we|my [\w ]+ (?:is|was|has)) [^,?]*, )?"
     rf"(?={_ASKING}(?! (?:it|he|she|they|you|there)\W*$))"  # but "..., is it?" asks of the lead-in
 )
@@ -55,7 +58,8 @@ def asking_sentence(message: str) -> Sentence | None:
     lines = [line for line in head.splitlines() if re.search(r"\w", line) and not line.rstrip().endswith(":")]
     lines = [line for line in lines if "?" in line] or lines[-1:]
     sentences = re.split(r"(?<![ap]\.m\.)(?<=[.!?])\s+", lines[-1].strip()) if lines else [head]
-    asking = [each for each in sentences if "?" in each and not _RIDER.match(each)] or sentences[-1:]
+    asking = [each for each in sentences if ("?" in each and not _RIDER.match(each)) or _REQUEST.match(each)]
+    asking = asking or sentences[-1:]
     if len(asking[-1]) > MAX_CHARACTERS:
         return None
     last = asking[-1]
@@ -63,7 +67,7 @@ def asking_sentence(message: str) -> Sentence | None:
         last = sentences[at - 1][:MAX_CHARACTERS]
     before = " ".join(sentences[: sentences.index(last)])
     lead = f"at {wound[1]} " if (wound := _WINDING.search(before)) else ""
-    text = _ASIDE.sub("", _LEAD_IN.sub("", respelt(last.lower())))
+    text = as_a_question(_ASIDE.sub("", _LEAD_IN.sub("", respelt(last.lower()))))
     return Sentence(lead + text, last, options, bool(before))
 
 

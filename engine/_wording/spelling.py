@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from longwatch.engine._wording.words import CLOTHES, PLACES, rewritten
+from longwatch.engine._wording.idioms import IDIOMS
+from longwatch.engine._wording.words import CLOTHES, rewritten
 
 _SHORT_FORMS = {
     "what": "wat wot wht wut", "when": "wen whn", "where": "wher", "which": "wich", "how": "hw",
     "was": "wuz ws", "were": "wer", "are": "r", "did": "dd", "have": "hav", "you": "u ya", "your": "ur",
     "the": "teh", "there": "ther thr", "with": "wth", "many": "meny mny", "any": "eny",
     "people": "ppl peeps folks", "anyone": "any1 ne1 anyon", "someone": "some1 sum1 sumone",
-    "something": "smth sth", "through": "thru", "before": "b4 befor", "about": "abt", "now": "rn",
+    "something": "smth sth", "through": "thru", "before": "b4 befor", "about": "abt bout", "now": "rn",
     "today": "2day tdy", "tonight": "tonite", "night": "nite", "yesterday": "yday", "arrive": "arive",
     "leave": "leav", "separate": "seperate",
     "please": "pls plz", "thanks": "thx ty", "give me": "gimme", "let me": "lemme",
     "i am": "im", "first": "frist", "long": "lng", "times": "tims tmes", "what is": "wats wots",
+    "them": "em", "video": "vid",
 }  # fmt: skip
 # No slip in one of these makes a word that could be meant, as one in "there" makes "three".
 _KEY_WORDS = (
@@ -26,28 +28,13 @@ _KEY_WORDS = (
 )
 _LONG = 6  # a shorter word that lacks a letter is too often another word
 
-_UNIT = "sec|min|hour|day"
 _CONTRACTIONS = (
     (r"\b(any|some) (one(?! of)|body|thing)\b", r"\1\2"),
     (r"\b(go|do|wear|hold|carry|happen|stand|sitt|com|anyth|someth|morn)in\b'?", r"\1ing"),
     (rf"\b(person|(?:wo)?man|boy|girl|guy)s(?= (?:hair|face|{'|'.join(sorted(CLOTHES))})\b)", r"\1's"),
     (r"^(\d+)m ?([0-5]\d)s\b", r"\1:\2"),
-    (r"\b(?:ma[kd]e|put in) an appearance\b", "appear"),
     (r"\b(at|around) like (?=\d)", r"\1 "),
-    (r"\b(?:furry|feathered|four-legged) friend\b", "pet"),
-    (r"\b(?:that|this) lot\b", "the people"),
-    (r"\b(what happened in th(?:e|is|at)) (?:cartoon|film|movie|show)\b[^?]*", r"\1 video"),
-    (r"\bmy (?:(?:poor|old|dear|sweet|darling|silly) )+(?=\w)", "my "),
-    *((rf"\b(?:the )?(visitor|person|customer|guest) (?:number |no\. ?|#)(?:{word}|{at + 1})\b",
-       rf"the {PLACES[at]} \1")
-      for at, word in enumerate(("one", "two", "three", "four", "five", "six"))),
-    (r"\bin the middle of the night\b", "during the night"),
-    (r"\b(?:up )?on (?:its|his|her) (?:back|hind) (?:legs|feet|paws)\b", "up"),
-    (r"\b(?:pedestrian|passer-?by)(?= (?:wearing|in (?:an?|the) (?!road|street)))", "person"),
     (r"\b(those|these) 2\b", r"\1 two"),
-    (r"(?<=\w[^aiu]s) (?:detected|observed|recorded|captured)(?=\W*$)", ""),
-    (r"\b(have|had|wear(?:ing)?) (?:any|some)thing on (?:his|her|their) head\b", r"\1 a hat"),
-    (r"\b(?:begin|start) to (?=enter|come|appear)", ""),
     (r"\byou c\b", "you see"),
     (r"\bw/ ?", "with "),
     (r"\b(is|was|are|were|has|anyone|anybody) their\b(?=\W*$| an?y?\b| some| now| been)", r"\1 there"),
@@ -55,6 +42,7 @@ _CONTRACTIONS = (
      r"\1 has \2"),
     (r"\b(what|where|who|when|how|there|(?<=what )colou?r(?='))'?s\b", r"\1 is"),
     (r"\b(what|where|who|when|how)'d\b", r"\1 did"),
+    (r"(?<=\w)'s(?= (?:gone|been)\b)", " has"),
     (r"\bhow long'?s\b", "how long has"),
     (r"\b(it|he|she|that)'s\b", r"\1 is"),
     (r"(?<=\w)'s(?= (?:the|my|an?|on|in|at|under|still|there|here|outside|open|closed)\b)", " is"),
@@ -64,11 +52,7 @@ _CONTRACTIONS = (
     (r"'ve\b", " have"),
     (r"'m\b", " am"),
     (r"'re\b", " are"),
-    (r",? or (?:not|(?:any|some)thing(?: like that)?|(?:any|some) other(?: \w+){1,2})(?=\W*$)", ""),
     (r"(\bno\.|#) of\b", "number of"),
-    (rf"\bat least (\w+)(?= (?!(?:an? |\w+ )?{_UNIT})\w)|\b(?!{_UNIT})(\w+) or more\b", r"\1\2"),
-    *((rf"\bmore than (?:{word}|{count})\b(?! of| time| sec| min| hour| day| week)", str(count + 1))
-      for count, word in enumerate(("one", "two", "three", "four"), 1)),
 )  # fmt: skip
 _DENIALS = (
     (r"\bcan(?:['\u2019]?t|not)\b", "can not"),
@@ -98,7 +82,7 @@ def respelt(text: str) -> str:
     text = re.sub(
         r"(?<![\w'-])(?<!letter )(?<!word )\w+(?![\w-])", lambda word: _MEANT.get(word[0], word[0]), text
     )
-    return rewritten(text, _CONTRACTIONS)
+    return rewritten(text, (*_CONTRACTIONS, *IDIOMS))
 
 
 def respelt_with_not(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._base import PAIRS, plural, singular, with_article
@@ -11,9 +11,13 @@ from longwatch.engine._base import PAIRS, plural, singular, with_article
 MAX_WORDS = 4  # before and including the noun
 _ENDS_A_NAME = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | {","}
 _PLACE = re.compile(r"\b(on|in|under|behind|inside) the .*")
+_HANDLED = re.compile(r"\b(?:with|\w+ing(?: up)?) ((?:an?|the) .+)")
+_LASTING_LOOKS = w.word_set("hair beard moustache mustache ponytail")
 _IN_A_STORY = w.PREPOSITIONS | w.DEFINITE | w.INDEFINITE
 
 Item = TypeVar("Item")
+Turn = Literal["", "next", "previous", "other"]
+TURNS: tuple[Turn, ...] = ("next", "previous", "other")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Subject:
     extra: str = ""  # "with a cap"
     ordinal: int | None = None  # which of its visits, from 0; -1 is the last
     near: float | None = None  # or the visit at about this time
+    turn: Turn = ""  # the visit beside that one is meant
+    sex: str = field(default="", compare=False)  # "a man" or "a woman", as the chat has called it
     is_pronoun: bool = False
     is_only_an_it: bool = False  # it was named in an answer, claimed or denied, so "she" is someone earlier
     is_several: bool = field(default=False, compare=False)  # it was spoken of in the plural
@@ -69,12 +75,37 @@ class Subject:
             return visits
         return [visits[self.ordinal]] if -len(visits) <= self.ordinal < len(visits) else []
 
+    def in_turn_after(self, earlier: "Subject") -> "Subject":
+        """For "the next one" and "the other man", once `earlier` has been spoken of."""
+        if earlier.ordinal is not None and earlier.thing == self.thing:
+            step = -1 if self.turn == "previous" or (self.turn == "other" and earlier.ordinal) else 1
+            if earlier.ordinal + step not in ((-1,) if earlier.ordinal >= 0 else (0,)):
+                return replace(self, ordinal=earlier.ordinal + step, near=None, turn="", is_gone=False)
+        if earlier.near is None:
+            return replace(self, turn="")
+        return replace(self, ordinal=None, near=earlier.near, is_gone=False)
+
     def having(self, extra: str) -> "Subject":
         if extra.startswith("that is") and self.extra.startswith("that is"):  # one state at a time
             return replace(self, extra=extra)
         if extra.startswith("wearing ") and self.extra.startswith("wearing ") and extra not in self.extra:
             extra = f"and {extra.removeprefix('wearing ')}"
         return self if extra in self.extra else replace(self, extra=f"{self.extra} {extra}".strip())
+
+    @property
+    def worn(self) -> str:
+        """Such as "wearing a hat" or "with long hair", if that is what is asked of its owner."""
+        claim = self.extra.removeprefix(self.owner.extra).strip() if self.owner else ""
+        claim = re.sub(r"^(and|in) ", "wearing ", claim)
+        is_of_looks = (w.CLOTHES | _LASTING_LOOKS).intersection(claim.split()[-1:])
+        return claim if claim.startswith("wearing ") or (claim.startswith("with ") and is_of_looks) else ""
+
+    @property
+    def handled(self) -> "Subject | None":
+        """The bag, of "a man with a bag" or "a man opening the bag"."""
+        found = _HANDLED.search(f"{self.extra} {self.act}")
+        thing = read_subject(found[1].split())[0] if found else None
+        return thing if thing and thing.noun and thing.noun.split()[-1] not in w.CLOTHES | w.BODY else None
 
     @property
     def called_it(self) -> str:

@@ -34,7 +34,8 @@ def of_visits(query: Query, kind: str, role: Role, parse: Parse) -> Query:
     role = _as_its_going(role, parse) if kind == "ever" else role
     if not role.is_shown and kind != "list":
         return _unshown(query, "ever" if kind == "detail" and is_yes_no(parse) else kind, role)
-    if kind == "detail" and role.subject.ordinal is None and (claim := checkable("look", role, parse)):
+    claim = checkable("look", role, parse) if kind == "detail" else None
+    if claim and (role.subject.ordinal is None or (claim.subject.worn and role.subject.noun)):
         kind, role = "ever", claim  # "Was she wearing glasses?"
     if kind == "ever" and is_nobody(parse) and role.event != "away":
         kind = "when"  # to "Did nobody come?" neither a yes nor a no would be clear

@@ -38,10 +38,14 @@ PRONOUNS = {
 }
 PLAIN_NOUNS = {
     **dict.fromkeys(("guy", "guys", "men", "bloke", "chap", "gentleman", "fellow", "dude", "male"), "man"),
-    **dict.fromkeys(("husband", "boyfriend", "dad", "father", "grandpa"), "man"),
+    **dict.fromkeys(("husband", "boyfriend", "dad", "father", "grandpa", "lad"), "man"),
     **dict.fromkeys(word_set("lady ladies women female wife girlfriend mum mom mother grandma"), "woman"),
     **dict.fromkeys(
-        word_set("son daughter brother sister friend neighbour neighbor boss colleague individual"), "person"
+        word_set(
+            "son daughter brother sister friend neighbour neighbor boss colleague individual grandson "
+            "granddaughter roommate flatmate housemate coworker partner passer-by passers-by passerby"
+        ),
+        "person",
     ),
     **dict.fromkeys(("kid", "kids", "children"), "child"),
 }
@@ -59,6 +63,7 @@ BODY = word_set(
     "hand arm elbow shoulder finger thumb foot feet leg knee hip lap head face forehead cheek chin nose "
     "ear eye eyebrow mouth tongue teeth neck hair paw tail beak wing"
 )
+VEHICLES = word_set("car van truck bus bike bicycle motorbike vehicle")
 UNCOUNTED = word_set("smoke fire snow rain water mail post food rubbish trash litter traffic fog ice")
 AMOUNTS = {word: word for word in ("two", "three", "four", "five")}
 AMOUNTS |= {str(count): word for count, word in enumerate(tuple(AMOUNTS), 2)}
@@ -91,6 +96,10 @@ LINKS = word_set(
     "and or but than that which who if whether before after while during because until as so then"
 )
 TIMES = word_set("morning afternoon evening night day week weekend hour minute second start end beginning")
+# A pattern for what may open any sentence, and adds nothing to it.
+INTERJECTION = (
+    r"(?:whoa|wow|oo?h|aw+|omg|lol|yo|ha(?:ha)*|hm+|um+|hey|hi|hello|ok|okay|btw|wait|phew|yikes)\b"
+)
 HERE = word_set("there here")
 # Adverbs that add nothing to what is looked for.
 FILLERS = word_set(
@@ -137,6 +146,7 @@ IRREGULAR_PAST = dict(
         "drank:drink lay:lie lain:lie rang:ring dug:dig made:make gone:go got:get driven:drive "
         "bought:buy caught:catch woke:wake gave:give paid:pay won:win swam:swim thrown:throw bent:bend "
         "began:begin ridden:ride worn:wear shook:shake drew:draw wrote:write spent:spend kept:keep "
+        "done:do stuck:stick "
         "became:become hid:hide hidden:hide given:give sent:send built:build spilt:spill knelt:kneel"
     )
 )
@@ -188,7 +198,10 @@ SURROUNDINGS = word_set(
 PLACE = (
     r"(?:\w*room|office|desk|hall\w*|shop|store|house|kitchen|area|reception|counter|lobby|street|seat|chair"
     r"|(?<!dog )(?<!cat )bed|place|corridor|aisle|till|checkout|porch|\w*yard|garden|pool|court|pitch"
-    r"|gym|cafe|building|studio|lab|workshop|warehouse|sofa|couch|scene|frame|class|gallery|park|field|road|space)"
+    r"|gym|cafe|building|studio|lab|workshop|warehouse|sofa|couch|scene|frame|class|lounge|gallery|park|field|road|space)"
+)
+CONTAINER = (
+    r"(?:bowl|dish|plate|cup|mug|glass|bottle|jar|bin|box|crate|basket|tray|shelf|rack|belt|conveyor|feeder)"
 )
 PARKING = r"(?:drive(?:way)?|garage|car ?park|(?:parking )?(?:lot|bay|spot)|parking space)"
 REMOVED = "(?:taken(?: away)?|removed|stolen|collected|picked up|towed)"

@@ -293,14 +293,16 @@ def test_an_act_is_timed_like_a_thing(staged, monkeypatch):
 
 
 def test_a_claim_about_him_is_checked_within_his_own_stay(staged, monkeypatch):
-    monkeypatch.setattr("support.staged.THINGS", (*THINGS[:3], "a man wearing a hat"))
-    stream = watched(staged, {"a man": [(2, 8), (20, 28)], "a man wearing a hat": [(20, 28)]}, range(32))
+    claims = ("a person wearing a hat", "a man with a dog")
+    monkeypatch.setattr("support.staged.THINGS", (*THINGS[:3], *claims))
+    stream = watched(staged, {"a man": [(2, 8), (20, 28)]} | dict.fromkeys(claims, ((20, 28),)), range(32))
     first, last = "When did the first person come?", "When did the last person come?"
-    assert (
-        chat(stream, first, "Was he wearing a hat?")
-        == "No. I saw no man wearing a hat between 0:02 and 0:08."
-    )
-    assert chat(stream, last, "Was he wearing a hat?") == "Yes, from 0:20 to 0:28."
+    assert chat(stream, first, "Did he have a dog?") == "No. I saw no man with a dog between 0:02 and 0:08."
+    assert chat(stream, last, "Did he have a dog?") == "Yes, from 0:20 to 0:28."
+    assert chat(stream, first, "Was he wearing a hat?").startswith("No, I didn't see the man wearing a hat.")
+    assert chat(stream, last, "Was he wearing a hat?").startswith("Yes, I saw the man wearing a hat.")
+    assert chat(stream, "Did the first man have a hat on?").startswith("No,")
+    assert chat(stream, "Did the man who just left have a hat on?").startswith("Yes,")
 
 
 def test_anyone_else_is_not_the_one_who_was_spoken_of(staged, room):

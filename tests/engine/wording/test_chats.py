@@ -184,3 +184,21 @@ def test_what_was_only_asked_about_does_not_pass_to_the_next_question():
         ("Has a person been with her?", "No. I saw nobody."),
     ]
     assert read(*dog, "When did she come?")[1] == ["a dog"]
+
+
+@pytest.mark.parametrize(
+    ("turns", "things"),
+    [
+        ((("Did someone leave a basket?", "Yes, at 0:05."), "Is it still there?"), ["a basket"]),
+        ((("Did a cat come?", "Yes, at 0:05."), "Did the birds leave before it came?"), ["a bird", "a cat"]),
+        ((A_MAN, "Did you see any person in there with it?"), ["a person"]),
+        ((A_VAN, "The one with the beard, when did he go?"), ["a person with a beard"]),
+        (("Was the bowl empty at 0:10?",), ["a bowl that is empty"]),
+        (("When was the pallet collected?",), ["a pallet"]),
+        (("How many times did I flash the card?",), ["a card"]),
+        (("Did the man have a vest on when he came in?",), ["a man wearing a vest"]),
+        (("When did the hoodie guy leave?",), ["a man in a hoodie"]),
+    ],
+)
+def test_what_is_sought_is_what_is_meant(turns, things):
+    assert read(*turns)[1] == things

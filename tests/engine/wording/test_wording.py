@@ -187,7 +187,7 @@ def at(hour, minute=0):
         ("Is the parking bay occupied?", "now", ["a car"]),
         ("Was the printer being used at 3:10?", "at", ["a person using the printer"]),
         ("How long was the treadmill in use?", "duration", ["a person using the treadmill"]),
-        ("When was the parcel taken?", "unsure", ["a parcel"]),
+        ("When was the parcel taken?", "when", ["a parcel"]),
         (
             "After the man in the black jacket left, how long was it until the next person came?",
             "interval",

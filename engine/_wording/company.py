@@ -1,0 +1,75 @@
+"""Questions about who else was there, or about the time that another was."""
+
+import re
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.comparisons import Reader
+from longwatch.engine._wording.query import Query
+from longwatch.engine._wording.subjects import PERSON, TWO_PEOPLE, Subject
+
+_ANYONE = r"(?:any|some)(?:one|body)"
+_WHO = r"(?P<who>s?he|they|her|him|them|th(?:e|at) [\w -]+?)"
+_REST = r"(?P<rest>(?: (?:at|now|right now|the whole)\b.*)?)\W*"
+_BEING = r"(?: (?:still|all|t?here|\w+ing|come|arrive|walk|(?:show|turn) up|in|by))*"
+_ALONE = re.compile(
+    rf"(?P<be>is|was|were|did) {_WHO}{_BEING} (?:(?P<alone>alone|on (?:his|her|their) own"
+    rf"|by (?:him|her|them)sel(?:f|ves))|with (?:her|him|{_ANYONE}(?: else)?)|(?:have|with) company){_REST}"
+)
+_JOINED = re.compile(rf"(?P<be>is|was|did) (?:there )?{_ANYONE}(?: else)?{_BEING} with {_WHO}{_REST}")
+_WITH_WHOM = re.compile(rf"who (?:was|came)(?: in| t?here)? with {_WHO}\W*")
+_WHILE = re.compile(
+    rf"(?P<asked>.+?),? (?:while|whilst) {_WHO} (?:was|were) (?:still )?"
+    r"(?:t?here|around|about|present|in (?:view|shot|the \w+)|(?P<gone>gone|away|out))\W*"
+)
+_BESIDES = re.compile(
+    rf"\b({_ANYONE})(?: else)? (?:besides|other than|apart from|except(?: for)?|but) "
+    rf"(?:me|him|her|the [\w -]+?)(?=\W*$| (?:{'|'.join(sorted(w.VERBS | w.BE | w.HERE))}|in the|at)\b)"
+)
+
+
+def in_company(text: str, read: Reader) -> Query | None:
+    """None for any other question."""
+    return _alone(text, read) or _with_whom(text, read) or _meanwhile(text, read) or _besides(text, read)
+
+
+def _alone(text: str, read: Reader) -> Query | None:
+    found = _ALONE.fullmatch(text) or _JOINED.fullmatch(text)
+    if not (found and (one := _meant(found["who"], read)) and w.is_someone(one.noun)):
+        return None
+    query = read(f"{'are' if found['be'] == 'is' else 'were'} there two people{found['rest']}")
+    is_alone = bool(found.groupdict().get("alone"))
+    query = replace(query, subjects=(TWO_PEOPLE,), is_yes_no=True, asks_if_empty=is_alone)
+    return replace(query, anchor=one, is_meanwhile=True) if query.kind == "ever" else query
+
+
+def _with_whom(text: str, read: Reader) -> Query | None:
+    if not ((found := _WITH_WHOM.fullmatch(text)) and (one := _meant(found["who"], read))):
+        return None
+    return Query("describe", (PERSON,), text=text, is_about_people=True, anchor=one, is_meanwhile=True)
+
+
+def _meanwhile(text: str, read: Reader) -> Query | None:
+    if not ((found := _WHILE.fullmatch(text)) and (one := _meant(found["who"], read))):
+        return None
+    query = read(found["asked"])
+    if query.kind not in ("ever", "count", "describe", "recap", "most"):
+        return None
+    if query.kind == "ever" and query.subjects == (PERSON,) and w.is_someone(one.noun) and not found["gone"]:
+        query = replace(query, subjects=(TWO_PEOPLE,), is_coming=False)
+    return replace(query, anchor=replace(one, is_leaving=bool(found["gone"])), is_meanwhile=True)
+
+
+def _besides(text: str, read: Reader) -> Query | None:
+    """Whoever is named has been there, and would make it a yes."""
+    if not _BESIDES.search(text) or (query := read(_BESIDES.sub(r"\1", text))).subjects != (PERSON,):
+        return None
+    if query.is_presence:
+        return replace(query, subjects=(TWO_PEOPLE,))
+    return replace(query, kind="count", is_count=True) if query.kind == "ever" else None
+
+
+def _meant(name: str, read: Reader) -> Subject | None:
+    name = {"her": "she", "him": "he", "them": "they"}.get(name, name)
+    query = read(f"how long did {name} stay")
+    return query.subjects[0] if query.kind == "duration" else None

@@ -1,0 +1,45 @@
+"""Turns of phrase, in the plainer words that the taggers and the check know."""
+
+from longwatch.engine._wording.words import PLACE, PLACES
+
+_UNIT = "sec|min|hour|day"
+_NUMBERS = ("one", "two", "three", "four", "five", "six")
+_RANK = f"{'|'.join(PLACES)}|last|next"
+_ONE = r"one|person|visitor|customer|man|woman|guy|lady|car"
+
+IDIOMS = (
+    (r"\b(?:ma[kd]e|put in) an appearance\b", "appear"),
+    (r"\b(?:furry|feathered|four-legged) friend\b", "pet"),
+    (r"\b(?:that|this) lot\b", "the people"),
+    (r"\b(what happened in th(?:e|is|at)) (?:cartoon|film|movie|show)\b[^?]*", r"\1 video"),
+    (r"\b(my|the|that) (?:(?:poor|dear|darling|silly|wretched|damn|bloody|pesky) )+(?=\w)", r"\1 "),
+    (r"\bmy (?:(?:old|sweet) )+(?=\w)", "my "),
+    *((rf"\b(?:the )?(visitor|person|customer|guest|car) "
+       rf"(?:(?:number |no\. ?|#)(?:{word}|{at + 1})|{at + 1})\b(?![:.]\d| (?:sec|min|time))", rf"the {PLACES[at]} \1")
+      for at, word in enumerate(_NUMBERS)),
+    *((rf"(^|\b(?:was|did|and) )number (?:{word}|{at + 1})\b(?! (?:bus|on|in|shown|visible)\b)",
+       rf"\1the {PLACES[at]} one") for at, word in enumerate(_NUMBERS)),
+    (rf"\bbetween the ({_RANK}) and (?:the )?({_RANK}) (\w+?)(?:e?s(?<!ss)(?<!bus))?(?=\W*$)",
+     r"between the \1 \3 and the \2 \3"),
+    (rf"\b(?<!who was )(?<!who is )the ({_ONE}) (?:who came (?:in )?)?(?:right |just )?(after|before) "
+     r"(?:him|her|them|that(?: one)?)(?=,| (?:\w+ing|wear|have|look|stay|leave|come|arrive|an?)\b)",
+     lambda found: f"the {'next' if found[2] == 'after' else 'previous'} {found[1]}"),
+    (r"\bthe (?:newcomer|latecomer|new arrival)\b", "the last person"),
+    (r"\b(been\b.*) since the (?:very )?(?:start|beginning)(?: of the \w+)?(?=\W*$)",
+     lambda found: f"{found[1]} the whole time" if found[1].endswith("here") else found[0]),
+    (r"\b(gone|empty|still there) by (?=\d)", r"\1 at "),
+    (rf"^(is|was) the (?:\w+ )?{PLACE} (?:occupied|staffed|manned)\b(?! by)", r"\1 anyone there"),
+    (r"\bin the middle of the night\b", "during the night"),
+    (r"\b(?:up )?on (?:its|his|her) (?:back|hind) (?:legs|feet|paws)\b", "up"),
+    (r"\b(?:pedestrian|passer-?by)(?= (?:wearing|in (?:an?|the) (?!road|street)))", "person"),
+    (r"(?<=\w[^aiu]s) (?:detected|observed|recorded|captured)(?=\W*$)", ""),
+    (r"\b(have|had|wear(?:ing)?) (?:any|some)thing on (?:his|her|their) head\b", r"\1 a hat"),
+    (r"\b(?:begin|start) to (?=enter|come|appear)", ""),
+    (r"\b(?:have|has) you been watching (the|these|those) (\w+)\b.*", r"have the \2 been there"),
+    (r" (?:as well|too|either)(?=\W*$)", ""),
+    (r",? or (?:not|no|nah|what|(?:any|some)thing(?: like that)?"
+     r"|(?:any|some) other(?: \w+){1,2})(?=\W*$)", ""),
+    (rf"\bat least (\w+)(?= (?!(?:an? |\w+ )?{_UNIT})\w)|\b(?!{_UNIT})(\w+) or more\b", r"\1\2"),
+    *((rf"\bmore than (?:{word}|{count})\b(?! of| time| sec| min| hour| day| week)", str(count + 1))
+      for count, word in enumerate(_NUMBERS[:4], 1)),
+)  # fmt: skip
