@@ -14,6 +14,7 @@ from longwatch.engine._answer.order import (
     rank,
     which,
 )
+from longwatch.engine._answer.pets import turn_to_the_pet
 from longwatch.engine._answer.recap import recap
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._answer.visit_counts import count, more, most
@@ -33,6 +34,7 @@ ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {
 
 
 def answer_by_kind(reply: Reply) -> Steps[None]:
+    yield from turn_to_the_pet(reply)
     if not wearer_in(reply.query):
         yield from narrow_to_owner(reply)
     if reply.query.anchor is None or (yield from narrow_to_anchor(reply, reply.query.anchor)):

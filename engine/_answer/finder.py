@@ -98,17 +98,9 @@ class Finder:
         is_known = subject.is_pronoun or self._query.is_about_a_known_thing
         if not visits and is_known and (subject.thing in OTHER_SEX or subject.is_a_role):
             return (yield from self._only_visit(subject))
-        if not visits and subject.act and subject.owner and subject.owner.is_pronoun:
-            return (yield from self._by_a_pet(subject))
         if not visits and is_granted and not subject.act:
             return (yield from self._by_close_ups(subject))
         return visits
-
-    def _by_a_pet(self, subject: Subject) -> Steps[list[Visit]]:
-        """Which is "he" or "she" where there is nobody."""
-        if (yield from self.search(PERSON).visits(limit=1)):
-            return []
-        return (yield from self.visits(replace(subject, noun=ANIMAL.noun, owner=None)))
 
     def _by_close_ups(self, subject: Subject) -> Steps[list[Visit]]:
         """The check gives up on the looks of someone small before it enlarges them."""

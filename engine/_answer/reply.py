@@ -58,8 +58,11 @@ class Reply:
         return "".join(self.draft.pieces[self._earlier_pieces :]).lstrip()
 
     def narrow(self, when: When) -> None:
-        self.query = replace(self.query, when=when)
-        self.keyframes, self.finder = self.journal.between(*when), Finder(self.looker, self.query)
+        self.ask_instead(replace(self.query, when=when))
+
+    def ask_instead(self, query: Query) -> None:
+        self.query, self.keyframes = query, self.journal.between(*query.when)
+        self.finder = Finder(self.looker, query)
 
     def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
         """Those that the question means, which become the evidence."""

@@ -54,7 +54,7 @@ def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> S
 
 
 def _as_one(journal: Journal, question: Question, clock: Clock, draft: AnswerDraft) -> Steps[None]:
-    sentence = asking_sentence(question.text) or Sentence("", question.text, {}, True)
+    sentence = asking_sentence(question.text) or Sentence("", question.text, {}, question.text)
     try:
         query = _scoped(understand(question.text, question.history, clock), question)
     except NoWallClockError:

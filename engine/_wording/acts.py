@@ -71,6 +71,7 @@ _AS_SEEN = (
     (r"^t(?:ake|akes|ook) a (?:photo|picture|selfie)\b.*", "photographing"),
     (r"^out of (?:his|her|their) (?:seat|chair)s?$", "standing"),
     (r"^(?:attend|chill)\w*\b.*", "stay"),
+    (r"^stop\w* (?:to|for a) ", ""),
     (r"^awake$", "not sleeping"),
     (r"^(?:t(?:ake|akes|aking|ook) a seat|(?:stay\w* )?seated)\b", "sitting"),
     (r"^(?:\w+ )?(an?|one|his|her|their|my) (hand|arm)s? (?:up|raised)$", r"raising \1 \2"),

@@ -39,7 +39,8 @@ def _spoken_of(query: Query, answer: str, near: float | None) -> Iterator[Subjec
     sexes = set(re.findall(r"\b[Aa] (man|woman)\b", answer))
     told_sex = f"a {sexes.pop()}" if len(sexes) == 1 else ""
     if query.kind == "neighbour" and not query.is_meanwhile:
-        yield replace(PERSON, near=near, sex=told_sex)
+        thing = None if query.is_about_people else _thing_in(answer)
+        yield Subject(thing, near=near) if thing else replace(PERSON, near=near, sex=told_sex)
         return
     if query.anchor and query.subjects == (TWO_PEOPLE,):
         yield query.anchor
@@ -65,12 +66,17 @@ def _spoken_of(query: Query, answer: str, near: float | None) -> Iterator[Subjec
 def _answered(query: Query, answer: str) -> list[Subject]:
     """The thing that "What am I holding?" was answered with. Its colour is left for the next look."""
     if query.kind not in ("now", "at", "detail") or not re.match(
-        r"what (is|am|are|was|were|did|do|animal|creature|kind of)\b(?!.* doing\W*$)", query.text
+        r"what (is|am|are|was|were|did|do|animal|creature|object|item|kind of)\b(?!.* doing\W*$)", query.text
     ):
         return []
+    return [Subject(thing, is_only_an_it=True)] if (thing := _thing_in(answer)) else []
+
+
+def _thing_in(answer: str) -> str | None:
+    """The first that it names, unless that is someone."""
     said = re.sub(r"\b(an?) \w+, \w+(?= \w)", r"\1", answer[:MAX_CHARACTERS].lower())  # "a small, shiny coin"
     words = words_of(_COLOURED.sub("", said))
     named = (read_subject(words[at:])[0] for at, word in enumerate(words) if word in ("a", "an"))
     subject = next((each for each in named if not (each and _A_PLACE.search(each.noun))), None)
     is_thing = subject and subject.noun and subject.noun.split()[-1] not in w.PEOPLE | {"group", "crowd"}
-    return [Subject(subject.noun, is_only_an_it=True)] if subject and is_thing else []
+    return subject.noun if subject and is_thing else None

@@ -25,7 +25,7 @@ def with_options(query: Query, parse: Parse, sentence: Sentence) -> Query:
         return unserved
     if is_about_the_present(sentence.text):
         return query if query.kind == "now" else replace(unserved, kind="now")
-    if sentence.has_context:
+    if sentence.context:
         return unserved
     if (of_the_options := _of_the_options(query, sentence)) is not None:
         return of_the_options

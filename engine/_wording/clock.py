@@ -58,7 +58,7 @@ _LOOSE_POINT = rf"(?:{_POINT}|\d{{1,4}}\b)"
 _DAYS = _any_of([*DAY_PARTS, *WEEKDAYS])
 _DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for |on (?!to|yester)|last )?(?P<part>{_DAYS})\b")
 _OVER = r"(?:(?:in|over|during|for|of|within|from) )?"
-_IN_AN_EDGE = r"in(?= the (?:start|beginning|\w+ frame))"
+_IN_AN_EDGE = r"in(?= the (?:very )?(?:start|beginning|\w+ frame))"
 _PHRASES = {
     "between": rf"(?:between|from) (?P<a>{_LOOSE_POINT}) ?(?:and|to|until|till|-) ?(?P<b>{_LOOSE_POINT})",
     "last": rf"{_OVER}(?:the |this |(?=\w+ \d))(?:last|past) (?P<a>{LENGTH}|{_UNIT})",
@@ -90,6 +90,7 @@ _PLAINLY: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"(?<=[a-z])-(?=(?:minute|second) (?:mark|point))", " "),
     (r"\bhalf ?way (?:through|in)\b(?: the \w+| it)?", "at the halfway point"),
     (rf"({_UNIT}) (?:before|from) the end\b", r"\1 ago"),
+    (rf"^(?!how)(.*{_UNIT}) (?:after|from) the (?:start|beginning)\b", r"\1 in"),
     (rf"\b(?:more than|over) (?={_AGO})", "before "),
     (rf"\b(?:less than|under) (?={_AGO})", "since "),
     (rf"^(?:(?:go|skip|rewind) back|rewind) ({LENGTH})", r"\1 ago"),

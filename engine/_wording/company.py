@@ -24,7 +24,7 @@ _WHILE = re.compile(
 )
 _BESIDES = re.compile(
     rf"\b({_ANYONE})(?: else)? (?:besides|other than|apart from|except(?: for)?|but) "
-    rf"(?:me|him|her|the [\w -]+?)(?=\W*$| (?:{'|'.join(sorted(w.VERBS | w.BE | w.HERE))}|in the|at)\b)"
+    rf"(?:me|him|her|the [\w -]+?)(?=\W*$| (?:{'|'.join(sorted(w.VERBS | w.BE | w.HERE))})\b)"
 )
 
 

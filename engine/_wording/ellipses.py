@@ -40,7 +40,10 @@ def completed(text: str, before: str, is_past: bool) -> str | None:
     is_reversed = _DENIAL.search(text) and not _DENIAL.search(whole.text)
     if is_reversed or whole.certainty < (SURE if parse(text).kind == "same" else LIKELY):
         return None
-    if is_past and _ANY_AT_ANY_TIME.match(text):  # an answer about the past covers the present too
+    is_a_name = len(text.split()) == 1 and re.match(r"(is|are) there ", whole.text) and "now" not in text
+    if is_past and (
+        is_a_name or _ANY_AT_ANY_TIME.match(text)
+    ):  # an answer about the past covers the present too
         return rewritten(whole.text, ((r"^is\b", "was"), (r"^are\b", "were"), (r"^does\b", "did")))
     return whole.text
 

@@ -7,8 +7,8 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._base import plural
 from longwatch.engine._wording.chat import Chat
 from longwatch.engine._wording.clock import LENGTH, When, seconds_in
-from longwatch.engine._wording.pronouns import explained
 from longwatch.engine._wording.query import Kind, Query
+from longwatch.engine._wording.referents import explained
 from longwatch.engine._wording.roles import role_of
 from longwatch.engine._wording.sentence import OPENER, words_of
 from longwatch.engine._wording.subjects import PERSON, Subject, Turn, read_subject
@@ -30,6 +30,7 @@ _BY_HOW_MUCH = re.compile(
     r"by how (much|long|many \w+s)|how (much|long|many \w+s) (later|earlier|after|before|apart|in between)"
     r"|how far apart( were they)?"
 )
+_WHO_THEN = re.compile(r"who( was( there)?( then)?)?")
 _WORN = re.compile(r"\b(wearing|holding|carrying) \w.*")
 
 
@@ -37,13 +38,13 @@ def going_on_from(chat: Chat, typed: str) -> Query | None:
     """Questions that mean nothing without the one before."""
     text, previous = OPENER.sub("", " ".join(words_of(typed))), chat.previous
     since, until = previous.when
-    if query := _in_turn(chat, text) or _as_an_interval(chat, text):
+    if query := _in_turn(chat, text) or _of_the_same_two(previous, text) or _who_did(chat, text):
         return query
     if re.fullmatch(r"(are )?you (sure|certain)|really|(look|try)? ?again", text):
         return None if previous.kind == "which" else previous  # its options aren't asked again
     if previous.kind == "now" and previous.is_presence and _EARLIER.fullmatch(text):
         return replace(previous, kind="ever", is_presence=False, is_reworded=True)
-    if text == "who" and previous.kind in ("at", "recap"):
+    if (text == "who" and previous.kind == "recap") or (_WHO_THEN.fullmatch(text) and previous.kind == "at"):
         return replace(_WHO, kind="at" if previous.kind == "at" else "describe", when=previous.when)
     if re.fullmatch(r"who( was (it|that))?", text) and previous.kind in ("ever", "when", "count"):
         is_of_people = previous.subjects[0].noun == PERSON.noun and not previous.asks_if_empty
@@ -82,11 +83,21 @@ def _in_turn(chat: Chat, text: str) -> Query | None:
     return replace(previous, subjects=(subject,), is_reworded=True)
 
 
-def _as_an_interval(chat: Chat, text: str) -> Query | None:
-    previous = chat.previous
-    if previous.kind != "compare" or len(previous.subjects) != 2 or not _BY_HOW_MUCH.fullmatch(text):
+def _of_the_same_two(previous: Query, text: str) -> Query | None:
+    if previous.kind != "compare" or len(previous.subjects) != 2:
         return None
-    return replace(previous, kind="interval", is_yes_no=False)
+    if left := re.fullmatch(r"(?:who|which(?: one)?) left (first|last)", text):
+        subjects = tuple(replace(each, is_leaving=True) for each in previous.subjects)
+        return replace(previous, subjects=subjects, is_later=left[1] == "last", is_yes_no=False)
+    return replace(previous, kind="interval", is_yes_no=False) if _BY_HOW_MUCH.fullmatch(text) else None
+
+
+def _who_did(chat: Chat, text: str) -> Query | None:
+    """Whoever was there when the door was opened, or the parcel came."""
+    is_asked = re.fullmatch(r"who did( it| that)?|by whom?", text) and chat.previous.kind in ("ever", "when")
+    if not (is_asked and chat.period):
+        return None
+    return replace(_WHO, subjects=(replace(PERSON, near=chat.period.since),))
 
 
 def as_a_repeat(text: str, read: Parse) -> Parse:

@@ -4,6 +4,8 @@ from longwatch.engine._wording.words import PLACE, PLACES
 
 _UNIT = "sec|min|hour|day"
 _NUMBERS = ("one", "two", "three", "four", "five", "six")
+_THERE = "(?:t?here|in view|in shot|present|visible)"
+_FROM_THE_START = r"(?:since|from) the (?:very )?(?:start|beginning)(?: of the \w+)?(?=\W*$)"
 _RANK = f"{'|'.join(PLACES)}|last|next"
 _ONE = r"one|person|visitor|customer|man|woman|guy|lady|car"
 
@@ -14,9 +16,8 @@ IDIOMS = (
     (r"\b(what happened in th(?:e|is|at)) (?:cartoon|film|movie|show)\b[^?]*", r"\1 video"),
     (r"\b(my|the|that) (?:(?:poor|dear|darling|silly|wretched|damn|bloody|pesky) )+(?=\w)", r"\1 "),
     (r"\bmy (?:(?:old|sweet) )+(?=\w)", "my "),
-    *((rf"\b(?:the )?(visitor|person|customer|guest|car) "
-       rf"(?:(?:number |no\. ?|#)(?:{word}|{at + 1})|{at + 1})\b(?![:.]\d| (?:sec|min|time))", rf"the {PLACES[at]} \1")
-      for at, word in enumerate(_NUMBERS)),
+    *((rf"\b(?:the )?(visitor|person|customer|guest|car) (?:(?:number |no\. ?|#)(?:{word}|{at + 1})|{at + 1})"
+       r"\b(?![:.]\d| (?:sec|min|time))", rf"the {PLACES[at]} \1") for at, word in enumerate(_NUMBERS)),
     *((rf"(^|\b(?:was|did|and) )number (?:{word}|{at + 1})\b(?! (?:bus|on|in|shown|visible)\b)",
        rf"\1the {PLACES[at]} one") for at, word in enumerate(_NUMBERS)),
     (rf"\bbetween the ({_RANK}) and (?:the )?({_RANK}) (\w+?)(?:e?s(?<!ss)(?<!bus))?(?=\W*$)",
@@ -25,9 +26,14 @@ IDIOMS = (
      r"(?:him|her|them|that(?: one)?)(?=,| (?:\w+ing|wear|have|look|stay|leave|come|arrive|an?)\b)",
      lambda found: f"the {'next' if found[2] == 'after' else 'previous'} {found[1]}"),
     (r"\bthe (?:newcomer|latecomer|new arrival)\b", "the last person"),
-    (r"\b(been\b.*) since the (?:very )?(?:start|beginning)(?: of the \w+)?(?=\W*$)",
-     lambda found: f"{found[1]} the whole time" if found[1].endswith("here") else found[0]),
-    (r"\b(gone|empty|still there) by (?=\d)", r"\1 at "),
+    (rf"\b(been {_THERE}) {_FROM_THE_START}", r"\1 the whole time"),
+    (rf"^((?:was|were|is) .* {_THERE}) {_FROM_THE_START}", r"\1 at the start"),
+    (r"\b(gone|empty|still there) by (?=\d|the end\W*$)", r"\1 at "),
+    (r"^(did .*) precede\b", r"\1 come before"),
+    (r"\bout(?:stay|last)\b", "stay longer than"),
+    (r"^more (?=\w+s or |(?:wo)?men or )", "were there more "),
+    (r"\bany signs? of life\b", "anyone"),
+    (r"\b(?:captured|picked up) (?=on (?:the )?camera)", "seen "),
     (rf"^(is|was) the (?:\w+ )?{PLACE} (?:occupied|staffed|manned)\b(?! by)", r"\1 anyone there"),
     (r"\bin the middle of the night\b", "during the night"),
     (r"\b(?:up )?on (?:its|his|her) (?:back|hind) (?:legs|feet|paws)\b", "up"),

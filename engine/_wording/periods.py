@@ -4,7 +4,7 @@ import re
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.chat import Chat
-from longwatch.engine._wording.clock import When
+from longwatch.engine._wording.clock import NoWallClockError, When
 from longwatch.engine._wording.queries import OVER_TIME
 from longwatch.engine._wording.sentence import Sentence
 from longwatch.engine._wording.tagger import Parse
@@ -12,6 +12,8 @@ from longwatch.engine._wording.tagger import Parse
 ROUNDING_SECONDS = 1.0  # of the times in an answer
 _LINKING = w.PREPOSITIONS | w.LINKS | {"within"}
 _OF_THE_PAST = re.compile(r"(who |what )?(was|were|did you)\b|what (happened|did i miss)\b")
+_OF_THAT_MOMENT = re.compile(r"(who|what) (was|were)\b|(was|were) (there )?(any|some)")
+_GOING_AWAY = re.compile(r"\b(left|went out|stepped|locked)\b")  # then the time since is meant
 _THEN = re.compile(
     r"^(.*\b(?:was|were|had|did)\b.*?) (?:at (?:that|the) (?:point|moment|time)|(?:back |by )?then"
     r"|by that (?:point|time))\W*$"
@@ -19,7 +21,7 @@ _THEN = re.compile(
 _BY_THE_ANSWER = re.compile(
     r"(.*?) (?:(?P<since>from (?:then|there)(?: on)?|(?:ever )?since(?: then| that)?)"
     r"|(?P<after>after that)|(?P<before>before th(?:at|en))"
-    r"|(?:during|in|over) (?:that|this) (?:time|period|stretch|gap)|in the meantime|meanwhile"
+    r"|(?:during|in|over) th(?:at|is) (?:time|period|stretch|gap)|during that|in the meantime|meanwhile"
     r"|(?P<away>while i was (?:gone|away|out)))\W*"
 )
 _OVER_A_PERIOD = ("ever", "count", "times", "recap", "list", "most")
@@ -30,11 +32,22 @@ def timed(sentence: Sentence, read: Parse, chat: Chat) -> tuple[str, When | None
     text, when = chat.clock.extract(sentence.text)
     if when is None and _OF_THE_PAST.match(text):  # "I woke at 3:00, was ...?"
         _, when = chat.clock.extract(sentence.original.lower().rpartition(",")[0])
+    if when is None and _OF_THAT_MOMENT.match(text) and not _GOING_AWAY.search(sentence.context):
+        when = _told_before(sentence, chat)
     if when is None and "t" in read.tags:
         start = read.tags.index("t")
         if not _LINKING.intersection(read.tokens[max(0, start - 1) : start + 1]):  # "Check second 40"
             _, when = chat.clock.extract(" ".join(["at", *read.span("t")]))
     return (text, when) if when else _beside_the_answer(text, read, chat) or _then(text, read, chat)
+
+
+def _told_before(sentence: Sentence, chat: Chat) -> When | None:
+    """As in "The alarm rang at 1:20. Who was there?"."""
+    try:
+        _, when = chat.clock.extract("" if sentence.options else sentence.context.lower())
+    except NoWallClockError:
+        return None
+    return when if when and when.is_point else None
 
 
 def _then(text: str, read: Parse, chat: Chat) -> tuple[str, When | None]:

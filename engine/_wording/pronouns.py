@@ -1,16 +1,19 @@
-"""What "he", "it" and "the red one" stand for, among the things that have been spoken of."""
+"""A query with its pronouns explained. Its kind and words narrow down what they can stand for."""
 
 import re
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
+from longwatch.engine._base import plural
 from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.query import OPEN, Query
+from longwatch.engine._wording.referents import HE_OR_SHE, explained
 from longwatch.engine._wording.subjects import ANIMAL, PERSON, TWO_PEOPLE, Subject
 
 _ANYONE_ELSE = re.compile(r"\b(any|some)(one|body) else\b|\bother (people|person|visitor|customer)")
 _ANY_OF_THEM = re.compile(r"\b(any|one|either) of them\b")  # whoever that is, is then "he"
 _OF_THEM = re.compile(r"\bof them\b|\bthey (all|both)\b")
+_IN_ALL = re.compile(r"\b(total|altogether|overall|in all)\b")
 _ARE_BOTH_THERE = re.compile(r"(are|were) (they both|both of them) (still )?(t?here|in view)( now)?\W*$")
 _COLOUR_OF_THAT = re.compile(r"(colou?r (?:is|was)) that(?: one)?(?=\W*$)")
 _ITS_BODY = re.compile(
@@ -18,7 +21,6 @@ _ITS_BODY = re.compile(
 )
 _A_PLACED_ONE = re.compile(rf"\bthe (({'|'.join(w.ORDINALS)}) one|one who)\b")
 _OF_VISITS = w.word_set("visits arrival arrivals")
-_HE_OR_SHE = ("a man", "a woman")
 _PRESENT = w.word_set("now still currently moment where")
 
 
@@ -33,12 +35,16 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
         is_past = query.kind == "ever"  # then whoever came at another time counts too
         subject = PERSON if is_past else Subject("two people")
         return replace(query, kind="count" if is_past else query.kind, subjects=(subject,), is_count=is_past)
+    if other := _of_any_other(query):
+        return other
     subjects = tuple(
         each if each.noun else _as_anyone(each, query) for each in _all_explained(query, spoken_of)
     )
     if _ARE_BOTH_THERE.match(text) and all(w.is_someone(each.noun) for each in spoken_of[:2]):
         return replace(query, subjects=(TWO_PEOPLE,), is_presence=query.kind in ("now", "at"))
-    anchor = query.anchor and explained(query.anchor, spoken_of)
+    anchor = query.anchor and explained(
+        query.anchor, [*subjects[: query.anchor.noun.endswith(" one")], *spoken_of]
+    )
     if query.kind == "doings" and not subjects[0].noun:  # "it" is then the recording
         return replace(query, kind="recap", subjects=())
     if any(not each.noun for each in subjects) or (anchor and not anchor.noun):
@@ -70,7 +76,12 @@ def _as_anyone(subject: Subject, query: Query) -> Subject:
     is_plain = query.asks_only_who or query.is_count or bool(_OF_VISITS.intersection(query.words))
     is_plain |= query.kind == "way" and "it" not in query.words
     return (
-        replace(PERSON, extra=subject.place, ordinal=subject.ordinal, is_gone=subject.is_gone)
+        replace(
+            PERSON,
+            extra=subject.extra if query.is_count else subject.place,
+            ordinal=subject.ordinal,
+            is_gone=subject.is_gone,
+        )
         if is_plain or _A_PLACED_ONE.search(query.text)
         else subject
     )
@@ -88,6 +99,8 @@ def _candidates(query: Query, spoken_of: list[Subject]) -> list[Subject]:
     """Those that the question's pronouns could mean."""
     if query.kind == "count" or _OF_THEM.search(query.text):  # all the visits, where "he" was one person's
         spoken_of = [replace(each, near=None, ordinal=None) for each in spoken_of]
+    if query.kind == "duration" and _IN_ALL.search(query.text):  # the cat is always the cat
+        spoken_of = [each if w.is_someone(each.noun) else replace(each, near=None) for each in spoken_of]
     if query.is_count:  # nobody was seen doing it, so "How many were there?" is of everyone
         spoken_of = [
             replace(each, act="") if each.is_only_an_it and not each.owner else each for each in spoken_of
@@ -102,7 +115,7 @@ def _candidates(query: Query, spoken_of: list[Subject]) -> list[Subject]:
         # "Is it still there?" is of the van, and not of whoever was sought in it.
         doers = [each for each in spoken_of if each.is_only_an_it or each.place]
         return [each for each in spoken_of if not (each in doers and w.is_someone(each.noun))]
-    lone = [each for each in spoken_of if each.noun in _HE_OR_SHE and not each.is_several]
+    lone = [each for each in spoken_of if each.noun in HE_OR_SHE and not each.is_several]
     people = {each.noun for each in spoken_of if w.is_someone(each.noun) and not each.is_only_an_it}
     if pronouns != {PERSON.noun} or not lone or not (len(people) > 1 or _OF_THEM.search(query.text)):
         return spoken_of
@@ -129,6 +142,16 @@ def _all_explained(query: Query, spoken_of: list[Subject]) -> tuple[Subject, ...
     return subjects
 
 
+def _of_any_other(query: Query) -> Query | None:
+    """The one that has been seen is no "other bird"."""
+    subject = query.subjects[0] if len(query.subjects) == 1 else PERSON
+    if not re.search(rf"\bany other {re.escape(plural(subject.noun or 'one'))}\b", query.text):
+        return None
+    if w.is_someone(subject.noun) or subject.thing != subject.noun or not query.is_presence:
+        return None
+    return replace(query, subjects=(Subject(f"two {plural(subject.noun)}", is_only_an_it=True),))
+
+
 def _is_of_anyone_else(query: Query, spoken_of: list[Subject]) -> bool:
     """Than someone who has been seen, and who would otherwise make it a yes."""
     is_asked = query.is_presence or (
@@ -151,70 +174,3 @@ def _of_the_same_absence(query: Query, previous: Query) -> Query:
     if has_left and query.kind != "duration":
         return replace(query, is_leaving=True)
     return replace(query, asks_if_empty=query.asks_if_empty or previous.asks_if_empty or has_left)
-
-
-def _in_turn(subject: Subject, spoken_of: list[Subject]) -> Subject:
-    """For "the next person" and "the other one", which go on from the latest of their sort."""
-    for earlier in (each for each in spoken_of[:2] if each.noun and not each.is_only_an_it):
-        if not subject.noun:
-            return replace(subject, noun=earlier.noun, is_pronoun=False).in_turn_after(earlier)
-        if subject.noun == earlier.noun or (w.is_someone(subject.noun) and w.is_someone(earlier.noun)):
-            return subject.in_turn_after(earlier)
-    return explained(replace(subject, turn=""), spoken_of)
-
-
-def explained(subject: Subject, spoken_of: list[Subject], is_ending: bool = False) -> Subject:
-    """With `is_ending`, as in "When did she stop?", an earlier act is meant too."""
-    if subject.turn:
-        return _in_turn(subject, spoken_of)
-    if subject.noun.split()[-1:] == ["one"]:  # "the red car or the white one"
-        is_dressed = (w.CLOTHES | {"beard", "hair"}).intersection(subject.extra.split())
-        sort = spoken_of[0].noun if spoken_of and spoken_of[0].noun and not is_dressed else PERSON.noun
-        return replace(subject, noun=subject.noun.removesuffix("one") + sort.split()[-1])
-    if not subject.is_pronoun:
-        return subject
-    is_a_claim = subject.noun and (subject.extra or subject.act)
-    unexplained = replace(subject, owner=replace(subject, extra="", act="")) if is_a_claim else subject
-    nouns = [each.noun for each in spoken_of if not each.is_only_an_it]
-    is_human = False  # once a person has been passed over, "she" is no cat
-    has_people = any(map(w.is_alive, nouns))
-    needs_someone = (
-        has_people if subject.noun == PERSON.noun else subject.noun or subject.ordinal not in (None, -1)
-    )
-    for earlier in spoken_of:
-        if not earlier.noun or (earlier.is_only_an_it and needs_someone and not (is_ending and earlier.act)):
-            continue
-        noun = earlier.noun.split()[-1]
-        if noun in w.PEOPLE and subject.extra.startswith("that is"):  # nobody is open, or switched on
-            continue
-        is_a_thing = noun in w.THINGS or earlier.extra.startswith("that is")
-        is_a_thing |= has_people and not w.is_alive(noun)
-        is_other_sex = {subject.noun, f"a {noun}"} == {"a man", "a woman"}
-        # An answer may have had the sex wrong, so it only counts if another fits.
-        is_other_sex |= {subject.noun, earlier.sex} == {"a man", "a woman"} and any(
-            subject.noun in (each.noun, each.sex) for each in spoken_of
-        )
-        if subject.noun in _HE_OR_SHE and (
-            is_other_sex or is_a_thing or (is_human and noun not in ("man", "woman", "person"))
-        ):
-            is_human |= is_other_sex
-            continue
-        is_vague = earlier.thing == "a person" and earlier.near is None and earlier.ordinal is None
-        found = replace(subject, extra="", act="") if is_vague and subject.noun else earlier
-        if subject.extra or subject.act:  # "Did she sit down?" may be of any moment of her stay
-            owner = found.owner or replace(found.unplaced, act="", is_only_an_it=False)
-            is_sexed = subject.noun in _HE_OR_SHE and owner.thing == PERSON.thing
-            found = replace(
-                replace(owner, noun=subject.noun if is_sexed else owner.noun).having(subject.extra),
-                near=None,
-                ordinal=None,
-                act=subject.act,
-                owner=owner,
-            )
-        elif subject.noun and not (is_ending and earlier.act):
-            found = replace(found, act="")
-        sex = subject.noun if subject.noun in _HE_OR_SHE else found.sex
-        found = replace(found, is_leaving=subject.is_leaving, is_only_an_it=False, sex=sex)
-        placed = replace(found, ordinal=subject.ordinal, near=None, is_gone=subject.is_gone)
-        return found if subject.ordinal is None else placed
-    return unexplained

@@ -26,6 +26,7 @@ _GOES_OUT = re.compile(r"\b(go|goes|gone|went) (out|off)\b")
 _RANKED = re.compile(r"^(?:who|that) (?:came(?: in| by)?|arrived|(?:walked|got) in|entered) (\w+)")
 _IN_VIEW_NOW = re.compile(
     r"(?:who|that) (?:is(?: \w+ing)?|\w+s) (?:t?here|in view|(?:in|at) the \w+) (?:right )?now"
+    r"|(?:who|that) (?:has )?just (?:c[oa]me|walked|got) in|(?:who|that) (?:has )?just (?:arrived|entered)"
     r"|(?:(?:who|that) is )?presently|(?:who|that) is currently"
 )
 _STANDSTILL = re.compile(
@@ -101,6 +102,8 @@ def _with_its_visit(subject: Subject, parse: Parse, tag: str, has_an_act: bool) 
     said = " ".join(parse.after(tag, f"{tag}+", f"{tag}!")) if parse.span(tag) else ""
     if _IN_VIEW_NOW.match(said) or _JUST_GONE.match(said):
         return replace(subject, ordinal=-1, is_gone=bool(_JUST_GONE.match(said)))
+    if parse.kind == "when" and "again" in parse.flags and subject.is_pronoun and not has_an_act:
+        return replace(subject, turn="next")  # "When did she get back?"
     is_started = has_an_act and _STARTS.intersection(parse.tokens) and parse.kind == "when"
     ranked = _RANKED.findall(" ".join(parse.after("a", "a+")))
     placed = ["penultimate"] if re.search(LAST_BUT_ONE, " ".join(parse.tokens)) else parse.span("o")

@@ -21,7 +21,7 @@ _GOING_ON = "and|so|but|also|well|sorry|(?:al)?right|cool|great|thanks|hang on"
 # "So, ..." and "I'm off at 5, ..." are no part of what is asked.
 _LEAD_IN = re.compile(
     rf"^\W*(?:(?:{w.INTERJECTION}|(?:{_GOING_ON})\b)\W*)*"
-    rf"(?:(?:i|we|my [\w ]+ (?:is|was|has)) [^,?]*, )?"
+    rf"(?:(?:i|we|my [\w ]+ (?:is|was|has)|before i|just so|out of|quick) [^,?:]*[,:] )?"
     rf"(?={_ASKING}(?! (?:it|he|she|they|you|there)\W*$))"  # but "..., is it?" asks of the lead-in
 )
 # Nor is what people add in passing.
@@ -44,7 +44,7 @@ class Sentence(NamedTuple):
     text: str  # in lower case, and respelt
     original: str  # as it stands in the message
     options: dict[str, str]  # by letter
-    has_context: bool  # the message says more, on which the question may rest
+    context: str  # what the message says before it, on which the question may rest
 
 
 def asking_sentence(message: str) -> Sentence | None:
@@ -68,7 +68,7 @@ def asking_sentence(message: str) -> Sentence | None:
     before = " ".join(sentences[: sentences.index(last)])
     lead = f"at {wound[1]} " if (wound := _WINDING.search(before)) else ""
     text = as_a_question(_ASIDE.sub("", _LEAD_IN.sub("", respelt(last.lower()))))
-    return Sentence(lead + text, last, options, bool(before))
+    return Sentence(lead + text, last, options, before)
 
 
 def asks_on_its_own(sentence: str) -> bool:

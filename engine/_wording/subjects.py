@@ -12,7 +12,6 @@ MAX_WORDS = 4  # before and including the noun
 _ENDS_A_NAME = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | {","}
 _PLACE = re.compile(r"\b(on|in|under|behind|inside) the .*")
 _HANDLED = re.compile(r"\b(?:with|\w+ing(?: up)?) ((?:an?|the) .+)")
-_LASTING_LOOKS = w.word_set("hair beard moustache mustache ponytail")
 _IN_A_STORY = w.PREPOSITIONS | w.DEFINITE | w.INDEFINITE
 
 Item = TypeVar("Item")
@@ -97,7 +96,7 @@ class Subject:
         """Such as "wearing a hat" or "with long hair", if that is what is asked of its owner."""
         claim = self.extra.removeprefix(self.owner.extra).strip() if self.owner else ""
         claim = re.sub(r"^(and|in) ", "wearing ", claim)
-        is_of_looks = (w.CLOTHES | _LASTING_LOOKS).intersection(claim.split()[-1:])
+        is_of_looks = (w.CLOTHES | w.LASTING_LOOKS).intersection(claim.split()[-1:])
         return claim if claim.startswith("wearing ") or (claim.startswith("with ") and is_of_looks) else ""
 
     @property
@@ -221,7 +220,7 @@ def _ends_name(words: Sequence[str], at: int, start: int) -> bool:
         or word in ("male", "female")
         or (word in w.DOING and words[at - 1] not in w.COLOURS)
         or word in w.IRREGULAR_PAST
-        or w.PLAIN_NOUNS.get(words[at - 1], words[at - 1]) in ("person", "man", "woman")
+        or _plain(words[at - 1]) in ("person", "man", "woman")
         or (is_last and (w.is_participle(word) or word in w.STATES | w.CONDITIONS))
     )
 
@@ -232,8 +231,12 @@ def noun_of(name: list[str]) -> str:
     *before, last = name
     if last in PAIRS or (not before and last in w.UNCOUNTED):
         return " ".join(name)
-    noun = " ".join([*before, "person" if last in w.ANYONE else w.PLAIN_NOUNS.get(last) or singular(last)])
+    noun = " ".join([*before, "person" if last in w.ANYONE else _plain(singular(_plain(last)))])
     return with_article(noun)
+
+
+def _plain(noun: str) -> str:
+    return w.PLAIN_NOUNS.get(noun, noun)
 
 
 def _read_extra(words: list[str]) -> tuple[str, list[str]]:

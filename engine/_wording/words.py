@@ -73,6 +73,7 @@ CLOTHES = word_set(
     "blouse tie scarf gown pyjamas leggings parka blazer sweatshirt polo anorak raincoat beanie scrubs "
     "trainers sneakers shoes gloves pants tee tshirt outfit stripes denim"
 )
+LASTING_LOOKS = word_set("hair beard moustache mustache ponytail")
 PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 ORDINALS = {
     **{word: place for place, word in enumerate(PLACES)},

@@ -16,7 +16,7 @@ from longwatch.engine._wording.completer.network import BREAK, WEIGHTS, Complete
 from longwatch.engine._wording.spelling import respelt
 from longwatch.engine._wording.tagger.fitting import features_with_gaps, fit
 from longwatch.engine._wording.tagger.labels import QUESTIONS, tokens_of
-from longwatch.engine._wording.tagger.network import load, load_networks
+from longwatch.engine._wording.tagger.network import load, load_network
 from longwatch.engine._wording.tagger.training import examples_of
 
 FOLDER = Path(__file__).parent
@@ -65,7 +65,7 @@ def train(turns: Sequence[Turn], epochs: int) -> Completer:
     """It starts from what the question tagger knows of sentences."""
     added = [BREAK, *_usual(set(each.whole).difference(each.tokens) for each in turns)]
     dropped = _usual(set(each.typed).difference(each.whole) for each in turns if each.whole)
-    taught = load_networks(QUESTIONS)[0]
+    taught = load_network(QUESTIONS)
     network = Completer(taught.words, added, dropped)
     network.start_from(taught)
     possible = [each for each in turns if set(each.whole) <= {*added, *each.tokens}]

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 import torch
 from torch import Tensor, nn
 
-from longwatch.engine._wording.tagger.network import AnyReader, Reader
+from longwatch.engine._wording.tagger.network import Reader
 
 BATCH, PEAK_RATE = 64, 4e-3
 UNKNOWN = 0.05  # share of the words, in each epoch
@@ -20,14 +20,16 @@ class Worded(Protocol):
 
 
 Lesson = TypeVar("Lesson", bound=Worded)
+Learner = TypeVar("Learner", bound=nn.Module)
 
 
 def fit(
-    network: AnyReader,
+    network: Learner,
     lessons: Callable[[random.Random], Iterable[Lesson]],
-    loss: Callable[[AnyReader, list[Lesson]], Tensor],
+    loss: Callable[[Learner, list[Lesson]], Tensor],
     epochs: int,
-) -> AnyReader:
+    peak_rate: float = PEAK_RATE,
+) -> Learner:
     """`lessons` gives one epoch's, and `loss` the sum over a batch."""
     rng = random.Random(torch.initial_seed())
     optimizer = torch.optim.AdamW(network.train().parameters(), weight_decay=0.05, fused=True)
@@ -35,7 +37,7 @@ def fit(
         batches = _batches(list(lessons(rng)), rng)
         for at, batch in enumerate(batches):
             done = (epoch + at / len(batches)) / epochs
-            optimizer.param_groups[0]["lr"] = PEAK_RATE * min(done / 0.03, 1 - done)
+            optimizer.param_groups[0]["lr"] = peak_rate * min(done / 0.03, 1 - done)
             optimizer.zero_grad()
             torch.autograd.backward(loss(network, batch) / BATCH)
             nn.utils.clip_grad_norm_(network.parameters(), 2)

@@ -19,7 +19,8 @@ class Scheme:
     scattered: tuple[str, ...]  # these tags may stand in several places
     spelling: Callable[[str], str]
     examples: Path
-    weights: tuple[Path, ...]  # of networks whose opinions are averaged, since each has slips of its own
+    weights: Path  # of its recurrent network
+    encoder_weights: tuple[Path, ...] = ()  # the parts of a transformer, whose opinion counts too
 
     @property
     def choices(self) -> tuple[tuple[str, ...], ...]:
@@ -41,7 +42,8 @@ QUESTIONS = Scheme(
     scattered=("", "a+", "b+", "t"),
     spelling=respelt,
     examples=FOLDER / "examples",
-    weights=tuple(FOLDER / f"questions-{seed}.safetensors" for seed in range(3)),
+    weights=FOLDER / "questions.safetensors",
+    encoder_weights=tuple(FOLDER / f"encoder-{part}.safetensors" for part in range(3)),
 )  # fmt: skip
 CONDITIONS = Scheme(
     kinds=(
@@ -53,7 +55,7 @@ CONDITIONS = Scheme(
     scattered=("", "a+", "p", "clock"),
     spelling=respelt_with_not,
     examples=FOLDER / "conditions",
-    weights=(FOLDER / "conditions.safetensors",),
+    weights=FOLDER / "conditions.safetensors",
 )  # fmt: skip
 
 

@@ -1,7 +1,6 @@
 """A small recurrent network that gives a sentence its kind and flags, and each word its part."""
 
 import functools
-import math
 import re
 import zlib
 from collections.abc import Callable, Sequence
@@ -13,7 +12,7 @@ from safetensors import safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from longwatch.engine._wording.tagger.labels import QUESTIONS, Parse, Scheme, tokens_of
+from longwatch.engine._wording.tagger.labels import Scheme
 
 MEANING_WIDTH, FORM_WIDTH, WIDTH = 128, 32, 128
 FORM_BUCKETS = 8192
@@ -80,29 +79,8 @@ class Network(Reader):
         return *self.choices(states.amax(1)).split(sizes, 1), self.tags(states)
 
 
-@torch.inference_mode()
-def parse_with(networks: Sequence[Network], tokens: Sequence[str]) -> Parse:
-    scheme, known_share = networks[0].scheme, networks[0].known_share(tokens)
-    opinions = [each(torch.tensor([[each.features(token) for token in tokens]])) for each in networks]
-    *choices, tags = (torch.cat(logits).softmax(-1).mean(0) for logits in zip(*opinions, strict=True))
-    kind, *flags = (names[int(own.argmax())] for names, own in zip(scheme.choices, choices, strict=True))
-    names, certainty = _in_runs(tags.log(), scheme), 1 - float(choices[0][0])
-    return Parse(kind, frozenset(filter(None, flags)), tuple(tokens), names, certainty, known_share)
-
-
-def _in_runs(scores: Tensor, scheme: Scheme) -> tuple[str, ...]:
-    """Each word's tag, where a name or an act is one run of words: the likeliest, if there are several."""
-    for tag in (at for at, name in enumerate(scheme.tags) if name not in scheme.scattered):
-        gains = scores[:, tag] - scores.index_fill(1, torch.tensor(tag), -math.inf).amax(1)
-        sums = nn.functional.pad(gains.cumsum(0), (1, 0))
-        start, stop = divmod(int((sums - sums[:, None]).triu().argmax()), len(sums))
-        scores[:start, tag] = scores[stop:, tag] = -math.inf
-        scores[start:stop, tag] = 1
-    return tuple(scheme.tags[each] for each in scores.argmax(1).tolist())
-
-
-def load_networks(scheme: Scheme) -> list[Network]:
-    return [load(path, functools.partial(Network, scheme=scheme)) for path in scheme.weights]
+def load_network(scheme: Scheme) -> Network:
+    return load(scheme.weights, functools.partial(Network, scheme=scheme))
 
 
 def load(path: Path, build: Callable[..., AnyReader]) -> AnyReader:
@@ -111,13 +89,3 @@ def load(path: Path, build: Callable[..., AnyReader]) -> AnyReader:
         network = build(**{name: words.split() for name, words in file.metadata().items()})
         network.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
     return network.eval()
-
-
-_trained = functools.cache(load_networks)
-
-
-@functools.lru_cache(256)  # a conversation is read again with each question
-def parse(text: str, scheme: Scheme = QUESTIONS) -> Parse:
-    """`text` has been through the scheme's spelling."""
-    tokens = tokens_of(text)
-    return parse_with(_trained(scheme), tokens) if tokens else Parse(scheme.kinds[0], frozenset(), (), ())

@@ -1,4 +1,4 @@
-"""Training on the examples beside it: about 35 minutes on one core for questions, four for conditions."""
+"""Training on the examples beside it: about 45 minutes on one core for questions, four for conditions."""
 
 import functools
 import random
@@ -7,26 +7,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
-import transformers
 from torch import Tensor, nn
 
+from longwatch.engine._wording.tagger.encoder import Encoder
 from longwatch.engine._wording.tagger.fitting import features_with_gaps, fit
 from longwatch.engine._wording.tagger.labels import CONDITIONS, FOLDER, QUESTIONS, Parse, Scheme, tokens_of
-from longwatch.engine._wording.tagger.network import (
-    LEVELS_PER_UNIT,
-    MEANING_WIDTH,
-    Network,
-    load_networks,
-    parse_with,
-)
+from longwatch.engine._wording.tagger.network import Network, load_network
+from longwatch.engine._wording.tagger.pretrained import pretrained_encoder, pretrained_network
+from longwatch.engine._wording.tagger.tagging import Tagger
 
 HELD_OUT = {QUESTIONS: FOLDER / "held_out.txt", CONDITIONS: FOLDER / "held_out_conditions.txt"}
-WORDS_MODEL = "sentence-transformers/all-MiniLM-L6-v2"  # whose input vectors are the words' meanings
-COMMON_WORDS = 16_000
 QUESTION_EPOCHS, CONDITION_EPOCHS = 22, 40
+TUNING_EPOCHS, TUNING_RATE = 5, 3e-4
 SWAPPED, COMPOUND = 0.5, 0.08  # shares of the spans and names, in each epoch
 
 
@@ -72,52 +67,46 @@ def train(network: Network, examples: Sequence[Example], epochs: int) -> Network
     return fit(network, functools.partial(_varied, examples, network.scheme), _loss, epochs)
 
 
+def tune(encoder: Encoder, examples: Sequence[Example], epochs: int) -> Encoder:
+    lessons = functools.partial(_varied, examples, encoder.scheme)
+    return fit(encoder, lessons, _encoders_loss, epochs, TUNING_RATE)
+
+
 def write_question_weights() -> None:
     examples = examples_of(QUESTIONS)
-    for seed, path in enumerate(QUESTIONS.weights):
-        torch.manual_seed(seed)
-        train(untrained(examples, QUESTIONS), examples, QUESTION_EPOCHS).save(path)
+    torch.manual_seed(0)
+    network = pretrained_network(words_in(examples), QUESTIONS)
+    train(network, examples, QUESTION_EPOCHS).save(QUESTIONS.weights)
+    torch.manual_seed(0)
+    encoder = pretrained_encoder(words_in(examples), QUESTIONS)
+    tune(encoder, examples, TUNING_EPOCHS).save(QUESTIONS.encoder_weights)
     _report(QUESTIONS)
 
 
 def write_condition_weights() -> None:
     """There are few examples, so it starts from what the questions have taught about names and acts."""
     torch.manual_seed(0)
-    taught = load_networks(QUESTIONS)[0]
+    taught = load_network(QUESTIONS)
     network = Network(taught.words, CONDITIONS)
     network.start_from(taught)
-    train(network, examples_of(CONDITIONS), CONDITION_EPOCHS).save(*CONDITIONS.weights)
+    train(network, examples_of(CONDITIONS), CONDITION_EPOCHS).save(CONDITIONS.weights)
     _report(CONDITIONS)
 
 
 def _report(scheme: Scheme) -> None:
-    kinds, wholes = shares_read(load_networks(scheme), list(read_examples(HELD_OUT[scheme], scheme)))
+    kinds, wholes = shares_read(Tagger.of(scheme), list(read_examples(HELD_OUT[scheme], scheme)))
     print(f"Of the held-out examples, {kinds:.1%} get their kind, and {wholes:.1%} every flag and tag too")
 
 
-def shares_read(networks: Sequence[Network], examples: Sequence[Example]) -> tuple[float, float]:
+def shares_read(tagger: Tagger, examples: Sequence[Example]) -> tuple[float, float]:
     """With the right kind, and wholly as they are labelled."""
-    pairs = [(each.parse, parse_with(networks, each.parse.tokens)) for each in examples]
+    pairs = [(each.parse, tagger.parse(each.parse.tokens)) for each in examples]
     kinds = sum(own.kind == read.kind for own, read in pairs)
     return kinds / len(pairs), sum(own == replace(read, certainty=1) for own, read in pairs) / len(pairs)
 
 
-def untrained(examples: Sequence[Example], scheme: Scheme) -> Network:
-    """With the meanings of the common words and the examples'."""
-    used = {token for each in examples for token in each.parse.tokens}
-    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(WORDS_MODEL)
-    table = transformers.BertModel.from_pretrained(WORDS_MODEL).embeddings.word_embeddings.weight.detach()
-    by_frequency = tokenizer.convert_ids_to_tokens(range(len(table)))
-    common = [word for word in by_frequency if re.fullmatch("[a-z]+", word)][:COMMON_WORDS]
-    words = sorted({*common, *(word for word in used if not re.search(r"\d", word))})
-    pieces = tokenizer(words, add_special_tokens=False).input_ids
-    vectors = nn.functional.normalize(torch.stack([table[each].sum(0) for each in pieces]))
-    vectors -= vectors.mean(0)
-    vectors = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[:MEANING_WIDTH].T
-    network = Network(words, scheme)
-    nn.init.normal_(network.forms.weight, std=0.1)
-    network.meanings[1:] = (vectors / vectors.std() * LEVELS_PER_UNIT).round().clamp(-127, 127)
-    return network
+def words_in(examples: Sequence[Example]) -> set[str]:
+    return {token for each in examples for token in each.parse.tokens}
 
 
 def _varied(examples: Sequence[Example], scheme: Scheme, rng: random.Random) -> Iterator[Parse]:
@@ -151,7 +140,15 @@ def _varied(examples: Sequence[Example], scheme: Scheme, rng: random.Random) -> 
 
 
 def _loss(network: Network, batch: list[Parse]) -> Tensor:
-    scheme, (*choices, tags) = network.scheme, network(features_with_gaps(network, batch))
+    return _error(network(features_with_gaps(network, batch)), batch, network.scheme)
+
+
+def _encoders_loss(encoder: Encoder, batch: list[Parse]) -> Tensor:
+    return _error(encoder([each.tokens for each in batch]), batch, encoder.scheme)
+
+
+def _error(opinions: tuple[Tensor, ...], batch: list[Parse], scheme: Scheme) -> Tensor:
+    *choices, tags = opinions
     wanted = torch.tensor([[scheme.tags.index(tag) for tag in each.tags] for each in batch])
     loss = nn.functional.cross_entropy(tags.transpose(1, 2), wanted, reduction="sum") / 2
     for names, logits in zip(scheme.choices, choices, strict=True):

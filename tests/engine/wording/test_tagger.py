@@ -9,7 +9,8 @@ import torch
 from longwatch.engine._wording import When
 from longwatch.engine._wording.conditions import condition_of
 from longwatch.engine._wording.queries import query_of
-from longwatch.engine._wording.tagger import network, parse, training
+from longwatch.engine._wording.tagger import parse, pretrained, tagging, training
+from longwatch.engine._wording.tagger.encoder import load_encoder
 from longwatch.engine._wording.tagger.labels import CONDITIONS, QUESTIONS, Parse
 from support.needs import need_model
 
@@ -50,7 +51,7 @@ def test_the_shipped_weights_read_what_they_were_not_trained_on(scheme, least_ki
     held_out = training.HELD_OUT[scheme]
     assert not set(held_out.read_text("utf-8").splitlines()) & set(lines_of(scheme))
     examples = list(training.read_examples(held_out, scheme))
-    kinds, wholes = training.shares_read(network.load_networks(scheme), examples)
+    kinds, wholes = training.shares_read(tagging.Tagger.of(scheme), examples)
     assert kinds > least_kinds and wholes > least_wholes
 
 
@@ -73,7 +74,7 @@ def test_a_name_is_one_run_of_words():
     scores = torch.full((5, len(QUESTIONS.tags)), -9.0)
     scores[:, 0] = -2
     scores[:, QUESTIONS.tags.index("a")] = torch.tensor([-1, -2.5, -1, -8, -1.5])
-    assert network._in_runs(scores, QUESTIONS) == ("a", "a", "a", "", "")
+    assert tagging._in_runs(scores, QUESTIONS) == ("a", "a", "a", "", "")
 
 
 @pytest.mark.parametrize("text", ["", "?!", "\ud800 dog", "0" * 300])
@@ -84,9 +85,38 @@ def test_odd_text_is_read(text):
 @pytest.mark.real_model
 @pytest.mark.slow
 def test_training_learns_its_examples_and_saves_them(tmp_path):
-    need_model(training.WORDS_MODEL)
+    need_model(pretrained.WORDS_MODEL)
     torch.manual_seed(0)
-    examples, scheme = sample(QUESTIONS, 40, tmp_path), replace(QUESTIONS, weights=(tmp_path / "weights",))
-    training.train(training.untrained(examples, scheme), examples * 8, epochs=30).save(*scheme.weights)
-    kinds, _ = training.shares_read(network.load_networks(scheme), examples)
+    examples = sample(QUESTIONS, 40, tmp_path)
+    scheme = replace(QUESTIONS, weights=tmp_path / "weights", encoder_weights=())
+    network = pretrained.pretrained_network(training.words_in(examples), scheme)
+    training.train(network, examples * 8, epochs=30).save(scheme.weights)
+    kinds, _ = training.shares_read(tagging.Tagger.of(scheme), examples)
     assert kinds > 0.9
+
+
+@pytest.mark.real_model
+def test_the_encoder_starts_as_its_source_and_is_stored_nearly_as_it_is(tmp_path):
+    need_model(pretrained.WORDS_MODEL)
+    words, parts = ["did", "the", "man", "leave"], tuple(tmp_path / name for name in "abc")
+    scheme = replace(QUESTIONS, encoder_weights=parts)
+    encoder = pretrained.pretrained_encoder(words, scheme).eval()
+    tokenizer, bert = pretrained._source()
+    states = bert(**tokenizer(" ".join(words), return_tensors="pt")).last_hidden_state[:, 1:-1]
+    tags = encoder([words])[-1]
+    assert torch.allclose(tags, encoder.tags(states), atol=0.02)
+    encoder.save(parts)
+    assert torch.allclose(load_encoder(scheme)([words])[-1], tags, atol=0.05)
+
+
+@pytest.mark.real_model
+@pytest.mark.slow
+def test_tuning_teaches_the_encoder(tmp_path):
+    need_model(pretrained.WORDS_MODEL)
+    torch.manual_seed(0)
+    examples = [each for each in sample(QUESTIONS, 100, tmp_path) if len(each.parse.tokens) == 6]
+    encoder = pretrained.pretrained_encoder(training.words_in(examples), QUESTIONS)
+    kinds = training.tune(encoder, examples, epochs=40)([each.parse.tokens for each in examples])[0].argmax(1)
+    assert len(examples) > 5 and [QUESTIONS.kinds[at] for at in kinds] == [
+        each.parse.kind for each in examples
+    ]
