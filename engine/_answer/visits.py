@@ -17,7 +17,7 @@ from longwatch.engine._journal import (
     most_different,
     number_of,
 )
-from longwatch.engine._wording import PERSON, When
+from longwatch.engine._wording import PERSON, When, say_length
 
 JOINING = re.compile(r"\b((c[oa]m|walk)\w* in(to|side)?|arriv\w+|enter\w*|join\w*|else)\b")
 WHO_IS_MEANT = (
@@ -84,14 +84,18 @@ def when(reply: Reply) -> Steps[None]:
             lambda option: min(abs(time - reply.clock.time_in(option)) for time in times), GAP_SECONDS
         )
     else:
-        reply.write(
-            (
-                reply.say.departures(reply.query.subjects[0], visits)
-                if is_leaving
-                else reply.say.arrivals(counted)
-            )
-            + reply.blind_spots()
-        )
+        say, subject = reply.say, reply.query.subjects[0]
+        told = say.departures(subject, visits) if is_leaving else say.arrivals(counted)
+        reply.write(_time_since(reply, counted) + told + reply.blind_spots())
+
+
+def _time_since(reply: Reply, visits: list[Visit]) -> str:
+    """Of the latest, for "How long ago ...?"."""
+    query = reply.query
+    if not query.asks_how_long_ago:
+        return ""
+    has_ended = query.is_leaving or ("since" in query.words and not query.is_coming)
+    return f"About {say_length(reply.clock.now - (visits[-1].end if has_ended else visits[-1].start))} ago. "
 
 
 def duration(reply: Reply) -> Steps[None]:

@@ -19,7 +19,9 @@ SPARE_SLOTS = 64  # for later questions about the same keyframe
 PHRASE_TOKENS = 24
 KEYFRAMES_PER_STEP = 256
 MAX_PARTS, MAX_IMPRESSIONS = 32, 2
-UNFINISHED = re.compile(r"\b(an?|the) (small|large|big|long|tall|thin|round|dark|light|bright|old),( \w+,)*$")
+UNFINISHED = re.compile(
+    r"\b(an?|the) (small|large|big|long|tall|thin|round|dark|light|bright|old|lush|dense),( \w+,)*$"
+)
 
 
 class _Prefilled(NamedTuple):

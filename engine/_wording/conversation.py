@@ -61,8 +61,7 @@ def _made_whole(message: str, chat: Chat) -> tuple[Query, str]:
     whole = None if sentence.options else completed(typed, chat.before, chat.previous.is_past)
     if chat.previous.kind != "open" and (going_on := going_on_from(chat, typed)):
         return going_on, whole or chat.before
-    is_opening = not (chat.before or chat.spoken_of)
-    readings = [whole] if whole and not is_read_as_typed(typed, is_opening) else []
+    readings = [whole] if whole and not is_read_as_typed(typed, chat) else []
     for text in (with_objects_named(each, chat.spoken_of) for each in (*readings, typed)):
         if (query := read(text)).kind != "open":
             break

@@ -2,10 +2,11 @@
 
 import re
 
+from longwatch.engine._wording.chat import Chat
 from longwatch.engine._wording.completer import complete
 from longwatch.engine._wording.subjects import Subject
 from longwatch.engine._wording.tagger import parse
-from longwatch.engine._wording.words import PLAIN_NOUNS, is_someone, rewritten
+from longwatch.engine._wording.words import ORDINALS, PLAIN_NOUNS, is_someone, rewritten
 
 LIKELY, SURE = 0.25, 0.6  # the completer's certainty; the second to outweigh a plain repeat of the question
 BARE_WORDS = 4
@@ -22,6 +23,8 @@ _THAT_PERSON = re.compile(
     r"(?<=[ds] )th(at|e) (person|visitor|pedestrian|customer|shopper|man|guy|woman|lady)"
     r"(?= (?!in |with |who |that |at |on |by |from |near |wearing \w|carrying \w|holding \w)\w)"
 )
+_A_PLACE_IN_TURN = re.compile(rf"(and |(what|how) about )?the ({'|'.join(ORDINALS)})( one)?\W*")
+_A_NAME = re.compile(r"and \w+\W*")
 _BY_SEX = {"a man": "he", "a woman": "she"}
 _OBJECT = re.compile(  # of the verb itself, and not of a place, an order or another clause
     r"\b((?:he|she|they|i|who|(?:any|some)(?:one|body|thing))(?: ever| still)? "
@@ -48,11 +51,14 @@ def completed(text: str, before: str, is_past: bool) -> str | None:
     return whole.text
 
 
-def is_read_as_typed(text: str, is_opening: bool) -> bool:
+def is_read_as_typed(text: str, chat: Chat) -> bool:
     """The tagger knows terse openings. And a bare "How long?" keeps the very visit, which words may not."""
     read = parse(text)
     is_bare = read.kind in _OF_THE_SAME_VISIT and not any(read.tags) and len(read.tokens) <= BARE_WORDS
-    return read.kind not in ("open", "same") if is_opening else is_bare
+    if not (chat.before or chat.spoken_of):
+        return read.kind not in ("open", "same")
+    is_of_another = _A_PLACE_IN_TURN.fullmatch(text) or (chat.previous.is_count and _A_NAME.fullmatch(text))
+    return is_bare or bool(is_of_another and read.kind == "same" and len(chat.previous.subjects) == 1)
 
 
 def _as_a_pronoun(found: re.Match[str], latest: Subject) -> str:

@@ -25,7 +25,7 @@ _TURNS: dict[Turn, str] = {
     "previous": rf"(the )?(previous( one| time)?|(one|time) before{_THAT})",
     "other": r"the other( one| time)?",
 }
-_OF_ONE_VISIT = ("when", "duration", "detail", "describe", "way", "doings")
+_OF_ONE_VISIT = ("at", "when", "duration", "detail", "describe", "way", "doings")
 _BY_HOW_MUCH = re.compile(
     r"by how (much|long|many \w+s)|how (much|long|many \w+s) (later|earlier|after|before|apart|in between)"
     r"|how far apart( were they)?"
@@ -80,6 +80,12 @@ def _in_turn(chat: Chat, text: str) -> Query | None:
     if earlier is None or (earlier.near is None and earlier.ordinal is None):
         return None
     subject = replace(previous.subjects[0], turn=turn, sex="").in_turn_after(earlier)
+    if previous.kind == "at":
+        return (
+            None
+            if previous.is_presence
+            else replace(previous, kind="detail", subjects=(subject,), when=When())
+        )
     return replace(previous, subjects=(subject,), is_reworded=True)
 
 

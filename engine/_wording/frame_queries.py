@@ -89,6 +89,10 @@ def meanwhile(query: Query, parse: Parse) -> Query:
         return query
     if not (other.is_named and other.is_shown):
         return OPEN
+    if query.is_presence and not _MEANWHILE.search(query.text):  # "Were the two ever there together?"
+        is_of_more = re.search(r"\bany \w+ between\b", query.text)  # than their being there
+        together = replace(query, kind="ever", is_presence=False, anchor=other.subject, is_meanwhile=True)
+        return Query("match", when=query.when, text=query.text, is_yes_no=True) if is_of_more else together
     return replace(
         query,
         kind="neighbour",

@@ -12,7 +12,7 @@ LAST_BUT_ONE = r"\b(?:(?:second|next)[- ](?:to[- ])?last|last but one)\b"
 # The check knows "a woman with dark hair" better than "a dark-haired woman".
 _NAMES = (
     (r"^(?:there |(?:any|one|some|each|either|both|all) )?of |^there | 's$| else$", ""),
-    (r"\bthe (?:very |most (?=recent))", "the "),
+    (r"\bthe (?:very\b ?|most (?=recent))", "the "),
     (LAST_BUT_ONE, "penultimate"),
     (rf"^the ({'|'.join(w.ORDINALS)})(?: one)? of (?:(?:the|those|these|my|our) (?=\w))?", r"the \1 "),
     (rf"^(?:an?|the) ({'|'.join(w.ORDINALS)})(?: them| th[eo]se)?$", r"the \1 one"),
@@ -44,7 +44,7 @@ _NAMES = (
     (r"^((?:the |that )?)(ponytail|beard|backpack|umbrella) (\w*man|guy|lady|girl)$", r"\1\3 with a \2"),
 )
 _TRAITS = (
-    (r"^(?:(?:who|that|which|is|was|are|were|dressed|all) )+", ""),
+    (r"^(?:(?:who|that|which|is|was|are|were|dressed|all) )+| ,", ""),
     (r" (?:when|while|as|before|after|both times|on (?:his|her|their|the) way)\b.*", ""),
     (r"^(?:not (?:wear|carry|hold)ing|with no)\b", "without"),
     (r"^(?:wore|wears?|worn|(?:ha[sd]|have)(?: got)? on)\b", "wearing"),
@@ -103,9 +103,7 @@ def with_trait(subject: Subject, words: list[str]) -> Subject:
     if not link:
         return subject
     if not (link in w.PREPOSITIONS or link.endswith("ing")):  # "How many of them were women?", "... white?"
-        sort = subject if link in w.PRONOUNS else named([link, *rest]) or subject
-        is_of_a_noun = subject.noun and not subject.is_pronoun
-        return replace(sort, noun=sort.noun.replace(" one", f" {subject.bare}")) if is_of_a_noun else sort
+        return _of_a_sort(subject, [link, *rest])
     if link in ("at", "by", "near", "beside", "from"):  # where it is, the camera shows anyway
         return subject
     if rest[:1] in (["a"], ["an"]) and rest[1:]:
@@ -116,6 +114,20 @@ def with_trait(subject: Subject, words: list[str]) -> Subject:
         is_one = "and" in rest or (singular(last) == last and last not in PAIRS | w.UNCOUNTED | {"hair"})
         rest = [with_article(name) if is_one else name]
     return subject.having(" ".join([link, *rest])) if set(rest) - w.INDEFINITE else subject
+
+
+def _of_a_sort(subject: Subject, words: list[str]) -> Subject:
+    """For looks that have no "in" or "with" before them."""
+    if words[0].removesuffix("less") in w.CLOTHES and words[0].endswith("less"):
+        return subject.having(f"without {with_article(words[0].removesuffix('less'))}")
+    if words[0] in ("his", "her", "their") and words[1:]:
+        return with_trait(subject, ["with", *words[1:]])
+    sort = subject if words[0] in w.PRONOUNS else named(words) or subject
+    if not subject.noun or subject.is_pronoun:
+        return sort
+    if w.is_someone(subject.noun) and not (sort.noun.endswith(" one") or w.is_someone(sort.noun)):
+        return subject
+    return replace(sort, noun=sort.noun.replace(" one", f" {subject.bare}"))
 
 
 def is_a_trait(words: Sequence[str]) -> bool:

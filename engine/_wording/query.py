@@ -13,6 +13,11 @@ from longwatch.engine._wording.subjects import PERSON, TURNS, Subject
 
 _OF_A_SEX = re.compile(r"(?:is|was) (?!.*\b(?:or|not|with|to an?|near|beside|behind|of an?)\b).* (\w+)\W*")
 
+_HOW_LONG_AGO = re.compile(
+    r"\bhow (?:recently|(?:long|much time|many \w+s) "
+    r"(?:ago|(?:ha(?:s|ve) (?:it been|passed) |is it )?since))\b"
+)
+
 Kind = Literal[
     "now",  # the newest frame
     "at",  # the frame of one time
@@ -130,6 +135,10 @@ class Query:
         """In the past. "Was he always there?" is answered from the times at which he wasn't."""
         is_timed = self.kind in ("ever", "when", "duration", "count")
         return (is_timed and self.asks_if_empty) or (self.kind == "ever" and self.is_always)
+
+    @property
+    def asks_how_long_ago(self) -> bool:
+        return self.kind == "when" and bool(_HOW_LONG_AGO.search(self.text))
 
     @property
     def asks_for_a_caption(self) -> bool:

@@ -43,6 +43,7 @@ _EMPTIED = re.compile(rf"\b({w.CONTAINER}) (?:\w+ ){{0,2}}(?:empty|bare)\b(?! of
 _TIME_SINCE = re.compile(r"how (?:long|much time) (?:has it been |is it |has passed )?since\b.* last\b")
 _WAY = w.word_set("past by through across in along")  # after any verb of coming
 _ON, _OWNING = w.word_set("on onto into at to"), w.word_set("his its their my")
+_BEFORE_A_NOUN = w.word_set("a an the their")
 _SIZES = w.word_set("small little tiny big large huge")
 _STARTS = w.word_set("start starts started begin begins began")
 
@@ -94,7 +95,9 @@ def _undergone(role: Role, act: list[str], parse: Parse, tag: str) -> Role | Non
             return with_act(role._replace(event="come"), [], (placing[1] or "").split())
     if not w.BE.intersection(clause):
         return None
+    is_lasting = parse.kind == "long" and "being" in clause
     undergone = undergoing(role.subject, act) if parse.kind == "ever" or act == ["moved"] else None
+    undergone = replace(role.subject, act=f"being {said}") if is_lasting else undergone
     return role._replace(subject=undergone or role.subject, is_shown=bool(undergone), is_plain=False)
 
 
@@ -234,7 +237,7 @@ def _completed(parse: Parse) -> Parse:
         is_object |= before in ("a", "b") and tokens[at - 1] in _SIZES and tokens[at] not in w.AUXILIARIES
         if is_object or (before and tokens[at - 1] in ("a", "an", "any", "the")):
             tags[at] = before
-        elif not before and own == "a!" and tokens[at - 1] in ("a", "an", "the"):  # no verb
+        elif not before and own == "a!" and tokens[at - 1] in _BEFORE_A_NOUN:  # no verb
             tags[at] = ""
         elif not before and _belongs_to(tokens[at - 1], tokens[at], own):
             tags[at - 1] = own

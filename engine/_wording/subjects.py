@@ -192,6 +192,13 @@ def as_thing(text: str) -> str:
 def _names_a_thing(name: list[str], has_article: bool) -> bool:
     if not 0 < len(name) <= MAX_WORDS or name[-1] in w.NO_THING or w.is_abstract(name[-1]):
         return False
+    if name[0] in ("a", "an") or name in (
+        ["in"],
+        ["on"],
+        ["after"],
+        ["before"],
+    ):  # after a "this" or a "that"
+        return False
     # "Before pouring oil", "the pen being used". After an article it describes: "the parked car".
     is_an_act = any(w.is_participle(word) for word in name[has_article : -1 if len(name) > 1 else None])
     is_an_act |= not has_article and (name[0] in w.IRREGULAR_PAST or name[0] in ("to", "use"))
