@@ -94,7 +94,7 @@ def _time_since(reply: Reply, visits: list[Visit]) -> str:
     query = reply.query
     if not query.asks_how_long_ago:
         return ""
-    has_ended = query.is_leaving or ("since" in query.words and not query.is_coming)
+    has_ended = not query.is_coming and not reply.say.is_ongoing(visits[-1])
     return f"About {say_length(reply.clock.now - (visits[-1].end if has_ended else visits[-1].start))} ago. "
 
 

@@ -115,6 +115,9 @@ def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
         return Act(subject.having(_place(said.split()) * bool(_ON_A_LAWN.search(said))).having(part))
     if not words or _CUTTING_ACROSS.match(said) or _posture_in(said):
         return Act(_placed(subject, said))
+    is_cut_off = w.BODY.intersection([words[-1], *rest[2:3]])  # "her feet", "on the desk"
+    if is_cut_off and len(rest) == 3 and (pose := held_pose(said)):
+        return Act(replace(subject, act=pose))
     return _done(subject, words, rest)
 
 

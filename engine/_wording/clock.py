@@ -55,6 +55,7 @@ _INTO = r"(?: mark\b| point\b| in(?:to)? the \w+| in\b(?! \w))"
 _EDGE = r"the (?:very )?(?:start|beginning|outset|end|halfway point|first frame|last frame)\b(?: of the \w+)?"
 _POINT = rf"(?:{_AGO}|{_CLOCK}|(?:the )?(?:{_STAMP}|{LENGTH}){_INTO}?|second \d+|{_EDGE})"
 _LOOSE_POINT = rf"(?:{_POINT}|\d{{1,4}}\b)"
+_IN_BRACKETS = re.compile(r"\([^()]*\)")  # a time of day, after the time in the stream
 _DAYS = _any_of([*DAY_PARTS, *WEEKDAYS])
 _DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for |on (?!to|yester)|last )?(?P<part>{_DAYS})\b")
 _OVER = r"(?:(?:in|over|during|for|of|within|from) )?"
@@ -159,7 +160,7 @@ class Clock:
 
     def only_time(self, answer: str) -> float | None:
         """The time that an earlier answer was about, if it was about just one."""
-        plain = re.sub(r"\(.*?\)", "", answer)
+        plain = _IN_BRACKETS.sub("", answer)
         times = re.findall(rf"(?<!to )(?<![\d:]){_STAMP}(?: [ap]m)?", plain)
         try:
             return self._point(times[0], None) if len(times) == 1 else None
@@ -168,7 +169,7 @@ class Clock:
 
     def period_in(self, answer: str) -> When | None:
         """From the first time that an earlier answer named to the last."""
-        plain = re.sub(r"\(.*?\)", "", answer)
+        plain = _IN_BRACKETS.sub("", answer)
         try:
             times = [self._point(each, None) for each in re.findall(rf"(?<![\d:]){_STAMP}(?: [ap]m)?", plain)]
         except NoWallClockError:

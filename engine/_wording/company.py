@@ -11,7 +11,10 @@ from longwatch.engine._wording.subjects import PERSON, TWO_PEOPLE, Subject
 _ANYONE = r"(?:any|some)(?:one|body)"
 _WHO = r"(?P<who>s?he|they|her|him|them|th(?:e|at) [\w -]+?)"
 _REST = r"(?P<rest>(?: (?:at|now|right now|the whole|the entire)\b.*)?)\W*"
-_BEING = r"(?: (?:still|all|t?here|\w+ing|come|arrive|walk|(?:show|turn) up|in|by))*"
+_BEING = (
+    r"(?: (?:still|all|t?here|standing|sitting|walking|waiting|working"
+    r"|come|arrive|walk|(?:show|turn) up|in|by))*"
+)
 _ALONE = re.compile(
     rf"(?P<be>is|was|were|did) {_WHO}{_BEING} (?:(?P<alone>alone|on (?:his|her|their) own"
     rf"|by (?:him|her|them)sel(?:f|ves))|with (?:her|him|{_ANYONE}(?: else)?)"

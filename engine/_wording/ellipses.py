@@ -6,7 +6,7 @@ from longwatch.engine._wording.chat import Chat
 from longwatch.engine._wording.completer import complete
 from longwatch.engine._wording.subjects import Subject
 from longwatch.engine._wording.tagger import parse
-from longwatch.engine._wording.words import ORDINALS, PLAIN_NOUNS, is_someone, rewritten
+from longwatch.engine._wording.words import LINKS, ORDINALS, PLAIN_NOUNS, PREPOSITIONS, is_someone, rewritten
 
 LIKELY, SURE = 0.25, 0.6  # the completer's certainty; the second to outweigh a plain repeat of the question
 BARE_WORDS = 4
@@ -20,8 +20,8 @@ _OF_THE_ANSWER = (
 _DENIAL = re.compile(r"\b(not|no(?!,| i | the )|never|without)\b")  # and not "No, I meant the van"
 _ANY_AT_ANY_TIME = re.compile(r"(and |or )?(any|an? )(?!.*\b(now|still|yet|moment|currently)\b)")
 _THAT_PERSON = re.compile(
-    r"(?<=[ds] )th(at|e) (person|visitor|pedestrian|customer|shopper|man|guy|woman|lady)"
-    r"(?= (?!in |with |who |that |at |on |by |from |near |wearing \w|carrying \w|holding \w)\w)"
+    r"(?<=[ds] )(that|the) (person|visitor|pedestrian|customer|shopper|man|guy|woman|lady)"
+    rf"(?= (?!(?:{'|'.join(sorted(PREPOSITIONS | LINKS))}) |(?:wear|carry|hold)ing \w)\w)"
 )
 _A_PLACE_IN_TURN = re.compile(rf"(and |(what|how) about )?the ({'|'.join(ORDINALS)})( one)?\W*")
 _A_NAME = re.compile(r"and \w+\W*")
@@ -43,10 +43,9 @@ def completed(text: str, before: str, is_past: bool) -> str | None:
     is_reversed = _DENIAL.search(text) and not _DENIAL.search(whole.text)
     if is_reversed or whole.certainty < (SURE if parse(text).kind == "same" else LIKELY):
         return None
-    is_a_name = len(text.split()) == 1 and re.match(r"(is|are) there ", whole.text) and "now" not in text
-    if is_past and (
-        is_a_name or _ANY_AT_ANY_TIME.match(text)
-    ):  # an answer about the past covers the present too
+    is_one_word = len(text.split()) == 1 and re.match(r"(is|are) there ", whole.text) and "now" not in text
+    # An answer about the past covers the present too.
+    if is_past and (is_one_word or _ANY_AT_ANY_TIME.match(text)):
         return rewritten(whole.text, ((r"^is\b", "was"), (r"^are\b", "were"), (r"^does\b", "did")))
     return whole.text
 
@@ -65,7 +64,7 @@ def _as_a_pronoun(found: re.Match[str], latest: Subject) -> str:
     """Of "that customer" or "the man", if he can be the one just spoken of."""
     sex, named_sex = latest.sex or latest.noun, f"a {PLAIN_NOUNS.get(found[2], found[2])}"
     is_the_same = named_sex not in _BY_SEX or named_sex == sex
-    is_pointed_at = found[1] == "at" or (latest.is_one_visitor and named_sex in _BY_SEX)
+    is_pointed_at = found[1] == "that" or (latest.is_one_visitor and named_sex in _BY_SEX)
     return _BY_SEX.get(sex, "they") if is_the_same and is_pointed_at else found[0]
 
 

@@ -103,7 +103,8 @@ def _who_did(chat: Chat, text: str) -> Query | None:
     is_asked = re.fullmatch(r"who did( it| that)?|by whom?", text) and chat.previous.kind in ("ever", "when")
     if not (is_asked and chat.period):
         return None
-    return replace(_WHO, subjects=(replace(PERSON, near=chat.period.since),))
+    time = chat.period.until if chat.previous.is_leaving else chat.period.since
+    return replace(_WHO, subjects=(replace(PERSON, near=time),))
 
 
 def as_a_repeat(text: str, read: Parse) -> Parse:

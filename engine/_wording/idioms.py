@@ -6,6 +6,7 @@ _UNIT = "sec|min|hour|day"
 _NUMBERS = ("one", "two", "three", "four", "five", "six")
 _THERE = "(?:t?here|in view|in shot|present|visible)"
 _FROM_THE_START = r"(?:since|from) the (?:very )?(?:start|beginning)(?: of the \w+)?(?=\W*$)"
+_A_VERB = r"(?:\w+ing|wear|have|look|stay|leave|come|arrive)\b"
 _RANK = f"{'|'.join(PLACES)}|last|next"
 _ONE = r"one|person|visitor|customer|man|woman|guy|lady|car"
 
@@ -16,17 +17,17 @@ IDIOMS = (
     (r"\b(what happened in th(?:e|is|at)) (?:cartoon|film|movie|show)\b[^?]*", r"\1 video"),
     (r"\b(my|the|that) (?:(?:poor|dear|darling|silly|wretched|damn|bloody|pesky) )+(?=\w)", r"\1 "),
     (r"\bmy (?:(?:old|sweet) )+(?=\w)", "my "),
-    *((rf"\b(?:the )?(visitor|person|customer|guest|car) (?:(?:number |no\. ?|#)(?:{word}|{at + 1})|{at + 1})"
-       r"\b(?![:.]\d| (?:sec|min|time))", rf"the {PLACES[at]} \1") for at, word in enumerate(_NUMBERS)),
+    *((rf"\b(?:the )?(visitor|person|customer|guest) (?:(?:number |no\. ?|#)(?:{word}|{at + 1})\b"
+       rf"|{at + 1}(?=\W*$|,|'s| {_A_VERB}))", rf"the {PLACES[at]} \1") for at, word in enumerate(_NUMBERS)),
     *((rf"(^|\b(?:was|did|and) )number (?:{word}|{at + 1})\b(?! (?:bus|on|in|shown|visible)\b)",
        rf"\1the {PLACES[at]} one") for at, word in enumerate(_NUMBERS)),
     (rf"\bbetween the ({_RANK}) and (?:the )?({_RANK}) (\w+?)(?:e?s(?<!ss)(?<!bus))?(?=\W*$)",
      r"between the \1 \3 and the \2 \3"),
     (rf"\b(?<!who was )(?<!who is )the ({_ONE}) (?:who came (?:in )?)?(?:right |just )?(after|before) "
-     r"(?:him|her|them|that(?: one)?)(?=,| (?:\w+ing|wear|have|look|stay|leave|come|arrive|an?)\b)",
+     rf"(?:him|her|them|that(?: one)?)(?=,| an? | {_A_VERB})",
      lambda found: f"the {'next' if found[2] == 'after' else 'previous'} {found[1]}"),
     (r"\bthe (?:newcomer|latecomer|new arrival)\b", "the last person"),
-    (rf"\b(been {_THERE}) {_FROM_THE_START}", r"\1 the whole time"),
+    (rf"\b(been {_THERE}|{_THERE}(?= since)) {_FROM_THE_START}", r"\1 the whole time"),
     (rf"^((?:was|were|is) .* {_THERE}) {_FROM_THE_START}", r"\1 at the start"),
     (r"\b(gone|empty|still there) by (?=\d|the end\W*$)", r"\1 at "),
     (r"^(did .*) precede\b", r"\1 come before"),

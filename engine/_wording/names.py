@@ -13,6 +13,7 @@ LAST_BUT_ONE = r"\b(?:(?:second|next)[- ](?:to[- ])?last|last but one)\b"
 _NAMES = (
     (r"^(?:there |(?:any|one|some|each|either|both|all) )?of |^there | 's$| else$", ""),
     (r"\bthe (?:very\b ?|most (?=recent))", "the "),
+    (r" (?:besides|other than|apart from|except) .*", ""),
     (LAST_BUT_ONE, "penultimate"),
     (rf"^the ({'|'.join(w.ORDINALS)})(?: one)? of (?:(?:the|those|these|my|our) (?=\w))?", r"the \1 "),
     (rf"^(?:an?|the) ({'|'.join(w.ORDINALS)})(?: them| th[eo]se)?$", r"the \1 one"),

@@ -13,7 +13,10 @@ ROUNDING_SECONDS = 1.0  # of the times in an answer
 _LINKING = w.PREPOSITIONS | w.LINKS | {"within"}
 _OF_THE_PAST = re.compile(r"(who |what )?(was|were|did you)\b|what (happened|did i miss)\b")
 _OF_THAT_MOMENT = re.compile(r"(who|what) (was|were)\b|(was|were) (there )?(any|some)")
-_GOING_AWAY = re.compile(r"\b(left|went out|stepped|locked)\b")  # then the time since is meant
+# Then the time of the sentence before is only where a period begins or ends.
+_OF_A_PERIOD = re.compile(
+    r"(?i)\b(while|earlier|later|ever|first|last|since|before|after|video|clip|my|(i|we) (?!heard|saw)\w+)\b"
+)
 _THEN = re.compile(
     r"^(.*\b(?:was|were|had|did)\b.*?) (?:at (?:that|the) (?:point|moment|time)|(?:back |by )?then"
     r"|by that (?:point|time))\W*$"
@@ -32,7 +35,7 @@ def timed(sentence: Sentence, read: Parse, chat: Chat) -> tuple[str, When | None
     text, when = chat.clock.extract(sentence.text)
     if when is None and _OF_THE_PAST.match(text):  # "I woke at 3:00, was ...?"
         _, when = chat.clock.extract(sentence.original.lower().rpartition(",")[0])
-    if when is None and _OF_THAT_MOMENT.match(text) and not _GOING_AWAY.search(sentence.context):
+    if when is None and _OF_THAT_MOMENT.match(text) and not _OF_A_PERIOD.search(f"{sentence.context} {text}"):
         when = _told_before(sentence, chat)
     if when is None and "t" in read.tags:
         start = read.tags.index("t")

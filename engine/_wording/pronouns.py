@@ -35,7 +35,7 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
         is_past = query.kind == "ever"  # then whoever came at another time counts too
         subject = PERSON if is_past else Subject("two people")
         return replace(query, kind="count" if is_past else query.kind, subjects=(subject,), is_count=is_past)
-    if other := _of_any_other(query):
+    if other := _of_any_other(query, spoken_of):
         return other
     subjects = tuple(
         each if each.noun else _as_anyone(each, query) for each in _all_explained(query, spoken_of)
@@ -142,12 +142,13 @@ def _all_explained(query: Query, spoken_of: list[Subject]) -> tuple[Subject, ...
     return subjects
 
 
-def _of_any_other(query: Query) -> Query | None:
+def _of_any_other(query: Query, spoken_of: list[Subject]) -> Query | None:
     """The one that has been seen is no "other bird"."""
     subject = query.subjects[0] if len(query.subjects) == 1 else PERSON
     if not re.search(rf"\bany other {re.escape(plural(subject.noun or 'one'))}\b", query.text):
         return None
-    if w.is_someone(subject.noun) or subject.thing != subject.noun or not query.is_presence:
+    was_denied = spoken_of and spoken_of[0].is_only_an_it
+    if was_denied or w.is_someone(subject.noun) or subject.thing != subject.noun or not query.is_presence:
         return None
     return replace(query, subjects=(Subject(f"two {plural(subject.noun)}", is_only_an_it=True),))
 

@@ -37,7 +37,7 @@ _JUST_GONE = re.compile(
     r"(?:who|that) (?:has |had )?(?:just |last )(?:left|went|gone|walked (?:out|off|away))"
 )
 _REMOVAL = re.compile(rf"{w.REMOVED}|put away|(?:taken|removed)(?: (?:off|from)\b.*)")
-_PLACING = re.compile(r"(?:placed|put|set|dropped off)(?: down)?( (?:on|onto|in|into) .*)?")
+_PUTTING_DOWN = re.compile(r"(?:placed|put|set|dropped off)(?: down)?( (?:on|onto|in|into) .*)?")
 _BESIDE = w.word_set("past near by beside at to around behind")
 _EMPTIED = re.compile(rf"\b({w.CONTAINER}) (?:\w+ ){{0,2}}(?:empty|bare)\b(?! of)")
 _TIME_SINCE = re.compile(r"how (?:long|much time) (?:has it been |is it |has passed )?since\b.* last\b")
@@ -91,7 +91,7 @@ def _undergone(role: Role, act: list[str], parse: Parse, tag: str) -> Role | Non
     if role.is_named and (w.BE | {"get", "got"}).intersection(clause):
         if parse.kind in ("ever", "when") and _REMOVAL.fullmatch(said):
             return Role(replace(role.subject, ordinal=-1), "leave")
-        if placing := _PLACING.fullmatch(said):
+        if placing := _PUTTING_DOWN.fullmatch(said):
             return with_act(role._replace(event="come"), [], (placing[1] or "").split())
     if not w.BE.intersection(clause):
         return None

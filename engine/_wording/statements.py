@@ -23,7 +23,9 @@ def as_a_question(text: str) -> str:
     if not (said.endswith("?") and (found := _STATEMENT.fullmatch(said))):
         return text
     who, verb, rest = found.groups()
-    if re.search(r" or |\b(?:the|[io]n|his|her)\?$", said):  # "... on the right?"
+    if re.search(
+        r" or |\b(?:the|[io]n|his|her|(?:turn|go|mov|point|fac|look|head)(?:ing|ed))\?$", said
+    ):  # "... on the right?"
         return text
     if verb in ("has", "had") and rest.split()[0] in w.INDEFINITE | w.DEFINITE | w.CLOTHES | w.COLOURS:
         verb, rest = "did" if verb == "had" else "does", f"have {rest}"

@@ -12,7 +12,10 @@ from longwatch.engine._wording.tagger.encoder import Encoder, load_encoder
 from longwatch.engine._wording.tagger.labels import QUESTIONS, Parse, Scheme, tokens_of
 from longwatch.engine._wording.tagger.network import Network, load_network
 
-ENCODERS_SHARE = 2 / 3  # of the opinion; each has slips of its own
+ENCODERS_SHARE, YIELDED = 0.6, 0.15  # of the pooled opinion; each has slips of its own
+SURE = 0.1  # the probability that it can't be served
+
+Opinion = list[Tensor]  # the chances of each choice's options, and then (tokens, tags)
 
 
 class Tagger(NamedTuple):
@@ -26,20 +29,26 @@ class Tagger(NamedTuple):
     @torch.inference_mode()
     def parse(self, tokens: Sequence[str]) -> Parse:
         scheme = self.network.scheme
-        *choices, tags = self._chances(tokens)
+        *choices, tags = _pooled(self._opinions(tokens))
         kind, *flags = (names[int(own.argmax())] for names, own in zip(scheme.choices, choices, strict=True))
         names, certainty = _in_runs(tags.log(), scheme), 1 - float(choices[0][0])
         known_share = self.network.known_share(tokens)
         return Parse(kind, frozenset(filter(None, flags)), tuple(tokens), names, certainty, known_share)
 
-    def _chances(self, tokens: Sequence[str]) -> list[Tensor]:
-        """Of each choice's options, and then (tokens, tags)."""
+    def _opinions(self, tokens: Sequence[str]) -> list[Opinion]:
         features = torch.tensor([[self.network.features(token) for token in tokens]])
-        own = [logits[0].softmax(-1) for logits in self.network(features)]
-        if self.encoder is None:
-            return own
-        pairs = zip(own, self.encoder([tokens]), strict=True)
-        return [each.lerp(logits[0].softmax(-1), ENCODERS_SHARE) for each, logits in pairs]
+        all_logits = [self.network(features), *([self.encoder([tokens])] if self.encoder else [])]
+        return [[each[0].softmax(-1) for each in logits] for logits in all_logits]
+
+
+def _pooled(opinions: list[Opinion]) -> Opinion:
+    """One that sees no question to serve marks no words either, so it yields to one that does."""
+    first, last = opinions[0], opinions[-1]
+    doubt, encoders_doubt = float(first[0][0]), float(last[0][0])
+    share = ENCODERS_SHARE
+    if min(doubt, encoders_doubt) < SURE and max(doubt, encoders_doubt) > 1 / 2:
+        share = YIELDED if doubt < encoders_doubt else 1 - YIELDED
+    return [own.lerp(other, share) for own, other in zip(first, last, strict=True)]
 
 
 def _in_runs(scores: Tensor, scheme: Scheme) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from longwatch.engine._wording import Clock, understand
+from longwatch.engine._wording import Clock, When, understand
 
 A_MAN = ("When did the man come?", "At 0:23.")
 A_VAN = ("Is there a van?", "Yes, I see a van now.")
@@ -197,8 +197,26 @@ def test_what_was_only_asked_about_does_not_pass_to_the_next_question():
         (("When was the pallet collected?",), ["a pallet"]),
         (("How many times did I flash the card?",), ["a card"]),
         (("Did the man have a vest on when he came in?",), ["a man wearing a vest"]),
+        (("Was anyone fighting with the man?",), ["a person fighting with the man"]),
+        ((A_MAN, "Did the man and the dog leave?"), ["a man with a dog"]),
+        ((("Is there a cat?", "No, I see no cat now."), "Are there any other animals?"), ["an animal"]),
+        ((("Is there a cat?", "Yes, I see a cat now."), "Are there any other animals?"), ["two animals"]),
         (("When did the hoodie guy leave?",), ["a man in a hoodie"]),
     ],
 )
 def test_what_is_sought_is_what_is_meant(turns, things):
     assert read(*turns)[1] == things
+
+
+@pytest.mark.parametrize(
+    ("message", "when"),
+    [
+        ("The alarm rang at 1:20. Who was in the room?", When(80, 80)),
+        ("I came back at 2:00. Was anyone here while I was away?", When()),
+        ("Was anyone there 20 seconds after the start?", When(20, 20)),
+        ("Did anyone come in the second minute?", When(60, 120)),
+        ("Was there a person 2 minutes ago?", When(480, 480)),
+    ],
+)
+def test_a_time_is_read_from_around_the_question(message, when):
+    assert understand(message, [], Clock(0, 600)).when == when
