@@ -71,6 +71,8 @@ class Finder:
         times = [each.end if self._query.is_leaving and near is None else each.start for each in stays]
         meant = near if near is not None else min(times) if place == 0 else max(times)
         own = [each for each, time in zip(stays, times, strict=True) if abs(time - meant) <= BLINK_SECONDS]
+        if len(own) != 1 and near is not None and place in (0, -1):  # then `near` is only a time within it
+            own = [(min if place == 0 else max)(stays, key=lambda each: each.start)]
         return own if len(own) == 1 else visits
 
     def apart(self, visits: list[Visit], subject: Subject, enough: float = math.inf) -> Steps[list[Visit]]:

@@ -49,5 +49,5 @@ def share_of_everyone(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
         return (yield from _as_many(reply, keyframe, subject))
     if (fitting := (yield from number_like(reply.looker, keyframe, subject.thing))) is None:
         return None
-    number = len((yield from spots(reply.journal.index, keyframe, kind_of(subject.noun))) or ())
+    number = yield from number_of(reply.looker, keyframe, plural(subject.noun))
     return f"{'Yes' if fitting >= number else 'No'}, {fitting} of the {max(number, fitting)} in view."

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from longwatch.engine._answer.appearance import is_of_lasting_looks
+from longwatch.engine._answer.finder import Finder
 from longwatch.engine._answer.frame_counts import number_in, share_of_everyone
 from longwatch.engine._answer.looks import look
 from longwatch.engine._answer.reply import Reply
@@ -208,17 +209,22 @@ def _read(reply: Reply, keyframe: Keyframe, time: float, is_absent: bool, when: 
 def _other_stay(reply: Reply, time: float) -> Steps[Visit | None]:
     """For "Is he still there?", if he has left and another has come."""
     query = reply.query
-    is_asked = (
-        query.is_presence and not query.asks_if_empty and {"still", "yet", "already"} & set(query.words)
-    )
-    if not is_asked or reply.has_form or not query.subjects[0].is_one_visitor or query.subjects[0].act:
+    if not query.is_presence or query.asks_if_empty or reply.has_form:
         return None
-    if (near := query.subjects[0].near) is None:
+    subject = query.subjects[0]
+    if not subject.is_one_visitor or subject.act or subject.near is None:
         return None
-    stays = yield from Search(reply.looker, PERSON.thing, *When()).around(near)
-    return next(
-        (each for each in stays if not each.start - ASIDE_SECONDS <= time <= each.end + ASIDE_SECONDS), None
-    )
+    finder = Finder(reply.looker, replace(query, when=When()))
+    stays = yield from finder.visits(replace(PERSON, near=subject.near))
+    if stays and _covers(stays[0], time):  # someone was there all the while, but it may be another
+        stays = (yield from finder.stays(subject)) if subject.thing == PERSON.thing else []
+    elif not {"still", "yet", "already"} & set(query.words):  # he may have come twice
+        return None
+    return next((each for each in stays if not _covers(each, time)), None)
+
+
+def _covers(stay: Visit, time: float) -> bool:
+    return stay.start - ASIDE_SECONDS <= time <= stay.end + ASIDE_SECONDS
 
 
 def _with_its_number(reply: Reply, keyframe: Keyframe) -> Steps[Subject]:

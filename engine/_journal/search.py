@@ -14,6 +14,7 @@ from torch import Tensor
 from longwatch.engine._base import Sighting, Steps
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.counting import number_of
+from longwatch.engine._journal.crowds import course_in_a_crowd, has_a_crowd, likeliest_in_a_crowd
 from longwatch.engine._journal.detectable import ANYONE, kind_of
 from longwatch.engine._journal.following import MAX_TOGETHER, Place, course_of
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
@@ -79,7 +80,7 @@ class Search:
         self._anyone = Search(looker, "a person", since, until) if SORT_OF_PERSON.match(thing) else None
         self._found: list[Visit] = []
         self._lowest_yes, self._highest_no = math.inf, -math.inf  # index scores of the frames looked at
-        self._looks = 0
+        self._looks, self._is_swept = 0, False
         self._longest_pause = longest_pause(keyframes)
 
     @property
@@ -104,9 +105,19 @@ class Search:
                 break
             odds = yield from self._try((yield from self._likeliest_of(candidates)))
             misses = 0 if odds > 0 else misses + 1 + (odds < CLEAR_NO)
+        if self._is_described and self._anyone and not (self._found or self._is_swept):
+            yield from self._sweep_a_crowd()
         yield from self._look_between()
         joined = self._joined()
         return joined if only is None else joined[:1] if only == "first" else joined[-1:]
+
+    def _sweep_a_crowd(self) -> Steps[None]:
+        self._is_swept = True
+        sought = list(itertools.compress(self._keyframes, self._is_sought.tolist()))
+        if (yield from has_a_crowd(self._looker, sought)):
+            keyframe = yield from likeliest_in_a_crowd(self._looker, sought, self._thing)
+            if keyframe and self._is_open[at := self._keyframes.index(keyframe)]:
+                yield from self._try(at)
 
     def _look_between(self) -> Steps[None]:
         """A short absence gets a look, since the index's scores can dip for a small thing that has stayed."""
@@ -239,10 +250,12 @@ class Search:
             return None
         keyframe, stay = self._keyframes[at], self._places_between(visit.start, visit.end)
         people = yield from spots(self._looker.journal.index, keyframe, ANYONE)
-        if not 1 < len(people or ()) <= MAX_TOGETHER:
+        is_a_crowd = len(people or ()) > MAX_TOGETHER
+        if len(people or ()) <= 1 or (is_a_crowd and not self._is_described):
             return None
+        follow = course_in_a_crowd if is_a_crowd else course_of
         return (
-            yield from course_of(self._looker, self._keyframes[stay.start : stay.stop], keyframe, self._thing)
+            yield from follow(self._looker, self._keyframes[stay.start : stay.stop], keyframe, self._thing)
         )
 
     def _places_between(self, since: float, until: float) -> range:

@@ -321,7 +321,7 @@ def _with_ing(verb: str) -> str:
 def _place(words: list[str]) -> str:
     """A thing that it is on or in. The place that the camera watches goes without saying."""
     if lawn := _ON_A_LAWN.search(" ".join(words)):
-        return f"on the {lawn[1]}"
+        return f"on the {lawn[1]}" + " in the foreground" * bool(re.search(r" near(er|est)? ", lawn[0]))
     words = re.sub(r"\w+ 's ", "", " ".join(words)).split()  # "in the baby's room"
     for at, word in enumerate(words[:-2]):
         if word == "on" and words[at + 1] in w.PRONOUNS and words[at + 2] in ("back", "side", "front"):

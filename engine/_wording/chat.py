@@ -48,6 +48,7 @@ def _spoken_of(query: Query, answer: str, near: float | None) -> Iterator[Subjec
     for each in (*_answered(query, answer), *query.subjects):
         is_known = query.is_about_a_known_thing and not _OF_ANYONE.match(query.text)
         is_unseen = is_denied and not (is_known or each.ordinal is not None)
+        is_unseen |= query.asks_if_empty and each.thing == PERSON.thing and not (is_known or each.sex)
         is_same_visit = is_denied and near is None  # a no names no other
         yield replace(
             each,

@@ -21,7 +21,7 @@ _EARLIER = re.compile(
 )
 _THAT = "( that( one)?| him| her| it)?"
 _TURNS: dict[Turn, str] = {
-    "next": rf"(the )?(next( one| person| time| visit\w*)?|(one|time) after{_THAT})( please)?",
+    "next": rf"(the )?(next( one| person| time| visit\w*)?( after{_THAT})?|(one|time) after{_THAT})",
     "previous": rf"(the )?(previous( one| time)?|(one|time) before{_THAT})",
     "other": r"the other( one| time)?",
 }
@@ -79,7 +79,8 @@ def _in_turn(chat: Chat, text: str) -> Query | None:
     earlier = next((each for each in chat.spoken_of if each.thing == previous.subjects[0].thing), None)
     if earlier is None or (earlier.near is None and earlier.ordinal is None):
         return None
-    subject = replace(previous.subjects[0], turn=turn, sex="").in_turn_after(earlier)
+    sort = PERSON if re.search(r"\b(person|visitor)\b", text) else previous.subjects[0]
+    subject = replace(sort, turn=turn, sex="").in_turn_after(earlier)
     if previous.kind == "at":
         return (
             None

@@ -14,8 +14,11 @@ _NAMING = re.compile(
     rf"\W*(?:(?:{w.INTERJECTION}|look\b|my(?=,)|so\b)\W*)*(?:(?:i|im|we|there)\b[^,.?]*? )?"
     r"(?:the number of (\w+)[^,.?!]*|((?:an?|my|our|the) [^,.?!]+))(?:[,.;!]| -) "
 )
-_SOMEONE = "|".join(sorted((w.PEOPLE | w.ROLES | set(w.PLAIN_NOUNS) | {"someone", "somebody"}) - {"friend"}))
-_DESCRIBING = re.compile(rf"\b(?:(?:an?|the|that|this|my|our) (?:[\w-]+ ){{0,3}}?)?(?:{_SOMEONE})\b[^.!?:]*")
+_SOMEONE = "|".join(sorted((w.PEOPLE | w.ROLES | set(w.PLAIN_NOUNS)) - {"friend"}))
+_DESCRIBING = re.compile(
+    rf"\b(?:(?:(?:an?|the|that|this|my|our) (?:(?!an? )[\w-]+ ){{0,3}}?)?(?:{_SOMEONE})"
+    r"|some(?:one|body))\b[^.!?:]*"
+)
 _WORN = re.compile(r" (?:has|had|is wearing|was wearing|wore)(?: got)? (.+?)(?: on)?\W*$")
 _TOPIC = re.compile(rf"(.+)[:,] (?:{'|'.join(w.QUESTION_WORDS | w.AUXILIARIES)})\b")
 

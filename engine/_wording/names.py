@@ -51,7 +51,10 @@ _TRAITS = (
     (r"^(?:wore|wears?|worn|(?:ha[sd]|have)(?: got)? on)\b", "wearing"),
     (r"^(?:ha[sd]|have|got)(?: got)? (.+) on$", r"wearing \1"),
     (r"^(?:ha[sd]|have|having|got|brought|bring\w*|carr(?:y|ie[sd])|held|holds?|w)\b(?: got)?", "with"),
-    (r" on (?:his|her|their|the) (?:head|face)$| at (?:any|some) point$|^with (?:him|her|them)$", ""),
+    (
+        r" on (?:his|her|their|the) (?:head|face)$| (?:at (?:any|some) point|first)$|^with (?:him|her|them)$",
+        "",
+    ),
     (r"^(?:entirely|completely|fully) |^in (?:his|her|their) \w+ies$", ""),
     (r"^as\b", "looking like"),
     (r" (?:on|away|off|(?:with|on) (?:him|her|them))$", ""),
@@ -126,7 +129,7 @@ def _of_a_sort(subject: Subject, words: list[str]) -> Subject:
     sort = subject if words[0] in w.PRONOUNS else named(words) or subject
     if not subject.noun or subject.is_pronoun:
         return sort
-    if w.is_someone(subject.noun) and not (sort.noun.endswith(" one") or w.is_someone(sort.noun)):
+    if w.is_someone(subject.noun) and not (w.COLOURS.issuperset(words) or w.is_someone(sort.noun)):
         return subject
     return replace(sort, noun=sort.noun.replace(" one", f" {subject.bare}"))
 

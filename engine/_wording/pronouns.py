@@ -101,9 +101,12 @@ def _candidates(query: Query, spoken_of: list[Subject]) -> list[Subject]:
         spoken_of = [replace(each, near=None, ordinal=None) for each in spoken_of]
     if query.kind == "duration" and _IN_ALL.search(query.text):  # the cat is always the cat
         spoken_of = [each if w.is_someone(each.noun) else replace(each, near=None) for each in spoken_of]
-    if query.is_count:  # nobody was seen doing it, so "How many were there?" is of everyone
+    if (
+        query.is_count or query.kind == "way"
+    ):  # nobody was seen doing it, so "How many were there?" is of everyone
         spoken_of = [
-            replace(each, act="") if each.is_only_an_it and not each.owner else each for each in spoken_of
+            replace(each, act="") if query.kind == "way" or (each.is_only_an_it and not each.owner) else each
+            for each in spoken_of
         ]
     is_of_a_thing = query.kind == "now" or query.is_presence or query.is_leaving or query.is_coming
     if "it" in query.words and is_of_a_thing and spoken_of and w.is_someone(spoken_of[0].noun):

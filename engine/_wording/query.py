@@ -156,7 +156,7 @@ class Query:
     def is_of_a_changed_state(self) -> bool:
         """A door that was open all along wasn't opened."""
         is_done = re.match(
-            r"(was|were) .* (opened|switched|turned)\b"
+            r"(was|were|has|have) .* (opened|switched|turned)\b"
             r"|(did|ha[sd]|have) (?!you\b|.*\b(see|seen|leave|left|stay\w*|remain\w*|keep|kept|been)\b)",
             self.text,
         )
@@ -170,7 +170,9 @@ class Query:
     def is_about_a_known_thing(self) -> bool:
         """The man is taken for granted in "what is the man wearing?", but not the floor in "on the floor"."""
         noun = self.subjects[0].noun.split()[-1] if self.subjects else ""
-        named = rf"(?<!\bon)(?<!\bin)(?<!\bat)(?<!\bof) (the|my|that) ([\w-]+ ){{0,2}}{re.escape(noun)}"
+        named = (
+            rf"(?<!\bon)(?<!\bin)(?<!\bat)(?<!\bof) (the|my|that) ((?![oi]n )[\w-]+ ){{0,2}}{re.escape(noun)}"
+        )
         is_named = re.search(rf"\b(he|she|his|her|they|their|am i|everyone|everybody)\b|{named}", self.text)
         return bool(noun and is_named) and noun not in w.SURROUNDINGS
 

@@ -43,7 +43,6 @@ _EMPTIED = re.compile(rf"\b({w.CONTAINER}) (?:\w+ ){{0,2}}(?:empty|bare)\b(?! of
 _TIME_SINCE = re.compile(r"how (?:long|much time) (?:has it been |is it |has passed )?since\b.* last\b")
 _WAY = w.word_set("past by through across in along")  # after any verb of coming
 _ON, _OWNING = w.word_set("on onto into at to"), w.word_set("his its their my")
-_BEFORE_A_NOUN = w.word_set("a an the their")
 _SIZES = w.word_set("small little tiny big large huge")
 _STARTS = w.word_set("start starts started begin begins began")
 
@@ -237,11 +236,15 @@ def _completed(parse: Parse) -> Parse:
         is_object |= before in ("a", "b") and tokens[at - 1] in _SIZES and tokens[at] not in w.AUXILIARIES
         if is_object or (before and tokens[at - 1] in ("a", "an", "any", "the")):
             tags[at] = before
-        elif not before and own == "a!" and tokens[at - 1] in _BEFORE_A_NOUN:  # no verb
+        elif not before and own == "a!" and _is_no_verb(tokens[at - 1], tokens[at]):
             tags[at] = ""
         elif not before and _belongs_to(tokens[at - 1], tokens[at], own):
             tags[at - 1] = own
     return replace(parse, tags=tuple(tags))
+
+
+def _is_no_verb(before: str, word: str) -> bool:
+    return before in ("a", "an", "the", "their") or (before, word) in (("on", "top"), ("on", "the"))
 
 
 def _belongs_to(word: str, first: str, tag: str) -> bool:
