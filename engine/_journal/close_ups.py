@@ -13,7 +13,7 @@ from longwatch.engine._journal.pictures import decoded
 from longwatch.engine._journal.spotting import LIKELY, Spot, spots
 from longwatch.engine._journal.traits import head_of, takes_company
 
-MAX_CANDIDATES, MAX_COMPARED = 5, 10  # that the model looks at; that the index does
+MAX_CANDIDATES, MAX_DESCRIBED = 5, 10  # the largest; far off, a colour still shows, but not who is a woman
 MARGIN, NARROWEST = 1.25, 0.75  # times a box's size; the shorter side against the longer
 PLAIN_AREA = 0.08  # of the picture; a lone thing this large reads well enough as it is
 FOREGROUND, HALF = 0.3, 0.55  # of the largest box's area; of the picture's width
@@ -37,7 +37,7 @@ def spot_of(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[Spot | None
     if index is None or not found or len(found) == 1:
         return found[0] if found else None
     sought, scored = (yield from index.sought(thing)), []
-    for spot in largest(found, MAX_COMPARED):
+    for spot in largest(found, MAX_CANDIDATES if head_of(thing) == thing else MAX_DESCRIBED):
         scored.append((float((yield from enlarged(looker, keyframe, spot)).vector @ sought), spot))
     return max(scored)[1]
 

@@ -10,6 +10,7 @@ from longwatch.engine._base import finish
 from longwatch.engine._journal import (
     Looker,
     Visit,
+    crowds,
     decoded,
     following,
     heading,
@@ -244,3 +245,33 @@ def test_everybody_is_checked_one_by_one(watching, monkeypatch, colours, answer)
     monkeypatch.setattr("longwatch.engine._journal.counting.check", is_seated)
     stream = watching(2, red=walking(0, 1, 0.1, 0.1), green=walking(0, 1, 0.8, 0.8))
     assert stream.ask("Is everybody sitting down?").text == f"{answer} in view."
+
+
+def course_in_the_crowd(stream, monkeypatch, colour):
+    """From the frame at 0:08."""
+
+    def spot_of(looker, keyframe, thing):
+        found = yield from following.places(looker.journal.index, keyframe, kind_of("a person"), 0.5)
+        picture = decoded(keyframe.picture).astype(int)
+        middles = [
+            picture[int(each.spot.centre[1] * HEIGHT), int(each.spot.centre[0] * WIDTH)] for each in found
+        ]
+        return found[int(np.abs(np.array(middles) - COLOURS[colour]).sum(1).argmin())].spot
+
+    monkeypatch.setattr(crowds, "spot_of", spot_of)
+    keyframes = stream._journal.keyframes
+    with torch.inference_mode():
+        own = finish(crowds.course_in_a_crowd(Looker(stream._journal), keyframes, keyframes[8], "a person"))
+    return own and [each.keyframe.start for each in own]
+
+
+def test_one_who_stands_out_is_followed_through_a_short_hiding_but_not_a_long_one(watching, monkeypatch):
+    red = walking(3, 9, 0.3, 0.5) | walking(12, 14, 0.6, 0.7) | walking(20, 23, 0.7, 0.7)
+    stream = watching(24, red=red, green=walking(0, 23, 0.05, 0.05), blue=walking(0, 23, 0.88, 0.88))
+    assert course_in_the_crowd(stream, monkeypatch, "red") == [*range(3, 10), 12, 13, 14]
+
+
+def test_one_who_has_a_look_alike_is_not_followed_in_a_crowd(watching, monkeypatch):
+    stream = watching(12, red=walking(0, 11, 0.3, 0.5), green=walking(0, 11, 0.05, 0.05))
+    monkeypatch.setattr(following.Place, "likeness", lambda *_: 0.9)
+    assert course_in_the_crowd(stream, monkeypatch, "red") is None
