@@ -147,4 +147,4 @@ IN_VIEW = re.compile(
 OF_A_TERMINAL = re.compile(r"\b(?:terminal|console|output|listing)\b")
 PRONOUN = re.compile(r"\b(?:he|she|they|i|him|her)\b")
 ASKING = re.compile(r"\b(?:what|which|who|where|why|how)\b")
-GOING_ON = re.compile(r"^\W*(?:and|(?:what|how) about)\b|\b(?:it|that)\b")
+GOING_ON = re.compile(r"^when\W*$|^\W*(?:and|(?:what|how) about)\b|\b(?:it|that)\b")

@@ -13,6 +13,7 @@ from longwatch.engine._wording.subjects import PERSON, TWO_PEOPLE, Subject, read
 
 _SEVERAL = re.compile(r"\b(I counted|At least) \d|\d people")  # who may have come at one time
 _COLOURED = re.compile(rf"\b({'|'.join(sorted(w.COLOURS))})( and)? (?=\w)")
+_A_PICTURE_OF = re.compile(r"\ban? (photo|photograph|picture|image|close-up) of ")
 _A_PLACE = re.compile(rf"\b({w.PARKING}|\w*room|street|aisle|hall\w*)$")
 _OF_ANYONE = re.compile(r"\w+ (?:(?:any|some)(?:one|body)|a person)\b")
 _DENIAL = re.compile(r"(No(ne)?[.,] )?I (see|saw) (no|fewer)")
@@ -76,7 +77,7 @@ def _answered(query: Query, answer: str) -> list[Subject]:
 def _thing_in(answer: str) -> str | None:
     """The first that it names, unless that is someone."""
     said = re.sub(r"\b(an?) \w+, \w+(?= \w)", r"\1", answer[:MAX_CHARACTERS].lower())  # "a small, shiny coin"
-    words = words_of(_COLOURED.sub("", said))
+    words = words_of(_COLOURED.sub("", _A_PICTURE_OF.sub("", said)))
     named = (read_subject(words[at:])[0] for at, word in enumerate(words) if word in ("a", "an"))
     subject = next((each for each in named if not (each and _A_PLACE.search(each.noun))), None)
     is_thing = subject and subject.noun and subject.noun.split()[-1] not in w.PEOPLE | {"group", "crowd"}

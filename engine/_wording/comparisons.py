@@ -136,12 +136,13 @@ def _with_a_number(text: str, read: Reader) -> Query | None:
     bounds = Bounds(number, number) if found["exactly"] else _bounds(found, number)
     is_of_a_period = found["verb"] in ("did", "have", "has") and not _TOGETHER.search(rest)
     has_come = is_of_a_period and _OF_COMING.issuperset(rest.split()[1:])
-    if bounds == Bounds(number) and found["number"] in w.AMOUNTS and not has_come:
+    is_in_all = re.search("total|in all|altog", rest)
+    if bounds == Bounds(number) and found["number"] in w.AMOUNTS and not (has_come or is_in_all):
         return None
     query = read(_how_many(found["verb"], rest, bool(found["there"])))
     if not (query.is_count and query.subjects) or query.subjects[0].bare in w.TIMES:
         return None
-    is_at_once = query.kind == "count" and not is_of_a_period and not re.search("total|in all|altog", rest)
+    is_at_once = query.kind == "count" and not is_of_a_period and not is_in_all
     return replace(query, kind="most" if is_at_once else query.kind, amount=bounds)
 
 

@@ -100,7 +100,13 @@ def _of_the_same_two(previous: Query, text: str) -> Query | None:
 
 
 def _who_did(chat: Chat, text: str) -> Query | None:
-    """Whoever was there when the door was opened, or the parcel came."""
+    """Whoever was there when the door was opened, or the parcel came, or before the room was empty."""
+    if (
+        chat.previous.asks_if_empty
+        and chat.period
+        and re.fullmatch(r"who was( t?here)? before( that)?", text)
+    ):
+        return replace(_WHO, subjects=(replace(PERSON, ordinal=-1),), when=When(until=chat.period.since))
     is_asked = re.fullmatch(r"who did( it| that)?|by whom?", text) and chat.previous.kind in ("ever", "when")
     if not (is_asked and chat.period):
         return None

@@ -11,7 +11,7 @@ from longwatch.engine._wording.subjects import TURNS, Subject, noun_of, read_sub
 LAST_BUT_ONE = r"\b(?:(?:second|next)[- ](?:to[- ])?last|last but one)\b"
 # The check knows "a woman with dark hair" better than "a dark-haired woman".
 _NAMES = (
-    (r"^(?:there |(?:any|one|some|each|either|both|all) )?of |^there | 's$| else$", ""),
+    (r"^(?:there |(?:any|one|some|each|either|both|all) )?of |^there | 's$| else$| and$", ""),
     (r"\bthe (?:very\b ?|most (?=recent))", "the "),
     (r" (?:besides|other than|apart from|except) .*", ""),
     (LAST_BUT_ONE, "penultimate"),

@@ -60,7 +60,8 @@ def role_of(parse: Parse, tag: str) -> Role:
     parts = tag, f"{tag}+", f"{tag}!"
     name, trait, act = _spans(parse, tag)
     subject = named(name, is_described=bool(trait)) if name else None
-    unnamed = PERSON if tag == "a" and parse.kind in ("who", "list", "most") else EARLIER_THING
+    is_of_anyone = parse.kind in ("who", "list", "most") or (act and "any" in parse.span(""))  # "any dancing"
+    unnamed = PERSON if tag == "a" and is_of_anyone else EARLIER_THING
     event = "" if act == ["move"] else _event(parse, tag)  # what moves need not go
     role = Role(with_trait(subject or unnamed, trait), event, subject is not None)
     if subject and w.SWITCHED.intersection(subject.noun.split()) and _GOES_OUT.search(" ".join(parse.tokens)):
@@ -164,7 +165,7 @@ def with_act(role: Role, words: list[str], rest: Sequence[str] = ()) -> Role:
         "(do|did|doing) (that|it|this|so)", " ".join(words if words[1:] else [*words, *rest])
     ):
         return Role(EARLIER_THING, role.event, is_named=False)
-    if words[1:] and _HAVING.match(" ".join(words)) and not held_pose(" ".join(words)):
+    if words[1:] and _HAVING.match(" ".join(words)) and not held_pose(" ".join([*words, *rest[:3]])):
         return role._replace(subject=with_trait(role.subject, words))
     if not words and rest[1:2] in (["a"], ["an"]) and rest[0] in ("leave", "left", "walk", "walked"):
         words, role = list(rest), role._replace(event="")  # "... leave a box", "... walk a dog"
@@ -234,6 +235,7 @@ def _completed(parse: Parse) -> Parse:
         is_cut_off = tokens[at - 1] in _OWNING or (tokens[at - 1] in _ON and tokens[at] in w.DEFINITE)
         is_object |= before in ("a!", "b!") and not own and is_cut_off
         is_object |= before in ("a", "b") and tokens[at - 1] in _SIZES and tokens[at] not in w.AUXILIARIES
+        is_object |= before in ("a", "b") and tokens[at - 1] in w.COLOURS and tokens[at] == "thing"
         if is_object or (before and tokens[at - 1] in ("a", "an", "any", "the")):
             tags[at] = before
         elif not before and own == "a!" and _is_no_verb(tokens[at - 1], tokens[at]):
@@ -249,6 +251,8 @@ def _is_no_verb(before: str, word: str) -> bool:
 
 def _belongs_to(word: str, first: str, tag: str) -> bool:
     """To the span that begins after it, with `first`."""
+    if first in ("a", "an") and tag in ("a+", "a!") and re.fullmatch(r"ha(ve|s|d)|bring|brought", word):
+        return True
     if tag == "a!":
         is_an_object = first in ("him", "her", "them", "it") and word not in w.BE  # which needs its verb
         return is_an_object or (first in _OWNING and word in ("in", "on"))
@@ -265,5 +269,11 @@ def _event(parse: Parse, tag: str) -> str:
         return "away"
     if event == "leave" and parse.span("a!") and not _ENDS.intersection(parse.tokens):
         return ""  # an act's end is meant only if some word says so
+    if (
+        parse.kind == "when"
+        and not (event or parse.span("a!"))
+        and parse.after("a", "a+")[:1] in (["left"], ["leave"])
+    ):
+        return "leave"
     is_empty = is_nobody(parse) and not (event or parse.span("a!"))
     return "away" if is_empty or (is_everyone(parse) and event == "leave") else event

@@ -21,7 +21,7 @@ _GOING_ON = "and|so|but|also|well|sorry|(?:al)?right|cool|great|thanks|hang on"
 # "So, ..." and "I'm off at 5, ..." are no part of what is asked.
 _LEAD_IN = re.compile(
     rf"^\W*(?:(?:{w.INTERJECTION}|(?:{_GOING_ON})\b)\W*)*"
-    rf"(?:(?:i|we|my [\w ]+ (?:is|was|has)|before i|just so|out of|quick) [^,?:]*[,:] )?"
+    rf"(?:(?:i|we|s?he is|my [\w ]+ (?:is|was|has)|before i|just so|out of|quick) [^,?:]*[,:] )?"
     rf"(?={_ASKING}(?! (?:it|he|she|they|you|there)\W*$))"  # but "..., is it?" asks of the lead-in
 )
 # Nor is what people add in passing.
@@ -32,7 +32,7 @@ _ASIDE = re.compile(
     r"|if you (?:can|know|would)|that you have seen|out of (?:interest|curiosity)|dear))+(?=\W*$)"
 )
 _WINDING = re.compile(
-    r"(?i)\b(?:go|back|jump|skip|rewind|look|check|pause|stop|ahead)(?: to| at)? "
+    r"(?i)\b(?<!came )(?<!got )(?<!was )(?:go|back|jump|skip|rewind|look|check|pause|stop|ahead)(?: to| at)? "
     r"(\d+:\d\d(?::\d\d)?)[a-z ]*\.\s*$"
 )
 # Of a follow-up.

@@ -32,7 +32,8 @@ def of_visits(query: Query, kind: str, role: Role, parse: Parse) -> Query:
         place = role.subject.ordinal  # "What came first?", of anything at all
         return replace(query, kind="recap" if place is None else "compare", is_later=place == -1)
     role = _as_its_going(role, parse) if kind == "ever" else role
-    if not role.is_shown and kind != "list":
+    is_between_two = kind == "ever" and parse.span("b") and "between" in parse.tokens  # "any collision"
+    if is_between_two or (not role.is_shown and kind != "list"):
         return _unshown(query, "ever" if kind == "detail" and is_yes_no(parse) else kind, role)
     claim = checkable("look", role, parse) if kind == "detail" else None
     if claim and (role.subject.ordinal is None or (claim.subject.worn and role.subject.noun)):

@@ -66,6 +66,7 @@ def test_anyone_besides_him_is_not_he(staged, room):
     ("statement", "expected"),
     [
         ("There was a van, wasn't there?", "Yes, from 1:04 to 1:06."),
+        ("So there were three visitors in all, right?", "Yes. I counted 3, at 0:07, 0:23 and 0:51."),
         ("So the cat is still there, right?", "Yes, I see a cat now."),
         ("Nobody was there at 0:48, right?", "No, I saw nobody at 0:48."),
         ("The man wasn't there at 0:30, was he?", "Yes, I saw a man at 0:30."),

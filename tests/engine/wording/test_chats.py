@@ -119,7 +119,7 @@ def test_where_it_was_is_not_who_it_is():
         ((A_MAN, "What kind of tree was that?"), ("detail", ["a tree"])),
         (("How many visits were there?",), ("count", ["a person"])),
         ((A_MAN, "their hair colour?"), ("detail", ["a man"])),
-        ((A_MAN, "Has there been any dancing?"), ("ever", ["a dancing"])),
+        ((A_MAN, "Has there been any dancing?"), ("ever", ["a person dancing"])),
         ((("Did anyone leave?", "Yes. Last in view at 0:09."), "how many now?"), ("now", ["a person"])),
         (
             (A_VAN, ("Did anyone get out of it?", "No. I saw nobody in the van."), "Can you still see it?"),
@@ -201,6 +201,7 @@ def test_what_was_only_asked_about_does_not_pass_to_the_next_question():
         ((A_MAN, "Did the man and the dog leave?"), ["a man with a dog"]),
         ((("Is there a cat?", "No, I see no cat now."), "Are there any other animals?"), ["an animal"]),
         ((("Is there a cat?", "Yes, I see a cat now."), "Are there any other animals?"), ["two animals"]),
+        ((("What is this?", "This is a photograph of a white dog."), "Is it there?"), ["a dog"]),
         (("When did the hoodie guy leave?",), ["a man in a hoodie"]),
     ],
 )
