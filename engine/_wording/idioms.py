@@ -33,6 +33,8 @@ IDIOMS = (
     (r"^(did .*) precede\b", r"\1 come before"),
     (r"\bout(?:stay|last)\b", "stay longer than"),
     (r"^more (?=\w+s or |(?:wo)?men or )", "were there more "),
+    (r"^((?:did|has|have) (?:any|some)(?:one|body)) cycle(d)? (?=through|past|by)",
+     lambda found: f"{found[1]} {'ridden' if found[2] else 'ride'} a bike "),
     (r"\bany signs? of life\b", "anyone"),
     (r"\b(?:captured|picked up) (?=on (?:the )?camera)", "seen "),
     (rf"^(is|was) the (?:\w+ )?{PLACE} (?:occupied|staffed|manned)\b(?! by)", r"\1 anyone there"),

@@ -24,7 +24,8 @@ def of_an_order(query: Query, kind: str, main: Role, parse: Parse) -> Query:
         is_of_people = "who" in parse.flags
         is_leaving = other.event == "leave"
         query = replace(query, kind="neighbour", is_about_people=is_of_people, is_leaving=is_leaving)
-        return replace(query, subjects=(other.subject,))
+        is_yes_no = parse.tokens[0] in w.PAST and "or" not in parse.tokens  # "Did anyone come after her?"
+        return replace(query, subjects=(other.subject,), is_yes_no=is_yes_no)
     if kind == "rank":
         noun = main.subject.noun.split()[-1:]
         sort = (

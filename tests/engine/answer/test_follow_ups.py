@@ -36,6 +36,7 @@ def test_a_visit_is_picked_by_its_turn(room, questions, expected):
         (["Did a van come while the man was gone?"], "Yes, from 1:04 to 1:06."),
         (["Was the man gone by 0:48?"], "Yes, I saw no man at 0:48."),
         (["How long ago did the man leave?"], "About 31 seconds ago. Last in view at 0:44."),
+        (["Did anyone else come after the man had gone?"], "Yes. At 0:51"),
         (["How long ago did the van come?"], "About 11 seconds ago. At 1:04."),
         (["Were the man and the cat ever there together?"], "No."),
         (["Did the man come before the van?", "By how much?"], "About 41 seconds"),

@@ -202,6 +202,7 @@ def test_what_was_only_asked_about_does_not_pass_to_the_next_question():
         ((("Is there a cat?", "No, I see no cat now."), "Are there any other animals?"), ["an animal"]),
         ((("Is there a cat?", "Yes, I see a cat now."), "Are there any other animals?"), ["two animals"]),
         ((("What is this?", "This is a photograph of a white dog."), "Is it there?"), ["a dog"]),
+        (("Has anyone cycled through so far?",), ["a person with a bike"]),
         (("When did the hoodie guy leave?",), ["a man in a hoodie"]),
     ],
 )
