@@ -3,11 +3,11 @@
 import datetime
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from longwatch.engine._wording.words import PLACES, rewritten
+from longwatch.engine._wording.words import PLACES, Rewrite, rewritten
 
 NUMBERS = {
     **{word: count for count, word in enumerate(("zero", "one", "two", "three", "four", "five"))},
@@ -85,7 +85,7 @@ def _in_digits(match: re.Match[str]) -> str:
 _SECONDS = rf"(?:[0-5]?\d|{_any_of(list(NUMBERS)[5:18])})"
 _WHEN_IT = "when the (?:clip|video|recording)"
 _WORDED_HOUR = _any_of(list(NUMBERS)[1:13])
-_PLAINLY: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
+_PLAINLY: tuple[Rewrite, ...] = (
     (rf"\b(?:a )?(half|quarter|(?:five|ten|twenty)(?= past)) (past|to) ({_HOUR})\b(?! ?[ap]m)", _in_digits),
     (r"^((?:\w+ )?(?:is|are)\b.*)\bjust now\b", r"\1now"),
     (r"(?<=[a-z])-(?=(?:minute|second) (?:mark|point))", " "),

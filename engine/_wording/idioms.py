@@ -1,6 +1,6 @@
 """Turns of phrase, in the plainer words that the taggers and the check know."""
 
-from longwatch.engine._wording.words import PLACE, PLACES
+from longwatch.engine._wording.words import PLACE, PLACES, Rewrite
 
 _UNIT = "sec|min|hour|day"
 _NUMBERS = ("one", "two", "three", "four", "five", "six")
@@ -10,7 +10,7 @@ _A_VERB = r"(?:\w+ing|wear|have|look|stay|leave|come|arrive)\b"
 _RANK = f"{'|'.join(PLACES)}|last|next"
 _ONE = r"one|person|visitor|customer|man|woman|guy|lady|car"
 
-IDIOMS = (
+IDIOMS: tuple[Rewrite, ...] = (
     (r"\b(?:ma[kd]e|put in) an appearance\b", "appear"),
     (r"\b(?:furry|feathered|four-legged) friend\b", "pet"),
     (r"\b(?:that|this) lot\b", "the people"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._base import PAIRS, plural, singular, with_article
-from longwatch.engine._wording.subjects import TURNS, Subject, noun_of, read_subject
+from longwatch.engine._wording.subjects import TURNS, Subject, Turn, noun_of, read_subject
 
 LAST_BUT_ONE = r"\b(?:(?:second|next)[- ](?:to[- ])?last|last but one)\b"
 # The check knows "a woman with dark hair" better than "a dark-haired woman".
@@ -80,7 +80,9 @@ def named(words: list[str], is_described: bool = False) -> Subject | None:
     ]
     place = place_in(own[:1]) if own[1:] or name.startswith("the") else None
     own = own[place is not None :]
-    turn = next((each for each in TURNS if re.fullmatch(rf"the {each}(?: (?!door)\w*[^s\W])?", name)), "")
+    turn: Turn = next(
+        (each for each in TURNS if re.fullmatch(rf"the {each}(?: (?!door)\w*[^s\W])?", name)), ""
+    )
     if own in ([], ["one"], ["ones"]) and not (trait or is_described):
         return Subject("", ordinal=place, turn=turn, is_pronoun=True)
     if own[1:] and own[0] in w.AMOUNTS and not name.startswith("a "):  # "a two year old"

@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable, Iterable
 
 
+Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]  # a pattern and its replacement
+
+
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def rewritten(text: str, rewrites: Iterable[tuple[str, str | Callable[[re.Match[str]], str]]]) -> str:
-    """By each pattern and its replacement in turn."""
+def rewritten(text: str, rewrites: Iterable[Rewrite]) -> str:
     for pattern, replacement in rewrites:
         text = re.sub(pattern, replacement, text)
     return text

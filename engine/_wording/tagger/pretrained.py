@@ -61,7 +61,7 @@ def pretrained_encoder(used: Iterable[str], scheme: Scheme) -> Encoder:
 
 def _renamed(bert: dict[str, Tensor]) -> dict[str, Tensor]:
     """One layer's weights, by torch's names."""
-    weights = {}
+    weights: dict[str, Tensor] = {}
     for part in ("weight", "bias"):
         weights |= {f"{own}.{part}": bert[f"{name}.{part}"] for own, name in _NAMES_IN_BERT.items()}
         projections = [bert[f"attention.self.{each}.{part}"] for each in ("query", "key", "value")]

@@ -12,8 +12,8 @@ from longwatch.engine._wording.tagger.encoder import Encoder, load_encoder
 from longwatch.engine._wording.tagger.labels import QUESTIONS, Parse, Scheme, tokens_of
 from longwatch.engine._wording.tagger.network import Network, load_network
 
-ENCODERS_SHARE, YIELDED = 0.6, 0.15  # of the pooled opinion; each has slips of its own
-SURE = 0.1  # the probability that it can't be served
+ENCODERS_SHARE, YIELDED = 0.6, 0.15  # of the pooled opinion, and what is left to one that yields
+SURE = 0.1  # at most this probability that it can't be served
 
 Opinion = list[Tensor]  # the chances of each choice's options, and then (tokens, tags)
 
