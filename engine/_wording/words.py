@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable
 
-
 Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]  # a pattern and its replacement
 
 
