@@ -25,6 +25,7 @@ _BESIDES_THE_ASKER = re.compile(r"\b(any|some)(one|body)\b.* (behind|beside|next
 _A_SECOND_ONE = re.compile(r"(is|was) there (ever )?a second person (with|there|in|at)\b(?! an? )")
 _A_SIDE = re.compile(r"(?:is|was) the (left|right)(?:[- ]hand)? \w+")
 _WHO_CAME = re.compile(r"(?<=\w) (?:who|that) (?:came|entered|arrived|walked in|(?:show|turn)ed up)\b")
+_OF_A_SIZE = re.compile(r"which (?:\w+ )?(?:is|are) (?:the )?longe(?:r|st)(?: ,|$)")
 _LEFT_BEHIND = re.compile(
     r"(?:\w+ ){0,2}(?:(?:any|some)thing (?:been |get )?(?:left|put)|(?:leave|left|put) (?:any|some)thing)"
     r"(?: behind)? ((?:on|in|at|by|under|outside) (?:the|my|our) .*)"
@@ -101,6 +102,8 @@ def _is_beyond_a_search(kind: str, parse: Parse) -> bool:
         return bool({"before", "after"}.intersection(parse.span("")))
     if kind in ("when", "long", "times", "count", "most", "gap"):
         return False
+    if kind == "list" and _OF_A_SIZE.match(" ".join(parse.tokens)):
+        return True
     least = LEAST_CERTAINTY_OF_A_RECAP if kind == "recap" and "happened" in parse.tokens else LEAST_CERTAINTY
     return parse.certainty < least or bool(w.UNSEEN.intersection(parse.tokens))
 

@@ -114,7 +114,7 @@ from support.staged import SCRIPT, THINGS, chat, watched
         ),
         (["Did Sam come?"], WHO_IS_MEANT),
         (["Was anyone there when the van came?"], "No, I saw nobody at 1:04."),
-        (["Did anyone come after the man?"], "At 0:51: A woman wearing a coat."),
+        (["Did anyone come after the man?"], "Yes. At 0:51: A woman wearing a coat."),
         (["Was anyone there at 0:48?", "and 5 seconds later?"], "Yes, I saw someone at 0:53."),
         (
             ["Did a man come?", "Was he before or after the van?"],
