@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from longwatch.engine._answer.absence import absence
+from longwatch.engine._answer.doings import doings
 from longwatch.engine._answer.lengths import longer, measured
 from longwatch.engine._answer.one_frame import at, best_match, detail, now, yes_or_no
 from longwatch.engine._answer.order import (
@@ -18,7 +19,7 @@ from longwatch.engine._answer.pets import turn_to_the_pet
 from longwatch.engine._answer.recap import recap
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._answer.visit_counts import count, more, most
-from longwatch.engine._answer.visits import describe, doings, duration, ever, recognise, unsure, when
+from longwatch.engine._answer.visits import describe, duration, ever, recognise, unsure, when
 from longwatch.engine._answer.way import way
 from longwatch.engine._answer.worn import wearer_in, wore
 from longwatch.engine._base import Steps

@@ -9,7 +9,8 @@ from longwatch.engine._wording import CLOTHES, Query, Subject, is_someone
 _OWN = r"(?:his|her|their|my)"
 _IN_A_HAND = re.compile(rf"what (?:is|was|does|did|do|has|have)\b(?!.* doing).* in {_OWN} hands?\W*$")
 _ON_A_PART = re.compile(
-    rf"what (?:is|was|does|did|has) .*\b(?:wear\w*|have|got) on {_OWN} (head|face|legs|feet)\W*$"
+    rf"what (?:(?:is|was|does|did|has) .*\b(?:wear\w*|have|got)|is|was) "
+    rf"on {_OWN} (head|face|legs|feet)\W*$"
 )
 _OF_CLOTHES = re.compile(
     r"\b(?:what (?:is|was|does|did|has|had)\b(?!.* doing).* (?:wear(?:ing)?|dressed in|(?:have|got) on)"
@@ -37,6 +38,8 @@ def in_fixed_words(query: Query) -> Prompt | None:
             f"{capitalised(name)} {'is' if is_now else 'was'}",
         )
     if query.is_yes_no or not (query.subjects and is_someone(query.subjects[0].noun)):
+        return None
+    if query.subjects[0].is_several and "they" in query.words:
         return None
     if part := _ON_A_PART.match(text):
         name = query.subjects[0].noun.split()[-1]  # on a cyclist it is a helmet, and not a hat

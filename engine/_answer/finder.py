@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from longwatch.engine._answer.parked import among_the_parked
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     BLINK_SECONDS,
@@ -11,6 +12,7 @@ from longwatch.engine._journal import (
     FIRST_YES,
     LIKELY,
     OTHER_SEX,
+    SURE_ODDS,
     ActSearch,
     Looker,
     Search,
@@ -25,21 +27,23 @@ from longwatch.engine._journal import (
     standstills,
     whereabouts_in,
 )
-from longwatch.engine._wording import ANIMAL, CLOSE, MOVING, PERSON, STILL, Query, Subject
+from longwatch.engine._wording import ANIMAL, CLOSE, MOVING, PERSON, STILL, Query, Subject, is_someone
 
 MAX_TOLD_APART = 8  # visits; each takes a few detections
 MAX_ENLARGED = 2  # visits
-PLAINLY_THE_OTHER = 1.5  # log-odds
+PLAINLY_THE_OTHER, STEP = 1.5, 2.0  # log-odds
+TIMED = ("when", "duration", "compare", "interval")
 
 
 class Finder:
     def __init__(self, looker: Looker, query: Query) -> None:
         self._looker, self._query = looker, query
         self._searches: dict[tuple[Subject, float], Search] = {}
+        self.has_parked = self._is_sampled = False  # of vehicles, that were then told from the passing ones
 
     @property
     def is_cut_short(self) -> bool:
-        return any(search.is_cut_short for search in self._searches.values())
+        return self._is_sampled or any(search.is_cut_short for search in self._searches.values())
 
     def search(self, subject: Subject, least_odds: float = 0) -> Search:
         """A later call for the same subject goes on with the same search."""
@@ -79,7 +83,7 @@ class Finder:
         """With a visit for each of those who were there together."""
         stays: list[Visit] = []
         for visit in visits:
-            is_wanted = len(visits) <= MAX_TOLD_APART and len(stays) < enough
+            is_wanted = len(visits) <= MAX_TOLD_APART and len(stays) < enough and not self.has_parked
             stays += (yield from individuals(self._looker, visit, subject.thing)) if is_wanted else [visit]
         return stays
 
@@ -93,6 +97,13 @@ class Finder:
             )
             return subject.among(found)
         visits = yield from _meant(self.search(subject), subject, limit)
+        if passed := (yield from among_the_parked(self._looker, self._query, subject, visits)):
+            self.has_parked, self._is_sampled = True, passed.is_sampled
+            return passed.passings
+        if subject.goal and self._is_all_along(visits):  # so its coming isn't meant
+            return (yield from self.visits(replace(subject, act=subject.goal, goal=""), limit))
+        if self._query.kind in TIMED and self._is_all_along(visits):
+            visits = (yield from self._when_plainer(subject, visits[0], limit)) or visits
         # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
         is_granted = self._query.kind != "ever" and DESCRIBED_PERSON.match(subject.thing)
         if not visits and (is_granted or self._query.kind == "detail"):
@@ -103,6 +114,22 @@ class Finder:
         if not visits and is_granted and not subject.act:
             return (yield from self._by_close_ups(subject))
         return visits
+
+    def _is_all_along(self, visits: list[Visit]) -> bool:
+        keyframes = self._looker.journal.keyframes
+        return [each[:2] for each in visits] == [(keyframes[0].start, keyframes[-1].end)]
+
+    def _when_plainer(self, subject: Subject, visit: Visit, limit: float) -> Steps[list[Visit]]:
+        """Whoever asks its time has seen it absent, so a weak yes at either end is of something like it."""
+        if subject.act or kind_of(subject.noun) or is_someone(subject.noun) or visit.odds < SURE_ODDS:
+            return []
+        keyframes = self._looker.journal.keyframes
+        weakest = math.inf
+        for each in (keyframes[0], keyframes[-1]):
+            weakest = min(weakest, (yield from check(self._looker, each, subject.thing)))
+        if weakest >= min(SURE_ODDS, visit.odds - STEP):
+            return []
+        return (yield from _meant(self.search(subject, (weakest + visit.odds) / 2), subject, limit))
 
     def _by_close_ups(self, subject: Subject) -> Steps[list[Visit]]:
         """The check gives up on the looks of someone small before it enlarges them."""
@@ -120,12 +147,12 @@ class Finder:
         return subject.among(found)
 
     def _by_following(self, doer: Subject, act: str) -> Steps[list[Visit]]:
-        visits, found = (yield from self.visits(doer)), []
+        visits, found = (yield from self.visits(doer)), list[Visit]()
         if act == MOVING:
             return (yield from movements(self._looker, visits, doer.thing))
         for visit in visits:
-            own = yield from (standstills if act == STILL else close_spells)(self._looker, visit, doer.thing)
-            found += [visit] * (act == STILL) if own is None else own
+            spells = standstills if act == STILL else close_spells
+            found += (yield from spells(self._looker, visit, doer.thing)) or ()
         if act == CLOSE and not found:  # it may have been close all along
             return (yield from self.search(replace(doer, act=act)).visits())
         return found

@@ -2,7 +2,16 @@
 
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._base import Steps, plural
-from longwatch.engine._journal import Keyframe, kind_of, number_like, number_of, spots, whereabouts_in
+from longwatch.engine._journal import (
+    FIRST_YES,
+    Keyframe,
+    check,
+    kind_of,
+    number_like,
+    number_of,
+    spots,
+    whereabouts_in,
+)
 from longwatch.engine._wording import Subject
 
 FEW = 3  # of what the detector doesn't know; the model counts more of them better in its own words
@@ -18,6 +27,8 @@ def number_in(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
     told, number = subject.thing.removeprefix(subject.noun), None
     if subject.unplaced.thing != subject.noun or (is_detected and whereabouts_in(subject.thing)):
         number = yield from number_like(reply.looker, keyframe, subject.thing)
+        if number == 0 and (yield from check(reply.looker, keyframe, subject.thing)) >= FIRST_YES:
+            number = None  # they are too small for the detector
     elif is_detected or (reply.is_plainly_asked and subject.noun.startswith(("a ", "an "))):
         number = yield from number_of(reply.looker, keyframe, plural(subject.noun))
         number = number if is_detected or 0 < number <= FEW else None

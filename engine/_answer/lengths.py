@@ -7,7 +7,7 @@ from longwatch.engine._answer.absence import absences
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._base import Steps, capitalised
 from longwatch.engine._journal import Visit
-from longwatch.engine._wording import PERSON, Bounds, say_length
+from longwatch.engine._wording import Bounds, say_length
 
 
 def measured(reply: Reply) -> Steps[None]:
@@ -92,7 +92,7 @@ def _tell(reply: Reply, spans: list[Visit], lead: str) -> Steps[None]:
     reply.cite([each.best for each in spans])
     if query.kind == "describe":
         entries = [(each.start, each.best) for each in spans]
-        yield from reply.captions(entries, "visits", of_people=query.subjects[0].noun == PERSON.noun)
+        yield from reply.visitors(entries, query.subjects[0])
         reply.remark(f" For about {say_length(spans[0].seconds)}." * (len(spans) == 1))
     else:
         told = reply.say.each_length(spans) if spans[1:] else reply.say.lengths(spans)

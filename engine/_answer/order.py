@@ -1,16 +1,27 @@
 """Answers about several things or events: which of them came, and in what order."""
 
 import math
+import re
 from dataclasses import replace
 
 from longwatch.engine._answer.finder import Finder
 from longwatch.engine._answer.one_frame import at
 from longwatch.engine._answer.recap import tell
 from longwatch.engine._answer.reply import Entry, Reply
-from longwatch.engine._base import Steps
-from longwatch.engine._journal import DESCRIBED_PERSON, Search, Visit, check, happenings_between
+from longwatch.engine._base import Steps, capitalised
+from longwatch.engine._journal import (
+    DESCRIBED_PERSON,
+    Search,
+    Visit,
+    caption,
+    check,
+    happenings_between,
+    is_ahead,
+    portrait,
+)
 from longwatch.engine._wording import PERSON, Query, Subject, When, say_length
 
+_BEFORE_OR_AFTER = re.compile(r"\b(?:before or after|after or before)\b")
 SAME_MOMENT_SECONDS = 3.0  # a description may show a little later than its owner
 
 
@@ -28,9 +39,11 @@ def compare(reply: Reply) -> Steps[None]:
             reply.not_seen(subject)
             return
         has_stayed = subject.is_leaving and reply.say.is_ongoing(visits[0])
-        found.append((subject, math.inf if has_stayed else _moment(subject, visits[0]), visits[0].best))
+        found.append((subject, math.inf if has_stayed else _moment(subject, visits[0]), visits[0]))
+    if not reply.has_form and (yield from _by_who_leads(reply, found)):
+        return
     ranked = sorted(found, key=lambda each: each[1], reverse=query.is_later)
-    reply.cite([keyframe for *_, keyframe in ranked])
+    reply.cite([visit.best for *_, visit in ranked])
     is_so = ranked[0] is found[0] and ranked[0][1] != ranked[1][1] and math.isfinite(found[0][1])
     if reply.options and query.is_yes_no:
         reply.choose(lambda option: not option.lower().startswith("yes" if is_so else "no"))
@@ -38,7 +51,28 @@ def compare(reply: Reply) -> Steps[None]:
         reply.choose(lambda option: ranked[0][0].bare.lower() not in option.lower())
     else:
         order = reply.say.order([each[:2] for each in ranked], query.is_later)
-        reply.write(("Yes. " if is_so else "No. ") * query.is_yes_no + order + reply.blind_spots())
+        lead = ("Yes. " if is_so else "No. ") * query.is_yes_no
+        if _BEFORE_OR_AFTER.search(query.text) and found[0][1] != found[1][1]:
+            lead = "Before. " if found[0][1] < found[1][1] else "After. "
+        reply.write(lead + order + reply.blind_spots())
+
+
+def _by_who_leads(reply: Reply, found: list[tuple[Subject, float, Visit]]) -> Steps[bool]:
+    """Of two that came into view together. False, with nothing said, if one doesn't follow the other."""
+    (first, time, visit), (second, other_time, other_visit) = found[0], found[-1]
+    if len(found) != 2 or time != other_time or first.act or second.act or math.isinf(time):
+        return False
+    is_leading = yield from is_ahead(reply.looker, (visit, first.thing), (other_visit, second.thing))
+    if is_leading is None:
+        return False
+    query, is_so = reply.query, is_leading != reply.query.is_later
+    named, other = (first, second) if is_so else (second, first)
+    reply.cite([visit.best, other_visit.best])
+    reply.write(
+        f"{('Yes. ' if is_so else 'No. ') * query.is_yes_no}{capitalised(named.definite)} was "
+        f"{'behind' if query.is_later else 'ahead of'} {other.definite}."
+    )
+    return True
 
 
 def interval(reply: Reply) -> Steps[None]:
@@ -160,7 +194,8 @@ def neighbour(reply: Reply) -> Steps[None]:
     if query.is_yes_no:
         reply.write("Yes. " if entries else "No. ")
     if entries:
-        yield from reply.captions(entries[:1] if query.is_later else entries[-1:], "", query.is_about_people)
+        words = portrait if query.is_about_people else caption
+        yield from reply.captions(entries[:1] if query.is_later else entries[-1:], "", words)
     else:
         nothing = "nobody" if query.is_about_people else "nothing"
         reply.write(f"I saw {nothing} else {'after' if query.is_later else 'before'} that.")

@@ -98,6 +98,8 @@ class Phrases:
         """`numbers` are of one frame of each visit, so in a busy one more may have come and gone."""
         times = self._times([visit.end if is_leaving else visit.start for visit in visits])
         if max(numbers) == 1:
+            if len({visit.start for visit in visits}) < len(visits) and not is_leaving:
+                return f"I counted {len(visits)}, first seen at {times}."
             if len(visits) > 1:
                 return f"I counted {len(visits)}, at {times}."
             return f"Just one, {f'at {times}' if is_leaving else self.stays(visits)}."
@@ -112,6 +114,8 @@ class Phrases:
         (winner, time), *others = ranked
         verbs, at = ("came", "left"), self._clock.say(time)
         if all(other == time for _, other in others):
+            if time <= self._clock.first and not winner.is_leaving:
+                return f"They were already there when the picture begins, at {at}."
             return f"They {verbs[winner.is_leaving]} together, at {at}."
         rest = [
             f"{each.definite}{f' {verbs[each.is_leaving]}' * (each.is_leaving != winner.is_leaving)}"
@@ -188,4 +192,4 @@ def _none(subject: Subject) -> str:
         return "no second person"
     if subject.thing.partition(" ")[0] in AMOUNTS:
         return f"fewer than {subject.thing}"
-    return re.sub(r"^no person\b", "nobody", _worded(f"no {subject.bare}"))
+    return re.sub(r"^no person\b", "nobody", _worded(f"no {re.sub(' or an? ', ' or ', subject.bare)}"))

@@ -1,21 +1,30 @@
 """What happened: a line for each event and, if they are few, what moved in them."""
 
+import itertools
 import math
 import re
 
 from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
 from longwatch.engine._answer.shared_stays import recap_shared, shared_visit
-from longwatch.engine._answer.way import tell_movers
+from longwatch.engine._answer.stretches import (
+    OF_CLOTHES,
+    acts,
+    is_much_the_same,
+    opening,
+    spread,
+    tell_movers,
+)
+from longwatch.engine._answer.view import tell_the_unnamed
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     BLINK_SECONDS,
     Happening,
     Keyframe,
+    Looker,
     caption,
     check,
-    further_activity,
+    further_act,
     happenings_between,
-    is_an_animal,
     kind_of,
     most_different,
     spots,
@@ -23,8 +32,7 @@ from longwatch.engine._journal import (
 from longwatch.engine._wording import PERSON
 
 FEW_EVENTS = 2  # then each is told in its parts
-FEW_LINES = 4  # then each also says what is being done
-OF_CLOTHES = re.compile(r"^An? \w+ wearing [^.]*")
+LOOKS = {1: 3, 2: 3, 3: 2, 4: 2}  # frames for each line, by the number of lines; more get only a caption
 
 
 def recap(reply: Reply) -> Steps[None]:
@@ -44,17 +52,40 @@ def _of_events(
     if usual and 1 < len(entries) <= MAX_LISTED and (yield from check(reply.looker, usual, PERSON.thing)) > 0:
         entries = (yield from _unusual(reply, entries, usual)) or [(reply.keyframes[0].start, usual)]
 
+    seen = _seen_in_each(reply, entries, ends)
+
+    def words(_: Looker, keyframe: Keyframe) -> Steps[str]:
+        """Nothing for a part of an event that is told like the part before."""
+        told, before = (yield from opening(reply, seen[keyframe])), reply.said.rpartition("\n")[2]
+        is_a_part = any(after is keyframe and each not in ends for each, after in itertools.pairwise(seen))
+        return "" if is_a_part and is_much_the_same(told, before) else told
+
     def sequel(keyframe: Keyframe) -> Steps[None]:
-        if len(entries) <= FEW_LINES and (act := (yield from _act(reply, keyframe))):
-            reply.remark(f" {act}")
+        if len(entries) in LOOKS:
+            looked_at = seen[keyframe] if len(entries) <= FEW_EVENTS else [keyframe]
+            reply.remark((yield from acts(reply, looked_at, reply.said.rpartition("\n")[2])))
+        yield from tell_the_unnamed(reply, seen[keyframe], "saw")
         if len(entries) == 1:
-            yield from tell_movers(reply, keyframe)
+            yield from tell_movers(reply, seen[keyframe])
         yield from _ending(reply, keyframe, ends.get(keyframe, math.inf))
 
-    yield from reply.captions(entries, "events", sequel=sequel) if entries else tell(reply, entries)
+    if entries:
+        yield from reply.captions(entries, "events", words, sequel)
+    else:
+        yield from tell(reply, entries)
     if usual and usual is not entries[0][1] and not reply.draft.is_full:
-        seen = yield from caption(reply.looker, usual)  # the captions of people leave out where they were
-        reply.remark(f"\nOtherwise I saw {seen[0].lower()}{seen[1:]}")
+        view = yield from caption(reply.looker, usual)  # the captions of people leave out where they were
+        reply.remark(f"\nOtherwise I saw {view[0].lower()}{view[1:]}")
+
+
+def _seen_in_each(
+    reply: Reply, entries: list[Entry], ends: dict[Keyframe, float]
+) -> dict[Keyframe, list[Keyframe]]:
+    seen, following = {}, [*(start for start, _ in entries[1:]), math.inf]
+    for (start, shown_by), until in zip(entries, following, strict=False):
+        own = [each for each in reply.keyframes if start < each.start < min(until, ends.get(shown_by, until))]
+        seen[shown_by] = spread(shown_by, own, LOOKS.get(len(entries), 1))
+    return seen
 
 
 def _entries(reply: Reply, events: list[Happening]) -> Steps[tuple[list[Entry], dict[Keyframe, float]]]:
@@ -80,14 +111,6 @@ def tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
         reply.cite(reply.keyframes[-1:])
         seen = yield from caption(reply.looker, reply.keyframes[-1])
         reply.write(f"Nothing happened. All along I saw {seen[0].lower()}{seen[1:]}")
-
-
-def _act(reply: Reply, keyframe: Keyframe) -> Steps[str | None]:
-    """A caption of someone's clothes, or of an animal's looks, leaves this out."""
-    told = keyframe.caption or ""
-    animal = None if re.search(r"ing\b", told) else next(filter(is_an_animal, re.findall(r"\w+", told)), None)
-    doer = PERSON.noun if OF_CLOTHES.match(told) else animal
-    return (yield from further_activity(reply.looker, keyframe, doer, told)) if doer else None
 
 
 def _ending(reply: Reply, shown_by: Keyframe, end: float) -> Steps[None]:
@@ -116,7 +139,8 @@ def _unusual(reply: Reply, entries: list[Entry], usual: Keyframe) -> Steps[list[
         if people:  # then a newcomer shows in their number, and clothes are told anew each time
             who = OF_CLOTHES.sub("", who)
         who = re.sub(r"\b(wo)?man\b", "person", who)
-        accounts.append(((who, len(people or ())), (yield from _act(reply, keyframe))))
+        act = yield from further_act(reply.looker, [keyframe], PERSON.bare, who)
+        accounts.append(((who, len(people or ())), act and act.partition(" ")[0]))
     (own, own_act), *others = accounts
     told = zip(entries, others, strict=True)
     return [entry for entry, (who, act) in told if who != own or act not in (None, own_act)]

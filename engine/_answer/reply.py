@@ -11,7 +11,7 @@ from longwatch.engine._answer.prompts import Prompt, prompt_for
 from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import BE_BRIEF, Journal, Keyframe, Looker, Visit, caption, portrait
 from longwatch.engine._reading import MAX_EVIDENCE, Question
-from longwatch.engine._wording import Clock, Query, Sentence, Subject, When
+from longwatch.engine._wording import PERSON, Clock, Query, Sentence, Subject, When
 
 MAX_LISTED = 8  # visits or events in one answer
 
@@ -71,6 +71,7 @@ class Reply:
         return visits
 
     def not_seen(self, subject: Subject, lead: str = "") -> None:
+        subject = replace(subject, act="passing") if self.finder.has_parked else subject
         self.write(lead + self.say.not_seen(subject, self.query.when) + self.blind_spots())
 
     def blind_spots(self) -> str:
@@ -81,10 +82,10 @@ class Reply:
         self,
         entries: Sequence[Entry],
         name: str,
-        of_people: bool = False,
+        words: Callable[[Looker, Keyframe], Steps[str]] = caption,
         sequel: Callable[[Keyframe], Steps[None]] | None = None,
     ) -> Steps[None]:
-        """A line for each, with nothing to join them."""
+        """A line for each that has `words`, with nothing to join them."""
         self.refuse_forms()
         shown = entries[-MAX_LISTED:]
         self.cite([keyframe for _, keyframe in shown])
@@ -92,10 +93,14 @@ class Reply:
         for time, keyframe in shown:
             self.draft.is_cut_short |= self.draft.is_full
             if not self.draft.is_full:
-                line = yield from (portrait if of_people else caption)(self.looker, keyframe)
-                self.write(f"{lead}{'- ' if len(shown) > 1 else 'At '}{self.clock.say(time)}: {line}")
+                line = yield from words(self.looker, keyframe)
+                if line:
+                    self.write(f"{lead}{'- ' if len(shown) > 1 else 'At '}{self.clock.say(time)}: {line}")
                 yield from sequel(keyframe) if sequel else ()
                 lead = "\n"
+
+    def visitors(self, entries: Sequence[Entry], subject: Subject) -> Steps[None]:
+        return self.captions(entries, "visits", portrait if subject.noun == PERSON.noun else caption)
 
     def cite(self, keyframes: Sequence[Keyframe]) -> None:
         cited = keyframes[:MAX_EVIDENCE]

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
-from longwatch.engine._answer.way import tell_movers
+from longwatch.engine._answer.stretches import acts, opening, spread, tell_movers
+from longwatch.engine._answer.view import tell_the_unnamed
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     BLINK_SECONDS,
@@ -11,7 +12,6 @@ from longwatch.engine._journal import (
     Keyframe,
     Visit,
     caption,
-    further_activity,
     kind_of,
     portrait,
     spots,
@@ -19,6 +19,7 @@ from longwatch.engine._journal import (
 from longwatch.engine._wording import PERSON
 
 SAME_EVENT_SECONDS = 5.0
+LOOKS = 4  # frames, from which the opening line is made
 
 
 class _Line(NamedTuple):
@@ -41,9 +42,12 @@ def recap_shared(reply: Reply, visit: Visit, events: list[Entry]) -> Steps[None]
     """The opening view is told first, since following people takes a while."""
     first = max(reply.keyframes[0].start, reply.query.when.since)
     last = min(reply.keyframes[-1].end, reply.query.when.until)
-    reply.cite([opening := reply.journal.nearest(min(first + BLINK_SECONDS, last))])
-    reply.write(f"- {reply.clock.say(first)}: {(yield from caption(reply.looker, opening))}")
-    yield from tell_movers(reply, opening)
+    reply.cite([start := reply.journal.nearest(min(first + BLINK_SECONDS, last))])
+    seen = spread(start, [each for each in reply.keyframes if visit.start <= each.start <= visit.end], LOOKS)
+    reply.write(f"- {reply.clock.say(first)}: {(yield from opening(reply, seen))}")
+    reply.remark((yield from acts(reply, seen, reply.said)))
+    yield from tell_the_unnamed(reply, seen, "saw")
+    yield from tell_movers(reply, seen)
     if reply.draft.is_full:
         return
     stays = yield from reply.finder.apart([visit], PERSON)
@@ -52,11 +56,8 @@ def recap_shared(reply: Reply, visit: Visit, events: list[Entry]) -> Steps[None]
     for time, keyframe in events:
         if all(abs(time - each) > SAME_EVENT_SECONDS for each in told_times):
             lines.append(_Line(time, keyframe, (yield from caption(reply.looker, keyframe))))
-    middle = reply.journal.nearest((visit.start + visit.end) / 2)
-    if doing := (yield from further_activity(reply.looker, middle, "people", reply.said)):
-        lines.append(_Line(middle.start, middle, doing))
     lines = sorted(lines, key=lambda line: line.time)[-MAX_LISTED:]
-    reply.cite([opening, *(line.shown_by for line in lines)])
+    reply.cite([start, *(line.shown_by for line in lines)])
     reply.write("".join(f"\n- {reply.clock.say(line.time)}: {line.text}" for line in lines))
     if len(stays) > 1 and not has_changed:
         reply.remark("\nI saw nobody come or leave.")

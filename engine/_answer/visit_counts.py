@@ -32,7 +32,10 @@ def count(reply: Reply) -> Steps[None]:
     if reply.has_form:
         reply.choose(lambda option: abs(option_number(option) - total))
     elif numbers:
-        reply.write(verdict + reply.say.individuals(counted, numbers, query.is_leaving) + reply.blind_spots())
+        told = reply.say.individuals(counted, numbers, query.is_leaving)
+        reply.write(
+            verdict + told + " There may have been more." * reply.finder.is_cut_short + reply.blind_spots()
+        )
     elif counted:
         told = reply.say.count(counted, query.is_leaving, reply.finder.is_cut_short)
         reply.write(verdict + told + reply.blind_spots())
@@ -93,7 +96,9 @@ def _tally(reply: Reply, subject: Subject) -> Steps[_Tally]:
     counted = those_that_count(reply, (yield from reply.finder.apart(visits, subject)))
     numbers = [1] * len(counted)
     for at, visit in enumerate(counted):
-        if visit in visits and len(counted) <= MAX_LISTED:  # and so not told apart
+        if (
+            visit in visits and len(counted) <= MAX_LISTED and not reply.finder.has_parked
+        ):  # and so not told apart
             numbers[at] = (yield from _together(reply, visit.best, subject)) or 1
     if len(counted) == 1 and counted == visits and is_someone(subject.noun) and subject.thing != PERSON.thing:
         last = reply.journal.nearest(min(visits[0].start + LATE * visits[0].seconds, reply.query.when.until))

@@ -4,7 +4,6 @@ import math
 import re
 from dataclasses import replace
 
-from longwatch.engine._answer.recap import recap
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
 from longwatch.engine._base import Steps, plural
 from longwatch.engine._journal import (
@@ -13,9 +12,8 @@ from longwatch.engine._journal import (
     MAX_TOGETHER,
     SURE_ODDS,
     Visit,
-    activity,
-    most_different,
     number_of,
+    portrait,
 )
 from longwatch.engine._wording import PERSON, When, say_length
 
@@ -120,7 +118,7 @@ def describe(reply: Reply) -> Steps[None]:
         if subject.ordinal is None:
             visits = yield from reply.finder.apart(visits, subject)
         entries = [(visit.start, visit.best) for visit in visits]
-        yield from reply.captions(entries, "visits", of_people=subject.noun == PERSON.noun)
+        yield from reply.visitors(entries, subject)
         reply.remark(remark)
     else:
         reply.not_seen(subject)
@@ -133,7 +131,7 @@ def recognise(reply: Reply) -> Steps[None]:
     visits = yield from reply.visits(subject)
     if len(visits) > 1:
         reply.write("I can't tell people apart by their faces. This is who I saw:\n")
-        yield from reply.captions([(each.start, each.best) for each in visits], "visits", of_people=True)
+        yield from reply.captions([(each.start, each.best) for each in visits], "visits", portrait)
     elif visits:
         has_gone = reply.query.words[0] == "is" and not reply.say.is_ongoing(visits[0])
         reply.write(
@@ -141,42 +139,6 @@ def recognise(reply: Reply) -> Steps[None]:
         )
     else:
         reply.not_seen(subject)
-
-
-def doings(reply: Reply) -> Steps[None]:
-    """A line for each visit or, of a lone one, for each of its most different moments."""
-    reply.refuse_forms()
-    subject = reply.query.subjects[0]
-    if subject.noun in ("a pet", "an animal"):  # a caption says which
-        is_all_along = reply.say.is_all_along((yield from reply.finder.visits(subject)))
-        yield from recap(reply) if is_all_along else describe(reply)
-        return
-    if not (visits := (yield from reply.finder.visits(subject))):
-        reply.not_seen(subject)
-        return
-    is_of_several = subject.thing == PERSON.thing and not subject.is_one_visitor
-    if (
-        is_of_several
-        and len(visits) == 1
-        and (yield from number_of(reply.looker, visits[0].best, "people")) > 1
-    ):
-        yield from recap(reply)
-        return
-    moments = [visit.best for visit in visits[-MAX_LISTED:]]
-    if len(visits) == 1:
-        stay = [each for each in reply.keyframes if visits[0].start < each.start < visits[0].end]
-        moments = most_different(stay, moments)
-    reply.cite(moments)
-    lines: list[tuple[float, str]] = []
-    for keyframe in moments:
-        line = yield from activity(reply.looker, keyframe, subject.noun)
-        if line and (not lines or line != lines[-1][1]):
-            lines.append((keyframe.start, line))
-    listed = "\n".join(f"- {reply.clock.say(time)}: {line}" for time, line in lines)
-    if listed:
-        reply.write(listed)
-    else:
-        yield from reply.captions([(each.start, each) for each in moments], "moments")
 
 
 def unsure(reply: Reply) -> Steps[None]:

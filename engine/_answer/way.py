@@ -6,7 +6,6 @@ import re
 from longwatch.engine._answer.reply import NotServedError, Reply
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
-    LIKELY,
     Direction,
     Keyframe,
     Stop,
@@ -14,11 +13,9 @@ from longwatch.engine._journal import (
     across,
     approach,
     heading,
-    kind_of,
     path,
-    spots,
 )
-from longwatch.engine._wording import Subject, direction_in
+from longwatch.engine._wording import direction_in
 
 GOING = {
     "left": "to the left", "right": "to the right",
@@ -28,7 +25,6 @@ COMING = {
     "left": "from the right", "right": "from the left",
     "nearer": "from the far side", "farther": "from the near side",
 }  # fmt: skip
-MOVERS = ("a person", "a car", "a truck", "a bus", "a bicycle", "a motorcycle", "a dog", "a cat")
 DEPTHS = frozenset(("nearer", "farther"))
 EDGE, MIDDLE = 0.2, 0.1  # of the picture's width; the second to either side of its centre
 
@@ -69,18 +65,6 @@ def side(reply: Reply, keyframe: Keyframe, thing: str) -> Steps[str]:
     if abs(offset) < MIDDLE:
         return f"{verdict}Just {name} of the middle of the picture."
     return f"{verdict}On the {name} of the picture."
-
-
-def tell_movers(reply: Reply, keyframe: Keyframe) -> Steps[None]:
-    """A sentence for each thing that is the only one of its kind, and went somewhere."""
-    for thing in MOVERS:
-        if len((yield from spots(reply.journal.index, keyframe, kind_of(thing), LIKELY)) or ()) != 1:
-            continue
-        for visit in (yield from reply.finder.search(Subject(thing)).around(keyframe.start)):
-            if len(stops := (yield from path(reply.looker, visit, thing))) > 1:
-                name = Subject(thing).bare
-                article = "The" if name in (keyframe.caption or "") else "A"
-                reply.remark(f" {article} {name} moves {GOING[heading(stops[0], stops[-1])]}.")
 
 
 def _at_an_edge(reply: Reply, visit: Visit, stops: list[Stop]) -> list[Direction]:

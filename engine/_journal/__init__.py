@@ -1,19 +1,19 @@
 """A stream's second memory: keyframes that are found by an index, and looked at one at a time."""
 
+from longwatch.engine._journal.accounts import account, further_act
 from longwatch.engine._journal.act_search import ActSearch
 from longwatch.engine._journal.captions import (
     WRITING,
     activity,
     caption,
-    further_activity,
-    invents_people,
+    invents_someone,
     portrait,
     without_brands,
 )
 from longwatch.engine._journal.checking import check, is_plain_in
 from longwatch.engine._journal.close_ups import close_up_of, is_half_hidden, on_one_side
 from longwatch.engine._journal.counting import number_like, number_of
-from longwatch.engine._journal.detectable import is_an_animal, kind_of
+from longwatch.engine._journal.detectable import is_a_vehicle, is_an_animal, kind_of
 from longwatch.engine._journal.events import (
     Happening,
     caption_ahead,
@@ -27,7 +27,16 @@ from longwatch.engine._journal.individuals import individuals
 from longwatch.engine._journal.journal import Gap, Glimpse, Journal
 from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe
 from longwatch.engine._journal.looking import UNFINISHED, Looker
-from longwatch.engine._journal.movement import Direction, Stop, across, approach, heading, movements, path
+from longwatch.engine._journal.movement import (
+    Direction,
+    Stop,
+    across,
+    approach,
+    heading,
+    is_ahead,
+    movements,
+    path,
+)
 from longwatch.engine._journal.nearness import close_spells
 from longwatch.engine._journal.opinions import BE_BRIEF, is_borne_out, is_so, referees_answer
 from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, is_relit, sketch_of
@@ -42,5 +51,6 @@ from longwatch.engine._journal.search import (
 )
 from longwatch.engine._journal.spotting import LIKELY, spots
 from longwatch.engine._journal.standstills import standstills
+from longwatch.engine._journal.traffic import Traffic, traffic
 from longwatch.engine._journal.traits import OTHER_SEX, head_of, takes_reading
 from longwatch.engine._journal.whereabouts import whereabouts_in

@@ -2,10 +2,19 @@
 
 import re
 
-from longwatch.engine._base import Steps, capitalised, with_article
+from longwatch.engine._base import Steps, capitalised, singular, with_article
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.close_ups import PLAIN_AREA, enlarged, largest
-from longwatch.engine._journal.detectable import ANYONE, SPECIES, kind_of
+from longwatch.engine._journal.detectable import (
+    ANIMALS,
+    ANYONE,
+    MOBILE,
+    MOTORS,
+    SPECIES,
+    Kind,
+    is_an_animal,
+    kind_of,
+)
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import is_borne_out
@@ -19,10 +28,15 @@ MAX_PORTRAYED = 3
 WRITING, PLAIN_WRITING = "a written word", 0.5  # log-odds
 MOMENT_SECONDS = 6.0
 BRAND = re.compile(r' of "[^"]*" brand\b[^.,]*')
+OF_THE_PHOTO = re.compile(r" (is|are) ((shown|depicted|displayed)\b|taken( \w+)?$)")
+OF_THE_VIDEO = re.compile(r"(?i)^(?:the|this) (?:video|image) (?:shows|features|captures|depicts) ")
 VAGUE_CREATURE = re.compile(r"an? (?:cartoon |animated )?(?:character|creature|animal)\b")
+SURROUNDING = re.compile(
+    r"\b(?:in|inside|of) (?:an?|the) \w+|\b(?:toy|stuffed(?: animal)?|cartoon|like an?) \w+"
+)
 FURTHER_ACT = re.compile(r" (?:(?:and|while) \w+ing|with (?:his|her|their|its))\b.*")
 NAMES_AN_ANIMAL = re.compile(rf"\ban? ({'|'.join(SPECIES.values())})\b")
-TELLS_NOBODY_APART = re.compile(r"an? (person|man|woman) (standing|walking|is)\b|a person$")
+TELLS_NOBODY_APART = re.compile(r"an? (person|man|woman) (standing|walking|is|from)\b|a person$")
 NAMES_PEOPLE = re.compile(
     r"\b(person|people|(wo)?m[ae]n|child(ren)?|boy|girl|individual|student|worker|player|cyclist)s?\b"
 )
@@ -31,11 +45,12 @@ NAMES_PEOPLE = re.compile(
 def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     if keyframe.caption is None:
         phrase = yield from _with_its_name(looker, keyframe, (yield from _briefly(looker, keyframe)))
-        if (yield from invents_people(looker, keyframe, phrase)):
+        phrase = yield from _with_its_species(looker, keyframe, phrase)
+        if (yield from invents_someone(looker, keyframe, phrase)):
             phrase = yield from looker.phrase(keyframe, "What is in the background?", "The background is")
             phrase = "nobody in view" if NAMES_PEOPLE.search(phrase) else phrase
-        phrase = re.sub(r" (is|are) (shown|depicted|displayed)$", "", without_brands(phrase))
-        phrase = yield from _with_its_species(looker, keyframe, phrase.replace(" shows ", " with ", 1))
+        phrase = OF_THE_PHOTO.sub("", without_brands(phrase)).replace(" shows ", " with ", 1)
+        phrase = yield from _without_inventions(looker, keyframe, phrase)
         scene = f"{capitalised(phrase)}."
         if TELLS_NOBODY_APART.match(phrase):
             keyframe.caption = yield from portrait(looker, keyframe)
@@ -46,10 +61,39 @@ def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     return keyframe.caption
 
 
+def sentence_about(looker: Looker, keyframe: Keyframe) -> Steps[str]:
+    """It tells more of what is done than a caption, and invents more."""
+    begun = yield from _two_pets(looker, keyframe)
+    said = yield from looker.phrase(
+        keyframe, "What is happening in this video? Answer in one sentence.", begun
+    )
+    said = OF_THE_VIDEO.sub("", without_brands(f"{begun} {said}".strip()))
+    return "" if said.startswith("In ") else said  # it was cut off at its first comma
+
+
+def doing_in(looker: Looker, keyframe: Keyframe, name: str) -> Steps[str]:
+    be = "are" if name == "people" else "is"
+    return looker.phrase(keyframe, f"What {be} the {name} doing?", f"The {name} {be}")
+
+
+def things_in(text: str) -> set[Kind]:
+    """The vehicles and animals that it names."""
+    return {kind for word in re.findall(r"\w+", text) if (kind := kind_of(word)) and kind.number in MOBILE}
+
+
+def unseen_things(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool]:
+    """Whether it names one that the detector doesn't see. What someone sits in fills the picture."""
+    for kind in things_in(SURROUNDING.sub("", text)):
+        like = kind_of("van") if kind.number in MOTORS else kind  # far off, it mixes those up
+        if (yield from spots(looker.journal.index, keyframe, like, UNSEEN)) == []:
+            return True
+    return False
+
+
 def activity(looker: Looker, keyframe: Keyframe, noun: str) -> Steps[str | None]:
     """None if the referee disputes it."""
     name, be = re.sub(r"^(an?|the) ", "", noun), "are" if noun == "people" else "is"
-    doing = yield from looker.phrase(keyframe, f"What {be} the {name} doing?", f"The {name} {be}")
+    doing = yield from doing_in(looker, keyframe, name)
     for part in dict.fromkeys((doing, FURTHER_ACT.sub("", doing))):
         told = f"The {name} {be} {part}."
         if looker.referee is None or (yield from is_borne_out(looker, keyframe, told)):
@@ -57,16 +101,19 @@ def activity(looker: Looker, keyframe: Keyframe, noun: str) -> Steps[str | None]
     return None
 
 
-def further_activity(looker: Looker, keyframe: Keyframe, noun: str, told: str) -> Steps[str | None]:
-    """None too if it adds nothing to what has been told. Without the referee it would often be invented."""
-    said = (yield from activity(looker, keyframe, noun)) if looker.referee else None
-    verb = re.search(r" (?:is|are) (\w+)", said or "")
-    return said if verb and verb[1] not in ("standing", "wearing") and verb[1] not in told else None
-
-
-def invents_people(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool]:
-    """The model likes to put someone into an empty scene."""
-    return bool(NAMES_PEOPLE.search(text.lower())) and (yield from check(looker, keyframe, "a person")) <= 0
+def invents_someone(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool]:
+    """The model likes to put a person, or an animal, into an empty scene."""
+    if NAMES_PEOPLE.search(text := text.lower()):
+        return (yield from check(looker, keyframe, "a person")) <= 0
+    animal = next(filter(is_an_animal, re.findall(r"\w+", SURROUNDING.sub("", text))), None)
+    if animal is None or (yield from check(looker, keyframe, with_article(singular(animal)))) > 0:
+        return False
+    for each in looker.journal.between(keyframe.start - 1, keyframe.start) or [
+        keyframe
+    ]:  # it may be too near now
+        if (yield from spots(looker.journal.index, each, kind_of("an animal"), UNSEEN)) != []:
+            return False
+    return True
 
 
 def portrait(looker: Looker, keyframe: Keyframe) -> Steps[str]:
@@ -96,6 +143,26 @@ def _with_its_name(looker: Looker, keyframe: Keyframe, phrase: str) -> Steps[str
     earlier = looker.journal.between(keyframe.start - MOMENT_SECONDS, keyframe.start)[:-1]
     told = (yield from _briefly(looker, earlier[0])) if earlier else phrase
     return phrase if VAGUE_CREATURE.match(told) else told
+
+
+def _without_inventions(looker: Looker, keyframe: Keyframe, phrase: str) -> Steps[str]:
+    """A vehicle that the detector doesn't see is most often a guess at something else."""
+    is_of_an_animal = any(kind.number in ANIMALS for kind in things_in(phrase))
+    if is_of_an_animal or not (yield from unseen_things(looker, keyframe, phrase)):
+        return phrase
+    other = yield from sentence_about(looker, keyframe)
+    is_no_better = not other or (yield from unseen_things(looker, keyframe, other))
+    if is_no_better or (yield from invents_someone(looker, keyframe, other)):
+        return "a person" if NAMES_PEOPLE.search(phrase) else phrase  # who is then portrayed
+    return f"{other[0].lower()}{other[1:]}"
+
+
+def _two_pets(looker: Looker, keyframe: Keyframe) -> Steps[str]:
+    """The beginning of a sentence, since the model takes them for two of one kind."""
+    for name in ("a cat", "a dog"):
+        if not (yield from spots(looker.journal.index, keyframe, kind_of(name))):
+            return ""
+    return "A cat and a dog are"
 
 
 def _briefly(looker: Looker, keyframe: Keyframe) -> Steps[str]:

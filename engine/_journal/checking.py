@@ -5,14 +5,14 @@ import math
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.agreement import agreement, odds_of_trait
 from longwatch.engine._journal.close_ups import best_region, close_up_of, enlarged, largest
-from longwatch.engine._journal.detectable import kind_of
+from longwatch.engine._journal.detectable import ANYONE, kind_of
 from longwatch.engine._journal.detectors_say import HOPELESS, SURE, detectors_say
 from longwatch.engine._journal.index import surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import HEAD_SLACK, odds_of_amount, odds_of_state, refereed
 from longwatch.engine._journal.plain_things import odds_of_plain
-from longwatch.engine._journal.spotting import LIKELY, spots
+from longwatch.engine._journal.spotting import LIKELY, PLAIN, spots
 from longwatch.engine._journal.traits import (
     OTHER_SEX,
     Trait,
@@ -22,6 +22,7 @@ from longwatch.engine._journal.traits import (
     colour_of,
     had_thing,
     head_of,
+    mishaps_in,
     one_of,
     takes_reading,
     trait_of,
@@ -62,9 +63,11 @@ def _by_parts(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     if lacked:
         verdict = yield from check(looker, keyframe, owner)
         return verdict if verdict <= 0 else min(verdict, -(yield from check(looker, keyframe, lacked)))
-    if either := alternatives_of(thing):
-        first = yield from check(looker, keyframe, either[0])
-        return max(first, (yield from check(looker, keyframe, either[1])))
+    if either := mishaps_in(thing) or alternatives_of(thing):
+        verdicts = []
+        for each in either:
+            verdicts.append((yield from check(looker, keyframe, each)))
+        return max(verdicts)
     return (yield from _judge(looker, keyframe, thing))
 
 
@@ -96,7 +99,8 @@ def odds_in_place(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[list[
             own = (
                 min(own, (yield from odds_of_whereabouts(looker, keyframe, spot, ground))) if own > 0 else own
             )
-        if own > 0 and not (head_of(one) == one and (exact := kind_of(one)) and exact.is_exact):
+        is_named = head_of(one) == one and (exact := kind_of(one)) and exact.is_exact
+        if own > 0 and not (is_named and (spot.probability >= PLAIN or kind == ANYONE)):
             own = min(
                 own, (yield from check(looker, (yield from enlarged(looker, keyframe, spot, one)), one))
             )

@@ -4,10 +4,11 @@ from longwatch.engine._base import Steps, singular, with_article
 from longwatch.engine._journal.checking import check, odds_in_place
 from longwatch.engine._journal.close_ups import MAX_CANDIDATES, enlarged
 from longwatch.engine._journal.detectable import ROLES, kind_of
+from longwatch.engine._journal.following import FOLLOWED
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import MAX_COUNTED, odds_of_amount
-from longwatch.engine._journal.spotting import Spot, spots
+from longwatch.engine._journal.spotting import UNSEEN, Spot, spots
 from longwatch.engine._journal.traits import DIGITS, amount_question, head_of
 
 UNDOUBTED = 0.98  # the detector's probability; a box below it may be a coat on a chair
@@ -17,7 +18,9 @@ def number_of(looker: Looker, keyframe: Keyframe, plural: str) -> Steps[int]:
     """The model counts poorly, so it is asked only about what the detector can't tell."""
     found = yield from spots(looker.journal.index, keyframe, kind := kind_of(plural))
     if not (found and kind):
-        return (yield from _by_the_model(looker, keyframe, plural))
+        number = yield from _by_the_model(looker, keyframe, plural)  # which counts a shadow too
+        doubted = (yield from spots(looker.journal.index, keyframe, kind, UNSEEN)) or []
+        return min(number, len(doubted)) if doubted and doubted[0].probability >= FOLLOWED else number
     noun = with_article(singular(plural))
     if kind.is_exact or singular(plural) in ROLES:
         number = len(found)

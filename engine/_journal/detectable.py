@@ -39,6 +39,14 @@ SPECIES = {
 }
 
 
+def _kinds_among(classes: str) -> frozenset[int]:
+    return frozenset(at for at, own in enumerate(CLASSES_OF_KINDS) if own <= set(classes.split(",")))
+
+
+ANIMALS, MOTORS = _kinds_among(_ANIMALS), _kinds_among("car,truck,bus")
+MOBILE = ANIMALS | _kinds_among("car,truck,bus,bicycle,motorcycle,airplane,train,boat,skateboard")
+
+
 class Kind(NamedTuple):
     number: int  # its place in `CLASSES_OF_KINDS`
     is_exact: bool  # whatever the detector takes for this kind is the thing; otherwise it only may be
@@ -52,6 +60,10 @@ _BY_NOUN = {
 }
 ANYONE = _BY_NOUN["person"]
 _LIKENESS = re.compile(r"\b(toy|model|stuffed|teddy|cartoon|paper|hot|word|letter|number|text)\b")
+
+
+def is_a_vehicle(name: str) -> bool:
+    return (kind := kind_of(name)) is not None and kind.number in MOBILE - ANIMALS
 
 
 def is_an_animal(name: str) -> bool:

@@ -5,9 +5,11 @@ It misses what fills the picture, and takes several looks' time, so it only tips
 
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.agreement import odds_of_trait
+from longwatch.engine._journal.close_ups import PLAIN_AREA
 from longwatch.engine._journal.detectable import ANYONE, SPECIES, Kind, kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.opinions import referees_odds
 from longwatch.engine._journal.spotting import CERTAIN, LIKELY, PLAIN, UNSEEN, Spot, spots
 from longwatch.engine._journal.traits import head_of, species_among
 
@@ -26,9 +28,18 @@ def detectors_say(looker: Looker, keyframe: Keyframe, thing: str, verdict: float
         return 0
     if not (found := (yield from spots(index, keyframe, kind, UNSEEN))):
         return 0 if found is None else -UNSEEN_DOUBT
+    if is_anyone and verdict < HOPELESS and (yield from _is_a_likeness(looker, keyframe, found[0])):
+        return 0
     if is_anyone:  # whom it knows best, in noise and dim light too
         return min(max(found[0].odds + 1, 0), MOST_PERSON_CREDIT)
     return CERTAIN_CREDIT * (kind.is_exact and found[0].probability >= CERTAIN)
+
+
+def _is_a_likeness(looker: Looker, keyframe: Keyframe, spot: Spot) -> Steps[bool]:
+    """Such as a large toy. Neither model would overlook a person who was in such plain view."""
+    if looker.referee is None or spot.area < PLAIN_AREA or spot.is_at_an_edge:
+        return False
+    return (yield from referees_odds(looker, keyframe, "a person")) < 0
 
 
 def _is_another_animal(looker: Looker, keyframe: Keyframe, kind: Kind | None) -> Steps[bool]:

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from longwatch.engine._base import Pixels, Steps
 from longwatch.engine._journal.close_ups import spot_of
-from longwatch.engine._journal.detectable import Kind, kind_of
+from longwatch.engine._journal.detectable import ANIMALS, Kind, kind_of
 from longwatch.engine._journal.index import Index
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.pictures import cropped, decoded
-from longwatch.engine._journal.spotting import UNSEEN, Spot, spots
+from longwatch.engine._journal.spotting import CERTAIN, PLAIN, UNSEEN, Spot, spots
 from longwatch.engine._journal.traits import head_of
 
 MAX_TOGETHER = 4  # more cross each other too often to be followed
@@ -79,7 +79,9 @@ def _onwards(
             return found
         last, seen = found[-1], (yield from places(index, keyframes[to], kind, FOLLOWED))
         around = yield from places(index, last.keyframe, kind, FOLLOWED)
-        match = _match(last, seen, [each for each in around if not each.spot.is_part_of(last.spot)])
+        match = _after_a_leap(kind, last, around, seen) or _match(
+            last, seen, [each for each in around if not each.spot.is_part_of(last.spot)]
+        )
         if match is None and to == at + 1:
             match = yield from _half_out_of_view(index, keyframes[to], kind, last)
         is_steady = match is not None and last.distance(match) < STEADY
@@ -92,6 +94,16 @@ def _onwards(
             at, hidden = to, 0
             found.append(match)
     return None
+
+
+def _after_a_leap(kind: Kind, last: Place, around: list[Place], seen: list[Place]) -> Place | None:
+    """The only animal in view can be anywhere a second later. The only car may be the next one."""
+    if kind.number not in ANIMALS or last.spot.is_at_an_edge:
+        return None
+    plain = [each for each in seen if each.spot.probability >= CERTAIN]
+    has_company = any(each.spot.probability >= PLAIN and each.spot != last.spot for each in around)
+    is_alone = len(plain) == 1 and not has_company and last.likeness(plain[0]) >= SAME_COLOURS
+    return plain[0] if is_alone else None
 
 
 def _half_out_of_view(

@@ -1,5 +1,6 @@
 """Where in the picture a thing was, which way it went, and when it moved."""
 
+import itertools
 import math
 import statistics
 from collections.abc import Sequence
@@ -9,17 +10,22 @@ import torch
 
 from longwatch.engine._base import Steps
 from longwatch.engine._journal.close_ups import spot_of
+from longwatch.engine._journal.flow import drift
 from longwatch.engine._journal.following import Place, course_of
 from longwatch.engine._journal.index import REGION_EDGE, REGIONS_ALONG_EDGE
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import KEYFRAMES_PER_STEP, Looker
-from longwatch.engine._journal.search import BLINK_SECONDS, Visit
+from longwatch.engine._journal.search import Visit
 
 Direction = Literal["left", "right", "nearer", "farther"]
 
 # Shares of the picture that a thing must go, or it may only have swayed. The index places it roughly.
 FAR_BY_DETECTOR, FAR_BY_INDEX = 0.15, 0.25
-LAST_LEG = 0.5  # of those
+LAST_LEG, SET_OFF = 0.5, 0.25  # of those
+PAUSE_SECONDS = 3.0  # a movement goes on through a shorter one, and a slow one through a longer
+UNDER_WAY = 0.5  # of its length
+LEAST_FOLLOWED = 3  # keyframes
+AGREED = 0.15  # of the way that a thing's corners went, that the index must see it go
 SOFTNESS = 0.01  # a region whose score is this much lower weighs e times less
 GROWN = 1.25  # times its size, for a thing to have come nearer
 SIDEWAYS = 0.6  # a way across the picture counts from this share of the way up or down it
@@ -32,11 +38,39 @@ class Stop(NamedTuple):
 
 def path(looker: Looker, visit: Visit, thing: str) -> Steps[list[Stop]]:
     """Where it began, and each place that is far from the one before."""
+    return _far_apart(*(yield from _stops(looker, visit, thing)))
+
+
+def _stops(looker: Looker, visit: Visit, thing: str) -> Steps[tuple[list[Stop], float]]:
+    """With the distance that counts as far."""
     if own := (yield from course_during(looker, visit, thing)):
-        stops, far = [Stop(each.keyframe, each.spot.centre) for each in own], FAR_BY_DETECTOR
-    else:
-        keyframes = looker.journal.between(visit.start, visit.end)
-        stops, far = (yield from _by_the_index(looker, keyframes, thing)), FAR_BY_INDEX
+        return [Stop(each.keyframe, each.spot.centre) for each in own], FAR_BY_DETECTOR
+    keyframes = looker.journal.between(visit.start, visit.end)
+    rough = yield from _by_the_index(looker, keyframes, thing)
+    if len(rough) < LEAST_FOLLOWED:
+        return rough, FAR_BY_INDEX
+    points, panned = yield from drift(keyframes, *_steadiest(rough))
+    fine = [Stop(*each) for each in points.items()]
+    if len(fine) == len(rough) and _far_apart(fine, FAR_BY_DETECTOR)[1:] and _agree(fine, rough):
+        return fine, FAR_BY_DETECTOR
+    is_only_panned = panned >= FAR_BY_DETECTOR / 2 and len(fine) > len(rough) / 2
+    return rough[: 1 if is_only_panned else None], FAR_BY_INDEX
+
+
+def _steadiest(stops: list[Stop]) -> Stop:
+    """The one nearest to the middle of them all, since the index's places scatter."""
+    middle = [statistics.median(stop.point[axis] for stop in stops) for axis in (0, 1)]
+    return min(stops, key=lambda stop: math.dist(stop.point, middle))
+
+
+def _agree(fine: list[Stop], rough: list[Stop]) -> bool:
+    """The corners may be those of a hand that passes, which the index doesn't follow."""
+    own, other = (torch.tensor([stop.point for stop in stops]) for stops in (fine, rough))
+    own, other = own - own.mean(0), other - other.mean(0)
+    return float((own * other).sum() / own.square().sum()) >= AGREED
+
+
+def _far_apart(stops: list[Stop], far: float) -> list[Stop]:
     kept = stops[:1]
     for stop in stops:
         kept += [stop] * (math.dist(stop.point, kept[-1].point) >= far)
@@ -76,18 +110,39 @@ def across(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
 
 
 def movements(looker: Looker, visits: Sequence[Visit], thing: str) -> Steps[list[Visit]]:
-    """The times within its visits at which the thing had got somewhere else."""
+    """The times within its visits at which the thing was on its way somewhere else."""
     found: list[Visit] = []
     for visit in visits:
-        for keyframe, _ in (yield from path(looker, visit, thing))[1:]:
-            if found and keyframe.start - found[-1].end <= BLINK_SECONDS:
-                found[-1] = found[-1]._replace(end=keyframe.start)
+        stops, far = yield from _stops(looker, visit, thing)
+        for left, (reached, _) in itertools.pairwise(_far_apart(stops, far)):
+            leg = [each for each in stops if left.keyframe.start < each.keyframe.start <= reached.start]
+            resting = (each.end for each, point in leg[:-1] if math.dist(point, left.point) < SET_OFF * far)
+            rested = max(resting, default=left.keyframe.end)
+            start = next(each.start for each, _ in leg if each.start > rested)
+            if found and rested - found[-1].end <= max(PAUSE_SECONDS, reached.start - rested):
+                found[-1] = found[-1]._replace(end=reached.start)
             else:
-                found.append(Visit(keyframe.start, keyframe.start, keyframe, visit.odds))
+                found.append(Visit(start, reached.start, reached, visit.odds))
     return found
 
 
+def is_ahead(looker: Looker, first: tuple[Visit, str], second: tuple[Visit, str]) -> Steps[bool | None]:
+    """Of two things, each with its visit, whether the second heads for the first. None if neither leads."""
+    ends = []
+    for visit, thing in (first, second):
+        own = yield from course_during(looker, visit, thing)
+        if not own or own[0].distance(own[-1]) < UNDER_WAY:
+            return None
+        ends.append(torch.tensor([own[0].spot.centre, own[-1].spot.centre]))
+    ways = [last - start for start, last in ends]
+    apart = ends[0].mean(0) - ends[1].mean(0)
+    is_followed, is_following = float(ways[1] @ apart) > 0, float(ways[0] @ apart) < 0
+    return None if is_followed == is_following else is_followed
+
+
 def course_during(looker: Looker, visit: Visit, thing: str) -> Steps[list[Place] | None]:
+    if visit.course:
+        return list(visit.course)
     keyframes = looker.journal.between(visit.start, visit.end)
     own = yield from course_of(looker, keyframes, visit.best, thing)
     for quarter in (1, 3):  # the detector loses a small thing now and then

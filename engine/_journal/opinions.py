@@ -63,7 +63,11 @@ def is_so(looker: Looker, keyframe: Keyframe, question: str) -> Steps[bool]:
 
 
 def is_borne_out(looker: Looker, keyframe: Keyframe, statement: str) -> Steps[bool]:
-    return (yield from _odds_of_yes(looker, keyframe, f"{statement.rstrip('.')}?")) >= BORNE_OUT
+    return (yield from odds_of_claim(looker, keyframe, statement)) >= BORNE_OUT
+
+
+def odds_of_claim(looker: Looker, keyframe: Keyframe, statement: str) -> Steps[float]:
+    return _odds_of_yes(looker, keyframe, f"{statement.rstrip('.')}?")
 
 
 def referees_answer(looker: Looker, keyframe: Keyframe, question: str) -> Steps[str | None]:

@@ -11,6 +11,7 @@ from longwatch.engine._base import Pixels, Zone
 
 SKETCH_EDGE, CELLS = 256, 32  # frames are compared at this size, in this many cells along an edge
 CHANGE_LEVELS = 10.0  # root mean square difference of a cell, out of 255
+CHANGED_PIXEL = 25.0  # out of 255, in any of its colours
 MAX_GAIN = 1.25  # a camera's exposure may move this much without anything having changed
 LEAST_RELIGHTING, MAX_RELIGHTING = 1.15, 2.2  # a greater change may show what couldn't be seen before
 GREY = 128
@@ -35,7 +36,7 @@ def covered(rgb: Pixels, zones: Sequence[Zone], spared: Zone) -> Pixels:
     return painted
 
 
-def _pixels_of(rgb: Pixels, zone: Zone) -> tuple[slice, slice]:
+def _pixels_of(rgb: Pixels | Sketch, zone: Zone) -> tuple[slice, slice]:
     (height, width, _), (left, top, right, bottom) = rgb.shape, zone
     rows = slice(int(top * height), math.ceil(bottom * height))
     return rows, slice(int(left * width), math.ceil(right * width))
@@ -49,8 +50,17 @@ def differs(sketch: Sketch, before: Sketch | None) -> bool:
     """By more than noise and exposure."""
     if before is None:
         return True
+    return _is_large(_difference(sketch, before))
+
+
+def changed_share(sketch: Sketch, usual: Sketch, zone: Zone) -> float:
+    """Of the pixels in that zone."""
+    return float((np.abs(_difference(sketch, usual)[_pixels_of(sketch, zone)]).max(2) > CHANGED_PIXEL).mean())
+
+
+def _difference(sketch: Sketch, before: Sketch) -> Sketch:
     gain = np.clip((before.mean() + 1) / (sketch.mean() + 1), 1 / MAX_GAIN, MAX_GAIN)
-    return _is_large(sketch * gain - before)
+    return np.asarray(sketch * gain - before, np.float32)
 
 
 def is_relit(jpeg: bytes, before: bytes) -> bool:

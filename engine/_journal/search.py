@@ -50,6 +50,7 @@ class Visit(NamedTuple):
     end: float
     best: Keyframe
     odds: float  # the check's, on the frame that it was found by
+    course: tuple[Place, ...] = ()  # of one that has been picked out from others
 
     @property
     def seconds(self) -> float:

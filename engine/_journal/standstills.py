@@ -8,7 +8,7 @@ from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.following import FOLLOWED, Place, places
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
-from longwatch.engine._journal.movement import course_during
+from longwatch.engine._journal.movement import course_during, movements
 from longwatch.engine._journal.search import BLINK_SECONDS, Visit
 from longwatch.engine._journal.traits import head_of
 
@@ -16,10 +16,10 @@ SWAY = 0.035  # of its length: how far the foot and the middle of its box may wa
 LEAST_SECONDS = 5.0
 
 
-def standstills(looker: Looker, visit: Visit, thing: str) -> Steps[list[Visit] | None]:
-    """Within one visit. None if it can't be followed."""
+def standstills(looker: Looker, visit: Visit, thing: str) -> Steps[list[Visit]]:
+    """Within one visit."""
     if not (own := (yield from course_during(looker, visit, thing))):
-        return None
+        return _between(visit, (yield from movements(looker, [visit], thing)))
     keyframes, found = looker.journal.between(visit.start, visit.end), list[Visit]()
     runs = _runs(own)
     for before, run, after in zip([None, *runs], runs, [*runs[1:], None], strict=False):
@@ -33,6 +33,12 @@ def standstills(looker: Looker, visit: Visit, thing: str) -> Steps[list[Visit] |
         else:
             found.append(Visit(start, end, run[len(run) // 2].keyframe, visit.odds))
     return found
+
+
+def _between(visit: Visit, moves: list[Visit]) -> list[Visit]:
+    times = [visit.start, *(time for each in moves for time in (each.start, each.end)), visit.end]
+    rests = (visit.within(start, end) for start, end in zip(times[::2], times[1::2], strict=True))
+    return [each for each in rests if each.seconds >= LEAST_SECONDS or not moves]
 
 
 def _runs(own: list[Place]) -> list[list[Place]]:

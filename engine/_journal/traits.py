@@ -54,6 +54,12 @@ _NO_ACTS = (
     "swing",
     "clothing",
 )
+_MISHAPS = {
+    **dict.fromkeys(("crash", "collision", "pileup"), ("a car crashing",)),
+    "accident": ("a car crashing", "a person falling"),
+    **dict.fromkeys(("fight", "brawl", "scuffle"), ("a person fighting",)),
+    "fall": ("a person falling",),
+}
 _HEAD = re.compile(rf"((?:(?:an?|the|{_SIZE}|light(?= {_SHADE})|{_SHADE}) )*+\S+.*?) {_REST}")
 _COMPANY = re.compile(rf"\b{_PERSON}.*\b(?:{_PERSON}|people|some(?:one|body)|other\b)")
 _COLOURED = re.compile(rf"\b({_SHADE})(?![ -]{_SHADE}) (.+)")
@@ -91,6 +97,12 @@ def act_question(thing: str) -> str | None:
         if is_a_verb and words[0] in ("a", "an") and words[at] not in _NO_ACTS:
             return f"is the {' '.join(words[1:])}?"
     return None
+
+
+def mishaps_in(thing: str) -> tuple[str, ...] | None:
+    """As acts. To the index, any road from above looks like "a crash"."""
+    noun = re.fullmatch(r"an? (?:\w+ )?(\w+)", thing)
+    return _MISHAPS.get(noun[1]) if noun else None
 
 
 def had_thing(thing: str) -> str | None:

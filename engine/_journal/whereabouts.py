@@ -22,6 +22,7 @@ _GROUNDS = {
 _GROUNDS |= {part: part for part in ("left", "right", "middle", "foreground", "background")}  # of the picture
 _ON_A_GROUND = re.compile(rf"(.+) [oi]n the (?:\w+ )?({'|'.join(_GROUNDS)})")
 SIDE, MIDDLE = 0.1, 0.25  # of the picture's width, from its centre; a box between them is in both
+CLEAR = 0.02  # of the same, from its centre to a box
 FRONT_SHARE, FRONT_FOOT = 0.55, 0.6  # of the largest box's area; of the picture's height
 PART_WEIGHT = 30.0  # from those to log-odds
 LEAD_WEIGHT = 150.0  # from a lead in the index's score to log-odds
@@ -61,5 +62,6 @@ def _depth_in(spot: Spot, part: str) -> float:
     offset = spot.centre[0] - 0.5
     largest = max(Spot(0, zone).area for zone in (spot.zone, *spot.neighbours))
     front = min(spot.area / largest - FRONT_SHARE, spot.foot[1] - FRONT_FOOT)
-    across = {"left": -offset - SIDE, "right": offset - SIDE, "middle": MIDDLE - abs(offset)}
+    side = min(SIDE, spot.width / 2 + CLEAR)  # a small thing may be wholly on one side
+    across = {"left": -offset - side, "right": offset - side, "middle": MIDDLE - abs(offset)}
     return {**across, "foreground": front, "background": -front}[part]

@@ -16,6 +16,7 @@ from longwatch.engine._wording.words import (
     INTERJECTION,
     PLACES,
     PRONOUNS,
+    is_alive,
     is_someone,
     rewritten,
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._base import PAIRS, singular, with_article
-from longwatch.engine._wording.directions import part_in
+from longwatch.engine._wording.directions import is_of_changing_place, part_in
 from longwatch.engine._wording.poses import held_pose, is_of_the_body
 from longwatch.engine._wording.subjects import MOVING, Subject, read_subject
 
@@ -53,6 +53,9 @@ _POSTURE_AS_A_PLACE = {
     "sitting": rf"(?:all |still )*in {_MINE} (?:seats?|chairs?)$",
     "standing": rf"(?:all |still )*on {_MINE} feet$",
 }
+_TO_A_GOAL = re.compile(
+    rf"\w+ (?:(?:down|up|over|back|right) )?(?:to|near|over|onto) (?:the|an?|its|{_MINE}) \w"
+)
 # A change is the start or the end of something that a picture shows.
 _AS_SEEN = (
     (r"\b(?:f[ae]ll(?:s|en|ing)? asleep|(?:go|goes|went) to sleep|(?:doze|nod)s? off)\b", "start sleeping"),
@@ -63,6 +66,14 @@ _AS_SEEN = (
     (rf"\b(?:(?:{_TAKE} off|remove[sd]?) ({_WORN})|{_TAKE} ({_WORN}) off\b)", r"stop wearing \1\2"),
     (r"^(?:get|gets|getting|got|ha[sd]|have) (?:into |in )?an? \w*fight\b.*", "fighting"),
     (r" at all$", ""),
+    (
+        r" (?:way|suddenly|right)(?= (?:over|back|up|down)\b)|(?: the)? (?:highest|lowest|widest|furthest)$",
+        "",
+    ),
+    (
+        r"^(?:go|goes|gone|went|turn\w*|c[oa]me|ben[dt]) (?:\w+ )?to (?=eat|drink|look|feed|pick|sleep|read)",
+        "",
+    ),
     (r"^(?:takes?|took) (?:a while|so long|ages|(?:his|her|their) time)\b.*", "stay"),
     (r"^(?:walk|r[au]n|ma[kd]e|making|go|went|dr[io]v)\w* (?:off|away|out) with\b", "carrying"),
     (r"^(hand|arm)s? (?:up|raised)$", r"raising their \1"),
@@ -124,6 +135,8 @@ def doing(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
 def _done(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
     phase, act = re.findall(r"^(?:(start|stop|not) )?(.+)", as_seen(words))[0]
     event = {"stop": "leave", "not": "away"}.get(phase, "")
+    if is_of_changing_place(act):
+        return Act(replace(subject, act=MOVING), event, is_plain=False)
     if pose := held_pose(act):
         return Act(replace(subject, act=pose), event)
     verb, *after = act.split()
@@ -145,9 +158,17 @@ def _done(subject: Subject, words: list[str], rest: list[str]) -> Act | None:
         ["turn", "around"],
         ["turn", "round"],
     ):
-        return Act(_posed(subject, [*words, *rest]), event)
+        return Act(_heading(_posed(subject, [*words, *rest]), subject, words), event)
     acting = _acting(subject, words)
     return Act(acting, event, is_plain=False) if acting else None
+
+
+def _heading(posed: Subject, subject: Subject, words: list[str]) -> Subject:
+    """With the goal of its going, if that is a thing and nothing else has been made of it."""
+    said = " ".join(words)
+    is_a_goal = posed == subject and _TO_A_GOAL.match(said) and not _WATCHED.search(said)
+    going = _acting(subject, words) if is_a_goal else None
+    return replace(posed, goal=going.act) if going else posed
 
 
 def _is_only_there(subject: Subject, act: list[str]) -> bool:
@@ -322,7 +343,8 @@ def _place(words: list[str]) -> str:
     """A thing that it is on or in. The place that the camera watches goes without saying."""
     if lawn := _ON_A_LAWN.search(" ".join(words)):
         return f"on the {lawn[1]}" + " in the foreground" * bool(re.search(r" near(er|est)? ", lawn[0]))
-    words = re.sub(r"\w+ 's ", "", " ".join(words)).split()  # "in the baby's room"
+    said = re.sub(r" (?:that|which) (?:is|'s|was) .*", "", " ".join(words))  # which is of another thing
+    words = re.sub(r"\w+ 's ", "", said).split()  # "in the baby's room"
     for at, word in enumerate(words[:-2]):
         if word == "on" and words[at + 1] in w.PRONOUNS and words[at + 2] in ("back", "side", "front"):
             return f"on their {words[at + 2]}"

@@ -77,6 +77,7 @@ def _answered(query: Query, answer: str) -> list[Subject]:
 def _thing_in(answer: str) -> str | None:
     """The first that it names, unless that is someone."""
     said = re.sub(r"\b(an?) \w+, \w+(?= \w)", r"\1", answer[:MAX_CHARACTERS].lower())  # "a small, shiny coin"
+    said = re.sub(r"^there are (?:some |several |many )?(?=\w+s\b)", "a ", said)
     words = words_of(_COLOURED.sub("", _A_PICTURE_OF.sub("", said)))
     named = (read_subject(words[at:])[0] for at, word in enumerate(words) if word in ("a", "an"))
     subject = next((each for each in named if not (each and _A_PLACE.search(each.noun))), None)

@@ -28,6 +28,7 @@ MAX_TURNS = 8
 _NEEDS_NO_CLOCK = w.word_set(
     "i we whole entire all then that now moment point video clip recording session far for started began"
 )
+_HOW_MANY = re.compile(r"(and )?how many\W*")
 _NOW = re.compile(r"^(?!.*\b(until|till|up to|by)\b).*\b(now|at the moment|currently)\W*$")
 
 
@@ -58,6 +59,8 @@ def _made_whole(message: str, chat: Chat) -> tuple[Query, str]:
 
     if not sentence.options and (composed := in_company(typed, read) or compared(typed, read)):
         return composed, typed
+    if _HOW_MANY.fullmatch(typed) and chat.previous.kind == "now" and chat.previous.text.startswith("what"):
+        typed = "how many of them are there"  # of what was answered, which the completer doesn't see
     whole = None if sentence.options else completed(typed, chat.before, chat.previous.is_past)
     if chat.previous.kind != "open" and (going_on := going_on_from(chat, typed)):
         return going_on, whole or chat.before

@@ -15,10 +15,19 @@ _DIRECTIONS = {
     "nearer": "(?:any )?(?:closer|nearer)(?! to)|towards? (?:the camera|me|us)",
     "farther": "away from (?:the camera|me|us)|further away",
 }
+_ELSEWHERE = re.compile(
+    r"(?:switch|chang|swap)\w* (?:perch|seat|chair|place|spot|side|lane|position)\w*$"
+    r"|(?:mov|fl[eyio]|hop|jump|go|went|walk)\w* (?:(?:over|across|back) )*(?:on)?to "
+    r"(?:the (?:other|opposite)|another|a different|a new) (?!room|person|m[ae]n|wom)"
+    r"|(?:(?:get|got|be|been) )?moved?(?: (?:about|around))?(?: from (?:where|its)\b.*)?$"
+    r"|(?:leav\w+|left) its (?:bed|basket|perch|nest|spot|place)$"
+)
 _PICTURE = r"(?: of the (?:picture|frame|image|screen|shot|view|video))?"
-_AS_THE_END = rf"(?: side)?{_PICTURE}(?: now)?\W*$"
+_OF_A_PLACE = r"(?: of the (?!head|face|body)\w+)?"
+_AS_THE_END = rf"(?: side)?{_OF_A_PLACE}(?: now)?\W*$"
 _SIDE = re.compile(
-    rf"\b(?:which|what) (?:side|half){_PICTURE} (?:is|was|are|were)\b|\bwhere in the (?:picture|frame|shot)\b"
+    rf"\b(?:which|what) (?:side|half){_OF_A_PLACE} (?:is|was|are|were)\b"
+    r"|\bwhere in the (?:picture|frame|shot)\b"
     rf"|\b(?:is|was|are|were)\b.* (?:left or (?:on )?(?:the )?right|right or (?:the )?left){_AS_THE_END}"
     rf"|^(?:is|was) (?:he|she|it|the [\w -]+?) (?:still )?on the (?:left|right){_AS_THE_END}"
 )
@@ -50,8 +59,8 @@ _PARTS = {
     "in the foreground": r"in the (?:front row|foreground)\b",
     "in the background": r"in the (?:back row|background)\b",
     **{
-        f"on the {side}": rf"(?:on|at|in|reach\w*) the {side}(?:[- ]hand)?(?: side| edge| half| aisle)?"
-        rf"{_WHOLE}{_ENDING}"
+        f"on the {side}": rf"(?:on|at|in|reach\w*|g[eo]ts? to) the (?:far )?{side}"
+        rf"(?:[- ]hand)?(?: side| edge| half| aisle)?{_WHOLE}{_ENDING}"
         for side in ("left", "right")
     },
 }
@@ -67,6 +76,10 @@ def direction_in(text: str) -> str | None:
     return next(
         (name for name, words in _DIRECTIONS.items() if re.search(rf"{_GOING}(?:{words})\b", text)), None
     )
+
+
+def is_of_changing_place(act: str) -> bool:
+    return bool(_ELSEWHERE.match(act))
 
 
 def part_in(said: str) -> str | None:
@@ -88,6 +101,9 @@ def closeness_in(said: str, doer: str) -> Literal["come", "leave", ""]:
 def without_its_side(text: str) -> tuple[str, str] | None:
     """Of "what is the man on the left holding": "what is the man holding", and "left"."""
     text = re.sub(r"^(who (?:is|was))(?: that)? (?=on|at)", r"\1 that person ", text)
+    text = re.sub(
+        r"\bthe one (?=on the (?:left|right) (?:\w+ )?(?:wear|got on|have on|hold))", "the person ", text
+    )
     if len(found := list(_PICKED.finditer(text))) != 1 or is_of_a_side(text) or direction_in(text):
         return None
     return _PICKED.sub(r"\1", text), found[0][2]

@@ -74,10 +74,17 @@ def _in_turn(chat: Chat, text: str) -> Query | None:
     """The question before, of the next visit or the other."""
     previous = chat.previous
     turn = next((turn for turn, pattern in _TURNS.items() if re.fullmatch(pattern, text)), None)
-    if turn is None or previous.kind not in _OF_ONE_VISIT or len(previous.subjects) != 1:
+    if turn is None or len(previous.subjects) != 1:
         return None
+    if turn == "other" and (side := previous.subjects[0].side):
+        opposite = replace(previous.subjects[0], side="right" if side == "left" else "left")
+        return replace(previous, subjects=(opposite,), is_reworded=True)
     earlier = next((each for each in chat.spoken_of if each.thing == previous.subjects[0].thing), None)
-    if earlier is None or (earlier.near is None and earlier.ordinal is None):
+    if (
+        previous.kind not in _OF_ONE_VISIT
+        or earlier is None
+        or (earlier.near is None and earlier.ordinal is None)
+    ):
         return None
     sort = PERSON if re.search(r"\b(person|visitor)\b", text) else previous.subjects[0]
     subject = replace(sort, turn=turn, sex="").in_turn_after(earlier)

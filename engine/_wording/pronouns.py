@@ -13,6 +13,7 @@ from longwatch.engine._wording.subjects import ANIMAL, PERSON, TWO_PEOPLE, Subje
 _ANYONE_ELSE = re.compile(r"\b(any|some)(one|body) else\b|\bother (people|person|visitor|customer)")
 _ANY_OF_THEM = re.compile(r"\b(any|one|either) of them\b")  # whoever that is, is then "he"
 _OF_THEM = re.compile(r"\bof them\b|\bthey (all|both)\b")
+_IN_VIEW = re.compile(r"\b(?:in (?:view|shot)|on (?:camera|screen)|visible|there)\b")
 _IN_ALL = re.compile(r"\b(total|altogether|overall|in all)\b")
 _ARE_BOTH_THERE = re.compile(r"(are|were) (they both|both of them) (still )?(t?here|in view)( now)?\W*$")
 _COLOUR_OF_THAT = re.compile(r"(colou?r (?:is|was)) that(?: one)?(?=\W*$)")
@@ -43,7 +44,7 @@ def with_subjects_explained(query: Query, previous: Query, spoken_of: list[Subje
     if _ARE_BOTH_THERE.match(text) and all(w.is_someone(each.noun) for each in spoken_of[:2]):
         return replace(query, subjects=(TWO_PEOPLE,), is_presence=query.kind in ("now", "at"))
     anchor = query.anchor and explained(
-        query.anchor, [*subjects[: query.anchor.noun.endswith(" one")], *spoken_of]
+        query.anchor, [*subjects[: query.anchor.noun.endswith(" one")], *spoken_of, *subjects]
     )
     if query.kind == "doings" and not subjects[0].noun:  # "it" is then the recording
         return replace(query, kind="recap", subjects=())
@@ -136,7 +137,10 @@ def _all_explained(query: Query, spoken_of: list[Subject]) -> tuple[Subject, ...
     is_ending |= query.kind == "when" and query.words[-1:] == ["time"]  # "When was the first time?"
     subjects: tuple[Subject, ...] = ()
     for each in query.subjects:
-        meant = explained(each, [*(replace(one, act="") for one in subjects), *spoken_of], is_ending)
+        named = [replace(one, act="") for one in subjects]
+        if each.noun in HE_OR_SHE:  # who isn't "the cones"
+            named = [one for one in named if plural(one.noun or "one").split()[-1] not in query.words]
+        meant = explained(each, [*named, *spoken_of], is_ending)
         if replace(meant, is_leaving=False) in (replace(one, is_leaving=False) for one in subjects) and (
             meant in subjects or "it" in query.words
         ):  # "Before or after it?" sets it against another
@@ -174,7 +178,7 @@ def _is_of_anyone_else(query: Query, spoken_of: list[Subject]) -> bool:
 
 def _of_the_same_absence(query: Query, previous: Query) -> Query:
     """As "For how long?" is, after "Was the room empty?" or "Did he leave?"."""
-    has_left = previous.kind == "ever" and previous.is_leaving
+    has_left = previous.kind == "ever" and previous.is_leaving and not _IN_VIEW.search(query.text)
     if has_left and query.kind != "duration":
         return replace(query, is_leaving=True)
     return replace(query, asks_if_empty=query.asks_if_empty or previous.asks_if_empty or has_left)

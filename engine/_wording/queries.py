@@ -7,6 +7,7 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.directions import direction_in, is_of_a_side
 from longwatch.engine._wording.frame_queries import is_yes_no, meanwhile, of_one_frame
+from longwatch.engine._wording.names import named
 from longwatch.engine._wording.order_queries import bounded, of_an_order
 from longwatch.engine._wording.query import Query
 from longwatch.engine._wording.roles import Role, is_everyone, of_anyone, role_of
@@ -23,6 +24,11 @@ _OF_ONE_FRAME = {**{past: frame for frame, past in OVER_TIME.items()}, "doings":
 _OF_TIME = w.word_set("long time gap seconds minutes hours soon how")
 _BESIDES_THE_ASKER = re.compile(r"\b(any|some)(one|body)\b.* (behind|beside|next to) me\b")
 _A_SECOND_ONE = re.compile(r"(is|was) there (ever )?a second person (with|there|in|at)\b(?! an? )")
+_A_ROAD = re.compile(
+    r"^(?!.*\b(?:people|pedestrians?|(?:no|any)(?:one|body))\b).*\b(?:road|junction|intersection)\b"
+)
+_ITS_FATE = re.compile(r"(?:so )?what(?: has)? happened (?:to|with) ((?:the|my|our)(?: [\w-]+){1,2})\W*")
+_TRAFFIC = Subject("a vehicle", "or a person")
 _A_SIDE = re.compile(r"(?:is|was) the (left|right)(?:[- ]hand)? \w+")
 _WHO_CAME = re.compile(r"(?<=\w) (?:who|that) (?:came|entered|arrived|walked in|(?:show|turn)ed up)\b")
 _OF_A_SIZE = re.compile(r"which (?:\w+ )?(?:is|are) (?:the )?longe(?:r|st)(?: ,|$)")
@@ -37,6 +43,8 @@ def query_of(parse: Parse, text: str, when: When | None) -> Query:
     query = Query("open", when=when or When(), text=text, is_reworded=when is not None)
     if when is None and (left := _LEFT_BEHIND.match(text)):
         return Query("now", text=f"what is {left[1]}", is_reworded=True)
+    if (fate := _ITS_FATE.fullmatch(text)) and (thing := named(fate[1].split())):
+        return replace(query, kind="doings", subjects=(thing,))
     if parse.kind == "open" and (doer := _timed_doer(text)):
         return replace(query, kind="unsure", subjects=(doer,))
     main = _apart_from_the_asker(role_of(parse, "a"), text)
@@ -45,6 +53,7 @@ def query_of(parse: Parse, text: str, when: When | None) -> Query:
     if main.event == "away" and not main.is_named:
         is_parking = re.search(rf"\b{w.PARKING}\b", text)
         main = main._replace(subject=Subject("a car")) if is_parking else of_anyone(main)
+        main = main._replace(subject=_TRAFFIC) if _A_ROAD.search(text) and not is_parking else main
         if side := _A_SIDE.match(text):
             main = main._replace(subject=main.subject.having(f"on the {side[1]}"))
     is_asked_outright = kind in ("ever", "is", "look") or (kind == "way" and is_yes_no(parse))

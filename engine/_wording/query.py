@@ -13,6 +13,9 @@ from longwatch.engine._wording.subjects import PERSON, TURNS, Subject
 
 _OF_A_SEX = re.compile(r"(?:is|was) (?!.*\b(?:or|not|with|to an?|near|beside|behind|of an?)\b).* (\w+)\W*")
 
+_PASSING = re.compile(
+    r"\b(?:pass\w*|past|through|(?:c[oa]me|go|gone|went|dr[io]v\w+) by)\b(?! \d| few| hour)"
+)
 _HOW_LONG_AGO = re.compile(
     r"\bhow (?:recently|(?:long|much time|many \w+s) "
     r"(?:ago|(?:ha(?:s|ve) (?:it been|passed) |is it )?since))\b"
@@ -161,6 +164,11 @@ class Query:
             self.text,
         )
         return bool(is_done and self.subjects and re.fullmatch(r"that is \w+", self.subjects[0].extra))
+
+    @property
+    def is_of_passing(self) -> bool:
+        """Which a parked car hasn't done."""
+        return self.kind in ("ever", "count", "when") and bool(_PASSING.search(self.text))
 
     @property
     def asks_for_a_side(self) -> bool:

@@ -30,7 +30,7 @@ _IN_VIEW_NOW = re.compile(
     r"|(?:(?:who|that) is )?presently|(?:who|that) is currently"
 )
 _STANDSTILL = re.compile(
-    r"\b(?:stop\w* (?:walking|moving|driving)|st(?:and|ood|ay)\w* still"
+    r"\b(?:stop\w* (?:walking|moving|driving)|(?:st(?:and|ood|ay)|s[ia]t|l(?:ie|ay)|ke(?:ep|pt))\w* still"
     r"|c[oa]me to a (?:stop|halt|standstill))\b"
 )
 _JUST_GONE = re.compile(

@@ -31,6 +31,7 @@ class Subject:
     is_only_an_it: bool = False  # it was named in an answer, claimed or denied, so "she" is someone earlier
     is_several: bool = field(default=False, compare=False)  # it was spoken of in the plural
     act: str = ""  # "eating", which a later "that" keeps and a later "he" doesn't
+    goal: str = field(default="", compare=False)  # "going to the bowl": a coming, unless it was there already
     side: str = ""  # "left" or "right", which picks it out from others in one frame
     is_gone: bool = False  # a visit that goes on isn't meant: "the man who just left"
     is_leaving: bool = False  # in an order, its going is meant and not its coming

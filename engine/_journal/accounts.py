@@ -1,0 +1,71 @@
+"""What goes on over some keyframes. The model tells each another way, so they are held against each other."""
+
+import re
+import statistics
+from collections.abc import Sequence
+
+from longwatch.engine._base import Steps
+from longwatch.engine._journal.captions import (
+    OF_THE_PHOTO,
+    doing_in,
+    invents_someone,
+    sentence_about,
+    things_in,
+    unseen_things,
+)
+from longwatch.engine._journal.keyframe import Keyframe
+from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.opinions import BORNE_OUT, odds_of_claim
+
+# In log-odds.
+THING_CREDIT = 1.0  # for each kind of thing that a sentence rightly names
+PLAINLY_DONE = 2.0  # an act that is told of only one frame
+_SAYS_NOTHING = frozenset(("standing", "wearing", "facing", "posing"))
+_SAYS_LITTLE = _SAYS_NOTHING | {"sitting", "looking"}
+
+
+def account(looker: Looker, keyframes: Sequence[Keyframe]) -> Steps[str | None]:
+    """Of a sentence about each, the one that the referee finds truest of all. None if it disputes them."""
+    sentences: dict[Keyframe, str] = {}
+    for keyframe in keyframes if looker.referee else ():
+        sentences[keyframe] = yield from sentence_about(looker, keyframe)
+    odds: dict[str, list[float]] = {}
+    for keyframe, said in sentences.items():
+        others = " ".join(other for each, other in sentences.items() if each is not keyframe)
+        if not said or OF_THE_PHOTO.search(said):  # a caption says as much
+            continue
+        if _verbs_in(said) - _SAYS_LITTLE - _verbs_in(others):  # an invention seldom recurs
+            continue
+        is_invented = yield from invents_someone(looker, keyframe, said)
+        if not (is_invented or (yield from unseen_things(looker, keyframe, said))):
+            odds[said] = []
+    for keyframe in keyframes:
+        for said, own in odds.items():
+            own.append((yield from odds_of_claim(looker, keyframe, said)))
+    means = {said: mean for said, own in odds.items() if (mean := statistics.mean(own)) >= BORNE_OUT}
+    best = max(means, key=lambda said: means[said] + THING_CREDIT * len(things_in(said)), default=None)
+    return best and f"{best[0].upper()}{best[1:]}."
+
+
+def further_act(looker: Looker, keyframes: Sequence[Keyframe], name: str, told: str) -> Steps[str | None]:
+    """Such as "speaking into a microphone", if `told` has left that out."""
+    done, heard = _verbs_in(told) - _SAYS_NOTHING, set[str]()
+    known = done | (_SAYS_LITTLE if done else _SAYS_NOTHING)
+    for keyframe in keyframes if looker.referee else ():
+        doing = yield from doing_in(looker, keyframe, name)
+        parts = re.split(r"(?<!ing) (?:and|while) (?=\w+ing\b)", doing)
+        act = next((part for part in parts if _verbs_in(part.partition(" ")[0]) - known), None)
+        if act is None or (yield from unseen_things(looker, keyframe, act)):
+            continue
+        verb = act.partition(" ")[0]
+        odds = yield from odds_of_claim(
+            looker, keyframe, f"The {name} {'are' if name == 'people' else 'is'} {act}"
+        )
+        if odds >= (BORNE_OUT if verb in heard else PLAINLY_DONE):
+            return act
+        heard.add(verb)
+    return None
+
+
+def _verbs_in(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\b\w{2,}ing\b", text))
