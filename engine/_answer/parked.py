@@ -1,7 +1,7 @@
 """Where cars are parked, a question about one's coming or passing means the others."""
 
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import BLINK_SECONDS, Looker, Traffic, Visit, is_a_vehicle, traffic
+from longwatch.engine._journal import BLINK_SECONDS, Looker, Traffic, Visit, is_a_vehicle, traffic_in
 from longwatch.engine._wording import Query, Subject
 
 LONG_SECONDS = 30.0  # a vehicle that is seen for less isn't parked, unless it is there from the start
@@ -21,7 +21,7 @@ def among_the_parked(
     first, found, tried = looker.journal.keyframes[0].start, list[Visit](), list[Traffic]()
     for visit in visits:
         is_long = visit.seconds >= LONG_SECONDS or visit.start <= first
-        own = (yield from traffic(looker, visit, subject.thing, since, until)) if is_long else None
+        own = (yield from traffic_in(looker, visit, subject.thing, since, until)) if is_long else None
         passings = own.passings if own else []
         has_come = visit.start > first and all(each.start > visit.start + BLINK_SECONDS for each in passings)
         found += [visit] * (own is None or has_come) + passings

@@ -51,6 +51,6 @@ from longwatch.engine._journal.search import (
 )
 from longwatch.engine._journal.spotting import LIKELY, spots
 from longwatch.engine._journal.standstills import standstills
-from longwatch.engine._journal.traffic import Traffic, traffic
+from longwatch.engine._journal.traffic import Traffic, traffic_in
 from longwatch.engine._journal.traits import OTHER_SEX, head_of, takes_reading
 from longwatch.engine._journal.whereabouts import whereabouts_in

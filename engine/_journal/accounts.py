@@ -20,6 +20,10 @@ from longwatch.engine._journal.opinions import BORNE_OUT, odds_of_claim
 # In log-odds.
 THING_CREDIT = 1.0  # for each kind of thing that a sentence rightly names
 PLAINLY_DONE = 2.0  # an act that is told of only one frame
+# At each verb that begins a clause. A bare verb shares the next one's object: "sorting and packing boxes".
+_AN_ACT = re.compile(
+    r"(?:^| and | while )(?=((\w{2,}ing)\b(?: and \w+ing)?.*?)(?: (?:and|while) \w+ing\b|$))"
+)
 _SAYS_NOTHING = frozenset(("standing", "wearing", "facing", "posing"))
 _SAYS_LITTLE = _SAYS_NOTHING | {"sitting", "looking"}
 
@@ -53,8 +57,7 @@ def further_act(looker: Looker, keyframes: Sequence[Keyframe], name: str, told: 
     known = done | (_SAYS_LITTLE if done else _SAYS_NOTHING)
     for keyframe in keyframes if looker.referee else ():
         doing = yield from doing_in(looker, keyframe, name)
-        parts = re.split(r"(?<!ing) (?:and|while) (?=\w+ing\b)", doing)
-        act = next((part for part in parts if _verbs_in(part.partition(" ")[0]) - known), None)
+        act = next((each[1] for each in _AN_ACT.finditer(doing) if each[2] not in known), None)
         if act is None or (yield from unseen_things(looker, keyframe, act)):
             continue
         verb = act.partition(" ")[0]

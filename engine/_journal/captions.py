@@ -108,10 +108,9 @@ def invents_someone(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool
     animal = next(filter(is_an_animal, re.findall(r"\w+", SURROUNDING.sub("", text))), None)
     if animal is None or (yield from check(looker, keyframe, with_article(singular(animal)))) > 0:
         return False
-    for each in looker.journal.between(keyframe.start - 1, keyframe.start) or [
-        keyframe
-    ]:  # it may be too near now
-        if (yield from spots(looker.journal.index, each, kind_of("an animal"), UNSEEN)) != []:
+    lately = looker.journal.between(keyframe.start - MOMENT_SECONDS, keyframe.start)
+    for each in (keyframe, *reversed(lately)):  # it may be too near by now
+        if (yield from spots(looker.journal.index, each, kind_of(animal), UNSEEN)) != []:
             return False
     return True
 

@@ -17,7 +17,8 @@ WIDTH = 480  # pixels, at which pictures are compared
 MAX_CORNERS, LEAST_CORNERS, CORNER_GAP = 400, 8, 6  # the gap is in pixels
 # Shares of the picture's width.
 SLIP, STIR, RADIUS = 0.002, 0.003, 0.13  # a corner's error there and back; a step that counts; a thing's size
-STIRRED = 0.35  # of the corners around a thing
+ALL_OVER = 0.5
+STIRRED = 0.25  # of the corners around a thing
 MAX_KEYFRAMES = 600  # to either side; each takes some milliseconds
 
 Point = tuple[float, float]  # from the picture's top left corner, from 0 to 1
@@ -79,14 +80,12 @@ def _step(before: Keyframe, after: Keyframe) -> _Step | None:
 
 
 def _camera(corners: Points, there: Points) -> NDArray[np.float64]:
-    """On a bare table, most corners may be the thing's own. So some that stay put prove a still camera."""
-    is_still = np.linalg.norm(there - corners, axis=1) < STIR / 2
-    fitted = (
-        None
-        if is_still.mean() > STIRRED / 2
-        else cv2.estimateAffinePartial2D(corners, there, ransacReprojThreshold=STIR)[0]
-    )
-    return np.eye(2, 3) if fitted is None else np.asarray(fitted, np.float64)
+    """On a bare table most corners are the thing's own, so those that move as one must lie all over."""
+    if (np.linalg.norm(there - corners, axis=1) < STIR / 2).mean() <= STIRRED / 2:
+        fitted, is_fitting = cv2.estimateAffinePartial2D(corners, there, ransacReprojThreshold=STIR)
+        if fitted is not None and np.ptp(corners[is_fitting[:, 0] > 0, 0]) >= ALL_OVER:
+            return np.asarray(fitted, np.float64)
+    return np.eye(2, 3)
 
 
 def _mapped(affine: NDArray[np.float64], points: NDArray[np.floating]) -> Points:

@@ -51,7 +51,8 @@ def _stops(looker: Looker, visit: Visit, thing: str) -> Steps[tuple[list[Stop], 
         return rough, FAR_BY_INDEX
     points, panned = yield from drift(keyframes, *_steadiest(rough))
     fine = [Stop(*each) for each in points.items()]
-    if len(fine) == len(rough) and _far_apart(fine, FAR_BY_DETECTOR)[1:] and _agree(fine, rough):
+    sees_more = len(_far_apart(fine, FAR_BY_DETECTOR)) >= max(2, len(_far_apart(rough, FAR_BY_INDEX)))
+    if len(fine) == len(rough) and sees_more and _agree(fine, rough):
         return fine, FAR_BY_DETECTOR
     is_only_panned = panned >= FAR_BY_DETECTOR / 2 and len(fine) > len(rough) / 2
     return rough[: 1 if is_only_panned else None], FAR_BY_INDEX

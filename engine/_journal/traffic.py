@@ -33,7 +33,7 @@ class Traffic(NamedTuple):
     is_sampled: bool  # there was too much to look at, so some may be missing
 
 
-def traffic(looker: Looker, visit: Visit, thing: str, since: float, until: float) -> Steps[Traffic | None]:
+def traffic_in(looker: Looker, visit: Visit, thing: str, since: float, until: float) -> Steps[Traffic | None]:
     """In the part of the visit that lies in this period. None unless something is parked there."""
     journal, kind = looker.journal, kind_of(thing)
     if kind is None or not (yield from _has_parked(looker, _samples(journal, visit.start, visit.end), kind)):

@@ -118,7 +118,7 @@ from support.staged import SCRIPT, THINGS, chat, watched
         (["Was anyone there at 0:48?", "and 5 seconds later?"], "Yes, I saw someone at 0:53."),
         (
             ["Did a man come?", "Was he before or after the van?"],
-            "The man came first, at 0:23, and the van at 1:04.",
+            "Before. The man came first, at 0:23, and the van at 1:04.",
         ),
         (["How many vans came?"], "Just one, from 1:04 to 1:06."),
         (

@@ -229,3 +229,37 @@ def test_an_animal_too_near_to_be_known_is_the_one_just_seen(showing, monkeypatc
     monkeypatch.setattr(Looker, "phrase", lambda *_: at_once("a horse's face"))
     monkeypatch.setattr("longwatch.engine._journal.captions.check", lambda *_: at_once(-2.0))
     assert finish(caption(looker, keyframe)) == named
+
+
+@pytest.mark.parametrize(
+    ("zone", "referees_odds", "is_believed"),
+    [
+        ((0.3, 0.2, 0.7, 0.8), -2, False),
+        ((0.3, 0.2, 0.7, 0.8), 2, True),
+        (LEFT, -2, True),
+        ((0, 0, 0.4, 1), -2, True),
+    ],
+)
+def test_a_large_figure_that_both_models_deny_is_no_person(
+    showing, monkeypatch, zone, referees_odds, is_believed
+):
+    looker, keyframe = showing(("a person", 0.99, zone))
+    looker.referee = object()
+    monkeypatch.setattr(detectors_say, "referees_odds", lambda *_: at_once(referees_odds))
+    assert (finish(detectors_say.detectors_say(looker, keyframe, "a person", -3)) > 3) == is_believed
+
+
+@pytest.mark.parametrize(("boxes", "told"), [([], "Tall grass."), ([("a bird", 0.4, LEFT)], "A brown bird.")])
+def test_an_animal_that_nothing_else_sees_is_left_out_of_a_caption(showing, monkeypatch, boxes, told):
+    looker, keyframe = showing(*boxes)
+    said = {"A photo of": "a brown bird", "The background is": "tall grass"}
+    monkeypatch.setattr(Looker, "phrase", lambda *asked: at_once(said[asked[-1]]))
+    monkeypatch.setattr("longwatch.engine._journal.captions.check", lambda *_: at_once(-1.0))
+    assert finish(caption(looker, keyframe)) == told
+
+
+@pytest.mark.parametrize("is_done", [False, True])
+def test_a_crash_is_judged_as_an_act(showing, monkeypatch, is_done):
+    odds = {"a car crashing": 2.0 if is_done else -2.0, "a crash": 3.0}
+    monkeypatch.setattr(checking, "_judge", lambda _, keyframe, thing: at_once(odds[thing]))
+    assert (finish(check(*showing(), "a crash")) > 0) == is_done

@@ -113,7 +113,7 @@ def test_one_who_walks_out_is_not_whoever_comes_in_there_next(watching, monkeypa
 def test_a_recap_tells_who_came_and_went_while_another_stayed(watching, monkeypatch):
     monkeypatch.setattr("longwatch.engine._answer.recap.happenings_between", lambda *_: at_once([]))
     monkeypatch.setattr("longwatch.engine._answer.shared_stays.portrait", lambda *_: at_once("A man."))
-    monkeypatch.setattr("longwatch.engine._answer.shared_stays.caption", lambda *_: at_once("A shop."))
+    monkeypatch.setattr("longwatch.engine._answer.shared_stays.opening", lambda *_: at_once("A shop."))
     monkeypatch.setattr("longwatch.engine._answer.shared_stays.tell_movers", lambda *_: at_once(None))
     stream = watching(30, red=walking(0, 29, 0.05, 0.1), green=walking(8, 20, 0.8, 0.6))
     assert stream.ask("What happened?").text.splitlines() == [
@@ -275,3 +275,16 @@ def test_one_who_has_a_look_alike_is_not_followed_in_a_crowd(watching, monkeypat
     stream = watching(12, red=walking(0, 11, 0.3, 0.5), green=walking(0, 11, 0.05, 0.05))
     monkeypatch.setattr(following.Place, "likeness", lambda *_: 0.9)
     assert course_in_the_crowd(stream, monkeypatch, "red") is None
+
+
+def test_of_two_who_were_there_from_the_start_the_one_in_front_is_first(watching, monkeypatch):
+    def by_side(looker, keyframe, thing):
+        found = yield from spots(looker.journal.index, keyframe, kind_of("a person"))
+        return sorted(found, key=lambda spot: spot.centre[0])[thing == "a woman"]
+
+    monkeypatch.setattr(following, "spot_of", by_side)
+    question = "Who crossed first, the man or the woman?"
+    together = watching(12, red=walking(0, 11, 0.05, 0.5), green=walking(0, 11, 0.35, 0.8))
+    assert together.ask(question).text == "The woman was ahead of the man."
+    apart = watching(12, red=walking(0, 11, 0.35, 0.05), green=walking(0, 11, 0.5, 0.85))
+    assert apart.ask(question).text == "They were already there when the picture begins, at 0:00."

@@ -222,3 +222,17 @@ def test_what_is_sought_is_what_is_meant(turns, things):
 )
 def test_a_time_is_read_from_around_the_question(message, when):
     assert understand(message, [], Clock(0, 600)).when == when
+
+
+def test_the_other_one_is_on_the_other_side():
+    first = ("What is the man on the left wearing?", "A coat.")
+    assert understand("And the other one?", [first], Clock(0, 600)).subjects[0].side == "right"
+
+
+def test_a_bare_how_many_is_of_what_was_answered():
+    assert read(("What's on the shelf?", "A vase is on the shelf."), "how many?")[:2] == ("now", ["a vase"])
+
+
+def test_the_whole_of_his_doings_is_not_the_act_that_was_denied():
+    denied = ("Did he fall over?", "No. I saw no man falling over.")
+    assert read(denied, "Tell me what he did from start to finish.")[:2] == ("doings", ["a man"])
