@@ -24,6 +24,7 @@ from longwatch.engine._journal import (
     kind_of,
     movements,
     spots,
+    standout,
     standstills,
     whereabouts_in,
 )
@@ -104,6 +105,8 @@ class Finder:
             return (yield from self.visits(replace(subject, act=subject.goal, goal=""), limit))
         if self._query.kind in TIMED and self._is_all_along(visits):
             visits = (yield from self._when_plainer(subject, visits[0], limit)) or visits
+        if subject.act and (standing_out := (yield from self._by_comparing(subject, visits))):
+            return standing_out
         # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
         is_granted = self._query.kind != "ever" and DESCRIBED_PERSON.match(subject.thing)
         if not visits and (is_granted or self._query.kind == "detail"):
@@ -130,6 +133,17 @@ class Finder:
         if weakest >= min(SURE_ODDS, visit.odds - STEP):
             return []
         return (yield from _meant(self.search(subject, (weakest + visit.odds) / 2), subject, limit))
+
+    def _by_comparing(self, subject: Subject, visits: list[Visit]) -> Steps[list[Visit]]:
+        """For an act that the question takes for granted, if it wasn't found, or seems never to stop."""
+        is_granted = self._query.kind in (*TIMED, "count") and not whereabouts_in(subject.thing)
+        if not is_granted or (visits and not self._is_all_along(visits)):
+            return []
+        stays = yield from self.search(Subject(subject.noun)).visits()
+        sought = self._looker.journal.between(*self._query.when)
+        own = [each for each in sought if any(stay.start <= each.start <= stay.end for stay in stays)]
+        found = yield from standout(self._looker, own, subject.thing)
+        return subject.among([found] if found else [])
 
     def _by_close_ups(self, subject: Subject) -> Steps[list[Visit]]:
         """The check gives up on the looks of someone small before it enlarges them."""

@@ -50,6 +50,7 @@ from longwatch.engine._journal.search import (
     Visit,
 )
 from longwatch.engine._journal.spotting import LIKELY, spots
+from longwatch.engine._journal.standouts import standout
 from longwatch.engine._journal.standstills import standstills
 from longwatch.engine._journal.traffic import Traffic, traffic_in
 from longwatch.engine._journal.traits import OTHER_SEX, head_of, takes_reading
