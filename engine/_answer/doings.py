@@ -2,13 +2,11 @@
 
 from longwatch.engine._answer.recap import recap
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
-from longwatch.engine._answer.stretches import opening, spread, tell_its_moves
+from longwatch.engine._answer.stretches import LOOKS, opening, spread, tell_its_moves
 from longwatch.engine._answer.visits import describe
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import Keyframe, Visit, activity, further_act, most_different, number_of
 from longwatch.engine._wording import PERSON, Subject, is_alive, is_someone
-
-LOOKS = 3  # frames of a lone stay
 
 
 def doings(reply: Reply) -> Steps[None]:
@@ -61,7 +59,7 @@ def _of_one_stay(reply: Reply, visit: Visit, subject: Subject) -> Steps[None]:
     name = Subject(subject.noun).bare
     if act := (yield from further_act(reply.looker, seen, name, reply.said)):
         reply.remark(f" The {name} is also {act}.")
-    yield from tell_its_moves(reply, visit.best, Subject(subject.noun))
+    yield from tell_its_moves(reply, visit.best, Subject(subject.noun, subject.extra))
 
 
 def _activities(reply: Reply, moments: list[Keyframe], subject: Subject) -> Steps[bool]:

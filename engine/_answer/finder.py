@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from longwatch.engine._answer.parked import among_the_parked
+from longwatch.engine._answer.parked import among_the_parked, may_have_passed
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     BLINK_SECONDS,
@@ -16,6 +16,7 @@ from longwatch.engine._journal import (
     ActSearch,
     Looker,
     Search,
+    Traffic,
     Visit,
     check,
     close_spells,
@@ -32,7 +33,7 @@ from longwatch.engine._wording import ANIMAL, CLOSE, MOVING, PERSON, STILL, Quer
 
 MAX_TOLD_APART = 8  # visits; each takes a few detections
 MAX_ENLARGED = 2  # visits
-PLAINLY_THE_OTHER, STEP = 1.5, 2.0  # log-odds
+PLAINLY_THE_OTHER, FAR_WEAKER = 1.5, 2.0  # log-odds
 TIMED = ("when", "duration", "compare", "interval")
 
 
@@ -40,11 +41,15 @@ class Finder:
     def __init__(self, looker: Looker, query: Query) -> None:
         self._looker, self._query = looker, query
         self._searches: dict[tuple[Subject, float], Search] = {}
-        self.has_parked = self._is_sampled = False  # of vehicles, that were then told from the passing ones
+        self._traffic: dict[Subject, Traffic | None] = {}
+
+    @property
+    def is_sampled(self) -> bool:
+        return any(each.is_sampled for each in self._traffic.values() if each)
 
     @property
     def is_cut_short(self) -> bool:
-        return self._is_sampled or any(search.is_cut_short for search in self._searches.values())
+        return self.is_sampled or any(search.is_cut_short for search in self._searches.values())
 
     def search(self, subject: Subject, least_odds: float = 0) -> Search:
         """A later call for the same subject goes on with the same search."""
@@ -84,7 +89,7 @@ class Finder:
         """With a visit for each of those who were there together."""
         stays: list[Visit] = []
         for visit in visits:
-            is_wanted = len(visits) <= MAX_TOLD_APART and len(stays) < enough and not self.has_parked
+            is_wanted = len(visits) <= MAX_TOLD_APART and len(stays) < enough and not self.has_parked(subject)
             stays += (yield from individuals(self._looker, visit, subject.thing)) if is_wanted else [visit]
         return stays
 
@@ -97,10 +102,9 @@ class Finder:
                 replace(subject, act="", ordinal=None, near=None), subject.act
             )
             return subject.among(found)
-        visits = yield from _meant(self.search(subject), subject, limit)
-        if passed := (yield from among_the_parked(self._looker, self._query, subject, visits)):
-            self.has_parked, self._is_sampled = True, passed.is_sampled
+        if may_have_passed(self._query, subject) and (passed := (yield from self._passing(subject))):
             return passed.passings
+        visits = yield from _meant(self.search(subject), subject, limit)
         if subject.goal and self._is_all_along(visits):  # so its coming isn't meant
             return (yield from self.visits(replace(subject, act=subject.goal, goal=""), limit))
         if self._query.kind in TIMED and self._is_all_along(visits):
@@ -118,6 +122,16 @@ class Finder:
             return (yield from self._by_close_ups(subject))
         return visits
 
+    def has_parked(self, subject: Subject) -> bool:
+        """Whether some of its kind were parked, and only the passing ones were taken."""
+        return any(passed and each.thing == subject.thing for each, passed in self._traffic.items())
+
+    def _passing(self, subject: Subject) -> Steps[Traffic | None]:
+        if subject not in self._traffic:
+            visits = yield from _meant(self.search(subject), replace(subject, ordinal=None), math.inf)
+            self._traffic[subject] = yield from among_the_parked(self._looker, self._query, subject, visits)
+        return self._traffic[subject]
+
     def _is_all_along(self, visits: list[Visit]) -> bool:
         keyframes = self._looker.journal.keyframes
         return [each[:2] for each in visits] == [(keyframes[0].start, keyframes[-1].end)]
@@ -130,18 +144,18 @@ class Finder:
         weakest = math.inf
         for each in (keyframes[0], keyframes[-1]):
             weakest = min(weakest, (yield from check(self._looker, each, subject.thing)))
-        if weakest >= min(SURE_ODDS, visit.odds - STEP):
+        if weakest >= min(SURE_ODDS, visit.odds - FAR_WEAKER):
             return []
         return (yield from _meant(self.search(subject, (weakest + visit.odds) / 2), subject, limit))
 
     def _by_comparing(self, subject: Subject, visits: list[Visit]) -> Steps[list[Visit]]:
         """For an act that the question takes for granted, if it wasn't found, or seems never to stop."""
-        is_granted = self._query.kind in (*TIMED, "count") and not whereabouts_in(subject.thing)
-        if not is_granted or (visits and not self._is_all_along(visits)):
+        query, sought = self._query, self._looker.journal.between(*self._query.when)
+        is_granted = query.kind in TIMED and not whereabouts_in(subject.thing)
+        if not (is_granted and self._looker.referee) or (visits and not self._is_all_along(visits)):
             return []
-        stays = yield from self.search(Subject(subject.noun)).visits()
-        sought = self._looker.journal.between(*self._query.when)
-        own = [each for each in sought if any(stay.start <= each.start <= stay.end for stay in stays)]
+        stays = yield from self.search(Subject(subject.noun)).visits(limit=2)
+        own = [each for each in sought if len(stays) == 1 and stays[0].start <= each.start <= stays[0].end]
         found = yield from standout(self._looker, own, subject.thing)
         return subject.among([found] if found else [])
 

@@ -7,6 +7,7 @@ import re
 from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
 from longwatch.engine._answer.shared_stays import recap_shared, shared_visit
 from longwatch.engine._answer.stretches import (
+    LOOKS,
     OF_CLOTHES,
     acts,
     is_much_the_same,
@@ -32,7 +33,7 @@ from longwatch.engine._journal import (
 from longwatch.engine._wording import PERSON
 
 FEW_EVENTS = 2  # then each is told in its parts
-LOOKS = {1: 3, 2: 3, 3: 2, 4: 2}  # frames for each line, by the number of lines; more get only a caption
+FEW_LINES = 4  # then each also says what is being done
 
 
 def recap(reply: Reply) -> Steps[None]:
@@ -61,7 +62,7 @@ def _of_events(
         return "" if is_a_part and is_much_the_same(told, before) else told
 
     def sequel(keyframe: Keyframe) -> Steps[None]:
-        if len(entries) in LOOKS:
+        if len(entries) <= FEW_LINES:
             looked_at = seen[keyframe] if len(entries) <= FEW_EVENTS else [keyframe]
             reply.remark((yield from acts(reply, looked_at, reply.said.rpartition("\n")[2])))
         yield from tell_the_unnamed(reply, seen[keyframe], "saw")
@@ -84,7 +85,9 @@ def _seen_in_each(
     seen, following = {}, [*(start for start, _ in entries[1:]), math.inf]
     for (start, shown_by), until in zip(entries, following, strict=False):
         own = [each for each in reply.keyframes if start < each.start < min(until, ends.get(shown_by, until))]
-        seen[shown_by] = spread(shown_by, own, LOOKS.get(len(entries), 1))
+        seen[shown_by] = spread(
+            shown_by, own, LOOKS if len(entries) <= FEW_EVENTS else 1 + (len(entries) <= FEW_LINES)
+        )
     return seen
 
 

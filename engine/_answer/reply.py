@@ -71,12 +71,14 @@ class Reply:
         return visits
 
     def not_seen(self, subject: Subject, lead: str = "") -> None:
-        subject = replace(subject, act="passing") if self.finder.has_parked else subject
+        if self.finder.has_parked(subject):
+            subject = replace(subject, act="passing")
         self.write(lead + self.say.not_seen(subject, self.query.when) + self.blind_spots())
 
     def blind_spots(self) -> str:
         since, until = self.query.when
-        return self.say.blind_spots(self.journal.gaps(since, min(until, self.clock.now)))
+        sampled = " There was too much traffic for me to look at it all." * self.finder.is_sampled
+        return sampled + self.say.blind_spots(self.journal.gaps(since, min(until, self.clock.now)))
 
     def captions(
         self,

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
-from longwatch.engine._answer.stretches import acts, opening, spread, tell_movers
+from longwatch.engine._answer.stretches import LOOKS, acts, opening, spread, tell_movers
 from longwatch.engine._answer.view import tell_the_unnamed
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
@@ -19,7 +19,6 @@ from longwatch.engine._journal import (
 from longwatch.engine._wording import PERSON
 
 SAME_EVENT_SECONDS = 5.0
-LOOKS = 4  # frames, from which the opening line is made
 
 
 class _Line(NamedTuple):
@@ -43,7 +42,9 @@ def recap_shared(reply: Reply, visit: Visit, events: list[Entry]) -> Steps[None]
     first = max(reply.keyframes[0].start, reply.query.when.since)
     last = min(reply.keyframes[-1].end, reply.query.when.until)
     reply.cite([start := reply.journal.nearest(min(first + BLINK_SECONDS, last))])
-    seen = spread(start, [each for each in reply.keyframes if visit.start <= each.start <= visit.end], LOOKS)
+    seen = spread(
+        start, [each for each in reply.keyframes if visit.start <= each.start <= visit.end], LOOKS + 1
+    )
     reply.write(f"- {reply.clock.say(first)}: {(yield from opening(reply, seen))}")
     reply.remark((yield from acts(reply, seen, reply.said)))
     yield from tell_the_unnamed(reply, seen, "saw")

@@ -19,13 +19,16 @@ from longwatch.engine._journal import (
     is_an_animal,
     kind_of,
     movements,
+    movers_in,
     path,
+    said_of,
     spots,
 )
 from longwatch.engine._wording import PERSON, Subject
 
 OF_CLOTHES = re.compile(r"^An? \w+ wearing [^.]*")
 MAX_DOERS = 2
+LOOKS = 3  # frames of a stretch that is told in full
 _NO_NEWS = frozenset(("the", "with", "and", "are", "scene", "view", "background", "front"))
 _ONE_DOING = re.compile(r"An? (?:wo)?(?:man|person)\b.*? is (?!standing|wearing)(.+)")
 
@@ -54,7 +57,7 @@ def is_much_the_same(told: str, before: str) -> bool:
 
 def acts(reply: Reply, keyframes: Sequence[Keyframe], told: str) -> Steps[str]:
     """A sentence for each of those whom `told` names, if they do more than it says."""
-    doers = [word for word in re.findall(r"\w+", told) if is_an_animal(word) and not word.endswith("s")]
+    doers = [word for word in movers_in(told) if is_an_animal(word) and not word.endswith("s")]
     if someone := re.search(r"\b(?:(?:wo)?m[ae]n|person|people)\b", told):
         doers.insert(0, {"men": "man", "women": "woman"}.get(someone[0], someone[0]))
     if (
@@ -63,16 +66,16 @@ def acts(reply: Reply, keyframes: Sequence[Keyframe], told: str) -> Steps[str]:
     ):
         doers.insert(1, "people")
     said = ""
-    for doer in list(dict.fromkeys(doers))[:MAX_DOERS]:
+    for doer in list(dict.fromkeys(doers))[: MAX_DOERS * (not reply.draft.is_full)]:
         if act := (yield from further_act(reply.looker, keyframes, doer, told + said)):
-            article = "The" if doer == "people" or re.search(rf"\b{doer}\b", told) else "One"
-            said += f" {article} {doer} {'are' if doer == 'people' else 'is'} {act}."
+            is_one_of_two = doer != "people" and not re.search(rf"\b{doer}\b", told)
+            said += f" {said_of(doer, act).replace('The', 'One', is_one_of_two)}."
     return said
 
 
 def tell_movers(reply: Reply, keyframes: Sequence[Keyframe]) -> Steps[None]:
     """A sentence for each thing that is the only one of its kind, and went somewhere."""
-    for thing in MOVERS:
+    for thing in () if reply.draft.is_full else MOVERS:
         for keyframe in keyframes:
             found = (yield from spots(reply.journal.index, keyframe, kind_of(thing))) or []
             if len(found) == 1 and (yield from check(reply.looker, keyframe, thing)) > 0:
@@ -86,8 +89,9 @@ def tell_its_moves(reply: Reply, keyframe: Keyframe, subject: Subject) -> Steps[
         visit = whole.within(*reply.query.when)
         if len(stops := (yield from path(reply.looker, visit, subject.thing))) < 2:
             continue
-        is_named = re.search(rf"\b{subject.bare}\b" + r"|man\b" * (subject == PERSON), reply.said)
-        name = f"{'The' if is_named else 'A'} {subject.bare}"
+        noun = Subject(subject.noun).bare
+        is_named = re.search(rf"\b{re.escape(noun)}\b" + r"|man\b" * (subject == PERSON), reply.said)
+        name = f"{'The' if is_named else 'A'} {noun}"
         has_turned = len({heading(*pair) for pair in itertools.pairwise(stops)}) > 1
         if has_turned and (moves := (yield from movements(reply.looker, [visit], subject.thing)))[1:]:
             times = listed([reply.clock.say(each.start) for each in moves])

@@ -42,7 +42,7 @@ def tell_the_unnamed(reply: Reply, keyframes: Sequence[Keyframe], verb: str) -> 
     words = [DETECTED_AS.get(word, word) for word in words_of(reply.said.lower())]
     named = {kind.number for word in (*words, PERSON.bare) if (kind := kind_of(word))}
     others = []
-    for keyframe, thing in itertools.product(keyframes, MOVERS):
+    for keyframe, thing in itertools.product(() if reply.draft.is_full else keyframes, MOVERS):
         kind = kind_of(thing)
         if (
             kind is None

@@ -32,10 +32,7 @@ def count(reply: Reply) -> Steps[None]:
     if reply.has_form:
         reply.choose(lambda option: abs(option_number(option) - total))
     elif numbers:
-        told = reply.say.individuals(counted, numbers, query.is_leaving)
-        reply.write(
-            verdict + told + " There may have been more." * reply.finder.is_cut_short + reply.blind_spots()
-        )
+        reply.write(verdict + reply.say.individuals(counted, numbers, query.is_leaving) + reply.blind_spots())
     elif counted:
         told = reply.say.count(counted, query.is_leaving, reply.finder.is_cut_short)
         reply.write(verdict + told + reply.blind_spots())
@@ -97,7 +94,7 @@ def _tally(reply: Reply, subject: Subject) -> Steps[_Tally]:
     numbers = [1] * len(counted)
     for at, visit in enumerate(counted):
         if (
-            visit in visits and len(counted) <= MAX_LISTED and not reply.finder.has_parked
+            visit in visits and len(counted) <= MAX_LISTED and not reply.finder.has_parked(subject)
         ):  # and so not told apart
             numbers[at] = (yield from _together(reply, visit.best, subject)) or 1
     if len(counted) == 1 and counted == visits and is_someone(subject.noun) and subject.thing != PERSON.thing:

@@ -8,12 +8,13 @@ from longwatch.engine._journal.captions import (
     caption,
     invents_someone,
     portrait,
+    said_of,
     without_brands,
 )
 from longwatch.engine._journal.checking import check, is_plain_in
 from longwatch.engine._journal.close_ups import close_up_of, is_half_hidden, on_one_side
 from longwatch.engine._journal.counting import number_like, number_of
-from longwatch.engine._journal.detectable import is_a_vehicle, is_an_animal, kind_of
+from longwatch.engine._journal.detectable import is_a_vehicle, is_an_animal, kind_of, movers_in
 from longwatch.engine._journal.events import (
     Happening,
     caption_ahead,

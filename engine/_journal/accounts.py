@@ -9,10 +9,11 @@ from longwatch.engine._journal.captions import (
     OF_THE_PHOTO,
     doing_in,
     invents_someone,
+    names_the_unseen,
+    said_of,
     sentence_about,
-    things_in,
-    unseen_things,
 )
+from longwatch.engine._journal.detectable import movers_in
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import BORNE_OUT, odds_of_claim
@@ -41,13 +42,13 @@ def account(looker: Looker, keyframes: Sequence[Keyframe]) -> Steps[str | None]:
         if _verbs_in(said) - _SAYS_LITTLE - _verbs_in(others):  # an invention seldom recurs
             continue
         is_invented = yield from invents_someone(looker, keyframe, said)
-        if not (is_invented or (yield from unseen_things(looker, keyframe, said))):
+        if not (is_invented or (yield from names_the_unseen(looker, keyframe, said))):
             odds[said] = []
     for keyframe in keyframes:
         for said, own in odds.items():
             own.append((yield from odds_of_claim(looker, keyframe, said)))
     means = {said: mean for said, own in odds.items() if (mean := statistics.mean(own)) >= BORNE_OUT}
-    best = max(means, key=lambda said: means[said] + THING_CREDIT * len(things_in(said)), default=None)
+    best = max(means, key=lambda said: means[said] + THING_CREDIT * len({*movers_in(said)}), default=None)
     return best and f"{best[0].upper()}{best[1:]}."
 
 
@@ -58,12 +59,10 @@ def further_act(looker: Looker, keyframes: Sequence[Keyframe], name: str, told: 
     for keyframe in keyframes if looker.referee else ():
         doing = yield from doing_in(looker, keyframe, name)
         act = next((each[1] for each in _AN_ACT.finditer(doing) if each[2] not in known), None)
-        if act is None or (yield from unseen_things(looker, keyframe, act)):
+        if act is None or (yield from names_the_unseen(looker, keyframe, act)):
             continue
         verb = act.partition(" ")[0]
-        odds = yield from odds_of_claim(
-            looker, keyframe, f"The {name} {'are' if name == 'people' else 'is'} {act}"
-        )
+        odds = yield from odds_of_claim(looker, keyframe, said_of(name, act))
         if odds >= (BORNE_OUT if verb in heard else PLAINLY_DONE):
             return act
         heard.add(verb)

@@ -6,14 +6,12 @@ from longwatch.engine._base import Steps, capitalised, singular, with_article
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.close_ups import PLAIN_AREA, enlarged, largest
 from longwatch.engine._journal.detectable import (
-    ANIMALS,
     ANYONE,
-    MOBILE,
     MOTORS,
     SPECIES,
-    Kind,
     is_an_animal,
     kind_of,
+    movers_in,
 )
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
@@ -31,9 +29,6 @@ BRAND = re.compile(r' of "[^"]*" brand\b[^.,]*')
 OF_THE_PHOTO = re.compile(r" (is|are) ((shown|depicted|displayed)\b|taken( \w+)?$)")
 OF_THE_VIDEO = re.compile(r"(?i)^(?:the|this) (?:video|image) (?:shows|features|captures|depicts) ")
 VAGUE_CREATURE = re.compile(r"an? (?:cartoon |animated )?(?:character|creature|animal)\b")
-SURROUNDING = re.compile(
-    r"\b(?:in|inside|of) (?:an?|the) \w+|\b(?:toy|stuffed(?: animal)?|cartoon|like an?) \w+"
-)
 FURTHER_ACT = re.compile(r" (?:(?:and|while) \w+ing|with (?:his|her|their|its))\b.*")
 NAMES_AN_ANIMAL = re.compile(rf"\ban? ({'|'.join(SPECIES.values())})\b")
 TELLS_NOBODY_APART = re.compile(r"an? (person|man|woman) (standing|walking|is|from)\b|a person$")
@@ -73,17 +68,16 @@ def sentence_about(looker: Looker, keyframe: Keyframe) -> Steps[str]:
 
 def doing_in(looker: Looker, keyframe: Keyframe, name: str) -> Steps[str]:
     be = "are" if name == "people" else "is"
-    return looker.phrase(keyframe, f"What {be} the {name} doing?", f"The {name} {be}")
+    return looker.phrase(keyframe, f"What {be} the {name} doing?", said_of(name, ""))
 
 
-def things_in(text: str) -> set[Kind]:
-    """The vehicles and animals that it names."""
-    return {kind for word in re.findall(r"\w+", text) if (kind := kind_of(word)) and kind.number in MOBILE}
+def said_of(name: str, act: str) -> str:
+    return f"The {name} {'are' if name == 'people' else 'is'} {act}".strip()
 
 
-def unseen_things(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool]:
-    """Whether it names one that the detector doesn't see. What someone sits in fills the picture."""
-    for kind in things_in(SURROUNDING.sub("", text)):
+def names_the_unseen(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool]:
+    """A vehicle or an animal that the detector doesn't see."""
+    for kind in filter(None, map(kind_of, movers_in(text))):
         like = kind_of("van") if kind.number in MOTORS else kind  # far off, it mixes those up
         if (yield from spots(looker.journal.index, keyframe, like, UNSEEN)) == []:
             return True
@@ -92,10 +86,10 @@ def unseen_things(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool]:
 
 def activity(looker: Looker, keyframe: Keyframe, noun: str) -> Steps[str | None]:
     """None if the referee disputes it."""
-    name, be = re.sub(r"^(an?|the) ", "", noun), "are" if noun == "people" else "is"
+    name = re.sub(r"^(an?|the) ", "", noun)
     doing = yield from doing_in(looker, keyframe, name)
     for part in dict.fromkeys((doing, FURTHER_ACT.sub("", doing))):
-        told = f"The {name} {be} {part}."
+        told = f"{said_of(name, part)}."
         if looker.referee is None or (yield from is_borne_out(looker, keyframe, told)):
             return told
     return None
@@ -105,7 +99,7 @@ def invents_someone(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool
     """The model likes to put a person, or an animal, into an empty scene."""
     if NAMES_PEOPLE.search(text := text.lower()):
         return (yield from check(looker, keyframe, "a person")) <= 0
-    animal = next(filter(is_an_animal, re.findall(r"\w+", SURROUNDING.sub("", text))), None)
+    animal = next(filter(is_an_animal, movers_in(text)), None)
     if animal is None or (yield from check(looker, keyframe, with_article(singular(animal)))) > 0:
         return False
     lately = looker.journal.between(keyframe.start - MOMENT_SECONDS, keyframe.start)
@@ -146,11 +140,15 @@ def _with_its_name(looker: Looker, keyframe: Keyframe, phrase: str) -> Steps[str
 
 def _without_inventions(looker: Looker, keyframe: Keyframe, phrase: str) -> Steps[str]:
     """A vehicle that the detector doesn't see is most often a guess at something else."""
-    is_of_an_animal = any(kind.number in ANIMALS for kind in things_in(phrase))
-    if is_of_an_animal or not (yield from unseen_things(looker, keyframe, phrase)):
+    is_a_close_up = looker.journal.get(keyframe.id) is not keyframe  # whose detections aren't its own
+    if (
+        is_a_close_up
+        or any(map(is_an_animal, movers_in(phrase)))
+        or not (yield from names_the_unseen(looker, keyframe, phrase))
+    ):
         return phrase
     other = yield from sentence_about(looker, keyframe)
-    is_no_better = not other or (yield from unseen_things(looker, keyframe, other))
+    is_no_better = not other or (yield from names_the_unseen(looker, keyframe, other))
     if is_no_better or (yield from invents_someone(looker, keyframe, other)):
         return "a person" if NAMES_PEOPLE.search(phrase) else phrase  # who is then portrayed
     return f"{other[0].lower()}{other[1:]}"

@@ -59,7 +59,19 @@ _BY_NOUN = {
     for noun in nouns.split()
 }
 ANYONE = _BY_NOUN["person"]
+_NO_MOVER = re.compile(
+    r"\b(?:toy|model|stuffed(?: animal)?|teddy|cartoon|hot|(?:like|resembling) an?) \w+"
+    r"|\b(?:in|inside|(?:seat|window) of) (?:an?|the) \w+"  # what someone sits in fills the picture
+    r"|\w+ (?:stop|station|park|lane|rack|track|cage|feeder|bowl|bed|toy|food|seat|door)s?\b"
+    r"|(?<!a )\b(?:chicken|duck)\b"
+)
 _LIKENESS = re.compile(r"\b(toy|model|stuffed|teddy|cartoon|paper|hot|word|letter|number|text)\b")
+
+
+def movers_in(text: str) -> list[str]:
+    """The words of a caption that name a vehicle or an animal."""
+    words = re.findall(r"\w+", _NO_MOVER.sub("", text.lower()))
+    return [word for word in words if is_a_vehicle(word) or is_an_animal(word)]
 
 
 def is_a_vehicle(name: str) -> bool:

@@ -19,7 +19,6 @@ MAX_CORNERS, LEAST_CORNERS, CORNER_GAP = 400, 8, 6  # the gap is in pixels
 SLIP, STIR, RADIUS = 0.002, 0.003, 0.13  # a corner's error there and back; a step that counts; a thing's size
 ALL_OVER = 0.5
 STIRRED = 0.25  # of the corners around a thing
-MAX_KEYFRAMES = 600  # to either side; each takes some milliseconds
 
 Point = tuple[float, float]  # from the picture's top left corner, from 0 to 1
 Points = NDArray[np.float32]  # (n, 2), in widths of the picture
@@ -42,7 +41,7 @@ class Drift(NamedTuple):
 def drift(keyframes: Sequence[Keyframe], start: Keyframe, point: Point) -> Steps[Drift]:
     """Of what is at `point` in `start`, for as long as the pictures can be matched."""
     at, points, panned = keyframes.index(start), {start: point}, 0.0
-    for onward in (keyframes[at::-1][:MAX_KEYFRAMES], keyframes[at:][:MAX_KEYFRAMES]):
+    for onward in (keyframes[at::-1], keyframes[at:]):
         seen, gone = np.array(point), np.zeros(2)
         for before, after in itertools.pairwise(onward):
             if (step := _step(before, after)) is None:

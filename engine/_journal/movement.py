@@ -24,7 +24,7 @@ FAR_BY_DETECTOR, FAR_BY_INDEX = 0.15, 0.25
 LAST_LEG, SET_OFF = 0.5, 0.25  # of those
 PAUSE_SECONDS = 3.0  # a movement goes on through a shorter one, and a slow one through a longer
 UNDER_WAY = 0.5  # of its length
-LEAST_FOLLOWED = 3  # keyframes
+LEAST_FOLLOWED, MAX_FOLLOWED = 3, 600  # keyframes, by their pixels; each takes some milliseconds
 AGREED = 0.15  # of the way that a thing's corners went, that the index must see it go
 SOFTNESS = 0.01  # a region whose score is this much lower weighs e times less
 GROWN = 1.25  # times its size, for a thing to have come nearer
@@ -47,7 +47,7 @@ def _stops(looker: Looker, visit: Visit, thing: str) -> Steps[tuple[list[Stop], 
         return [Stop(each.keyframe, each.spot.centre) for each in own], FAR_BY_DETECTOR
     keyframes = looker.journal.between(visit.start, visit.end)
     rough = yield from _by_the_index(looker, keyframes, thing)
-    if len(rough) < LEAST_FOLLOWED:
+    if not LEAST_FOLLOWED <= len(rough) <= MAX_FOLLOWED:
         return rough, FAR_BY_INDEX
     points, panned = yield from drift(keyframes, *_steadiest(rough))
     fine = [Stop(*each) for each in points.items()]
@@ -115,11 +115,11 @@ def movements(looker: Looker, visits: Sequence[Visit], thing: str) -> Steps[list
     found: list[Visit] = []
     for visit in visits:
         stops, far = yield from _stops(looker, visit, thing)
+        places = {stop.keyframe: at for at, stop in enumerate(stops)}
         for left, (reached, _) in itertools.pairwise(_far_apart(stops, far)):
-            leg = [each for each in stops if left.keyframe.start < each.keyframe.start <= reached.start]
-            resting = (each.end for each, point in leg[:-1] if math.dist(point, left.point) < SET_OFF * far)
-            rested = max(resting, default=left.keyframe.end)
-            start = next(each.start for each, _ in leg if each.start > rested)
+            leg = range(places[left.keyframe], places[reached])
+            last = max(at for at in leg if math.dist(stops[at].point, left.point) < SET_OFF * far)
+            rested, start = stops[last].keyframe.end, stops[last + 1].keyframe.start
             if found and rested - found[-1].end <= max(PAUSE_SECONDS, reached.start - rested):
                 found[-1] = found[-1]._replace(end=reached.start)
             else:

@@ -32,7 +32,7 @@ def standout(looker: Looker, keyframes: Sequence[Keyframe], thing: str) -> Steps
     for at in range(0, len(keyframes), stride):
         yield from probe(at)
     peak, usual = max(odds.values()), statistics.median(odds.values())
-    if peak < max(LEAST_PEAK, usual + LEAST_LEAD):
+    if peak < max(LEAST_PEAK, usual + LEAST_LEAD) or usual >= LEAST_PEAK:  # or it does go on all along
         return None
     bar = (peak + usual) / 2
     for before, after in list(itertools.pairwise(odds)):

@@ -9,7 +9,7 @@ import numpy as np
 
 from longwatch.engine._base import Steps, Zone
 from longwatch.engine._journal.checking import check
-from longwatch.engine._journal.close_ups import alone
+from longwatch.engine._journal.close_ups import alone, enlarged
 from longwatch.engine._journal.detectable import Kind, kind_of
 from longwatch.engine._journal.following import REACH, SAME_COLOURS, Place, places
 from longwatch.engine._journal.individuals import SAME_AGAIN
@@ -65,12 +65,14 @@ def traffic_in(looker: Looker, visit: Visit, thing: str, since: float, until: fl
     for own in courses:
         if own[1:] and own[0].distance(own[-1]) < SAME_PLACE:
             continue  # it waits, or has been parked for a shorter while
-        clearest = max(own, key=lambda place: place.spot.clarity)
-        close_up = yield from alone(looker, clearest.keyframe, clearest.spot)
-        is_meant = clearest.spot.probability >= PLAIN and (
-            kind.is_exact or (yield from check(looker, close_up, thing)) > 0
-        )
-        if is_meant:
+        keyframe, spot, _ = max(own, key=lambda place: place.spot.clarity)
+        if spot.probability < PLAIN:
+            continue
+        if (
+            kind.is_exact
+            or (yield from check(looker, (yield from enlarged(looker, keyframe, spot)), thing)) > 0
+        ):
+            close_up = yield from alone(looker, keyframe, spot)
             passings.append(Visit(own[0].keyframe.start, own[-1].keyframe.end, close_up, visit.odds, (*own,)))
     return Traffic(passings, stride > 1)
 

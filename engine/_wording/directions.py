@@ -16,14 +16,15 @@ _DIRECTIONS = {
     "farther": "away from (?:the camera|me|us)|further away",
 }
 _ELSEWHERE = re.compile(
-    r"(?:switch|chang|swap)\w* (?:perch|seat|chair|place|spot|side|lane|position)\w*$"
-    r"|(?:mov|fl[eyio]|hop|jump|go|went|walk)\w* (?:(?:over|across|back) )*(?:on)?to "
-    r"(?:the (?:other|opposite)|another|a different|a new) (?!room|person|m[ae]n|wom)"
+    r"(?:switch|chang)\w* (?:perch|seat|chair|place|spot|side|lane|position)\w*$"
+    r"|(?:mov|fl(?:y|ew|own|ies)|hop|jump|go|went|walk)\w* (?:(?:over|across|back) )*(?:on)?to "
+    r"(?:the (?:other|opposite)|another|a different|a new) "
+    r"(?:perch|branch|seat|chair|place|spot|side|end|corner|lane|position)\b"
     r"|(?:(?:get|got|be|been) )?moved?(?: (?:about|around))?(?: from (?:where|its)\b.*)?$"
     r"|(?:leav\w+|left) its (?:bed|basket|perch|nest|spot|place)$"
 )
 _PICTURE = r"(?: of the (?:picture|frame|image|screen|shot|view|video))?"
-_OF_A_PLACE = r"(?: of the (?!head|face|body)\w+)?"
+_OF_A_PLACE = rf"(?: of the (?:picture|image|screen|shot|view|video|stage|table|cage|pen|tank|{w.PLACE}))?"
 _AS_THE_END = rf"(?: side)?{_OF_A_PLACE}(?: now)?\W*$"
 _SIDE = re.compile(
     rf"\b(?:which|what) (?:side|half){_OF_A_PLACE} (?:is|was|are|were)\b"

@@ -25,9 +25,10 @@ _OF_TIME = w.word_set("long time gap seconds minutes hours soon how")
 _BESIDES_THE_ASKER = re.compile(r"\b(any|some)(one|body)\b.* (behind|beside|next to) me\b")
 _A_SECOND_ONE = re.compile(r"(is|was) there (ever )?a second person (with|there|in|at)\b(?! an? )")
 _A_ROAD = re.compile(
-    r"^(?!.*\b(?:people|pedestrians?|(?:no|any)(?:one|body))\b).*\b(?:road|junction|intersection)\b"
+    r"^(?!.*\b(?:people|pedestrians?|sidewalk|pavement|(?:no|any)(?:one|body))\b).*\b(?:road|junction|intersection)\b"
 )
 _ITS_FATE = re.compile(r"(?:so )?what(?: has)? happened (?:to|with) ((?:the|my|our)(?: [\w-]+){1,2})\W*")
+_FIXED = w.SURROUNDINGS | w.SWITCHED | w.word_set("door gate window delivery power")
 _TRAFFIC = Subject("a vehicle", "or a person")
 _A_SIDE = re.compile(r"(?:is|was) the (left|right)(?:[- ]hand)? \w+")
 _WHO_CAME = re.compile(r"(?<=\w) (?:who|that) (?:came|entered|arrived|walked in|(?:show|turn)ed up)\b")
@@ -43,7 +44,7 @@ def query_of(parse: Parse, text: str, when: When | None) -> Query:
     query = Query("open", when=when or When(), text=text, is_reworded=when is not None)
     if when is None and (left := _LEFT_BEHIND.match(text)):
         return Query("now", text=f"what is {left[1]}", is_reworded=True)
-    if (fate := _ITS_FATE.fullmatch(text)) and (thing := named(fate[1].split())):
+    if (fate := _ITS_FATE.fullmatch(text)) and (thing := _movable(fate[1])):
         return replace(query, kind="doings", subjects=(thing,))
     if parse.kind == "open" and (doer := _timed_doer(text)):
         return replace(query, kind="unsure", subjects=(doer,))
@@ -66,6 +67,12 @@ def query_of(parse: Parse, text: str, when: When | None) -> Query:
     if kind in OVER_TIME:
         return meanwhile(_once_in_view(of_one_frame(query, kind, main, parse)), parse)
     return _of_a_period(query, kind, main, parse)
+
+
+def _movable(name: str) -> Subject | None:
+    """What happens to a light, a door or the weather isn't that it comes or goes."""
+    thing = named(name.split())
+    return thing if thing and thing.noun and not _FIXED.intersection(thing.noun.split()) else None
 
 
 def _once_in_view(query: Query) -> Query:

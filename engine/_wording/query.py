@@ -14,7 +14,7 @@ from longwatch.engine._wording.subjects import PERSON, TURNS, Subject
 _OF_A_SEX = re.compile(r"(?:is|was) (?!.*\b(?:or|not|with|to an?|near|beside|behind|of an?)\b).* (\w+)\W*")
 
 _PASSING = re.compile(
-    r"\b(?:pass\w*|past|through|(?:c[oa]me|go|gone|went|dr[io]v\w+) by)\b(?! \d| few| hour)"
+    r"\b(?:pass(?:e[sd]|ing)?|past|(?:c[oa]me|go|gone|went|dr[io]v\w+) (?:by|through))\b(?! \d| few| hour)"
 )
 _HOW_LONG_AGO = re.compile(
     r"\bhow (?:recently|(?:long|much time|many \w+s) "

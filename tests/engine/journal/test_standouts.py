@@ -23,6 +23,7 @@ def found(monkeypatch, odds):
         ([-3] * 17 + [4] * 6 + [-3] * 37, (17, 22)),  # between the first probes
         ([1] * 8 + [5] * 3, (8, 10)),  # though the referee half agrees to all
         ([-3] * 5 + [0.5] * 2 + [-3] * 5, None),
+        ([3] * 8 + [6] * 3, None),  # it is done all along
         ([2] * 5 + [3] * 2 + [2] * 5, None),
         ([-3, 4, -3, -3, -3, 4, -3, -3, -3, 4], None),
         ([-3] * 100 + [4] * 50 + [-3] * 100, None),  # too long a stay to be compared

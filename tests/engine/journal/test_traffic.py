@@ -53,6 +53,7 @@ def test_cars_that_pass_are_counted_and_timed_without_the_parked_one(watching):
     red = crossing(5, 0.05, 0.45, 0.8) | crossing(30, 0.05, 0.8)
     stream = watching("a car", blue=PARKED, red=red, green=crossing(18, 0.8, 0.5, 0.2))
     assert stream.ask("How many cars passed?").text == "I counted 3, at 0:05, 0:18 and 0:30."
+    assert stream.ask("Which way did the second car go?").text.startswith("To the left")
     first = "When did the second car arrive?"
     assert (answer := stream.ask(first).text) == "At 0:18."
     assert stream.ask("Which way did it go?", history=[(first, answer)]).text.startswith("To the left")
@@ -68,7 +69,7 @@ def test_a_parked_car_has_not_passed_but_is_there(watching):
 def test_a_count_from_only_some_frames_says_so(watching, monkeypatch):
     monkeypatch.setattr("longwatch.engine._journal.traffic.MAX_DETECTIONS", 2)
     stream = watching("a car", blue=PARKED, red=crossing(5, 0.05, 0.25, 0.45, 0.65, 0.8))
-    assert stream.ask("How many cars passed?").text.endswith("There may have been more.")
+    assert stream.ask("How many cars passed?").text.endswith("too much traffic for me to look at it all.")
 
 
 def test_the_only_animal_is_followed_through_a_leap(watching):
