@@ -168,7 +168,8 @@ class _Finder:
             or (request.sentence.startswith("who") and not (request.has_pronoun or any(map(kind_of, sought))))
         )
         is_of_a_visit = request.names_people and request.sentence.startswith(("when", "where"))
-        if is_of_a_visit and not is_cued and len(sought) == 1:
+        is_of_an_act = re.search(rf"\b{re.escape(sought[0])} (?:off|over|through)\b", request.sentence)
+        if (is_of_a_visit or is_of_an_act) and not is_cued and len(sought) == 1:
             return False  # one shared word may be chance
         if request.is_looking or (_is_of_things(request) and not (is_cued or is_plain)):
             return not missing and not all(map(kind_of, sought))
