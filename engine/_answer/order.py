@@ -22,6 +22,7 @@ from longwatch.engine._journal import (
 from longwatch.engine._wording import PERSON, Query, Subject, When, say_length
 
 _BEFORE_OR_AFTER = re.compile(r"\b(?:before or after|after or before)\b")
+_WENT_FIRST = re.compile(r"\b(?:went|go) first\b")
 SAME_MOMENT_SECONDS = 3.0  # a description may show a little later than its owner
 
 
@@ -60,7 +61,8 @@ def compare(reply: Reply) -> Steps[None]:
 def _by_who_leads(reply: Reply, found: list[tuple[Subject, float, Visit]]) -> Steps[bool]:
     """Of two that came into view together. False, with nothing said, if one doesn't follow the other."""
     (first, time, visit), (second, other_time, other_visit) = found[0], found[-1]
-    if len(found) != 2 or time != other_time or first.act or second.act or math.isinf(time):
+    have_stayed = math.isinf(time) and not _WENT_FIRST.search(reply.query.text)  # so neither has left first
+    if len(found) != 2 or time != other_time or first.act or second.act or have_stayed:
         return False
     is_leading = yield from is_ahead(reply.looker, (visit, first.thing), (other_visit, second.thing))
     if is_leading is None:

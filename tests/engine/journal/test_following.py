@@ -286,5 +286,7 @@ def test_of_two_who_were_there_from_the_start_the_one_in_front_is_first(watching
     question = "Who crossed first, the man or the woman?"
     together = watching(12, red=walking(0, 11, 0.05, 0.5), green=walking(0, 11, 0.35, 0.8))
     assert together.ask(question).text == "The woman was ahead of the man."
+    assert together.ask("Who went first, the man or the woman?").text == "The woman was ahead of the man."
+    assert together.ask("Who left first, the man or the woman?").text.endswith("are still in view.")
     apart = watching(12, red=walking(0, 11, 0.35, 0.05), green=walking(0, 11, 0.5, 0.85))
     assert apart.ask(question).text == "They were already there when the picture begins, at 0:00."
