@@ -13,7 +13,6 @@ from longwatch.engine._journal import (
     SURE_ODDS,
     Visit,
     number_of,
-    portrait,
 )
 from longwatch.engine._wording import PERSON, When, say_length
 
@@ -131,7 +130,7 @@ def recognise(reply: Reply) -> Steps[None]:
     visits = yield from reply.visits(subject)
     if len(visits) > 1:
         reply.write("I can't tell people apart by their faces. This is who I saw:\n")
-        yield from reply.captions([(each.start, each.best) for each in visits], "visits", portrait)
+        yield from reply.visitors([(each.start, each.best) for each in visits], PERSON)
     elif visits:
         has_gone = reply.query.words[0] == "is" and not reply.say.is_ongoing(visits[0])
         reply.write(

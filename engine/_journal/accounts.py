@@ -4,7 +4,7 @@ import re
 import statistics
 from collections.abc import Sequence
 
-from longwatch.engine._base import Steps
+from longwatch.engine._base import Steps, capitalised
 from longwatch.engine._journal.captions import (
     OF_THE_PHOTO,
     doing_in,
@@ -49,7 +49,7 @@ def account(looker: Looker, keyframes: Sequence[Keyframe]) -> Steps[str | None]:
             own.append((yield from odds_of_claim(looker, keyframe, said)))
     means = {said: mean for said, own in odds.items() if (mean := statistics.mean(own)) >= BORNE_OUT}
     best = max(means, key=lambda said: means[said] + THING_CREDIT * len({*movers_in(said)}), default=None)
-    return best and f"{best[0].upper()}{best[1:]}."
+    return best and f"{capitalised(best)}."
 
 
 def further_act(looker: Looker, keyframes: Sequence[Keyframe], name: str, told: str) -> Steps[str | None]:
