@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from longwatch.engine._answer.claims import TIMED, Claims
 from longwatch.engine._answer.parked import among_the_parked, may_have_passed
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
@@ -25,7 +26,6 @@ from longwatch.engine._journal import (
     kind_of,
     movements,
     spots,
-    standout,
     standstills,
     whereabouts_in,
 )
@@ -34,7 +34,6 @@ from longwatch.engine._wording import ANIMAL, CLOSE, MOVING, PERSON, STILL, Quer
 MAX_TOLD_APART = 8  # visits; each takes a few detections
 MAX_ENLARGED = 2  # visits
 PLAINLY_THE_OTHER, FAR_WEAKER = 1.5, 2.0  # log-odds
-TIMED = ("when", "duration", "compare", "interval")
 
 
 class Finder:
@@ -42,6 +41,7 @@ class Finder:
         self._looker, self._query = looker, query
         self._searches: dict[tuple[Subject, float], Search] = {}
         self._traffic: dict[Subject, Traffic | None] = {}
+        self.claims = Claims(looker, query, self.search)
 
     @property
     def is_sampled(self) -> bool:
@@ -99,28 +99,36 @@ class Finder:
             return _beside((yield from self.apart(everyone, subject)), subject.near, subject.turn)
         if subject.act in (MOVING, STILL, CLOSE):
             found = yield from self._by_following(
-                replace(subject, act="", ordinal=None, near=None), subject.act
+                replace(subject, act="", claim=None, ordinal=None, near=None), subject.act
             )
             return subject.among(found)
         if may_have_passed(self._query, subject) and (passed := (yield from self._passing(subject))):
             return passed.passings
+        return (yield from self._as_claimed(subject, limit))
+
+    def _as_claimed(self, subject: Subject, limit: float) -> Steps[list[Visit]]:
+        is_searched_first = self._query.kind == "ever" and subject.act  # one good frame makes a quick yes
+        if not is_searched_first and (stretches := (yield from self.claims.stretches(subject))) is not None:
+            return stretches
         visits = yield from _meant(self.search(subject), subject, limit)
+        if is_searched_first and not visits:
+            return (yield from self.claims.stretches(subject)) or []
         if subject.goal and self._is_all_along(visits):  # so its coming isn't meant
-            return (yield from self.visits(replace(subject, act=subject.goal, goal=""), limit))
+            return (yield from self.visits(replace(subject, act=subject.goal, goal="", claim=None), limit))
         if self._query.kind in TIMED and self._is_all_along(visits):
             visits = (yield from self._when_plainer(subject, visits[0], limit)) or visits
-        if subject.act and (standing_out := (yield from self._by_comparing(subject, visits))):
-            return standing_out
-        # The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out.
+        return visits or (yield from self._taken_for_granted(subject, limit))
+
+    def _taken_for_granted(self, subject: Subject, limit: float) -> Steps[list[Visit]]:
+        """The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out."""
         is_granted = self._query.kind != "ever" and DESCRIBED_PERSON.match(subject.thing)
-        if not visits and (is_granted or self._query.kind == "detail"):
-            visits = yield from _meant(self.search(subject, DOUBTED_ODDS), subject, limit)
+        is_doubted = is_granted or self._query.kind == "detail"
+        if is_doubted and (visits := (yield from _meant(self.search(subject, DOUBTED_ODDS), subject, limit))):
+            return visits
         is_known = subject.is_pronoun or self._query.is_about_a_known_thing
-        if not visits and is_known and (subject.thing in OTHER_SEX or subject.is_a_role):
+        if is_known and (subject.thing in OTHER_SEX or subject.is_a_role):
             return (yield from self._only_visit(subject))
-        if not visits and is_granted and not subject.act:
-            return (yield from self._by_close_ups(subject))
-        return visits
+        return (yield from self._by_close_ups(subject)) if is_granted and not subject.act else []
 
     def has_parked(self, subject: Subject) -> bool:
         """Whether some of its kind were parked, and only the passing ones were taken."""
@@ -147,17 +155,6 @@ class Finder:
         if weakest >= min(SURE_ODDS, visit.odds - FAR_WEAKER):
             return []
         return (yield from _meant(self.search(subject, (weakest + visit.odds) / 2), subject, limit))
-
-    def _by_comparing(self, subject: Subject, visits: list[Visit]) -> Steps[list[Visit]]:
-        """For an act that the question takes for granted, if it wasn't found, or seems never to stop."""
-        query, sought = self._query, self._looker.journal.between(*self._query.when)
-        is_granted = query.kind in TIMED and not whereabouts_in(subject.thing)
-        if not (is_granted and self._looker.referee) or (visits and not self._is_all_along(visits)):
-            return []
-        stays = yield from self.search(Subject(subject.noun)).visits(limit=2)
-        own = [each for each in sought if len(stays) == 1 and stays[0].start <= each.start <= stays[0].end]
-        found = yield from standout(self._looker, own, subject.thing)
-        return subject.among([found] if found else [])
 
     def _by_close_ups(self, subject: Subject) -> Steps[list[Visit]]:
         """The check gives up on the looks of someone small before it enlarges them."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from longwatch.engine._answer.finder import Finder
 from longwatch.engine._answer.one_frame import at
 from longwatch.engine._answer.recap import tell
-from longwatch.engine._answer.reply import Entry, Reply
+from longwatch.engine._answer.reply import Entry, NotServedError, Reply
 from longwatch.engine._base import Steps, capitalised
 from longwatch.engine._journal import (
     DESCRIBED_PERSON,
@@ -40,7 +40,14 @@ def compare(reply: Reply) -> Steps[None]:
             reply.not_seen(subject)
             return
         has_stayed = subject.is_leaving and reply.say.is_ongoing(visits[0])
-        found.append((subject, math.inf if has_stayed else _moment(subject, visits[0]), visits[0]))
+        time = math.inf if has_stayed else _moment(subject, visits[0])
+        found.append((reply.finder.claims.as_sought(subject), time, visits[0]))
+    if (
+        query.subjects[0] == query.subjects[-1]
+        and query.subjects[0].claim
+        and not all(each.claim for each, *_ in found)
+    ):
+        raise NotServedError  # two doings of one doer, which couldn't be told apart
     if not reply.has_form and (yield from _by_who_leads(reply, found)):
         return
     ranked = sorted(found, key=lambda each: each[1], reverse=query.is_later)
@@ -62,7 +69,15 @@ def _by_who_leads(reply: Reply, found: list[tuple[Subject, float, Visit]]) -> St
     """Of two that came into view together. False, with nothing said, if one doesn't follow the other."""
     (first, time, visit), (second, other_time, other_visit) = found[0], found[-1]
     have_stayed = math.isinf(time) and not _WENT_FIRST.search(reply.query.text)  # so neither has left first
-    if len(found) != 2 or time != other_time or first.act or second.act or have_stayed:
+    if (
+        len(found) != 2
+        or time != other_time
+        or first.act
+        or second.act
+        or first.claim
+        or second.claim
+        or have_stayed
+    ):
         return False
     is_leading = yield from is_ahead(reply.looker, (visit, first.thing), (other_visit, second.thing))
     if is_leading is None:

@@ -45,6 +45,9 @@ class Phrases:
             return f"I saw no {subject.turn} {subject.bare}{self._period(when)}."
         if subject.ordinal not in (None, 0, -1):
             return f"I saw no {self.name(subject).removeprefix('the ')}{self._period(when)}."
+        if subject.claim:
+            shown = re.sub(r"^some(?=one|body)", "any", subject.claim.shown)
+            return f"I didn't see {shown}{self._period(when)}."
         return f"I saw {_none(subject)}{self._period(when)}."
 
     def stays(self, visits: Sequence[Visit]) -> str:
@@ -118,12 +121,12 @@ class Phrases:
                 return f"They were already there when the picture begins, at {at}."
             return f"They {verbs[winner.is_leaving]} together, at {at}."
         rest = [
-            f"{each.definite}{f' {verbs[each.is_leaving]}' * (each.is_leaving != winner.is_leaving)}"
+            f"{_told(each)}{f' {verbs[each.is_leaving]}' * (each.is_leaving != winner.is_leaving)}"
             f" at {self._clock.say(other)}"
             for each, other in others
         ]
-        is_seen = winner.act or winner.place
-        lead = f"I saw {winner.definite}" if is_seen else f"The {winner.bare} {verbs[winner.is_leaving]}"
+        is_seen = winner.claim or winner.act or winner.place
+        lead = f"I saw {_told(winner)}" if is_seen else f"The {winner.bare} {verbs[winner.is_leaving]}"
         return f"{lead} {'later' if is_later else 'first'}, at {at}, and {listed(rest)}."
 
     def name(self, subject: Subject) -> str:
@@ -179,6 +182,10 @@ def listed(items: Sequence[str]) -> str:
     earlier = len(items) - MAX_TIMES
     shown = [*items[-MAX_TIMES:], *([f"{earlier} earlier"] if earlier > 0 else [])]
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def _told(subject: Subject) -> str:
+    return subject.claim.shown if subject.claim else subject.definite
 
 
 def _worded(thing: str) -> str:

@@ -73,9 +73,13 @@ class Reply:
     def not_seen(self, subject: Subject, lead: str = "") -> None:
         if self.finder.has_parked(subject):
             subject = replace(subject, act="passing")
-        self.write(lead + self.say.not_seen(subject, self.query.when) + self.blind_spots())
+        subject = self.finder.claims.as_sought(subject)
+        self.write(lead + self.say.not_seen(subject, self.query.when) + self._unwatched())
 
     def blind_spots(self) -> str:
+        return " I'm not sure of that." * self.finder.claims.is_in_doubt + self._unwatched()
+
+    def _unwatched(self) -> str:
         since, until = self.query.when
         sampled = " There was too much traffic for me to look at it all." * self.finder.is_sampled
         return sampled + self.say.blind_spots(self.journal.gaps(since, min(until, self.clock.now)))

@@ -42,11 +42,12 @@ def spread(shown_by: Keyframe, keyframes: Sequence[Keyframe], number: int) -> li
 def opening(reply: Reply, keyframes: Sequence[Keyframe]) -> Steps[str]:
     """The first one's caption, or a fuller sentence. Clothes and writing tell most, so they stay."""
     told = yield from caption(reply.looker, keyframes[0])
-    if '"' in told or not keyframes[1:] or not (fuller := (yield from account(reply.looker, keyframes))):
+    is_final = '"' in told or (" wearing " in told and not OF_CLOTHES.match(told))
+    if is_final or not keyframes[1:] or not (fuller := (yield from account(reply.looker, keyframes))):
         return told
     if " wearing " not in told:
         return fuller
-    doing = _ONE_DOING.fullmatch(fuller) if OF_CLOTHES.match(told) else None
+    doing = _ONE_DOING.fullmatch(fuller)
     return f"{told} The person is {doing[1]}" if doing else told
 
 

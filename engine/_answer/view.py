@@ -7,16 +7,13 @@ from longwatch.engine._answer.looks import look
 from longwatch.engine._answer.phrases import listed
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import Keyframe, caption, check, invents_someone, kind_of, spots
+from longwatch.engine._journal import DETECTED_AS, Keyframe, caption, check, invents_someone, kind_of, spots
 from longwatch.engine._wording import PERSON, words_of
 
 MOVERS = tuple(
     f"a {name}"
     for name in ("person", "car", "truck", "bus", "bicycle", "motorcycle", "dog", "cat", "bird", "horse")
 )
-
-
-DETECTED_AS = {"van": "truck", "bike": "bicycle", "kitten": "cat", "puppy": "dog"}
 
 
 def tell_view(reply: Reply, keyframe: Keyframe) -> Steps[None]:

@@ -144,7 +144,11 @@ def unsure(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     if not reply.query.subjects:
         reply.write(WHO_IS_MEANT)
-    elif visits := (yield from reply.visits(subject := reply.query.subjects[0])):
+    elif stretches := (yield from reply.finder.claims.stretches(subject := reply.query.subjects[0])):
+        reply.cite([each.best for each in stretches])
+        say = reply.say.lengths if reply.query.asks_how_long else reply.say.arrivals
+        reply.write(say(stretches) + reply.blind_spots())
+    elif visits := (yield from reply.visits(subject)):
         reply.write(f"I can't time that from single pictures. {reply.say.in_view(subject, visits)}")
     else:
         reply.not_seen(subject)

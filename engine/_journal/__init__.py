@@ -13,8 +13,9 @@ from longwatch.engine._journal.captions import (
 )
 from longwatch.engine._journal.checking import check, is_plain_in
 from longwatch.engine._journal.close_ups import close_up_of, is_half_hidden, on_one_side
+from longwatch.engine._journal.contrast import Contrast, contrast
 from longwatch.engine._journal.counting import number_like, number_of
-from longwatch.engine._journal.detectable import is_a_vehicle, is_an_animal, kind_of, movers_in
+from longwatch.engine._journal.detectable import DETECTED_AS, is_a_vehicle, is_an_animal, kind_of, movers_in
 from longwatch.engine._journal.events import (
     Happening,
     caption_ahead,
@@ -51,8 +52,7 @@ from longwatch.engine._journal.search import (
     Visit,
 )
 from longwatch.engine._journal.spotting import LIKELY, spots
-from longwatch.engine._journal.standouts import standout
 from longwatch.engine._journal.standstills import standstills
 from longwatch.engine._journal.traffic import Traffic, traffic_in
-from longwatch.engine._journal.traits import OTHER_SEX, head_of, takes_reading
+from longwatch.engine._journal.traits import OTHER_SEX, act_question, head_of, takes_reading
 from longwatch.engine._journal.whereabouts import whereabouts_in

@@ -8,7 +8,7 @@ from longwatch.engine._base import Steps, capitalised
 from longwatch.engine._journal.captions import (
     OF_THE_PHOTO,
     doing_in,
-    invents_someone,
+    invents_anything,
     names_the_unseen,
     said_of,
     sentence_about,
@@ -41,8 +41,7 @@ def account(looker: Looker, keyframes: Sequence[Keyframe]) -> Steps[str | None]:
             continue
         if _verbs_in(said) - _SAYS_LITTLE - _verbs_in(others):  # an invention seldom recurs
             continue
-        is_invented = yield from invents_someone(looker, keyframe, said)
-        if not (is_invented or (yield from names_the_unseen(looker, keyframe, said))):
+        if not (yield from invents_anything(looker, keyframe, said)):
             odds[said] = []
     for keyframe in keyframes:
         for said, own in odds.items():

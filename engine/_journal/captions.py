@@ -84,6 +84,11 @@ def names_the_unseen(looker: Looker, keyframe: Keyframe, text: str) -> Steps[boo
     return False
 
 
+def invents_anything(looker: Looker, keyframe: Keyframe, text: str) -> Steps[bool]:
+    is_unseen = yield from names_the_unseen(looker, keyframe, text)
+    return is_unseen or (yield from invents_someone(looker, keyframe, text))
+
+
 def activity(looker: Looker, keyframe: Keyframe, noun: str) -> Steps[str | None]:
     """None if the referee disputes it."""
     name = re.sub(r"^(an?|the) ", "", noun)
@@ -148,8 +153,7 @@ def _without_inventions(looker: Looker, keyframe: Keyframe, phrase: str) -> Step
     ):
         return phrase
     other = yield from sentence_about(looker, keyframe)
-    is_no_better = not other or (yield from names_the_unseen(looker, keyframe, other))
-    if is_no_better or (yield from invents_someone(looker, keyframe, other)):
+    if not other or (yield from invents_anything(looker, keyframe, other)):
         return "a person" if NAMES_PEOPLE.search(phrase) else phrase  # who is then portrayed
     return f"{other[0].lower()}{other[1:]}"
 

@@ -13,6 +13,7 @@ _OWN_NAMES = (
 )
 # Whoever asks how many of these there are takes everyone in view for one.
 ROLES = ("worker", "employee", "student", "pupil", "pedestrian", "player", "passenger", "participant")
+DETECTED_AS = {"van": "truck", "bike": "bicycle", "kitten": "cat", "puppy": "dog"}  # most often
 # The detector's classes, the words that mean just those, and the words for only some of those.
 _KINDS = (
     ("person", "person", f"man woman child boy girl courier driver {' '.join(ROLES)}"),

@@ -43,8 +43,8 @@ def drift(keyframes: Sequence[Keyframe], start: Keyframe, point: Point) -> Steps
     at, points, panned = keyframes.index(start), {start: point}, 0.0
     for onward in (keyframes[at::-1], keyframes[at:]):
         seen, gone = np.array(point), np.zeros(2)
-        for before, after in itertools.pairwise(onward):
-            if (step := _step(before, after)) is None:
+        for after, greys in zip(onward[1:], itertools.pairwise(map(_grey, onward)), strict=True):
+            if (step := _step(*greys)) is None:
                 break
             scale = np.array([1, step.aspect])
             own = _own_step(step, seen * scale)
@@ -62,8 +62,7 @@ def _own_step(step: _Step, place: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(np.median(stirred, 0) if is_moving else (0, 0), np.float64)
 
 
-def _step(before: Keyframe, after: Keyframe) -> _Step | None:
-    first, second = _grey(before), _grey(after)
+def _step(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> _Step | None:
     corners = cv2.goodFeaturesToTrack(first, MAX_CORNERS, 0.01, CORNER_GAP)
     if corners is None or first.shape != second.shape:
         return None

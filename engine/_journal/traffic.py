@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,20 +38,9 @@ def traffic_in(looker: Looker, visit: Visit, thing: str, since: float, until: fl
     journal, kind = looker.journal, kind_of(thing)
     if kind is None or not (yield from _has_parked(looker, _samples(journal, visit.start, visit.end), kind)):
         return None
-
-    @functools.lru_cache(maxsize=1)
-    def usual(period: int) -> Sketch:
-        start = max(visit.start, min(visit.start + period * USUAL_SECONDS, visit.end - USUAL_SECONDS))
-        samples = _samples(journal, start, min(start + USUAL_SECONDS, visit.end))
-        return np.asarray(np.median([sketch_of(decoded(each.picture)) for each in samples], 0), np.float32)
-
-    def change(keyframe: Keyframe, zone: Zone = (0, 0, 1, 1)) -> float:
-        period = int((keyframe.start - visit.start) // USUAL_SECONDS)
-        return changed_share(sketch_of(decoded(keyframe.picture)), usual(period), zone)
-
-    busy = []
+    change, busy = _change_meter(journal, visit), []
     for keyframe in journal.between(max(visit.start, since), min(visit.end, until)):
-        busy += [keyframe] * (change(keyframe) >= LEAST_CHANGE)
+        busy += [keyframe] * (change(keyframe, (0, 0, 1, 1)) >= LEAST_CHANGE)
         yield None
     stride, courses = max(1, math.ceil(len(busy) / MAX_DETECTIONS)), list[list[Place]]()
     for keyframe in busy[::stride]:
@@ -75,6 +64,26 @@ def traffic_in(looker: Looker, visit: Visit, thing: str, since: float, until: fl
             close_up = yield from alone(looker, keyframe, spot)
             passings.append(Visit(own[0].keyframe.start, own[-1].keyframe.end, close_up, visit.odds, (*own,)))
     return Traffic(passings, stride > 1)
+
+
+def _change_meter(journal: Journal, visit: Visit) -> Callable[[Keyframe, Zone], float]:
+    """For the share of a zone that differs from the usual view."""
+
+    @functools.lru_cache(maxsize=1)
+    def usual(period: int) -> Sketch:
+        start = max(visit.start, min(visit.start + period * USUAL_SECONDS, visit.end - USUAL_SECONDS))
+        samples = _samples(journal, start, min(start + USUAL_SECONDS, visit.end))
+        return np.asarray(np.median([sketch(each) for each in samples], 0), np.float32)
+
+    @functools.lru_cache(maxsize=1)
+    def sketch(keyframe: Keyframe) -> Sketch:
+        return sketch_of(decoded(keyframe.picture))
+
+    def change(keyframe: Keyframe, zone: Zone) -> float:
+        period = int((keyframe.start - visit.start) // USUAL_SECONDS)
+        return changed_share(sketch(keyframe), usual(period), zone)
+
+    return change
 
 
 def _samples(journal: Journal, start: float, end: float) -> list[Keyframe]:

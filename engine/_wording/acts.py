@@ -321,22 +321,11 @@ def _verb(rest: list[str]) -> tuple[str, list[str]]:
     )
     if not re.fullmatch(r"[a-z]+([^s]|ss)", verb) or is_stated or verb in _NO_VERB:
         return "", []
-    return _with_ing(verb), after
+    return w.with_ing(verb), after
 
 
 def _is_before_the_verb(word: str) -> bool:
     return word in _BEFORE_THE_VERB or (word.endswith("ly") and not word.endswith(("fly", "ply")))
-
-
-def _with_ing(verb: str) -> str:
-    verb = w.IRREGULAR_PAST.get(verb, verb)
-    if re.search(r"[aeiouy].*ing$", verb):
-        return verb
-    if re.search(r".[^e]ed$", verb):
-        return re.sub("i?ed$", "ying" if verb.endswith("ied") else "ing", verb)
-    if re.fullmatch(r"(?:for|over|un|up)?[^aeiou]+[aeiou][^aeiouwxy]", verb):
-        return f"{verb}{verb[-1]}ing"
-    return re.sub(r"(?<=[^e])e$", "", re.sub("ie$", "y", verb)) + "ing"
 
 
 def _place(words: list[str]) -> str:

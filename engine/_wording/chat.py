@@ -16,7 +16,7 @@ _COLOURED = re.compile(rf"\b({'|'.join(sorted(w.COLOURS))})( and)? (?=\w)")
 _A_PICTURE_OF = re.compile(r"\ban? (photo|photograph|picture|image|close-up) of ")
 _A_PLACE = re.compile(rf"\b({w.PARKING}|\w*room|street|aisle|hall\w*)$")
 _OF_ANYONE = re.compile(r"\w+ (?:(?:any|some)(?:one|body)|a person)\b")
-_DENIAL = re.compile(r"(No(ne)?[.,] )?I (see|saw) (no|fewer)")
+_DENIAL = re.compile(r"(No(ne)?[.,] )?I ((see|saw) (no|fewer)|didn't see)")
 
 
 @dataclass(frozen=True)

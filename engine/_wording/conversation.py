@@ -9,6 +9,7 @@ import longwatch.engine._wording.words as w
 from longwatch.engine._base import Exchange
 from longwatch.engine._wording.chat import Chat
 from longwatch.engine._wording.choices import with_options
+from longwatch.engine._wording.claims import with_claims
 from longwatch.engine._wording.clock import LENGTH, Clock, NoWallClockError
 from longwatch.engine._wording.company import in_company
 from longwatch.engine._wording.comparisons import compared
@@ -39,7 +40,8 @@ def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query
     for asked, answered in turns[-MAX_TURNS:]:
         with contextlib.suppress(NoWallClockError):
             chat = chat.after(*_made_whole(asked, chat), answered)
-    return _made_whole(message, chat)[0]
+    query, sentence = _made_whole(message, chat)[0], asking_sentence(message)
+    return with_claims(query) if sentence and not sentence.options else query
 
 
 def _turns_in(message: str, answer: str) -> list[Exchange]:

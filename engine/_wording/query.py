@@ -140,6 +140,10 @@ class Query:
         return (is_timed and self.asks_if_empty) or (self.kind == "ever" and self.is_always)
 
     @property
+    def asks_how_long(self) -> bool:
+        return bool(re.search(r"\bhow (?:long|much time|many \w+s)\b(?! ago)", self.text))
+
+    @property
     def asks_how_long_ago(self) -> bool:
         return self.kind == "when" and bool(_HOW_LONG_AGO.search(self.text))
 

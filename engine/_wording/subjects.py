@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._base import PAIRS, plural, singular, with_article
@@ -19,6 +19,13 @@ Turn = Literal["", "next", "previous", "other"]
 TURNS: tuple[Turn, ...] = ("next", "previous", "other")
 
 
+class Claim(NamedTuple):
+    """What a question says of a subject, in the asker's own words."""
+
+    question: str  # "is the box upside down", for "How long was the box upside down?"
+    shown: str  # "the box upside down"
+
+
 @dataclass(frozen=True)
 class Subject:
     noun: str  # "a man"; empty for "it", until an earlier question explains it
@@ -32,6 +39,7 @@ class Subject:
     is_several: bool = field(default=False, compare=False)  # it was spoken of in the plural
     act: str = ""  # "eating", which a later "that" keeps and a later "he" doesn't
     goal: str = field(default="", compare=False)  # "going to the bowl": a coming, unless it was there already
+    claim: Claim | None = field(default=None, compare=False)  # no later question inherits it
     side: str = ""  # "left" or "right", which picks it out from others in one frame
     is_gone: bool = False  # a visit that goes on isn't meant: "the man who just left"
     is_leaving: bool = False  # in an order, its going is meant and not its coming

@@ -233,3 +233,14 @@ def is_alive(noun: str) -> bool:
 
 def is_participle(word: str) -> bool:
     return (len(word) > 5 and word.endswith(("ing", "ed"))) or word in _SHORT_PARTICIPLES
+
+
+def with_ing(verb: str) -> str:
+    verb = IRREGULAR_PAST.get(verb, verb)
+    if re.search(r"[aeiouy].*ing$", verb):
+        return verb
+    if re.search(r".[^e]ed$", verb):
+        return re.sub("i?ed$", "ying" if verb.endswith("ied") else "ing", verb)
+    if re.fullmatch(r"(?:for|over|un|up)?[^aeiou]+[aeiou][^aeiouwxy]", verb):
+        return f"{verb}{verb[-1]}ing"
+    return re.sub(r"(?<=[^e])e$", "", re.sub("ie$", "y", verb)) + "ing"

@@ -396,6 +396,7 @@ def test_the_referee_times_an_act_unless_it_does_not_see_it(staged, monkeypatch,
     stream = watched(staged, {"a man": [(0, 30)]}, range(31))
     monkeypatch.setattr("longwatch.engine._journal.checking._judge", judge)
     monkeypatch.setattr("longwatch.engine._journal.act_search.referees_odds", referees_odds)
+    monkeypatch.setattr("longwatch.engine._answer.claims.contrast", lambda *_: at_once(Contrast([], 3, 3, 0)))
     monkeypatch.setattr(stream._journal.index, "referee", object())
     assert chat(stream, "How long did the man kneel?").endswith(f"{times}.")
 

@@ -21,7 +21,7 @@ def scripted(journaling, monkeypatch):
 
         monkeypatch.setattr(Looker, "phrase", lambda _, keyframe, *asked: at_once(said[keyframe]))
         monkeypatch.setattr(accounts, "odds_of_claim", judge)
-        monkeypatch.setattr(accounts, "invents_someone", lambda *_: at_once(False))
+        monkeypatch.setattr(accounts, "invents_anything", lambda *_: at_once(False))
         looker = Looker(journal)
         looker.referee = object()
         return looker, journal.keyframes
