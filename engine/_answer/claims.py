@@ -1,5 +1,6 @@
 """When it was so, for what a question says of its subject: the wave in "When did he wave?"."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from longwatch.engine._journal import (
     Search,
     Visit,
     act_question,
+    check,
     contrast,
     takes_reading,
     whereabouts_in,
@@ -20,10 +22,12 @@ from longwatch.engine._wording import Claim, Query, Subject, is_someone
 
 TIMED = ("when", "duration", "compare", "interval")
 MOST_OF_THE_TIME = 0.75  # of the keyframes; then its coming and going can't be what is meant
+MAX_STAYS = 2
 LEAST_KEYFRAMES, MAX_KEYFRAMES = 5, 320
+MAX_PERIOD = 2000  # keyframes, among which the doer's stays are sought
 THOROUGH_KEYFRAMES = 100  # among more, an act may well fall between the probes
 # In log-odds.
-LEAST_PEAK, PLAINLY_SO = 0.5, 1.0
+PLAINLY_ABSENT, LEAST_PEAK, PLAINLY_SO = -2.5, 0.5, 1.0
 # Whoever asks for an order has seen both things happen, and whoever asks "whether" hasn't.
 LEAST_PEAKS = {"compare": DOUBTED_ODDS, "ever": PLAINLY_SO}
 LEAST_RISE, PLAIN_RISE = 1.5, 3.0
@@ -52,12 +56,13 @@ class Claims:
         if len(keyframes) < LEAST_KEYFRAMES:
             return None
         if len(keyframes) > (THOROUGH_KEYFRAMES if kind == "ever" else MAX_KEYFRAMES):
-            self.is_in_doubt |= not subject.act  # the search is then for its doer alone
+            self.is_in_doubt |= not (subject.act or may_be_a_visit)  # the search is then for its doer alone
             return None
         found = yield from contrast(self._looker, keyframes, *claim, doer.thing)
         self.is_in_doubt |= found.peak < PLAINLY_SO or (kind == "compare" and found.rise < LEAST_RISE)
-        if _stands_out(found, kind):
-            return found.stretches
+        if _stands_out(found, kind):  # the referee takes the doer for granted, and sees anyone's act
+            odds = yield from check(self._looker, found.stretches[0].best, doer.noun)
+            return found.stretches if odds > PLAINLY_ABSENT else None
         return [] if found.peak < DOUBTED_ODDS and len(keyframes) <= THOROUGH_KEYFRAMES else None
 
     def as_sought(self, subject: Subject) -> Subject:
@@ -78,9 +83,11 @@ class Claims:
         period = self._looker.journal.between(*self._query.when)
         if len(period) <= THOROUGH_KEYFRAMES and not may_be_a_visit:
             return period
-        stays = yield from self._search(doer).visits()
+        if len(period) > MAX_PERIOD:
+            return period
+        stays = yield from self._search(doer).visits(MAX_STAYS + 1 if may_be_a_visit else math.inf)
         own = [each for each in period if any(stay.start <= each.start <= stay.end for stay in stays)]
-        is_a_visit = stays[2:] or len(own) < MOST_OF_THE_TIME * len(period)
+        is_a_visit = len(stays) > MAX_STAYS or len(own) < MOST_OF_THE_TIME * len(period)
         return [] if may_be_a_visit and is_a_visit else own
 
 

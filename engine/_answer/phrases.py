@@ -117,6 +117,8 @@ class Phrases:
         (winner, time), *others = ranked
         verbs, at = ("came", "left"), self._clock.say(time)
         if all(other == time for _, other in others):
+            if any(each.claim for each, _ in ranked):
+                return f"I first saw both at {at}."
             if time <= self._clock.first and not winner.is_leaving:
                 return f"They were already there when the picture begins, at {at}."
             return f"They {verbs[winner.is_leaving]} together, at {at}."

@@ -72,7 +72,7 @@ class Reply:
 
     def not_seen(self, subject: Subject, lead: str = "") -> None:
         if self.finder.has_parked(subject):
-            subject = replace(subject, act="passing")
+            subject = replace(subject, act="passing", claim=None)
         subject = self.finder.claims.as_sought(subject)
         self.write(lead + self.say.not_seen(subject, self.query.when) + self._unwatched())
 

@@ -40,7 +40,7 @@ def ever(reply: Reply) -> Steps[None]:
     elif query.is_leaving:
         reply.write(f"Yes. {say.departures(subject, counted)}")
     else:
-        is_sure = max(each.odds for each in counted) >= SURE_ODDS
+        is_sure = max(each.odds for each in counted) >= SURE_ODDS and not reply.finder.claims.is_in_doubt
         reply.write("Yes," if is_sure else "Yes, I think so,")  # the times can take many more looks
         if is_any_visit and not reply.draft.is_full:
             counted = yield from reply.visits(subject, limit=MAX_LISTED + 1)

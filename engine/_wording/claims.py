@@ -19,12 +19,11 @@ _AS_SEEN = ((r"^(?:i|we)$", "the person"), (r"^any(?=one|body)", "some"), (r"^(?
 _AS_AN_OBJECT = {"he": "him", "she": "her", "they": "them"}
 _VIEW = r"(?:view|sight|shot|camera|(?:the )?(?:screen|picture|frame|shot))"
 _NO_NEWS = re.compile(
-    r"\b(?:in (?:total|all)|all told|altogether|overall|so far|ever|again|exactly|roughly|suddenly|first"
+    r"\b(?:(?:for )?the \w+ time"
+    r"|in (?:total|all)|all told|altogether|overall|so far|ever|again|exactly|roughly|suddenly|first"
     rf"|last(?:ed)?|at all|at (?:any|some) (?:point|time|stage)|seen|been|for$|(?:in|on) {_VIEW})\b"
 )
-_ADVERBS = re.compile(
-    r"^(?:(?:just|already|even|also|still|then|not|(?!\w*[fp]ly)\w+ly) )+"
-)  # before the verb
+_ADVERBS = re.compile(r"^(?:(?:just|already|even|also|still|then|(?!\w*[fp]ly)\w+ly) )+")  # before the verb
 _OWN = "both|his|her|its|their"
 # How it begins or goes on doesn't show in a picture.
 _PHASE = re.compile(
@@ -34,19 +33,29 @@ _PHASE = re.compile(
     r"(?: ?(?P<verb_follows>to)\b)?"
 )
 _HAS = re.compile(rf"(?:have|had|keep|kept|g[eo]t(?= (?:{_OWN})))\b")
-_WATCHED = re.compile(rf"\b(?:{w.PARKING}|{w.PLACE})\b|.*\binto {_VIEW}$")
+_WATCHED = re.compile(
+    rf"\b(?:{w.PARKING}|{w.PLACE}|(?:at|to) the (?:front |back )?(?:door|gate))\b|.*\binto {_VIEW}$"
+)
 _ONLY_THERE = (
     w.COMING | w.LEAVING | w.STAYING | w.SEEING | w.BE | w.PREPOSITIONS | w.DEFINITE | w.INDEFINITE
     | w.FILLERS | w.NO_THING | w.word_set("showing sticking us")
 ) - w.word_set("run running fly land camera without")  # fmt: skip
-_NO_PICTURE = w.BEYOND_A_PICTURE | w.word_set("who whose which")  # these begin a story
+_NO_VERB = w.PREPOSITIONS - {"back"} | w.DEFINITE | w.INDEFINITE
+# The referee follows no story, denial or choice, and doesn't see the chat.
+_NO_CLAIM = re.compile(
+    r"\b(?:who|whose|which|not|never|almost|nobody|or|without \w+ing"
+    r"|(?:do|did|done|doing) (?:that|it|this|so))\b"
+)
 
 
 def with_claims(query: Query) -> Query:
     if query.kind in ("when", "duration", "unsure", "ever") and len(query.subjects) == 1:
         subject = query.subjects[0]
         is_ending = query.is_leaving or query.asks_if_empty  # whose words don't say what is seen until then
-        is_of_looks = query.kind == "ever" and subject.extra and not subject.act  # which the check sees best
+        # The check sees looks best, and whether a door is open.
+        is_of_looks = (
+            not subject.act and (query.kind == "ever" or "that is" in subject.extra) and subject.extra
+        )
         clause = None if is_ending or is_of_looks else clause_of(query.text)
         return replace(query, subjects=(replace(subject, claim=clause and _claim_of(clause)),))
     clauses = clauses_of_an_order(query.text) if _is_an_order_of_two(query) else None
@@ -86,11 +95,13 @@ def _claim_of(clause: Clause) -> Claim | None:
         said, is_a_verb = said[phase.end() :].strip(), bool(phase["verb_follows"])
     words, seen = said.split(), _AS_AN_OBJECT.get(subject, subject)
     is_told = not _ONLY_THERE.issuperset(_WATCHED.sub("", said).split())
-    if not is_told or len(words) > MAX_WORDS or _NO_PICTURE.intersection(words):
-        return None
     first, _, rest = said.partition(" ")
+    is_misread = _NO_CLAIM.search(f"{subject} {said}") or (is_a_verb and first in _NO_VERB)
+    if not is_told or is_misread or len(words) > MAX_WORDS or w.BEYOND_A_PICTURE.intersection(words):
+        return None
     if is_a_verb and _HAS.match(said):
         return Claim(f"does {subject} have {rest}", f"{seen} with {rest}")
     said = f"{w.with_ing(first)} {rest}".strip() if is_a_verb else said
-    be = "are" if clause.auxiliary in ("were", "are") else "is"
+    is_several = clause.auxiliary in ("were", "are") or re.search(r"\b(?:they|people|(?:wo)?men)$", subject)
+    be = "are" if is_several else "is"
     return Claim(f"{be} {subject} {said}", f"{seen} {said}")

@@ -12,7 +12,7 @@ _ONE_AND_ANOTHER = re.compile(r"((?:did|was|were) .+?) (?:before or after|after 
 _ONE_OR_ANOTHER = re.compile(
     r"(?:which|what) (?:did (.+?) do|came|happened) (?:first|last)\W+(.+?),? or (.+)"
 )
-_SAME_SUBJECT = re.compile(r"^(?:it|they)\b|^(?=\w+ing\b)")  # "before it fell", "before leaning back"
+_SAME_SUBJECT = re.compile(r"^(?:it|they) |^(?=\w+ing\b)")  # "before it fell", "before leaning back"
 
 
 class Clause(NamedTuple):

@@ -12,7 +12,7 @@ def ask(room, monkeypatch):
     def asked(question, **by_word):
         def contrast(looker, keyframes, question, *_):
             start, end, *odds = next(found for word, found in by_word.items() if word in question)
-            return at_once(Contrast([Visit(start, end, keyframes[0], odds[0])], *odds))
+            return at_once(Contrast([Visit(start, end, looker.journal.nearest(start), odds[0])], *odds))
 
         monkeypatch.setattr(claims, "contrast", contrast)
         monkeypatch.setattr(claims, "LEAST_KEYFRAMES", 1)
@@ -33,6 +33,11 @@ def ask(room, monkeypatch):
 )
 def test_the_answer_is_as_sure_as_the_frames(ask, question, found, answer):
     assert ask(question, yawn=found) == answer
+
+
+def test_another_doers_act_is_not_taken_for_it(ask, monkeypatch):
+    monkeypatch.setattr(claims, "check", lambda _, __, thing: at_once(-4.0 if thing == "a dog" else 4.0))
+    assert ask("When did the dog yawn?", yawn=(30, 34, 3, -2, 5)) == "I didn't see the dog yawning."
 
 
 def test_two_doings_of_one_man_are_put_in_order(ask):

@@ -9,7 +9,7 @@ import pytest
 from longwatch.engine import InputError
 from longwatch.engine._answer.phrases import Phrases
 from longwatch.engine._answer.visits import WHO_IS_MEANT
-from longwatch.engine._journal import Looker, Visit
+from longwatch.engine._journal import Contrast, Looker, Visit
 from longwatch.engine._wording import Clock, Subject
 from support.inside import at_once
 from support.staged import SCRIPT, THINGS, chat, watched

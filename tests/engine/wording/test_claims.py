@@ -26,6 +26,12 @@ def claims(question, history=()):
         ("When did she slowly lift the lid?", ["is she lifting the lid"]),
         ("Has anyone ridden past the fountain?", ["is someone riding past the fountain"]),
         ("Did anyone come in a red coat?", [None]),
+        ("When did the men bow for the second time?", ["are the men bowing"]),
+        ("When did the man on the sofa wave?", [None]),
+        ("How long did the man stay without moving?", [None]),
+        ("Did the man wave or jump?", [None]),
+        ("When did the man open the door?", [None]),
+        ("Was anyone at the door?", [None]),
         ("When did the van come into view?", [None]),
         ("How long has the car been in the driveway?", [None]),
         ("When did the man stop waving?", [None]),
@@ -39,6 +45,10 @@ def test_what_is_said_of_a_subject_is_kept_in_the_askers_words(question, expecte
 def test_a_later_question_does_not_inherit_a_claim():
     history = [("When did the hamster hang from the lid?", "At 0:12.")]
     assert claims("How long was it in view?", history) == [None]
+
+
+def test_doing_that_is_no_claim():
+    assert claims("When did he do that?", [("Did the man wave?", "Yes, at 0:12 and 0:40.")]) == [None]
 
 
 def test_options_keep_a_question_from_being_reworded():
