@@ -7,14 +7,15 @@ from dataclasses import replace
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     DOUBTED_ODDS,
+    PLAINLY_ABSENT,
     Contrast,
     Keyframe,
     Looker,
     Search,
     Visit,
-    act_question,
     check,
     contrast,
+    question_about,
     takes_reading,
     whereabouts_in,
 )
@@ -27,7 +28,7 @@ LEAST_KEYFRAMES, MAX_KEYFRAMES = 5, 320
 MAX_PERIOD = 2000  # keyframes, among which the doer's stays are sought
 THOROUGH_KEYFRAMES = 100  # among more, an act may well fall between the probes
 # In log-odds.
-PLAINLY_ABSENT, LEAST_PEAK, PLAINLY_SO = -2.5, 0.5, 1.0
+LEAST_PEAK, PLAINLY_SO = 0.5, 1.0
 # Whoever asks for an order has seen both things happen, and whoever asks "whether" hasn't.
 LEAST_PEAKS = {"compare": DOUBTED_ODDS, "ever": PLAINLY_SO}
 LEAST_RISE, PLAIN_RISE = 1.5, 3.0
@@ -46,7 +47,7 @@ class Claims:
         )
         self._is_settled = stretches is not None
         if stretches and (near := subject.near) is not None:
-            return [min(stretches, key=lambda each: max(each.start - near, near - each.end))]
+            return [min(stretches, key=lambda each: each.distance(near))]
         return stretches and subject.among(stretches)
 
     def _stretches_of(self, subject: Subject, claim: Claim) -> Steps[list[Visit] | None]:
@@ -76,14 +77,12 @@ class Claims:
             return None
         if subject.claim or not subject.act or subject.act.startswith("wearing"):  # which takes a close-up
             return subject.claim
-        return Claim((act_question(thing) or f"is there {thing}").rstrip("?"), subject.definite)
+        return Claim(question_about(thing).rstrip("?"), subject.definite)
 
     def _to_compare(self, doer: Subject, may_be_a_visit: bool) -> Steps[list[Keyframe]]:
         """All of a short period, since the search for the doer can fail too."""
         period = self._looker.journal.between(*self._query.when)
-        if len(period) <= THOROUGH_KEYFRAMES and not may_be_a_visit:
-            return period
-        if len(period) > MAX_PERIOD:
+        if len(period) > MAX_PERIOD or (len(period) <= THOROUGH_KEYFRAMES and not may_be_a_visit):
             return period
         stays = yield from self._search(doer).visits(MAX_STAYS + 1 if may_be_a_visit else math.inf)
         own = [each for each in period if any(stay.start <= each.start <= stay.end for stay in stays)]

@@ -15,6 +15,7 @@ from longwatch.engine._journal import (
     DESCRIBED_PERSON,
     DOUBTED_ODDS,
     FIRST_YES,
+    PLAINLY_ABSENT,
     SURE_ODDS,
     Keyframe,
     Search,
@@ -33,7 +34,6 @@ from longwatch.engine._wording import ANIMAL, PERSON, Subject, When, is_someone
 STALE_SECONDS = 15.0  # an answer about the present says so if its frame is older
 NEARBY_SECONDS = 10.0  # by which an asker may misremember a time
 LATELY_SECONDS, ASIDE_SECONDS = 120.0, 2.0
-PLAINLY_ABSENT = -2.5  # log-odds
 _OF_SEVERAL = re.compile(r"(?:are there |were there )?(?:any )?(?:people|(?!is|was|has|does)\w+s)\b")
 MAX_COMPARED = 3  # visits, if the first that is found is in doubt
 

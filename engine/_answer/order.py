@@ -69,15 +69,8 @@ def _by_who_leads(reply: Reply, found: list[tuple[Subject, float, Visit]]) -> St
     """Of two that came into view together. False, with nothing said, if one doesn't follow the other."""
     (first, time, visit), (second, other_time, other_visit) = found[0], found[-1]
     have_stayed = math.isinf(time) and not _WENT_FIRST.search(reply.query.text)  # so neither has left first
-    if (
-        len(found) != 2
-        or time != other_time
-        or first.act
-        or second.act
-        or first.claim
-        or second.claim
-        or have_stayed
-    ):
+    is_of_doings = any(each.act or each.claim for each in (first, second))
+    if len(found) != 2 or time != other_time or is_of_doings or have_stayed:
         return False
     is_leading = yield from is_ahead(reply.looker, (visit, first.thing), (other_visit, second.thing))
     if is_leading is None:

@@ -47,6 +47,7 @@ from longwatch.engine._journal.search import (
     DESCRIBED_PERSON,
     DOUBTED_ODDS,
     FIRST_YES,
+    PLAINLY_ABSENT,
     SURE_ODDS,
     Search,
     Visit,
@@ -54,5 +55,5 @@ from longwatch.engine._journal.search import (
 from longwatch.engine._journal.spotting import LIKELY, spots
 from longwatch.engine._journal.standstills import standstills
 from longwatch.engine._journal.traffic import Traffic, traffic_in
-from longwatch.engine._journal.traits import OTHER_SEX, act_question, head_of, takes_reading
+from longwatch.engine._journal.traits import OTHER_SEX, head_of, question_about, takes_reading
 from longwatch.engine._journal.whereabouts import whereabouts_in

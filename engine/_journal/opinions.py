@@ -5,7 +5,7 @@ from longwatch.engine._journal.detectable import kind_of
 from longwatch.engine._journal.keyframe import Keyframe
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.spotting import odds_of_at_least
-from longwatch.engine._journal.traits import DIGITS, Trait, act_question, head_of
+from longwatch.engine._journal.traits import DIGITS, Trait, act_question, head_of, question_about
 
 # In log-odds.
 OWN_WEIGHT, REFEREE_WEIGHT, DOUBT = 0.5, 0.8, 1.1  # for a thing
@@ -32,7 +32,7 @@ def refereed(
 
 
 def referees_odds(looker: Looker, close_up: Keyframe, thing: str) -> Steps[float]:
-    odds = yield from _odds_of_yes(looker, close_up, act_question(thing) or f"is there {thing}?")
+    odds = yield from _odds_of_yes(looker, close_up, question_about(thing))
     if (head := head_of(thing)) != thing and odds > 0:
         return min(odds, (yield from _odds_of_yes(looker, close_up, f"is there {head}?")) + HEAD_SLACK)
     return odds

@@ -35,6 +35,7 @@ BLINK_SECONDS = 2.5  # a visit goes on through a shorter absence
 SHORT_ABSENCE_SECONDS = 8.0
 MAX_LOOKS = 600
 DOUBTED_ODDS = -1.0  # the check's bar for what a question takes for granted
+PLAINLY_ABSENT = -2.5  # log-odds
 # The check is unsure of what people wear, where the index tells them apart if a visit's scores are pooled.
 DESCRIBED_PERSON = re.compile(r"(?=(\S+ ){2}).*\b(man|woman|person|child|boy|girl)\b")
 # By looks, which last as long as the visit. A posture or a place doesn't.
@@ -55,6 +56,10 @@ class Visit(NamedTuple):
     @property
     def seconds(self) -> float:
         return self.end - self.start
+
+    def distance(self, time: float) -> float:
+        """Seconds; negative inside it."""
+        return max(self.start - time, time - self.end)
 
     def within(self, since: float, until: float) -> "Visit":
         return self._replace(start=max(self.start, since), end=min(self.end, until))
@@ -143,7 +148,7 @@ class Search:
             if visit := (yield from self.covering(nearest)):
                 return [(yield from self._grown(visit, nearest))]
         visits = yield from self.visits()
-        return sorted(visits, key=lambda visit: max(visit.start - time, time - visit.end))[:1]
+        return sorted(visits, key=lambda visit: visit.distance(time))[:1]
 
     def covering(self, at: int) -> Steps[Visit | None]:
         """The visit that the keyframe in this place is a part of."""

@@ -99,6 +99,11 @@ def act_question(thing: str) -> str | None:
     return None
 
 
+def question_about(thing: str) -> str:
+    """For the referee."""
+    return act_question(thing) or f"is there {thing}?"
+
+
 def mishaps_in(thing: str) -> tuple[str, ...] | None:
     """As acts. To the index, any road from above looks like "a crash"."""
     noun = re.fullmatch(r"an? (?:\w+ )?(\w+)", thing)
