@@ -60,7 +60,7 @@ def answer_from_words(journal: Journal, question: Question, clock: Clock, draft:
     for earlier, _ in question.history[-MAX_TURNS:]:
         turn = _read(earlier, clock)
         previous = (yield from finder.find(*turn, previous)) if turn else None
-    if (found := (yield from finder.find(request, _bounded(when, question, finder.now), previous))) is None:
+    if (found := (yield from finder.find(request, bounded(when, question, finder.now), previous))) is None:
         return False
     _say(journal, finder.contents, found, clock, draft)
     return True
@@ -246,7 +246,7 @@ def _hinted(request: Request, hints: Sequence[str]) -> Request:
     return replace(request, terms=request.terms._replace(hints=(*hints, *request.terms.hints)))
 
 
-def _bounded(when: When, question: Question, now: float) -> When:
+def bounded(when: When, question: Question, now: float) -> When:
     """The caller's arguments win over the question's words."""
     if question.scope == "now":
         return When(now, now)

@@ -12,6 +12,7 @@ from longwatch.engine._answer.prompts import (
     is_of_writing,
 )
 from longwatch.engine._answer.reply import Reply
+from longwatch.engine._answer.signs import quoted
 from longwatch.engine._answer.way import side
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
@@ -54,6 +55,8 @@ def look(
     )
     if query.asks_for_a_side and not reply.has_form:
         reply.write(lead + (yield from side(reply, keyframe, _meant(reply))))
+    elif words := (yield from quoted(reply, keyframe)):
+        reply.write(lead + words)
     elif question and query.is_yes_no and asks_for_yes_or_no(question):
         reply.write(lead + ("Yes." if (yield from is_so(reply.looker, seen, question)) else "No."))
     elif question and asks_for_one_thing(question) and not query.asks_for_the_view:

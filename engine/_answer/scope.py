@@ -8,6 +8,7 @@ from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.answerers import answer_by_kind
 from longwatch.engine._answer.decoding import answer_from_memory, check_question
 from longwatch.engine._answer.from_words import answer_from_words
+from longwatch.engine._answer.readouts import answer_readout
 from longwatch.engine._answer.reply import NotServedError, Reply
 from longwatch.engine._answer.several import answer_parts, served_parts
 from longwatch.engine._base import FinishReason, Steps
@@ -54,6 +55,8 @@ def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> S
 
 
 def _as_one(journal: Journal, question: Question, clock: Clock, draft: AnswerDraft) -> Steps[None]:
+    if (yield from answer_readout(journal, question, clock, draft)):
+        return
     sentence = asking_sentence(question.text) or Sentence("", question.text, {}, question.text)
     try:
         query = _scoped(understand(question.text, question.history, clock), question)

@@ -16,6 +16,7 @@ from longwatch.engine._journal.close_ups import close_up_of, is_half_hidden, on_
 from longwatch.engine._journal.contrast import Contrast, contrast
 from longwatch.engine._journal.counting import number_like, number_of
 from longwatch.engine._journal.detectable import DETECTED_AS, is_a_vehicle, is_an_animal, kind_of, movers_in
+from longwatch.engine._journal.displays import Display, Spell, joined, probes_among
 from longwatch.engine._journal.events import (
     Happening,
     caption_ahead,

@@ -64,15 +64,15 @@ class Ocr:
         corners = self._finder(padded).boxes  # (lines, 4, 2)
         return [Box(*map(int, (*each.min(0), *each.max(0)))) for each in (() if corners is None else corners)]
 
-    def read(self, rgb: Pixels) -> str:
+    def read(self, rgb: Pixels, least_score: float = LEAST_SCORE) -> str:
         """The text in a picture of one line. Empty if it holds none."""
         result: Any = self._reader(self._input(np.ascontiguousarray(rgb[..., ::-1])))
-        return " ".join(result.txts[0].strip(MARKS).split()) if result.scores[0] >= LEAST_SCORE else ""
+        return " ".join(result.txts[0].strip(MARKS).split()) if result.scores[0] >= least_score else ""
 
 
 @functools.cache
 def load_ocr() -> Ocr | None:
-    """At the first screen, so that a camera never pays for it."""
+    """At the first screen or question about writing, so that other cameras never pay for it."""
     try:
         return Ocr()
     except (ImportError, FileNotFoundError) as error:

@@ -46,6 +46,7 @@ _CONTRACTIONS = (
     (r"\bhow long'?s\b", "how long has"),
     (r"\b(it|he|she|that)'s\b", r"\1 is"),
     (r"(?<=\w)'s(?= (?:the|my|an?|on|in|at|under|still|there|here|outside|open|closed)\b)", " is"),
+    (r"(?<![\d:])(\d+) [-\u2013] (\d+)\b(?!:)", r"\1-\2"),  # a score
     (r" [-\u2013\u2014]+ ", ", "),
     (r"(?<=who )(is|was)n'?t\b", r"\1 not"),
     (r"\b(is|are|was|were|did|do|does|has|have)n'?t\b", r"\1"),
