@@ -75,6 +75,8 @@ class _Telling:
         if asked.asks == "how many":
             values = list(dict.fromkeys(each.value for each in self._shown))
             return f"I counted {len(values)}: {listed(values)}."
+        if asked.asks in ("gain", "spread"):
+            return self._difference()
         if asked.asks == "order":
             return self._order()
         picked = self._picked()
@@ -91,7 +93,7 @@ class _Telling:
     def _picked(self) -> list[Spell]:
         pick, shown = self._asked.pick, self._shown
         if pick in ("highest", "lowest"):
-            amounts = self._amounts()
+            amounts = sorted(amount_in(each.value) for each in self._numeric())
             return [
                 each for each in shown if amounts and amount_in(each.value) == amounts[-(pick == "highest")]
             ]
@@ -99,14 +101,18 @@ class _Telling:
             return [max(shown, key=lambda each: each.seconds)]
         if pick in ("change", "rise", "fall"):
             return [after for before, after in itertools.pairwise(shown) if _went(pick, before, after)]
-        if not pick:
+        if pick in ("", "any"):
             return shown[-1:] if self._asked.asks == "before" else shown
         return joined([each for each in self._spells if self._fits(each)], lambda *_: True)
 
     def _fits(self, spell: Spell, value: str | None = None) -> bool:
         asked, amount = self._asked, amount_in(spell.value)
         if asked.pick != "value":
-            return spell.value[:1].isalpha() if asked.pick == "code" else not spell.value
+            return (
+                spell.value[:1].isalpha()
+                if asked.pick == "code"
+                else (asked.pick == "any") == bool(spell.value)
+            )
         if asked.bounds:
             return asked.bounds.admit(amount)
         value = value or asked.values[0]
@@ -119,6 +125,9 @@ class _Telling:
         if asked.asks == "how long":
             total = say_length(sum(each.seconds for each in picked))
             return f"About {total}, {listed([self._span(each) for each in picked])}."
+        if asked.asks == "how soon":
+            since, until = self._spells[0].start, picked[0].start
+            return f"About {say_length(until - since)}, from {say(since)} until {say(until)}."
         if asked.is_ending and not (picked := [each for each in picked if each.end < self._seen_until]):
             return f"It is still so at {say(self._seen_until)}, the newest frame."
         times = listed(
@@ -148,6 +157,20 @@ class _Telling:
         place = "later" if asked.is_later else "first"
         return f"{verdict}{one.value} came {place}, at {times[0]}, and {other.value} at {times[1]}."
 
+    def _difference(self) -> str:
+        asked, shown = self._asked, self._numeric()
+        if not shown:
+            return self._course()
+        if asked.asks == "spread":
+            shown = sorted(shown, key=lambda each: amount_in(each.value))
+        elif {"previous", "before", "last"}.intersection(asked.words):
+            shown = shown[-2:]
+        self.cited = first, last = shown[0], shown[-1]
+        gain = amount_in(last.value) - amount_in(first.value)
+        verdict = ("Yes. " if _went(asked.pick, first, last) else "No. ") * asked.is_yes_no
+        told = "A difference of" if asked.asks == "spread" else "Down by" if gain < 0 else "Up by"
+        return f"{verdict}{f'{told} {abs(gain):g}' if gain else 'No change'}. {self._told([first, last])}"
+
     def _course(self) -> str:
         self.cited = shown = self._shown
         if len(shown) <= MAX_TIMES:
@@ -175,8 +198,8 @@ class _Telling:
         }
         return f"I didn't see {names.get(asked.pick, 'that')}."
 
-    def _amounts(self) -> list[float]:
-        return sorted(amount for each in self._shown if not math.isnan(amount := amount_in(each.value)))
+    def _numeric(self) -> list[Spell]:
+        return [each for each in self._shown if not math.isnan(amount_in(each.value))]
 
     def _range(self) -> str:
         values = list(dict.fromkeys(each.value for each in self._shown))

@@ -52,6 +52,7 @@ def gauge(staged):
         (["How long was it over 20?"], "About 14 seconds, from 0:05 to 0:10 and from 0:15 on."),
         (["How many times did the temperature go up?"], "2 times: at 0:05 and 0:15."),
         (["Did 24.5 come before 18.5?"], "No. 18.5 came first, at 0:00, and 24.5 at 0:15."),
+        (["Is it colder than at the start?"], "No. Up by 2.5. I read 18.5 at 0:00 and 21.0 at 0:20."),
         (["List the readings since 0:16."], "I read 24.5 at 0:16 and 21.0 at 0:20."),
     ],
 )

@@ -1,0 +1,96 @@
+"""The English of questions about a number in view."""
+
+import re
+from typing import Literal
+
+import longwatch.engine._wording.words as w
+
+Asks = Literal[
+    "what", "whether", "when", "how soon", "how long", "how often", "how many", "after", "before", "order",
+    "gain", "spread", "all",
+]  # fmt: skip
+Pick = Literal["", "value", "any", "blank", "code", "highest", "lowest", "longest", "change", "rise", "fall"]
+
+# With the unit that tells each from other numbers in view.
+QUANTITIES = {
+    r"temp(?:erature)?s?|thermo(?:meter|stat)|degrees?": "°",
+    r"how (?:hot|warm|cold)|(?:hott|warm|cold|cool)e(?:r|st)": "°",
+    r"humid\w*|percent\w*": "%",
+    r"volt(?:age|s|meter)": r"\d ?v\b",
+    r"weigh\w*|scales?|grams|kilos|heaviest|lightest": r"\d ?(?:k?g|lb|oz)\b",
+    r"(?<!up to )speeds?|how fast|fastest|slowest|pressure|score(?:board)?": "",
+    r"\w*meter|gauge|timer|countdown": "",
+    r"numbers?(?! of)|digits?|readings|values?|display|readout|blank|error(?: code)?s?|fault code": "",
+    r"(?:the|which|\w+est|last|first|previous|current) reading|it (?:show(?:ing)?(?! up)|read\w*)": "",
+    r"max(?:imum)?|peak|how (?:high|low) (?:did|has) it|(?<!it )(?:highest|lowest)(?=\W*$| it\b)": "",
+}
+_UNIT = r"°?[cf]|°|%|k?g|v|w|mph|km/?h|psi|bar|min(?:ute)?s?|degrees?|grams?|volts?|percent"
+NUMERAL = re.compile(
+    rf"(?<![\w:.])(?P<value>(?:[ef]|-)?\d+(?:(?P<fraction>[.,]\d+)|-\d+)?|zero)(?: ?(?P<unit>{_UNIT}))?"
+    r"(?![\w:]|\.\d)",
+    re.ASCII,
+)
+NO_TIME = re.compile(  # which the clock would take it for, in "after 150"
+    r"(?<![\w:.])\d+(?![\d:]|(?:\.\d+)?[ -]?(?:s\b|sec|m\b|min|h|[ap]\.?m\b|o'?clock|and \d+ (?:sec|min)))"
+)
+AT_AN_HOUR = re.compile(r"^what .*\b(?:at|around|since) \d\d?\W*$")
+MAY_BE_NO_VALUE = re.compile(r"\b(?:at|by|since|after|before|until|from|around|between|than|are there) \d")
+REWRITES = (
+    (r"\bhow (?:long|much time|many min\w*) (?:(?:is|are|was|were) )?(?:left|remain\w*)\b", "what timer"),
+    (r"\b(?:c[oa]me|go|went|turn\w*|switch\w*) back on\b", "stop being blank"),
+    (r"\b(?:another|a new|a different) (?:one|number)\b", "the number changed"),
+)
+
+_MORE = "more|higher|greater|hotter|warmer|faster|heavier"
+_LESS = "less|lower|colder|cooler|slower|lighter"
+_SEVERAL = "numbers|readings|values|scores|temperatures|weights|speeds"
+# In each of these three, the first that matches counts.
+LIMITS = {
+    "above": rf"above|over|past|exceed\w*|(?:{_MORE}) than",
+    "below": rf"below|under|(?:{_LESS}) than",
+    "up to": r"hits?|reach\w*|up to|at least|as high as|g[eo]t to",
+    "down to": r"down to|(?:drop\w*|f[ae]ll\w*) to|at most|as low as",
+}
+PICKS: dict[Pick, str] = {
+    "longest": r"longest",
+    "highest": r"(?:high|hott|warm|heavi|fast|bigg|larg)est|max(?:imum)?|peak\w*|top|how high|the high",
+    "lowest": r"(?:low|cold|cool|light|slow|small)est|minimum|min \w+|how low|the low",
+    "blank": r"blank|(?:go|goes|went|gone|turn\w*|switch\w*|was it) (?:off|dark|out)",
+    "code": r"errors?|fault|code",
+    "rise": rf"(?:go\w*|went) up|ris(?:e|en|ing)|rose|increas\w+|climb\w*|{_MORE}",
+    "fall": rf"(?:go\w*|went) down|drop\w*|f[ae]ll\w*|decreas\w+|dip\w*|{_LESS}",
+    "change": r"chang\w+|updat\w+",
+    "any": r"(?:appear\w*|(?:c[oa]me|light|lit|pop\w*|show\w*) up|(?:show|display|register)\w* an?)",
+}
+YES_OR_NO = r"^(?:is|are|was|were|did|does|do|has|have|had|any)"
+ASKS: dict[Asks, str] = {
+    "how often": r"how (?:often|many (?:\w+ )?times)",
+    "how soon": r"how long (?:did|has) it taken? (?:\w+ ){0,2}to|how (?:soon|quickly)",
+    "how long": r"how (?:long|much time|many seconds)(?! ago)|for how many minutes",
+    "when": r"^(?:since )?when|(?:what|which) (?:time|point)|how long ago",
+    "how many": rf"how many (?:\w+ ){{0,2}}(?:{_SEVERAL})|^how many(?=\W*$)",
+    "spread": r"range|high\w* and (?:the )?low\w*|low\w* and (?:the )?high\w*|min and max",
+    "gain": rf"(?:{_MORE}|{_LESS}) (?:\w+ ){{0,3}}than(?! .?\d)|how much .* (?:chang|ris|f[ae]ll)\w*",
+    "all": (
+        r"summar\w+|recap|rundown|overview|sum up|list|walk me|history|trend|in order|over time"
+        rf"|how (?:did|has)|^wh(?:at|ich) (?:\w+ )?(?:{_SEVERAL})"
+    ),
+    "after": r"after|next|follow\w+",
+    "before": r"before|previous\w*",
+    "whether": YES_OR_NO,
+}
+ENDING = r"disappear\w*|vanish\w*|(?:go\w*|went) away|clear\w*|stop\w*|end|ended"
+FIRST = r"first|start\w* (?:\w+ )?(?:at|on|with)|(?:you|we) started|initial\w*"
+LAST = r"(?<!did it )last|latest|back (?:to|on|up|down)|again|since when"
+
+_GRAMMAR = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | w.FILLERS
+OF_SHOWING = _GRAMMAR | w.word_set("""
+    it they one ones there then than exactly altogether ever yet first last next now go goes went gone get got
+    hit reach exceed say says said read reads show shows shown stay sit sat come came turn change appear
+    disappear vanish pop start begin drop fall fell rise rose tick long many much times time often high low
+    screen sign board number code error value reading score ticket up down off away back again anymore
+    separate different total all least most as before after later earlier since between right just still point
+""")
+_OF_LOOKS = w.word_set("he she his her him who why colour color look looks wearing holding")
+WHOEVER = w.word_set("anyone anybody")  # who may have gone over the speed limit
+OF_SOMEONE = (w.PEOPLE | w.ANYONE | w.CLOTHES | set(w.PLAIN_NOUNS) | _OF_LOOKS) - w.word_set("i me we us top")
