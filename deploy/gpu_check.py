@@ -23,7 +23,7 @@ ROOT = Path(__file__).resolve().parents[1]
 TESTS = [
     "tests/engine/model",
     "tests/engine/backbones/test_published_shapes.py",
-    "tests/engine/journal/test_referee.py",
+    "tests/engine/journal",
 ]
 TEST_SECONDS, ALL_SECONDS = 180, 460
 TARGETS = {"ttft": 1.5, "tpot": 2.0}  # times as fast as stock transformers

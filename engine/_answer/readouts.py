@@ -165,7 +165,7 @@ class _Telling:
             shown = sorted(shown, key=lambda each: amount_in(each.value))
         elif {"previous", "before", "last"}.intersection(asked.words):
             shown = shown[-2:]
-        self.cited = first, last = shown[0], shown[-1]
+        self.cited = [first := shown[0], last := shown[-1]]
         gain = amount_in(last.value) - amount_in(first.value)
         verdict = ("Yes. " if _went(asked.pick, first, last) else "No. ") * asked.is_yes_no
         told = "A difference of" if asked.asks == "spread" else "Down by" if gain < 0 else "Up by"

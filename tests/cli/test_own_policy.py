@@ -68,7 +68,7 @@ def test_bench_speed(longwatch, tiny_model, monkeypatch):
     for name in ("YOUNG_FRAMES", "TIMED_FRAMES", "TIMED_QUESTIONS"):
         monkeypatch.setattr(endurance, name, 1)
     monkeypatch.setattr(endurance, "OLD_FRAMES", 16)
-    monkeypatch.setattr(machine, "ROWS", 8)
+    monkeypatch.setattr(machine, "CPU_SHAPE", (8, 2048))
     monkeypatch.setattr(machine, "READ_BYTES", 2**20)
     options = ["--model", tiny_model, "--budget", 64, "--policy", OWN, "--json"]
     assert longwatch("bench", "speed", "--only", "endurance", *options).json()["engine"]["policy"] == OWN

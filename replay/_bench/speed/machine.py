@@ -12,19 +12,20 @@ from torch import nn
 from longwatch.engine._model import Placement, building_blocks
 from longwatch.replay._bench.speed.timing import seconds
 
-ROWS, WIDTH = 1024, 2048
+CPU_SHAPE, GPU_SHAPE = (1024, 2048), (8192, 8192)  # rows and width; a GPU's must outlast its launch
 READ_BYTES = 2**29  # far more than any cache
 
 
 def measure_machine(placement: Placement) -> dict[str, Any]:
     device = placement.device
-    layer = nn.Linear(WIDTH, WIDTH, bias=False, device=device, dtype=placement.dtype)
-    inputs = torch.randn(ROWS, WIDTH, device=device, dtype=placement.dtype)
+    rows, width = CPU_SHAPE if device.type == "cpu" else GPU_SHAPE
+    layer = nn.Linear(width, width, bias=False, device=device, dtype=placement.dtype)
+    inputs = torch.randn(rows, width, device=device, dtype=placement.dtype)
 
     def gigaflops(int8: bool) -> float:
         blocks = building_blocks(int8)
         product = blocks.project(None, layer)
-        return 2 * ROWS * WIDTH**2 / seconds(lambda: product(inputs), device, repeats=15) / 1e9
+        return 2 * rows * width**2 / seconds(lambda: product(inputs), device, repeats=15) / 1e9
 
     block = torch.from_numpy(np.ones(READ_BYTES // 4, np.float32)).to(device)  # numpy asks for huge pages
     return {

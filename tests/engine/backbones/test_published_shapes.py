@@ -13,9 +13,9 @@ from longwatch.engine._backbones.changes import ChangeDetector
 from support.cards import noise
 from support.families import PROMPTS, save_family
 from support.inside import first_logits
+from support.needs import DEVICES
 from support.tiny import save_smolvlm
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 QUESTION = "What happened?"
 KEPT_GROUPS = 2  # of heads; a layer's width shrinks with them
 
@@ -100,7 +100,7 @@ def processed(family, folder, frames, fps):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("name", SHAPES)
 def test_a_published_shape_matches_stock_exactly_and_on_the_fast_paths(name, device, make_engine, tmp_path):
     family, text, vision = SHAPES[name]

@@ -28,6 +28,7 @@ from longwatch.engine._journal.traits import trait_of
 from longwatch.engine._model import choose_placement
 from support.cards import noise
 from support.inside import at_once, feed
+from support.needs import needs_cuda
 
 LEFT, MIDDLE, RIGHT = ((at, 0.3, at + 0.1, 0.7) for at in (0.1, 0.45, 0.8))
 
@@ -163,7 +164,10 @@ def test_a_close_up_is_of_the_best_match_unless_one_thing_is_large_enough(showin
     assert finish(close_up_of(*showing(("a person", 0.99, (0.1, 0.1, 0.9, 0.9))), "a man")) is keyframe
 
 
-def test_stepping_and_folding_leave_a_random_detectors_boxes_as_they_were():
+@pytest.mark.parametrize(
+    ("device", "tolerance"), [("cpu", 1e-3), pytest.param("cuda", 1e-2, marks=needs_cuda)]
+)
+def test_stepping_and_folding_leave_a_random_detectors_boxes_as_they_were(device, tolerance):
     names = dict(enumerate(["person", "car", "truck"]))
     resnet = transformers.ResNetConfig(
         embedding_size=8, hidden_sizes=[16] * 4, depths=[1] * 4, out_features=["stage4"]
@@ -189,12 +193,12 @@ def test_stepping_and_folding_leave_a_random_detectors_boxes_as_they_were():
     with torch.inference_mode():
         image = normalize(torch.tensor(rgb).permute(2, 0, 1), torch.zeros(1), detector.IMAGENET_STATISTICS)
         centres, sizes = stock(image[None]).pred_boxes[0].split(2, 1)
-    stepped = detector.Detector(stock)
+    stepped = detector.Detector(stock.to(device))
     with torch.inference_mode():
         rows = finish(stepped.detect(rgb)).float()
     cars = rows[rows[:, 0] == kind_of("a car").number]
     expected = (centres + sizes / 2).clamp(0, 1)
-    torch.testing.assert_close(cars[:, 4:].sort(0).values, expected.sort(0).values, atol=1e-3, rtol=0)
+    torch.testing.assert_close(cars[:, 4:].sort(0).values, expected.sort(0).values, atol=tolerance, rtol=0)
 
 
 def test_a_missing_detector_is_a_warning(monkeypatch, caplog):

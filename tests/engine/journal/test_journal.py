@@ -19,6 +19,7 @@ from longwatch.engine._reading import Question
 from support.cards import noise
 from support.families import save_family
 from support.inside import assert_same_memory, feed, held
+from support.needs import needs_cuda
 
 
 def copied(engine, stream):
@@ -44,9 +45,16 @@ def test_the_index_agrees_with_transformers(journaling, tiny_index):
 
 
 @torch.inference_mode()
-@pytest.mark.parametrize(("precision", "least_cosine"), [("exact", 0.99999), ("auto", 0.997)])
-def test_a_region_is_what_the_stock_head_makes_of_its_patches(tiny_index, precision, least_cosine):
-    index, rgb = load_index(choose_placement("cpu", precision)), noise(0, 32, 32)
+@pytest.mark.parametrize(
+    ("device", "precision", "least_cosine"),
+    [
+        ("cpu", "exact", 0.99999),
+        ("cpu", "auto", 0.997),
+        pytest.param("cuda", "auto", 0.997, marks=needs_cuda),
+    ],
+)
+def test_a_region_is_what_the_stock_head_makes_of_its_patches(tiny_index, device, precision, least_cosine):
+    index, rgb = load_index(choose_placement(device, precision)), noise(0, 32, 32)
     stock = transformers.SiglipModel.from_pretrained(tiny_index).vision_model
     states = stock(torch.tensor(rgb).permute(2, 0, 1)[None] / 127.5 - 1).last_hidden_state
     pooled = torch.cat([stock.head(states[:, inside]) for inside in _regions(index._vision.side)])

@@ -10,9 +10,9 @@ from longwatch.engine._base import finish
 from longwatch.engine._journal import referee
 from longwatch.engine._model import choose_placement
 from support.cards import noise
+from support.needs import needs_cuda
 from support.tiny import save_randomized
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 WORDS = ["?", "is", "it", "red", "yes", "no", "start", "end"]
 
 

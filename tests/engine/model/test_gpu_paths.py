@@ -1,6 +1,7 @@
 """Static passes and batched frames. Their code runs on the CPU everywhere, and as it is meant to on CUDA."""
 
 import gc
+import io
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -18,12 +19,12 @@ from longwatch.engine._worker import Job
 from support.cards import noise
 from support.families import save_family
 from support.inside import assert_same_memory, feed, first_logits, held, question_tokens
+from support.needs import DEVICES, needs_cuda
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 QUESTIONS = ["What?", "What is in view now?", "What " * 40, "What " * 140]
 
 
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.fixture(params=DEVICES)
 def make_pair(request, make_engine, monkeypatch):
     """An engine with the GPU's fast paths and one without, both in float32 so that they can be compared."""
     monkeypatch.setattr(_static_pass, "SLOT_STEP", 256)
@@ -104,7 +105,7 @@ def test_closing_frees_the_weights_without_the_garbage_collector(make_pair):
         gc.enable()
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("family", ["smolvlm", "llava", "qwen2_5", "qwen3"])
 @torch.inference_mode()
 def test_in_half_precision_static_decoding_is_near_plain(
@@ -153,6 +154,25 @@ def test_the_journal_answers_alike_on_the_fast_paths(make_pair, family, tiny_mod
         answer = fast.ask(question, 8)
         assert answer.scope != "memory" and said(answer) == said(plain.ask(question, 8))
     assert fast._state.model.static_passes.largest.reader is not None
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_stream_moves_to_the_cpu_and_back_with_its_journal_and_watch(make_engine, tiny_index, device):
+    def moved(stream, engine):
+        stream.save(file := io.BytesIO())
+        return engine.restore(io.BytesIO(file.getvalue()))
+
+    own, cpu = (
+        make_engine(device=each, precision="auto", budget=200, journal_mb=8) for each in (device, "cpu")
+    )
+    stream = own.open_stream()
+    stream.add_watch("a dog appears")
+    expected = first_logits(feed(stream, 0, 19), "What?").cpu()
+    for engine in (cpu, own):
+        stream = moved(stream, engine)
+        assert (first_logits(stream, "What?").cpu() - expected).norm() < 0.1 * expected.norm()
+    assert feed(stream, 19, 35).ask("What did you see at 0:01?", 4).evidence[0].time == 1
+    assert stream.watches()[0].probability is not None
 
 
 def test_a_refused_frame_leaves_no_ticket(make_pair):

@@ -28,7 +28,7 @@ from longwatch.replay._bench.speed.tables import ROWS, speed_tables
 
 @pytest.fixture(autouse=True)
 def small_machine_test(monkeypatch):
-    monkeypatch.setattr("longwatch.replay._bench.speed.machine.ROWS", 8)
+    monkeypatch.setattr("longwatch.replay._bench.speed.machine.CPU_SHAPE", (8, 2048))
     monkeypatch.setattr("longwatch.replay._bench.speed.machine.READ_BYTES", 2**20)
     monkeypatch.setattr(timing, "ROUNDS", 1)
     monkeypatch.setattr(ours, "BUSY_QUESTIONS", 3)
