@@ -10,18 +10,44 @@ from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.from_words import bounded
 from longwatch.engine._answer.phrases import MAX_TIMES, Phrases, listed
 from longwatch.engine._base import Evidence, Steps
-from longwatch.engine._journal import Display, Journal, Spell, joined, kind_of, probes_among
+from longwatch.engine._journal import (
+    Display,
+    Journal,
+    Looker,
+    Spell,
+    check,
+    joined,
+    kind_of,
+    movers_in,
+    probes_among,
+)
 from longwatch.engine._reading import MAX_EVIDENCE, Question
 from longwatch.engine._transcript import load_ocr
-from longwatch.engine._wording import TOLD, Clock, Readout, amount_in, read_readout, say_length
+from longwatch.engine._wording import (
+    PERSON,
+    TOLD,
+    Clock,
+    Query,
+    Readout,
+    amount_in,
+    is_someone,
+    read_readout,
+    say_length,
+)
 
-_NOT_THINGS = ("screen", "oven", "microwave", "fridge", "monitor", "clock", "phone")  # that have displays
+UNCUED_PROBES, LATEST_KEYFRAMES = 4, 300  # for a question that is more likely about something else
+_APPLIANCES = ("a monitor", "an oven", "a microwave", "a fridge")  # which the detector knows
 
 
-def answer_readout(journal: Journal, question: Question, clock: Clock, draft: AnswerDraft) -> Steps[bool]:
+def answer_readout(
+    journal: Journal, question: Question, query: Query, clock: Clock, draft: AnswerDraft
+) -> Steps[bool]:
     """False, with nothing said, unless it asks about a number and the camera sees one."""
     asked = None if question.prefill else read_readout(question.text, question.history, clock)
-    if asked is None or any(kind_of(word) for word in asked.words if word not in _NOT_THINGS):
+    if asked is None or _is_of_a_thing(asked):
+        return False
+    looker = Looker(journal, draft.count_look)
+    if not (asked.is_cued or asked.values or (yield from _has_no_other_answer(looker, asked, query))):
         return False
     asked = replace(asked, when=bounded(asked.when, question, clock.now))
     since, until = asked.when
@@ -33,9 +59,12 @@ def answer_readout(journal: Journal, question: Question, clock: Clock, draft: An
     if not keyframes or (ocr := load_ocr()) is None:
         return False
     typed = "|".join(rf"(?<![\d.]){re.escape(each)}(?!\d)" for each in asked.values if not asked.bounds)
-    display = yield from Display.find(ocr, probes_among(keyframes), asked.unit or typed, draft.count_look)
+    probes = probes_among(keyframes)[: None if asked.is_cued else UNCUED_PROBES]
+    display = yield from Display.find(ocr, probes, asked.unit or typed, draft.count_look)
     spells = (yield from display.spells(keyframes, asked.when.is_point)) if display else []
     if display is None or not any(each.value for each in spells):
+        return False
+    if not (asked.is_cued or (yield from _may_be_meant(asked, display, journal))):
         return False
     telling = _Telling(asked, spells, clock, journal.keyframes[-1].end)
     text = telling.of_one_frame() if asked.when.is_point else telling.of_the_period()
@@ -47,6 +76,33 @@ def answer_readout(journal: Journal, question: Question, clock: Clock, draft: An
     gaps = journal.gaps(since, min(until, clock.now))
     draft.write(text + Phrases(clock, journal.keyframes[-1].end).blind_spots(gaps))
     return True
+
+
+def _is_of_a_thing(asked: Readout) -> bool:
+    """Such as the number on a bus, which is no display's."""
+    if asked.is_cued:
+        return bool(movers_in(" ".join(asked.words)))
+    return bool({*map(kind_of, asked.words)} - {None, *map(kind_of, _APPLIANCES)})
+
+
+def _has_no_other_answer(looker: Looker, asked: Readout, query: Query) -> Steps[bool]:
+    """No search would serve it, or it names what isn't to be seen, as "the lift" isn't on its indicator."""
+    if query.kind in ("open", "unsure"):
+        return True
+    noun = query.subjects[0].noun if query.subjects else PERSON.noun
+    if is_someone(noun):  # which is supposed where none is named
+        return "it" in asked.words and noun == PERSON.noun and query.kind != "recap"
+    return bool(kind_of(noun)) or (yield from check(looker, looker.journal.keyframes[-1], noun)) <= 0
+
+
+def _may_be_meant(asked: Readout, display: Display, journal: Journal) -> Steps[bool]:
+    """A house number never changes, a clock has no amounts, and "room 5" is far from any temperature."""
+    spells = yield from display.spells(journal.keyframes[-LATEST_KEYFRAMES:])
+    amounts = {amount for each in spells if not math.isnan(amount := amount_in(each.value))}
+    if len(amounts) < 2:
+        return False
+    low, high = min(amounts), max(amounts)
+    return all(2 * low - high <= amount_in(each) <= 2 * high - low for each in asked.values)
 
 
 class _Telling:
@@ -163,6 +219,8 @@ class _Telling:
             return self._course()
         if asked.asks == "spread":
             shown = sorted(shown, key=lambda each: amount_in(each.value))
+        elif asked.pick in ("highest", "lowest"):
+            shown = [self._picked()[-1], shown[-1]]
         elif {"previous", "before", "last"}.intersection(asked.words):
             shown = shown[-2:]
         self.cited = [first := shown[0], last := shown[-1]]

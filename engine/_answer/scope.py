@@ -55,8 +55,6 @@ def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> S
 
 
 def _as_one(journal: Journal, question: Question, clock: Clock, draft: AnswerDraft) -> Steps[None]:
-    if (yield from answer_readout(journal, question, clock, draft)):
-        return
     sentence = asking_sentence(question.text) or Sentence("", question.text, {}, question.text)
     try:
         query = _scoped(understand(question.text, question.history, clock), question)
@@ -67,6 +65,8 @@ def _as_one(journal: Journal, question: Question, clock: Clock, draft: AnswerDra
             draft.scope = "past"
             draft.write(NO_WALL_CLOCK)
             return
+    if (yield from answer_readout(journal, question, query, clock, draft)):
+        return
     is_asked_for = question.scope != "auto" or question.since is not None or question.until is not None
     if not is_asked_for and (
         query.kind == "open" or (query.kind == "now" and not journal.state.config.focus_present)

@@ -3,6 +3,7 @@
 The model and the index take 150 for 160, so it is read by the reader of screens.
 """
 
+import collections
 import difflib
 import re
 from collections.abc import Callable, Sequence
@@ -21,7 +22,7 @@ MAX_PROBES, ENOUGH_FINDS = 24, 4  # whole pictures, in which a display is sought
 MAX_READS = 600  # of a zone that has changed
 STANDS_OUT = 1.3  # a figure's height, against that of the next
 SIDE_MARGIN, TOP_MARGIN = 1.0, 0.5  # of its height, since a number may grow by a digit
-HIDDEN_SECONDS = 5.0
+HIDDEN_SECONDS, NEIGHBOURS = 5.0, 6  # spells
 ALIKE = 0.4  # the share of their characters that two values have in common
 STROKE_LEVELS = 30  # out of 255, after a blur that takes out noise
 
@@ -119,6 +120,7 @@ def joined(spells: Sequence[Spell], is_same: Callable[[Spell, Spell], bool]) -> 
 def _steadied(spells: list[Spell]) -> list[Spell]:
     """A number that fades, or is hidden for a moment wholly or in part, hasn't changed."""
     spells = joined(spells, _show_the_same)
+    spells = joined([_by_its_neighbours(spells, at) for at in range(len(spells))], _show_the_same)
     for at, held in enumerate(spells):
         end = at + 1
         while held.value and end < len(spells) and _is_misread(spells[end], held):
@@ -126,6 +128,28 @@ def _steadied(spells: list[Spell]) -> list[Spell]:
         if end < len(spells) and spells[end].value in (held.value, ""):
             spells[at + 1 : end] = [each._replace(value=held.value) for each in spells[at + 1 : end]]
     return joined(spells, _show_the_same)
+
+
+def _by_its_neighbours(spells: list[Spell], at: int) -> Spell:
+    """A minus, a point and a 1 are thin strokes, which the reader now loses and now adds."""
+    spell, seconds = spells[at], collections.defaultdict[str, float](float)
+    if spell.seconds > BLINK_SECONDS:
+        return spell
+    if not _thick_part(spell.value):
+        is_a_blink = (
+            not spell.value and 0 < at < len(spells) - 1 and _show_the_same(spells[at - 1], spells[at + 1])
+        )
+        return spell._replace(value=spells[at - 1].value) if is_a_blink else spell
+    for each in spells[max(0, at - NEIGHBOURS) : at + NEIGHBOURS + 1]:
+        is_near = each.start - HIDDEN_SECONDS <= spell.start <= each.until + HIDDEN_SECONDS
+        if is_near and _thick_part(each.value) == _thick_part(spell.value):
+            seconds[each.value] += each.seconds
+    usual = max(seconds, key=seconds.__getitem__)
+    return spell._replace(value=usual) if seconds[usual] > seconds[spell.value] else spell
+
+
+def _thick_part(value: str) -> str:
+    return value.replace(".", "").strip("-1")
 
 
 def _is_misread(spell: Spell, held: Spell) -> bool:

@@ -19,23 +19,30 @@ QUANTITIES = {
     r"volt(?:age|s|meter)": r"\d ?v\b",
     r"weigh\w*|scales?|grams|kilos|heaviest|lightest": r"\d ?(?:k?g|lb|oz)\b",
     r"(?<!up to )speeds?|how fast|fastest|slowest|pressure|score(?:board)?": "",
-    r"\w*meter|gauge|timer|countdown": "",
+    r"\w*meter|gauge|indicator|timer|countdown": "",
     r"numbers?(?! of)|digits?|readings|values?|display|readout|blank|error(?: code)?s?|fault code": "",
-    r"(?:the|which|\w+est|last|first|previous|current) reading|it (?:show(?:ing)?(?! up)|read\w*)": "",
-    r"max(?:imum)?|peak|how (?:high|low) (?:did|has) it|(?<!it )(?:highest|lowest)(?=\W*$| it\b)": "",
+    r"(?:^|(?:the|which|\w+est|last|previous|current) )reading|it (?:show(?:ing)?(?! up)|read\w*)": "",
+    r"max(?:imum)?|peak|how (?:high|low) (?:did|has) it|(?:^|the )(?:highest|lowest)(?=\W*$| it\b)": "",
 }
 _UNIT = r"°?[cf]|°|%|k?g|v|w|mph|km/?h|psi|bar|min(?:ute)?s?|degrees?|grams?|volts?|percent"
 NUMERAL = re.compile(
-    rf"(?<![\w:.])(?P<value>(?:[ef]|-)?\d+(?:(?P<fraction>[.,]\d+)|-\d+)?|zero)(?: ?(?P<unit>{_UNIT}))?"
+    rf"(?<![\w:.])(?P<value>(?:[ef]|-)?\d+(?:(?P<fraction>[.,]\d+)|-\d+)?|zero)"
+    rf"(?: ?(?P<unit>{_UNIT})|(?![ap]m|[smh]\b|sec|min|hr)[a-z]{{1,4}})?"
     r"(?![\w:]|\.\d)",
     re.ASCII,
 )
 NO_TIME = re.compile(  # which the clock would take it for, in "after 150"
-    r"(?<![\w:.])\d+(?![\d:]|(?:\.\d+)?[ -]?(?:s\b|sec|m\b|min|h|[ap]\.?m\b|o'?clock|and \d+ (?:sec|min)))"
+    r"(?<![\w:.-])\d+(?![\d:]|(?:\.\d+)?[ -]?(?:s\b|sec|m\b|min|h|[ap]\.?m\b|o'?clock|and \d+ (?:sec|min)))"
 )
 AT_AN_HOUR = re.compile(r"^what .*\b(?:at|around|since) \d\d?\W*$")
-MAY_BE_NO_VALUE = re.compile(r"\b(?:at|by|since|after|before|until|from|around|between|than|are there) \d")
+# It names no quantity that is known here, but may still ask for one: "co2?", "Which floor is it on?".
+MAY_ASK_FOR_A_VALUE = re.compile(
+    r"(?:(?!who|where)\w+ ?){1,2}(?: now)?\W*$"
+    r"|wh(?:at|ich) .*\b(?:on|at|showing|reading|levels?)(?: now)?\W*$"
+    r"|how many \w+ (?:is|was) it\b|.*\b(?:highest|lowest|levels)\b"
+)
 REWRITES = (
+    (r"\b(?:minus|negative) (?=\d)", "-"),
     (r"\bhow (?:long|much time|many min\w*) (?:(?:is|are|was|were) )?(?:left|remain\w*)\b", "what timer"),
     (r"\b(?:c[oa]me|go|went|turn\w*|switch\w*) back on\b", "stop being blank"),
     (r"\b(?:another|a new|a different) (?:one|number)\b", "the number changed"),
@@ -57,8 +64,8 @@ PICKS: dict[Pick, str] = {
     "lowest": r"(?:low|cold|cool|light|slow|small)est|minimum|min \w+|how low|the low",
     "blank": r"blank|(?:go|goes|went|gone|turn\w*|switch\w*|was it) (?:off|dark|out)",
     "code": r"errors?|fault|code",
-    "rise": rf"(?:go\w*|went) up|ris(?:e|en|ing)|rose|increas\w+|climb\w*|{_MORE}",
-    "fall": rf"(?:go\w*|went) down|drop\w*|f[ae]ll\w*|decreas\w+|dip\w*|{_LESS}",
+    "rise": rf"(?:go\w*|went|c[oa]me back) up|ris(?:e|en|ing)|rose|increas\w+|climb\w*|{_MORE}",
+    "fall": rf"(?:go\w*|went|c[oa]me back) down|drop\w*|f[ae]ll\w*|decreas\w+|dip\w*|{_LESS}",
     "change": r"chang\w+|updat\w+",
     "any": r"(?:appear\w*|(?:c[oa]me|light|lit|pop\w*|show\w*) up|(?:show|display|register)\w* an?)",
 }
@@ -66,9 +73,9 @@ YES_OR_NO = r"^(?:is|are|was|were|did|does|do|has|have|had|any)"
 ASKS: dict[Asks, str] = {
     "how often": r"how (?:often|many (?:\w+ )?times)",
     "how soon": r"how long (?:did|has) it taken? (?:\w+ ){0,2}to|how (?:soon|quickly)",
-    "how long": r"how (?:long|much time|many seconds)(?! ago)|for how many minutes",
-    "when": r"^(?:since )?when|(?:what|which) (?:time|point)|how long ago",
-    "how many": rf"how many (?:\w+ ){{0,2}}(?:{_SEVERAL})|^how many(?=\W*$)",
+    "how long": r"how (?:long|much time|many seconds)(?! ago)|for how many minutes|total time",
+    "when": r"^(?:since )?when|when(?=\W*$)|(?:what|which) (?:time|point)|how long ago",
+    "how many": rf"how many (?:\w+ ){{0,2}}(?:{_SEVERAL})|how many different|^how many(?=\W*$)",
     "spread": r"range|high\w* and (?:the )?low\w*|low\w* and (?:the )?high\w*|min and max",
     "gain": rf"(?:{_MORE}|{_LESS}) (?:\w+ ){{0,3}}than(?! .?\d)|how much .* (?:chang|ris|f[ae]ll)\w*",
     "all": (
@@ -81,7 +88,7 @@ ASKS: dict[Asks, str] = {
 }
 ENDING = r"disappear\w*|vanish\w*|(?:go\w*|went) away|clear\w*|stop\w*|end|ended"
 FIRST = r"first|start\w* (?:\w+ )?(?:at|on|with)|(?:you|we) started|initial\w*"
-LAST = r"(?<!did it )last|latest|back (?:to|on|up|down)|again|since when"
+LAST = r"(?<!did it )last|latest|back (?:to|on|up|down|above|over|below|under)|again|since when"
 
 _GRAMMAR = w.AUXILIARIES | w.QUESTION_WORDS | w.PREPOSITIONS | w.LINKS | w.DEFINITE | w.INDEFINITE | w.FILLERS
 OF_SHOWING = _GRAMMAR | w.word_set("""

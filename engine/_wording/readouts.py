@@ -34,6 +34,7 @@ class Readout:
     is_ending: bool = False
     is_yes_no: bool = False
     is_later: bool = False
+    is_cued: bool = True  # or else only a number that changes, and is like its values, can be meant
     unit: str = ""  # a pattern
     words: tuple[str, ...] = ()  # but for its values
 
@@ -54,8 +55,10 @@ def amount_in(value: str) -> float:
     return math.nan
 
 
-def _as_answered(readout: Readout, answer: str) -> Readout:
+def _as_answered(readout: Readout, answer: str) -> Readout | None:
     told = re.search(rf"{TOLD}(\S*\d)", answer)
+    if not (told or readout.is_cued or readout.values):
+        return None  # it turned out to be about something else
     if not told or readout.asks not in ("what", "after", "before"):
         return readout
     return Readout("what", "value", (told[1],), place=-1 if " now" in answer else None, unit=readout.unit)
@@ -74,10 +77,17 @@ def _in_context(message: str, previous: Readout | None, clock: Clock) -> Readout
     if v.OF_SOMEONE.intersection(words) - (v.WHOEVER if is_cued else set()) or "number of" in text:
         return None
     is_plain = all(map(_is_of_showing, words))
-    is_valued = numerals and (is_plain or not v.MAY_BE_NO_VALUE.search(text))
-    if not ((is_cued or is_valued or (previous and is_plain)) and all(map(_is_a_value, numerals))):
+    is_cued |= is_plain and bool(numerals or (previous and previous.is_cued))
+    may_be_meant = numerals or (previous and is_plain) or (not is_plain and v.MAY_ASK_FOR_A_VALUE.match(text))
+    if not (is_cued or may_be_meant) or any(map(_is_a_count, numerals)):
         return None
-    readout = replace(_read(text, numerals), when=when or When(), unit="".join(units[:1]), words=tuple(words))
+    readout = replace(
+        _read(text, numerals),
+        when=when or When(),
+        is_cued=is_cued,
+        unit="".join(units[:1]),
+        words=tuple(words),
+    )
     return _settled(_going_on(readout, previous) if previous else readout, text, clock)
 
 
@@ -104,14 +114,10 @@ def _is_plainly_a_value(numeral: re.Match[str]) -> bool:
     return bool(numeral["fraction"] or numeral["unit"]) and not is_a_length
 
 
-def _is_a_value(numeral: re.Match[str]) -> bool:
-    """It neither counts nor names something, as in "2 cats" and "room 5"."""
-    before = re.findall(r"\b([a-z]+) $", numeral.string[: numeral.start()])
-    after = re.findall(r"^ ([a-z]+)", numeral.string[numeral.end() :])
-    is_a_quantity = before and any(re.fullmatch(names, before[0]) for names in v.QUANTITIES)
-    return _is_plainly_a_value(numeral) or all(
-        map(_is_of_showing, after if is_a_quantity else before + after)
-    )
+def _is_a_count(numeral: re.Match[str]) -> bool:
+    """As in "2 cats" and "1 small dog". A short word may be a unit, and "the 8th floor" is a value."""
+    after = re.match(r" ([a-z]{2,}s|[a-z]{4,}|[a-z]+(?= [a-z]{4,}s))\b", numeral.string[numeral.end() :])
+    return bool(after and numeral[0] == numeral["value"] and not _is_of_showing(after[1]))
 
 
 def _read(text: str, numerals: list[re.Match[str]]) -> Readout:

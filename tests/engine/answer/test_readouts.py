@@ -74,6 +74,18 @@ def test_one_of_two_numbers_is_known_by_its_unit_or_not_at_all(staged):
     assert not chat(stream, "What was the highest number?").startswith("I read")
 
 
+def test_a_quantity_of_any_name_is_read_only_from_a_number_that_changes(staged, gauge):
+    assert chat(gauge, "What's the ozone level?") == "I read 21.0 now."
+    assert not chat(showing(staged, [("27", 6)]), "What's the ozone level?").startswith("I read")
+
+
+@pytest.mark.parametrize(
+    "question", ["Is the light on in room 5?", "What was going on at 0:07?", "What's the cat on?"]
+)
+def test_a_display_in_view_leaves_other_questions_alone(gauge, question):
+    assert "I read" not in chat(gauge, question)
+
+
 def test_a_cameras_time_stamp_is_no_display(staged):
     stream = showing(staged, [("", 4)], ("2026-03-01 10:15:02", (10, 5), 24))
     assert not chat(stream, "What was the highest number?").startswith("I read")

@@ -67,8 +67,8 @@ def test_limits(words, admitted):
     "text",
     [
         "Are there 2 dogs?",
-        "Is the light on in room 5?",
-        "Was the door open at 5?",
+        "Is there more than 1 small parcel?",
+        "What happened?",
         "What's the number of visitors?",
         "What number is on his shirt?",
         "What colour is the thermometer?",
@@ -82,6 +82,11 @@ def test_limits(words, admitted):
 )
 def test_other_questions_are_left_alone(text):
     assert read(text) is None
+
+
+@pytest.mark.parametrize("text", ["Is the light on in room 5?", "Which floor is the lift on?", "ozone?"])
+def test_some_questions_may_be_about_a_display_or_not(text):
+    assert not read(text).is_cued
 
 
 def test_a_follow_up_means_the_value_that_was_told_or_asked_about():
