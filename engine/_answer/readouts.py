@@ -1,22 +1,19 @@
-"""Answers about a number in view: what it was, and when, how long and how often."""
+"""Questions about a number in view, and which of them are left to the pictures."""
 
-import itertools
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.from_words import bounded
-from longwatch.engine._answer.phrases import MAX_TIMES, Phrases, listed
+from longwatch.engine._answer.phrases import Phrases
+from longwatch.engine._answer.readout_phrases import ReadoutPhrases
 from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import (
     Display,
     Journal,
     Looker,
-    Spell,
     check,
-    joined,
     kind_of,
     movers_in,
     probes_among,
@@ -25,29 +22,27 @@ from longwatch.engine._reading import MAX_EVIDENCE, Question
 from longwatch.engine._transcript import load_ocr
 from longwatch.engine._wording import (
     PERSON,
-    TOLD,
     Clock,
-    Query,
     Readout,
     amount_in,
     is_someone,
     read_readout,
-    say_length,
+    understand,
+    words_of,
 )
 
 UNCUED_PROBES, LATEST_KEYFRAMES = 4, 300  # for a question that is more likely about something else
+MAX_WORDS = 8  # on a display, with its figures
 _APPLIANCES = ("a monitor", "an oven", "a microwave", "a fridge")  # which the detector knows
 
 
-def answer_readout(
-    journal: Journal, question: Question, query: Query, clock: Clock, draft: AnswerDraft
-) -> Steps[bool]:
+def answer_readout(journal: Journal, question: Question, clock: Clock, draft: AnswerDraft) -> Steps[bool]:
     """False, with nothing said, unless it asks about a number and the camera sees one."""
     asked = None if question.prefill else read_readout(question.text, question.history, clock)
-    if asked is None or _is_of_a_thing(asked):
+    if asked is None or _is_of_a_thing(asked) or _has_a_wordy_screen(journal):
         return False
     looker = Looker(journal, draft.count_look)
-    if not (asked.is_cued or asked.values or (yield from _has_no_other_answer(looker, asked, query))):
+    if not (asked.is_cued or asked.values or (yield from _has_no_other_answer(looker, question, clock))):
         return False
     asked = replace(asked, when=bounded(asked.when, question, clock.now))
     since, until = asked.when
@@ -66,16 +61,24 @@ def answer_readout(
         return False
     if not (asked.is_cued or (yield from _may_be_meant(asked, display, journal))):
         return False
-    telling = _Telling(asked, spells, clock, journal.keyframes[-1].end)
-    text = telling.of_one_frame() if asked.when.is_point else telling.of_the_period()
+    phrases = ReadoutPhrases(asked, spells, clock, journal.keyframes[-1].end)
+    text = phrases.of_one_frame() if asked.when.is_point else phrases.of_the_period()
     if display.unread_until is not None:
         text += f" It changed too often for me to read back past {clock.say(display.unread_until)}."
-    cited = telling.cited[:MAX_EVIDENCE]
+    cited = phrases.cited[:MAX_EVIDENCE]
     draft.scope = "now" if since >= clock.now else "past"
     draft.evidence = tuple(Evidence(each.shown_by.id, each.start, 1 / len(cited)) for each in cited)
     gaps = journal.gaps(since, min(until, clock.now))
     draft.write(text + Phrases(clock, journal.keyframes[-1].end).blind_spots(gaps))
     return True
+
+
+def _has_a_wordy_screen(journal: Journal) -> bool:
+    """The index takes a display that is seen from near for a screen too."""
+    return any(
+        len(" ".join(line.text for line in page.lines).split()) > MAX_WORDS
+        for page in journal.transcript.pages
+    )
 
 
 def _is_of_a_thing(asked: Readout) -> bool:
@@ -85,13 +88,14 @@ def _is_of_a_thing(asked: Readout) -> bool:
     return bool({*map(kind_of, asked.words)} - {None, *map(kind_of, _APPLIANCES)})
 
 
-def _has_no_other_answer(looker: Looker, asked: Readout, query: Query) -> Steps[bool]:
+def _has_no_other_answer(looker: Looker, question: Question, clock: Clock) -> Steps[bool]:
     """No search would serve it, or it names what isn't to be seen, as "the lift" isn't on its indicator."""
+    query = understand(question.text, question.history, clock)
     if query.kind in ("open", "unsure"):
         return True
     noun = query.subjects[0].noun if query.subjects else PERSON.noun
     if is_someone(noun):  # which is supposed where none is named
-        return "it" in asked.words and noun == PERSON.noun and query.kind != "recap"
+        return "it" in words_of(question.text.lower()) and noun == PERSON.noun and query.kind != "recap"
     return bool(kind_of(noun)) or (yield from check(looker, looker.journal.keyframes[-1], noun)) <= 0
 
 
@@ -103,169 +107,3 @@ def _may_be_meant(asked: Readout, display: Display, journal: Journal) -> Steps[b
         return False
     low, high = min(amounts), max(amounts)
     return all(2 * low - high <= amount_in(each) <= 2 * high - low for each in asked.values)
-
-
-class _Telling:
-    def __init__(self, asked: Readout, spells: list[Spell], clock: Clock, seen_until: float) -> None:
-        since, until = asked.when
-        if not asked.when.is_point:
-            spells = [
-                each._replace(start=max(each.start, since), until=min(each.until, until)) for each in spells
-            ]
-        self._asked, self._spells, self._clock, self._seen_until = asked, spells, clock, seen_until
-        self._shown = [each for each in spells if each.value]
-        self.cited = self._shown[-1:]
-
-    def of_one_frame(self) -> str:
-        asked, spell, last = self._asked, self._spells[-1], self._shown[-1]
-        when = "now" if asked.when.since >= self._clock.now else f"at {self._clock.say(asked.when.since)}"
-        verdict = ("Yes. " if self._fits(spell) else "No. ") * bool(asked.asks == "whether" and asked.pick)
-        if spell.value:
-            return f"{verdict}{TOLD}{spell.value} {when}."
-        return f"{verdict}I see no number {when}. {TOLD}{last.value} until {self._clock.say(last.end)}."
-
-    def of_the_period(self) -> str:
-        asked = self._asked
-        if asked.asks == "all":
-            return self._course()
-        if asked.asks == "how many":
-            values = list(dict.fromkeys(each.value for each in self._shown))
-            return f"I counted {len(values)}: {listed(values)}."
-        if asked.asks in ("gain", "spread"):
-            return self._difference()
-        if asked.asks == "order":
-            return self._order()
-        picked = self._picked()
-        self.cited = picked = picked if asked.place is None else picked[asked.place :][:1]
-        if not picked:
-            lead = "No. " if asked.asks == "whether" else "Never. " * (asked.asks == "how often")
-            return f"{lead}{self._none()} {self._range()}"
-        if asked.asks in ("after", "before"):
-            return self._neighbour(picked[0])
-        if asked.asks == "what":
-            return self._told(picked)
-        return self._timed(picked)
-
-    def _picked(self) -> list[Spell]:
-        pick, shown = self._asked.pick, self._shown
-        if pick in ("highest", "lowest"):
-            amounts = sorted(amount_in(each.value) for each in self._numeric())
-            return [
-                each for each in shown if amounts and amount_in(each.value) == amounts[-(pick == "highest")]
-            ]
-        if pick == "longest":
-            return [max(shown, key=lambda each: each.seconds)]
-        if pick in ("change", "rise", "fall"):
-            return [after for before, after in itertools.pairwise(shown) if _went(pick, before, after)]
-        if pick in ("", "any"):
-            return shown[-1:] if self._asked.asks == "before" else shown
-        return joined([each for each in self._spells if self._fits(each)], lambda *_: True)
-
-    def _fits(self, spell: Spell, value: str | None = None) -> bool:
-        asked, amount = self._asked, amount_in(spell.value)
-        if asked.pick != "value":
-            return (
-                spell.value[:1].isalpha()
-                if asked.pick == "code"
-                else (asked.pick == "any") == bool(spell.value)
-            )
-        if asked.bounds:
-            return asked.bounds.admit(amount)
-        value = value or asked.values[0]
-        return value == spell.value or amount_in(value) == amount
-
-    def _timed(self, picked: list[Spell]) -> str:
-        asked, say = self._asked, self._clock.say
-        if asked.asks == "whether":
-            return f"Yes. {self._told(picked)}"
-        if asked.asks == "how long":
-            total = say_length(sum(each.seconds for each in picked))
-            return f"About {total}, {listed([self._span(each) for each in picked])}."
-        if asked.asks == "how soon":
-            since, until = self._spells[0].start, picked[0].start
-            return f"About {say_length(until - since)}, from {say(since)} until {say(until)}."
-        if asked.is_ending and not (picked := [each for each in picked if each.end < self._seen_until]):
-            return f"It is still so at {say(self._seen_until)}, the newest frame."
-        times = listed(
-            [say(each.until if asked.is_ending else each.start, len(picked) > 2) for each in picked]
-        )
-        if asked.asks == "when":
-            return f"At {times}."
-        return f"{len(picked)} times: at {times}." if picked[1:] else f"Once, at {times}."
-
-    def _neighbour(self, spell: Spell) -> str:
-        is_after = self._asked.asks == "after"
-        beyond = [
-            each for each in self._shown if (each.start > spell.end if is_after else each.end < spell.start)
-        ]
-        self.cited = beyond[:1] if is_after else beyond[-1:]
-        return self._told(self.cited) if beyond else f"I saw no number {self._asked.asks} that."
-
-    def _order(self) -> str:
-        asked, firsts = self._asked, []
-        for value in asked.values:
-            if (first := next((each for each in self._shown if self._fits(each, value)), None)) is None:
-                return f"I never saw {value}. {self._range()}"
-            firsts.append(first)
-        self.cited = one, other = sorted(firsts, key=lambda each: each.start, reverse=asked.is_later)
-        verdict = ("Yes. " if one is firsts[0] else "No. ") * asked.is_yes_no
-        times = [self._clock.say(each.start) for each in (one, other)]
-        place = "later" if asked.is_later else "first"
-        return f"{verdict}{one.value} came {place}, at {times[0]}, and {other.value} at {times[1]}."
-
-    def _difference(self) -> str:
-        asked, shown = self._asked, self._numeric()
-        if not shown:
-            return self._course()
-        if asked.asks == "spread":
-            shown = sorted(shown, key=lambda each: amount_in(each.value))
-        elif asked.pick in ("highest", "lowest"):
-            shown = [self._picked()[-1], shown[-1]]
-        elif {"previous", "before", "last"}.intersection(asked.words):
-            shown = shown[-2:]
-        self.cited = [first := shown[0], last := shown[-1]]
-        gain = amount_in(last.value) - amount_in(first.value)
-        verdict = ("Yes. " if _went(asked.pick, first, last) else "No. ") * asked.is_yes_no
-        told = "A difference of" if asked.asks == "spread" else "Down by" if gain < 0 else "Up by"
-        return f"{verdict}{f'{told} {abs(gain):g}' if gain else 'No change'}. {self._told([first, last])}"
-
-    def _course(self) -> str:
-        self.cited = shown = self._shown
-        if len(shown) <= MAX_TIMES:
-            return self._told(shown)
-        return f"{self._told([shown[0], shown[-1]])} {self._range()}"
-
-    def _told(self, spells: Sequence[Spell]) -> str:
-        told = [f"{each.value or 'no number'} {self._span(each, len(spells) > 1)}" for each in spells]
-        return f"{TOLD}{listed(told)}."
-
-    def _span(self, spell: Spell, is_brief: bool = False) -> str:
-        start, end = self._clock.say(spell.start, is_brief), self._clock.say(spell.end)
-        if is_brief or start == end:
-            return f"at {start}"
-        return f"from {start} on" if spell.end >= self._seen_until else f"from {start} to {end}"
-
-    def _none(self) -> str:
-        asked = self._asked
-        names = {
-            "blank": "it blank",
-            "code": "a code",
-            "rise": "it rise",
-            "fall": "it fall",
-            "change": "it change",
-        }
-        return f"I didn't see {names.get(asked.pick, 'that')}."
-
-    def _numeric(self) -> list[Spell]:
-        return [each for each in self._shown if not math.isnan(amount_in(each.value))]
-
-    def _range(self) -> str:
-        values = list(dict.fromkeys(each.value for each in self._shown))
-        if len(numbers := [each for each in values if not math.isnan(amount_in(each))]) <= 2:
-            return f"It showed only {listed(values)}."
-        return f"The lowest was {min(numbers, key=amount_in)}, and the highest {max(numbers, key=amount_in)}."
-
-
-def _went(pick: str, before: Spell, after: Spell) -> bool:
-    gain = amount_in(after.value) - amount_in(before.value)
-    return gain > 0 if pick == "rise" else gain < 0 if pick == "fall" else before.value != after.value

@@ -46,6 +46,8 @@ def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> S
     if question.scope == "memory" or not journal.can_answer:
         raise NotServedError
     clock = _clock(journal)
+    if (yield from answer_readout(journal, question, clock, draft)):
+        return
     if (yield from answer_from_words(journal, question, clock, draft)):
         return
     if parts := served_parts(question, clock):
@@ -65,8 +67,6 @@ def _as_one(journal: Journal, question: Question, clock: Clock, draft: AnswerDra
             draft.scope = "past"
             draft.write(NO_WALL_CLOCK)
             return
-    if (yield from answer_readout(journal, question, query, clock, draft)):
-        return
     is_asked_for = question.scope != "auto" or question.since is not None or question.until is not None
     if not is_asked_for and (
         query.kind == "open" or (query.kind == "now" and not journal.state.config.focus_present)

@@ -19,12 +19,14 @@ QUANTITIES = {
     r"volt(?:age|s|meter)": r"\d ?v\b",
     r"weigh\w*|scales?|grams|kilos|heaviest|lightest": r"\d ?(?:k?g|lb|oz)\b",
     r"(?<!up to )speeds?|how fast|fastest|slowest|pressure|score(?:board)?": "",
+    r"(?:heart|pulse) rate|pulse|watt(?:age|s)|amps|[brp]pm|decibels": "",
     r"\w*meter|gauge|indicator|timer|countdown": "",
     r"numbers?(?! of)|digits?|readings|values?|display|readout|blank|error(?: code)?s?|fault code": "",
     r"(?:^|(?:the|which|\w+est|last|previous|current) )reading|it (?:show(?:ing)?(?! up)|read\w*)": "",
     r"max(?:imum)?|peak|how (?:high|low) (?:did|has) it|(?:^|the )(?:highest|lowest)(?=\W*$| it\b)": "",
 }
 _UNIT = r"°?[cf]|°|%|k?g|v|w|mph|km/?h|psi|bar|min(?:ute)?s?|degrees?|grams?|volts?|percent"
+_UNIT += r"|kwh?|watts?|amps?|[brp]pm|db|ml|kilos?|lbs?"
 NUMERAL = re.compile(
     rf"(?<![\w:.])(?P<value>(?:[ef]|-)?\d+(?:(?P<fraction>[.,]\d+)|-\d+)?|zero)"
     rf"(?: ?(?P<unit>{_UNIT})|(?![ap]m|[smh]\b|sec|min|hr)[a-z]{{1,4}})?"
@@ -39,12 +41,13 @@ AT_AN_HOUR = re.compile(r"^what .*\b(?:at|around|since) \d\d?\W*$")
 MAY_ASK_FOR_A_VALUE = re.compile(
     r"(?:(?!who|where)\w+ ?){1,2}(?: now)?\W*$"
     r"|wh(?:at|ich) .*\b(?:on|at|showing|reading|levels?)(?: now)?\W*$"
-    r"|how many \w+ (?:is|was) it\b|.*\b(?:highest|lowest|levels)\b"
+    r"|how many \w+ (?:is|was) it\b|how (?:full|much .* left)\b|.*\b(?:levels?|output|power)\b"
 )
 REWRITES = (
     (r"\b(?:minus|negative) (?=\d)", "-"),
     (r"\bhow (?:long|much time|many min\w*) (?:(?:is|are|was|were) )?(?:left|remain\w*)\b", "what timer"),
     (r"\b(?:c[oa]me|go|went|turn\w*|switch\w*) back on\b", "stop being blank"),
+    (r"\b(?:rising|going up) or (?:falling|(?:going )?down)\b", "higher or lower than before"),
     (r"\b(?:another|a new|a different) (?:one|number)\b", "the number changed"),
 )
 
@@ -60,8 +63,8 @@ LIMITS = {
 }
 PICKS: dict[Pick, str] = {
     "longest": r"longest",
-    "highest": r"(?:high|hott|warm|heavi|fast|bigg|larg)est|max(?:imum)?|peak\w*|top|how high|the high",
-    "lowest": r"(?:low|cold|cool|light|slow|small)est|minimum|min \w+|how low|the low",
+    "highest": r"(?:high|hott|warm|heavi|fast|bigg|larg|full)est|the most|max(?:imum)?|peak\w*|top (?:speed|score)|how high|the high",
+    "lowest": r"(?:low|cold|cool|light|slow|small)est|the least|minimum|min \w+|how low|the low",
     "blank": r"blank|(?:go|goes|went|gone|turn\w*|switch\w*|was it) (?:off|dark|out)",
     "code": r"errors?|fault|code",
     "rise": rf"(?:go\w*|went|c[oa]me back) up|ris(?:e|en|ing)|rose|increas\w+|climb\w*|{_MORE}",
@@ -69,11 +72,11 @@ PICKS: dict[Pick, str] = {
     "change": r"chang\w+|updat\w+",
     "any": r"(?:appear\w*|(?:c[oa]me|light|lit|pop\w*|show\w*) up|(?:show|display|register)\w* an?)",
 }
-YES_OR_NO = r"^(?:is|are|was|were|did|does|do|has|have|had|any)"
+YES_OR_NO = r"^(?:am|is|are|was|were|did|does|do|has|have|had|any)"
 ASKS: dict[Asks, str] = {
     "how often": r"how (?:often|many (?:\w+ )?times)",
     "how soon": r"how long (?:did|has) it taken? (?:\w+ ){0,2}to|how (?:soon|quickly)",
-    "how long": r"how (?:long|much time|many seconds)(?! ago)|for how many minutes|total time",
+    "how long": r"how (?:long|much time|many seconds)(?! ago)|for how many minutes|total time|time spent",
     "when": r"^(?:since )?when|when(?=\W*$)|(?:what|which) (?:time|point)|how long ago",
     "how many": rf"how many (?:\w+ ){{0,2}}(?:{_SEVERAL})|how many different|^how many(?=\W*$)",
     "spread": r"range|high\w* and (?:the )?low\w*|low\w* and (?:the )?high\w*|min and max",

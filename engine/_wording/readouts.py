@@ -78,11 +78,13 @@ def _in_context(message: str, previous: Readout | None, clock: Clock) -> Readout
         return None
     is_plain = all(map(_is_of_showing, words))
     is_cued |= is_plain and bool(numerals or (previous and previous.is_cued))
-    may_be_meant = numerals or (previous and is_plain) or (not is_plain and v.MAY_ASK_FOR_A_VALUE.match(text))
+    readout = _read(text, numerals)
+    is_of_an_amount = readout.pick in ("highest", "lowest") or v.MAY_ASK_FOR_A_VALUE.match(text)
+    may_be_meant = numerals or (previous if is_plain else is_of_an_amount)
     if not (is_cued or may_be_meant) or any(map(_is_a_count, numerals)):
         return None
     readout = replace(
-        _read(text, numerals),
+        readout,
         when=when or When(),
         is_cued=is_cued,
         unit="".join(units[:1]),
@@ -173,7 +175,7 @@ def _settled(readout: Readout, text: str, clock: Clock) -> Readout | None:
         return replace(readout, when=When(when.since) if when.is_point else when)
     if asks == "how many":
         return replace(readout, asks="how often") if pick == "value" else readout
-    is_past = w.PAST.intersection(readout.words) or _says(text, "ever|yet|so far")
+    is_past = w.PAST.intersection(readout.words) or _says(text, "ever|so far")
     is_present = when == When() and not is_past and readout.place is None
     if is_present and (
         pick in ("", "any") if asks == "what" else asks == "whether" and pick in _OF_ONE_FRAME

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from longwatch.engine._journal import displays
+from longwatch.engine._journal import Journal, displays
+from support.inside import at_once
 from support.staged import chat
 
 pytestmark = pytest.mark.slow
@@ -80,10 +81,19 @@ def test_a_quantity_of_any_name_is_read_only_from_a_number_that_changes(staged, 
 
 
 @pytest.mark.parametrize(
-    "question", ["Is the light on in room 5?", "What was going on at 0:07?", "What's the cat on?"]
+    "question",
+    ["Is the light on in room 5?", "What was going on at 0:07?", "What's the cat on?", "Did a parcel fall?"],
 )
 def test_a_display_in_view_leaves_other_questions_alone(gauge, question):
     assert "I read" not in chat(gauge, question)
+
+
+def test_a_display_that_is_taken_for_a_screen_is_read_but_a_slide_is_quoted(staged, monkeypatch):
+    monkeypatch.setattr(Journal, "_is_a_screen", lambda *_, **__: at_once(True))
+    spells, question = [("310", 4), ("875", 4)], "What was the highest value?"
+    assert chat(showing(staged, spells), question) == "I read 875 from 0:04 on."
+    slide = ("Sales of all our shops in the last week of May", (10, 20), 20)
+    assert not chat(showing(staged, spells, slide), question).startswith("I read 875 from")
 
 
 def test_a_cameras_time_stamp_is_no_display(staged):
