@@ -20,7 +20,7 @@ def absence(reply: Reply) -> Steps[None]:
         reply.not_seen(subject, lead)
         return
     if not gaps:
-        reply.write(lead + say.in_view(subject, visits) + reply.blind_spots())
+        reply.write(lead + say.in_view(subject, visits) + reply.caveats())
         return
     place = query.subjects[0].ordinal if query.subjects[0].near != reply.clock.now else -1  # "Since when?"
     if place is not None and query.kind != "count":
@@ -32,7 +32,7 @@ def absence(reply: Reply) -> Steps[None]:
     elif query.kind == "count":
         lead += "Once. " if len(gaps) == 1 else f"{len(gaps)} times. "
     reply.cite([gap.best for gap in gaps])
-    reply.write(lead + say.out_of_view(subject, gaps) + reply.blind_spots())
+    reply.write(lead + say.out_of_view(subject, gaps) + reply.caveats())
 
 
 def absences(reply: Reply, visits: list[Visit]) -> list[Visit]:

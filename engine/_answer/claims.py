@@ -38,14 +38,15 @@ class Claims:
     def __init__(self, looker: Looker, query: Query, search: Callable[[Subject], Search]) -> None:
         self._looker, self._query, self._search = looker, query, search
         self.is_in_doubt = False  # of any so far
-        self._is_settled = False  # the last one, either way
+        self._compared: dict[tuple[str, Claim], list[Visit] | None] = {}  # by the thing too
 
     def stretches(self, subject: Subject) -> Steps[list[Visit] | None]:
         """Those that are meant. None if nothing is claimed of the subject, or the frames don't tell."""
-        stretches = (
-            (yield from self._stretches_of(subject, claim)) if (claim := self._about(subject)) else None
-        )
-        self._is_settled = stretches is not None
+        if (claim := self._about(subject)) is None:
+            return None
+        if (subject.thing, claim) not in self._compared:
+            self._compared[subject.thing, claim] = yield from self._stretches_of(subject, claim)
+        stretches = self._compared[subject.thing, claim]
         if stretches and (near := subject.near) is not None:
             return [min(stretches, key=lambda each: each.distance(near))]
         return stretches and subject.among(stretches)
@@ -67,8 +68,9 @@ class Claims:
         return [] if found.peak < DOUBTED_ODDS and len(keyframes) <= THOROUGH_KEYFRAMES else None
 
     def as_sought(self, subject: Subject) -> Subject:
-        """The last one, without its claim if only its doer was searched for."""
-        return subject if subject.act or self._is_settled else replace(subject, claim=None)
+        """Without its claim, if only its doer was searched for."""
+        is_settled = subject.claim and self._compared.get((subject.thing, subject.claim)) is not None
+        return subject if subject.act or is_settled else replace(subject, claim=None)
 
     def _about(self, subject: Subject) -> Claim | None:
         thing = subject.thing

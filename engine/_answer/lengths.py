@@ -23,7 +23,7 @@ def measured(reply: Reply) -> Steps[None]:
         yield from _within(reply, spans, query.measure.bounds)
     elif query.measure.pick == "average":
         average = say_length(statistics.mean(each.seconds for each in spans))
-        reply.write(f"About {average} on average. {reply.say.each_length(spans)}{reply.blind_spots()}")
+        reply.write(f"About {average} on average. {reply.say.each_length(spans)}{reply.caveats()}")
     else:
         yield from _tell(reply, [_extreme(reply, spans, query.measure.pick == "shortest")], "")
 
@@ -47,7 +47,7 @@ def longer(reply: Reply) -> Steps[None]:
         for total, subject, visits in ranked
     ]
     verdict = ("Yes. " if is_so else "No. ") * query.is_yes_no
-    reply.write(f"{verdict}I saw {', and '.join(told)}.{reply.blind_spots()}")
+    reply.write(f"{verdict}I saw {', and '.join(told)}.{reply.caveats()}")
 
 
 def _spans(reply: Reply) -> Steps[list[Visit]]:
@@ -75,7 +75,7 @@ def _within(reply: Reply, spans: list[Visit], bounds: Bounds) -> Steps[None]:
     if spans[1:]:
         told = capitalised(f"the {'shortest' if is_capped else 'longest'} was {told[0].lower()}{told[1:]}")
     reply.cite([nearest.best])
-    reply.write(f"{'No' if query.kind == 'ever' else 'None'}. {told}{reply.blind_spots()}")
+    reply.write(f"{'No' if query.kind == 'ever' else 'None'}. {told}{reply.caveats()}")
 
 
 def _extreme(reply: Reply, spans: list[Visit], is_shortest: bool) -> Visit:
@@ -96,4 +96,4 @@ def _tell(reply: Reply, spans: list[Visit], lead: str) -> Steps[None]:
         reply.remark(f" For about {say_length(spans[0].seconds)}." * (len(spans) == 1))
     else:
         told = reply.say.each_length(spans) if spans[1:] else reply.say.lengths(spans)
-        reply.write(lead + told + reply.blind_spots())
+        reply.write(lead + told + reply.caveats())

@@ -31,7 +31,7 @@ def compare(reply: Reply) -> Steps[None]:
     if not query.subjects:
         entries = yield from _events(reply)
         yield from tell(reply, entries[-1:] if query.is_later else entries[:1])
-        reply.write(reply.blind_spots())
+        reply.write(reply.caveats())
         return
     for subject in query.subjects:
         place = -(query.is_later and not query.is_yes_no) if subject.ordinal is None else subject.ordinal
@@ -62,7 +62,7 @@ def compare(reply: Reply) -> Steps[None]:
         lead = ("Yes. " if is_so else "No. ") * query.is_yes_no
         if _BEFORE_OR_AFTER.search(query.text) and found[0][1] != found[1][1]:
             lead = "Before. " if found[0][1] < found[1][1] else "After. "
-        reply.write(lead + order + reply.blind_spots())
+        reply.write(lead + order + reply.caveats())
 
 
 def _by_who_leads(reply: Reply, found: list[tuple[Subject, float, Visit]]) -> Steps[bool]:
@@ -94,7 +94,7 @@ def interval(reply: Reply) -> Steps[None]:
             return
         times.append(next((time for time in own if not times or time > times[0]), own[-1]))
         told.append(reply.say.event(subject, times[-1]))
-    reply.write(f"About {say_length(abs(times[1] - times[0]))}: {', and '.join(told)}.{reply.blind_spots()}")
+    reply.write(f"About {say_length(abs(times[1] - times[0]))}: {', and '.join(told)}.{reply.caveats()}")
 
 
 def rank(reply: Reply) -> Steps[None]:

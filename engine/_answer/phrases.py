@@ -81,11 +81,12 @@ class Phrases:
             sentences.append(f"{'Back' if ended else 'Still'} in view at {newest}, the newest frame.")
         return " ".join(sentences)
 
-    def lengths(self, visits: Sequence[Visit]) -> str:
+    def lengths(self, visits: Sequence[Visit], subject: Subject | None = None) -> str:
         total = say_length(sum(visit.seconds for visit in visits))
         if len(visits) == 1:
             return f"About {total}{' so far' * self.is_ongoing(visits[0])}, {self.stays(visits)}."
-        return f"About {total} in all, over {len(visits)} visits: {self.each_length(visits)}"
+        name = "stretches" if subject and (subject.act or subject.claim) else "visits"
+        return f"About {total} in all, over {len(visits)} {name}: {self.each_length(visits)}"
 
     def each_length(self, visits: Sequence[Visit]) -> str:
         told = [f"{say_length(each.seconds)} at {self._clock.say(each.start, brief=True)}" for each in visits]

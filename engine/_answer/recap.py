@@ -44,7 +44,7 @@ def recap(reply: Reply) -> Steps[None]:
         yield from recap_shared(reply, shared, entries)
     else:
         yield from _of_events(reply, entries, ends, _usual(reply, events))
-    reply.write(reply.blind_spots().replace(" ", "\n", 1))
+    reply.write(reply.caveats().replace(" ", "\n", 1))
 
 
 def _of_events(

@@ -76,7 +76,7 @@ class Reply:
         subject = self.finder.claims.as_sought(subject)
         self.write(lead + self.say.not_seen(subject, self.query.when) + self._unwatched())
 
-    def blind_spots(self) -> str:
+    def caveats(self) -> str:
         return " I'm not sure of that." * self.finder.claims.is_in_doubt + self._unwatched()
 
     def _unwatched(self) -> str:

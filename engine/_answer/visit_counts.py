@@ -32,10 +32,10 @@ def count(reply: Reply) -> Steps[None]:
     if reply.has_form:
         reply.choose(lambda option: abs(option_number(option) - total))
     elif numbers:
-        reply.write(verdict + reply.say.individuals(counted, numbers, query.is_leaving) + reply.blind_spots())
+        reply.write(verdict + reply.say.individuals(counted, numbers, query.is_leaving) + reply.caveats())
     elif counted:
         told = reply.say.count(counted, query.is_leaving, reply.finder.is_cut_short)
-        reply.write(verdict + told + reply.blind_spots())
+        reply.write(verdict + told + reply.caveats())
     else:
         say_none_counts(reply, visits, verdict or "None. ")
 
@@ -54,7 +54,7 @@ def more(reply: Reply) -> Steps[None]:
     ranked = sorted(zip(totals, query.subjects, strict=True), key=lambda each: -each[0])
     verdict = ("Yes. " if totals[0] > totals[1] else "No. ") * query.is_yes_no
     told = " and ".join(f"{total} {each.bare if total == 1 else plural(each.noun)}" for total, each in ranked)
-    reply.write(f"{verdict}I counted {told}.{reply.blind_spots() * (not query.is_of_one_frame)}")
+    reply.write(f"{verdict}I counted {told}.{reply.caveats() * (not query.is_of_one_frame)}")
 
 
 def most(reply: Reply) -> Steps[None]:
@@ -76,7 +76,7 @@ def most(reply: Reply) -> Steps[None]:
     reply.cite([best])
     together = f"{'At least ' * bool(visits)}{number}, at {reply.clock.say(best.start)}."
     told = "Just one at a time." if number == 1 else together
-    reply.write(reply.query.verdict(number) + told + reply.blind_spots())
+    reply.write(reply.query.verdict(number) + told + reply.caveats())
 
 
 def _most_crowded(reply: Reply, visit: Visit, subject: Subject) -> Steps[Keyframe]:

@@ -83,7 +83,7 @@ def when(reply: Reply) -> Steps[None]:
     else:
         say, subject = reply.say, reply.query.subjects[0]
         told = say.departures(subject, visits) if is_leaving else say.arrivals(counted)
-        reply.write(_time_since(reply, counted) + told + reply.blind_spots())
+        reply.write(_time_since(reply, counted) + told + reply.caveats())
 
 
 def _time_since(reply: Reply, visits: list[Visit]) -> str:
@@ -97,10 +97,9 @@ def _time_since(reply: Reply, visits: list[Visit]) -> str:
 
 def duration(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
-    if visits := (yield from reply.visits(reply.query.subjects[0])):
-        reply.write(
-            reply.say.lengths([visit.within(*reply.query.when) for visit in visits]) + reply.blind_spots()
-        )
+    if visits := (yield from reply.visits(subject := reply.query.subjects[0])):
+        own = [visit.within(*reply.query.when) for visit in visits]
+        reply.write(reply.say.lengths(own, reply.finder.claims.as_sought(subject)) + reply.caveats())
     else:
         say_none_counts(reply, visits, "")
 
@@ -146,8 +145,9 @@ def unsure(reply: Reply) -> Steps[None]:
         reply.write(WHO_IS_MEANT)
     elif stretches := (yield from reply.finder.claims.stretches(subject := reply.query.subjects[0])):
         reply.cite([each.best for each in stretches])
-        say = reply.say.lengths if reply.query.asks_how_long else reply.say.arrivals
-        reply.write(say(stretches) + reply.blind_spots())
+        say = reply.say
+        told = say.lengths(stretches, subject) if reply.query.asks_how_long else say.arrivals(stretches)
+        reply.write(told + reply.caveats())
     elif visits := (yield from reply.visits(subject)):
         reply.write(f"I can't time that from single pictures. {reply.say.in_view(subject, visits)}")
     else:

@@ -63,7 +63,8 @@ LIMITS = {
 }
 PICKS: dict[Pick, str] = {
     "longest": r"longest",
-    "highest": r"(?:high|hott|warm|heavi|fast|bigg|larg|full)est|the most|max(?:imum)?|peak\w*|top (?:speed|score)|how high|the high",
+    "highest": r"(?:high|hott|warm|heavi|fast|bigg|larg|full)est|the most"
+    r"|max(?:imum)?|peak\w*|top (?:speed|score)|how high|the high",
     "lowest": r"(?:low|cold|cool|light|slow|small)est|the least|minimum|min \w+|how low|the low",
     "blank": r"blank|(?:go|goes|went|gone|turn\w*|switch\w*|was it) (?:off|dark|out)",
     "code": r"errors?|fault|code",
