@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import statistics
 from collections.abc import Sequence
 
 from longwatch.engine._answer.phrases import MAX_TIMES, listed
@@ -44,8 +45,11 @@ class ReadoutPhrases:
         if asked.asks == "how many":
             values = list(dict.fromkeys(each.value for each in self._shown))
             return f"I counted {len(values)}: {listed(values)}."
-        if asked.asks in ("gain", "spread"):
-            return self._difference()
+        if asked.asks in ("gain", "spread", "average"):
+            return self._computed() if self._numeric() else self._course()
+        if asked.asks == "always":
+            self.cited = others = [each for each in self._shown if not self._fits(each)]
+            return f"No. {self._told(others)}" if others else f"Yes. {self._range()}"
         if asked.asks == "order":
             return self._order()
         picked = self._picked()
@@ -128,10 +132,14 @@ class ReadoutPhrases:
         place = "later" if asked.is_later else "first"
         return f"{verdict}{one.value} came {place}, at {times[0]}, and {other.value} at {times[1]}."
 
-    def _difference(self) -> str:
+    def _computed(self) -> str:
         asked, shown = self._asked, self._numeric()
-        if not shown:
-            return self._course()
+        if asked.asks == "average":
+            amounts, weights = (
+                [amount_in(each.value) for each in shown],
+                [each.seconds or 1 for each in shown],
+            )
+            return f"About {statistics.fmean(amounts, weights):.1f} on average. {self._range()}"
         if asked.asks == "spread":
             shown = sorted(shown, key=lambda each: amount_in(each.value))
         elif asked.pick in ("highest", "lowest"):
@@ -142,7 +150,7 @@ class ReadoutPhrases:
         gain = amount_in(last.value) - amount_in(first.value)
         verdict = ("Yes. " if _went(asked.pick, first, last) else "No. ") * asked.is_yes_no
         told = "A difference of" if asked.asks == "spread" else "Down by" if gain < 0 else "Up by"
-        return f"{verdict}{f'{told} {abs(gain):g}' if gain else 'No change'}. {self._told([first, last])}"
+        return f"{verdict}{f'{told} {abs(gain):.10g}' if gain else 'No change'}. {self._told([first, last])}"
 
     def _course(self) -> str:
         self.cited = shown = self._shown

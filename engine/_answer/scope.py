@@ -22,6 +22,7 @@ from longwatch.engine._wording import (
     Sentence,
     When,
     asking_sentence,
+    parts_of,
     understand,
 )
 
@@ -46,14 +47,19 @@ def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> S
     if question.scope == "memory" or not journal.can_answer:
         raise NotServedError
     clock = _clock(journal)
-    if (yield from answer_readout(journal, question, clock, draft)):
+    if not parts_of(question.text)[1:] and (yield from answer_readout(journal, question, clock, draft)):
         return
     if (yield from answer_from_words(journal, question, clock, draft)):
         return
     if parts := served_parts(question, clock):
-        yield from answer_parts(question, parts, draft, lambda part: _as_one(journal, part, clock, draft))
+        yield from answer_parts(question, parts, draft, lambda part: _as_a_part(journal, part, clock, draft))
     else:
         yield from _as_one(journal, question, clock, draft)
+
+
+def _as_a_part(journal: Journal, part: Question, clock: Clock, draft: AnswerDraft) -> Steps[None]:
+    if not (yield from answer_readout(journal, part, clock, draft)):
+        yield from _as_one(journal, part, clock, draft)
 
 
 def _as_one(journal: Journal, question: Question, clock: Clock, draft: AnswerDraft) -> Steps[None]:

@@ -7,7 +7,7 @@ from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.reply import NotServedError
 from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._reading import MAX_EVIDENCE, Question
-from longwatch.engine._wording import Clock, NoWallClockError, parts_of, understand
+from longwatch.engine._wording import Clock, NoWallClockError, parts_of, read_readout, understand
 
 ASK_IT_ALONE = "Ask me the rest on its own."
 
@@ -19,7 +19,7 @@ def served_parts(question: Question, clock: Clock) -> list[str]:
         return []
     for part in parts:
         try:
-            if understand(part, history, clock).kind == "open":
+            if understand(part, history, clock).kind == "open" and not read_readout(part, history, clock):
                 return []
         except NoWallClockError:
             return []

@@ -5,6 +5,7 @@ The model and the index take 150 for 160, so it is read by the reader of screens
 
 import collections
 import difflib
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
@@ -42,8 +43,11 @@ class Spell(NamedTuple):
 
 
 class Display:
-    def __init__(self, ocr: Ocr, lines: Sequence[Writing], on_read: Callable[[], object]) -> None:
+    def __init__(
+        self, ocr: Ocr, lines: Sequence[Writing], is_as_meant: bool, on_read: Callable[[], object]
+    ) -> None:
         self._ocr, self._on_read = ocr, on_read
+        self.is_as_meant = is_as_meant  # it was known by its unit or value, and not only by its size
         left, top, right, bottom = np.transpose([each.zone for each in lines]).tolist()
         self._zone: Zone = min(left), min(top), max(right), max(bottom)
         self._height = max(each.height for each in lines)
@@ -51,14 +55,20 @@ class Display:
 
     @classmethod
     def find(
-        cls, ocr: Ocr, probes: Sequence[Keyframe], meant: str, on_read: Callable[[], object]
+        cls, ocr: Ocr, probes: Sequence[Keyframe], meant: str, unwanted: str, on_read: Callable[[], object]
     ) -> Steps[Self | None]:
-        """Of several numbers, the one whose line matches the pattern `meant`, or else the largest by far."""
+        """Of several numbers, the one whose line matches the pattern `meant`, or else the largest by far.
+
+        Lines that match `unwanted` and not `meant` are of another quantity.
+        """
         matching, largest = list[Writing](), list[Writing]()
         for keyframe in probes:
             lines = [each for each in (yield from writing_in(ocr, _picture(keyframe))) if each.figure]
             on_read()
-            matching += [each for each in lines if meant and re.search(meant, each.text, re.IGNORECASE)][:1]
+            own = [each for each in lines if meant and re.search(meant, each.text, re.IGNORECASE)]
+            matching += own[:1]
+            if unwanted:
+                lines = [each for each in lines if each in own or not re.search(unwanted, each.text)]
             if lines and all(lines[0].height >= STANDS_OUT * each.height for each in lines[1:]):
                 largest.append(lines[0])
             if len(largest) >= ENOUGH_FINDS and (matching or len(lines) == 1):
@@ -67,11 +77,11 @@ class Display:
         is_same = matching and all(_overlap(each.zone, matching[0].zone) for each in largest)
         found = matching + largest if is_same or not matching else matching
         is_believed = matching or len(found) >= min(2, len(probes))  # one find may be a texture
-        return cls(ocr, found, on_read) if found and is_believed else None
+        return cls(ocr, found, bool(matching), on_read) if found and is_believed else None
 
-    def spells(self, keyframes: Sequence[Keyframe], only_last: bool = False) -> Steps[list[Spell]]:
-        """Oldest first. With `only_last`, it reads back no further than to a value."""
-        spells: list[Spell] = []
+    def spells(self, keyframes: Sequence[Keyframe], enough: float = math.inf) -> Steps[list[Spell]]:
+        """Oldest first. It reads back no further than to `enough` different values."""
+        spells, values = list[Spell](), set[str]()
         value, last_read, reads, pause = "", None, 0, longest_pause(keyframes)
         for keyframe in reversed(keyframes):
             rgb = _picture(keyframe)
@@ -84,7 +94,7 @@ class Display:
             is_followed = spells and spells[-1].start - keyframe.end <= pause
             until = spells[-1].start if is_followed else keyframe.end
             spells.append(Spell(value, keyframe.start, keyframe.end, until, keyframe))
-            if only_last and value:
+            if len(values := values | {value} - {""}) >= enough:
                 break
             yield None
         return _steadied(spells[::-1])
@@ -162,7 +172,8 @@ def _is_misread(spell: Spell, held: Spell) -> bool:
     if not spell.value:
         return spell.seconds <= BLINK_SECONDS
     is_alike = difflib.SequenceMatcher(None, spell.value, held.value).ratio() >= ALIKE
-    return spell.value in held.value or (spell.start == spell.end and is_alike)
+    is_a_part = len(spell.value) > 1 and spell.value in held.value  # but a lift goes from 15 to 5
+    return is_a_part or (spell.start == spell.end and is_alike)
 
 
 def _show_the_same(one: Spell, other: Spell) -> bool:

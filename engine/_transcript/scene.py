@@ -9,15 +9,15 @@ import numpy as np
 from longwatch.engine._base import Pixels, Steps, Zone
 from longwatch.engine._transcript.ocr import Box, Ocr
 
-LEAST_EDGE = 640  # pixels; a smaller picture is enlarged, since the finder misses small writing
+LEGIBLE_EDGE = 640  # pixels; a smaller picture is enlarged, since the finder misses small writing
 MAX_LINES = 12  # the tallest
 PLAINLY_READ, SURELY_READ = 0.8, 0.9  # the reader's scores
 LONE_HEIGHT = 0.6  # of the picture; one character that is taller is a pole or a ring
 MAX_LABEL = 12  # characters beside a figure; among more it is part of a sentence
 
-_STAMP = re.compile(r"\d+[./-]\d+[./-]\d|\d:\d\d:\d\d|\d\.\d{4}")  # the camera's date and time
+_STAMP = re.compile(r"\d+[./-]\d+[./-]\d|\d:\d\d:\d\d|\d\d\.\d{6}")  # the camera's date and time
 # "21.5", "-4", an error's "E21", a timer's "1:25" or a score's "2-1".
-FIGURE = r"(?:\b[A-Za-z]|(?<!\w)-)?\d+(?:[.,:]\d+| ?- ?\d+)?"
+FIGURE = r"(?:\b[A-Za-z]|(?<!\w)-)?\d+(?:,\d{3})*(?:[.,:]\d+| ?- ?\d+)?"
 
 
 class Writing(NamedTuple):
@@ -37,7 +37,7 @@ class Writing(NamedTuple):
 
 
 def legible(rgb: Pixels) -> Pixels:
-    scale = max(1, LEAST_EDGE / max(rgb.shape))
+    scale = max(1, LEGIBLE_EDGE / max(rgb.shape))
     return np.asarray(cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC), np.uint8)
 
 

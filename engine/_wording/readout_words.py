@@ -7,28 +7,28 @@ import longwatch.engine._wording.words as w
 
 Asks = Literal[
     "what", "whether", "when", "how soon", "how long", "how often", "how many", "after", "before", "order",
-    "gain", "spread", "all",
+    "gain", "spread", "average", "always", "all",
 ]  # fmt: skip
 Pick = Literal["", "value", "any", "blank", "code", "highest", "lowest", "longest", "change", "rise", "fall"]
 
 # With the unit that tells each from other numbers in view.
 QUANTITIES = {
     r"temp(?:erature)?s?|thermo(?:meter|stat)|degrees?": "°",
-    r"how (?:hot|warm|cold)|(?:hott|warm|cold|cool)e(?:r|st)": "°",
+    r"how (?:hot|warm|cold)|(?:hott|warm|cold|cool)e(?:st|r(?=.* than))": "°",
     r"humid\w*|percent\w*": "%",
     r"volt(?:age|s|meter)": r"\d ?v\b",
     r"weigh\w*|scales?|grams|kilos|heaviest|lightest": r"\d ?(?:k?g|lb|oz)\b",
     r"(?<!up to )speeds?|how fast|fastest|slowest|pressure|score(?:board)?": "",
     r"(?:heart|pulse) rate|pulse|watt(?:age|s)|amps|[brp]pm|decibels": "",
     r"\w*meter|gauge|indicator|timer|countdown": "",
-    r"numbers?(?! of)|digits?|readings|values?|display|readout|blank|error(?: code)?s?|fault code": "",
+    r"numbers?(?! of| plate)|digits?|readings|values?|display|readout|blank|error(?: code)?s?|fault code": "",
     r"(?:^|(?:the|which|\w+est|last|previous|current) )reading|it (?:show(?:ing)?(?! up)|read\w*)": "",
     r"max(?:imum)?|peak|how (?:high|low) (?:did|has) it|(?:^|the )(?:highest|lowest)(?=\W*$| it\b)": "",
 }
-_UNIT = r"°?[cf]|°|%|k?g|v|w|mph|km/?h|psi|bar|min(?:ute)?s?|degrees?|grams?|volts?|percent"
-_UNIT += r"|kwh?|watts?|amps?|[brp]pm|db|ml|kilos?|lbs?"
+_UNIT = r"°?[cf]|°|%|k?g|v|w|mph|km/?h|psi|bar|degrees?|grams?|volts?|percent"
+_UNIT += r"|kwh?|watts?|amps?|[brp]pm|db|ml|kilos?|lbs?|min(?:ute)?s?"
 NUMERAL = re.compile(
-    rf"(?<![\w:.])(?P<value>(?:[ef]|-)?\d+(?:(?P<fraction>[.,]\d+)|-\d+)?|zero)"
+    rf"(?<![\w:.])(?P<value>(?:[ef]|-)?\d+(?:[.,]\d+|-\d+)?|zero)"
     rf"(?: ?(?P<unit>{_UNIT})|(?![ap]m|[smh]\b|sec|min|hr)[a-z]{{1,4}})?"
     r"(?![\w:]|\.\d)",
     re.ASCII,
@@ -36,10 +36,18 @@ NUMERAL = re.compile(
 NO_TIME = re.compile(  # which the clock would take it for, in "after 150"
     r"(?<![\w:.-])\d+(?![\d:]|(?:\.\d+)?[ -]?(?:s\b|sec|m\b|min|h|[ap]\.?m\b|o'?clock|and \d+ (?:sec|min)))"
 )
-AT_AN_HOUR = re.compile(r"^what .*\b(?:at|around|since) \d\d?\W*$")
+AT_AN_HOUR = re.compile(
+    r"(?:^what .*\b(?:at|around|since)|\b(?:above|over|below|under) .?\d.* (?:at|by|since|before|after))"
+    r" \d\d?\W*$"
+)
+OF_SOMETHING_ELSE = re.compile(
+    r"\bnumber of\b|\bhappen|^where (?!did it go)|^what (?:is|was) (?:in\b|on the scale)"
+    r"|\d:\d\d|\bthan now\b"  # a second time
+    r"|(?<!\bto )(?<!\bat )(?<!\bon )(?<![\d.])\d[\d.]* ?(?:sec|min|h(?:ou)?rs?\b)"  # a length
+)
 # It names no quantity that is known here, but may still ask for one: "co2?", "Which floor is it on?".
 MAY_ASK_FOR_A_VALUE = re.compile(
-    r"(?:(?!who|where)\w+ ?){1,2}(?: now)?\W*$"
+    r"(?:(?!who|where)\w+ ?){1,2}(?: now)?\?"
     r"|wh(?:at|ich) .*\b(?:on|at|showing|reading|levels?)(?: now)?\W*$"
     r"|how many \w+ (?:is|was) it\b|how (?:full|much .* left)\b|.*\b(?:levels?|output|power)\b"
 )
@@ -48,6 +56,10 @@ REWRITES = (
     (r"\bhow (?:long|much time|many min\w*) (?:(?:is|are|was|were) )?(?:left|remain\w*)\b", "what timer"),
     (r"\b(?:c[oa]me|go|went|turn\w*|switch\w*) back on\b", "stop being blank"),
     (r"\b(?:rising|going up) or (?:falling|(?:going )?down)\b", "higher or lower than before"),
+    (r"^(is .* )(?:rising|going up|increasing)\W*$", r"\1higher than before"),
+    (r"^(is .* )(?:falling|going down|dropping|decreasing)\W*$", r"\1lower than before"),
+    (r"(\S*\d\S*(?: \w+)?) or (?:more|above|higher|over)\b", r"at least \1"),
+    (r"(\S*\d\S*(?: \w+)?) or (?:less|below|lower|under)\b", r"at most \1"),
     (r"\b(?:another|a new|a different) (?:one|number)\b", "the number changed"),
 )
 
@@ -80,6 +92,8 @@ ASKS: dict[Asks, str] = {
     "how long": r"how (?:long|much time|many seconds)(?! ago)|for how many minutes|total time|time spent",
     "when": r"^(?:since )?when|when(?=\W*$)|(?:what|which) (?:time|point)|how long ago",
     "how many": rf"how many (?:\w+ ){{0,2}}(?:{_SEVERAL})|how many different|^how many(?=\W*$)",
+    "always": rf"{YES_OR_NO} .*\b(?:always|stay|stayed|remain\w*|ke(?:ep|pt)|the (?:whole|entire) time)",
+    "average": r"average|mean (?!by)\w+",
     "spread": r"range|high\w* and (?:the )?low\w*|low\w* and (?:the )?high\w*|min and max",
     "gain": rf"(?:{_MORE}|{_LESS}) (?:\w+ ){{0,3}}than(?! .?\d)|how much .* (?:chang|ris|f[ae]ll)\w*",
     "all": (
@@ -103,5 +117,5 @@ OF_SHOWING = _GRAMMAR | w.word_set("""
     separate different total all least most as before after later earlier since between right just still point
 """)
 _OF_LOOKS = w.word_set("he she his her him who why colour color look looks wearing holding")
-WHOEVER = w.word_set("anyone anybody")  # who may have gone over the speed limit
+WHOEVER, OF_SPEED = w.word_set("anyone anybody"), r"speed\w*|fast\w*|mph|km/?h"  # who may have gone too fast
 OF_SOMEONE = (w.PEOPLE | w.ANYONE | w.CLOTHES | set(w.PLAIN_NOUNS) | _OF_LOOKS) - w.word_set("i me we us top")

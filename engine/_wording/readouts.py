@@ -35,6 +35,7 @@ class Readout:
     is_yes_no: bool = False
     is_later: bool = False
     is_cued: bool = True  # or else only a number that changes, and is like its values, can be meant
+    is_plain: bool = True  # it names nothing but its values
     unit: str = ""  # a pattern
     words: tuple[str, ...] = ()  # but for its values
 
@@ -49,9 +50,10 @@ def read_readout(message: str, history: Sequence[Exchange], clock: Clock) -> Rea
 
 
 def amount_in(value: str) -> float:
-    """NaN for a code, a score or a time, which are in no bounds."""
+    """Seconds for a timer's "1:25". NaN for a code or a score, which are in no bounds."""
+    minutes, _, rest = value.rpartition(":")
     with contextlib.suppress(ValueError):
-        return float(re.sub(r",(?=\d{3}$)", "", value).replace(",", "."))
+        return 60 * float(minutes or 0) + float(re.sub(r",(?=\d{3}\b)", "", rest).replace(",", "."))
     return math.nan
 
 
@@ -73,11 +75,12 @@ def _in_context(message: str, previous: Readout | None, clock: Clock) -> Readout
         return None
     words, numerals = re.findall(r"[a-z]+", v.NUMERAL.sub("", text)), list(v.NUMERAL.finditer(text))
     units = [unit for names, unit in v.QUANTITIES.items() if _says(text, names)]
-    is_cued = bool(units) or any(map(_is_plainly_a_value, numerals))
-    if v.OF_SOMEONE.intersection(words) - (v.WHOEVER if is_cued else set()) or "number of" in text:
+    is_cued = bool(units) or any(each["unit"] for each in numerals)
+    someone = v.OF_SOMEONE.intersection(words) - (v.WHOEVER if _says(text, v.OF_SPEED) else set())
+    if someone or v.OF_SOMETHING_ELSE.search(text):
         return None
     is_plain = all(map(_is_of_showing, words))
-    is_cued |= is_plain and bool(numerals or (previous and previous.is_cued))
+    is_cued |= bool(is_plain and previous and previous.is_cued)
     readout = _read(text, numerals)
     is_of_an_amount = readout.pick in ("highest", "lowest") or v.MAY_ASK_FOR_A_VALUE.match(text)
     may_be_meant = numerals or (previous if is_plain else is_of_an_amount)
@@ -87,6 +90,7 @@ def _in_context(message: str, previous: Readout | None, clock: Clock) -> Readout
         readout,
         when=when or When(),
         is_cued=is_cued,
+        is_plain=is_plain,
         unit="".join(units[:1]),
         words=tuple(words),
     )
@@ -108,12 +112,6 @@ def _first_said(text: str, patterns: Mapping[Name, str], otherwise: Name) -> Nam
 
 def _is_of_showing(word: str) -> bool:
     return word in v.OF_SHOWING or word.endswith(("ing", "ed"))
-
-
-def _is_plainly_a_value(numeral: re.Match[str]) -> bool:
-    """Minutes may be a length, as may "1.5 hours"."""
-    is_a_length = re.match(r" ?(?:sec|min|h)", numeral.string[numeral.end("value") :])
-    return bool(numeral["fraction"] or numeral["unit"]) and not is_a_length
 
 
 def _is_a_count(numeral: re.Match[str]) -> bool:
@@ -160,8 +158,9 @@ def _going_on(readout: Readout, previous: Readout) -> Readout:
     """With what a follow-up leaves unsaid."""
     readout = replace(readout, unit=readout.unit or previous.unit)
     if readout.values and readout.asks == "what" and not w.QUESTION_WORDS.intersection(readout.words):
-        return replace(readout, asks=previous.asks, is_yes_no=previous.is_yes_no)  # "And 44?"
-    is_whole = readout.asks in ("what", "whether", "all", "gain", "spread")
+        asks = "when" if previous.asks in ("order", "what") else previous.asks  # "And 44?"
+        return replace(readout, asks=asks, is_yes_no=previous.is_yes_no)
+    is_whole = readout.asks in ("what", "whether", "all", "gain", "spread", "average")
     if is_whole or readout.pick not in ("", "any") or (readout.asks == "how many" and readout.words[2:]):
         return readout
     place = previous.place if readout.place is None else readout.place
@@ -171,7 +170,7 @@ def _going_on(readout: Readout, previous: Readout) -> Readout:
 def _settled(readout: Readout, text: str, clock: Clock) -> Readout | None:
     """None if a display can't answer it, such as "Is the display on?"."""
     asks, pick, when = readout.asks, readout.pick, readout.when
-    if asks in ("gain", "spread", "all"):  # whose one time is where the period begins
+    if asks in ("gain", "spread", "average", "all"):  # whose one time is where the period begins
         return replace(readout, when=When(when.since) if when.is_point else when)
     if asks == "how many":
         return replace(readout, asks="how often") if pick == "value" else readout

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from longwatch.engine._answer.readouts import NEVER_CHANGED
 from longwatch.engine._journal import Journal, displays
 from support.inside import at_once
 from support.staged import chat
@@ -54,6 +55,16 @@ def gauge(staged):
         (["How many times did the temperature go up?"], "2 times: at 0:05 and 0:15."),
         (["Did 24.5 come before 18.5?"], "No. 18.5 came first, at 0:00, and 24.5 at 0:15."),
         (["Is it colder than at the start?"], "No. Up by 2.5. I read 18.5 at 0:00 and 21.0 at 0:20."),
+        (["Did 24.5 come before 18.5?", "And 21?"], "At 0:05 and 0:20."),
+        (["Did it stay below 22?"], "No. I read 24.5 from 0:15 to 0:19."),
+        (["Was it ever 24.5 or more?"], "Yes. I read 24.5 from 0:15 to 0:19."),
+        (["Is the temperature rising?"], "No. Down by 3.5. I read 24.5 at 0:15 and 21.0 at 0:20."),
+        (
+            ["What's the average reading?"],
+            "About 21.3 on average. The lowest was 18.5, and the highest 24.5.",
+        ),
+        (["What's the temperature? Is anyone there?"], "I read 21.0 now.\nNo, I see nobody now."),
+        (["What was the temperature at 5:00?"], "I can't say: my pictures end at 0:23."),
         (["List the readings since 0:16."], "I read 24.5 at 0:16 and 21.0 at 0:20."),
     ],
 )
@@ -94,6 +105,23 @@ def test_a_display_that_is_taken_for_a_screen_is_read_but_a_slide_is_quoted(stag
     assert chat(showing(staged, spells), question) == "I read 875 from 0:04 on."
     slide = ("Sales of all our shops in the last week of May", (10, 20), 20)
     assert not chat(showing(staged, spells, slide), question).startswith("I read 875 from")
+
+
+def test_a_number_of_another_unit_is_passed_over_and_one_that_never_changes_is_doubted(staged):
+    assert "I read" not in chat(showing(staged, [("50%", 4)]), "What's the temperature?")
+    assert chat(showing(staged, [("27", 4)]), "What's the temperature?") == f"I read 27 now.{NEVER_CHANGED}"
+
+
+def test_what_was_said_is_quoted_though_a_number_is_in_view(staged):
+    (stream := showing(staged, [("7", 6)])).set_subtitles(
+        [("Bake it at a temperature of 180 degrees.", 1, 3)]
+    )
+    assert "Bake it" in chat(stream, "What was said about the temperature?")
+
+
+def test_a_brief_value_that_is_part_of_the_one_before_is_kept(staged):
+    stream = showing(staged, [("10", 5), ("0", 3), ("10", 5)])
+    assert chat(stream, "What was the lowest number?") == "I read 0 from 0:05 to 0:07."
 
 
 def test_a_cameras_time_stamp_is_no_display(staged):

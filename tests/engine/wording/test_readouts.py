@@ -68,7 +68,14 @@ def test_limits(words, admitted):
     [
         "Are there 2 dogs?",
         "Is there more than 1 small parcel?",
-        "What happened?",
+        "What happened after 10?",
+        "Did anyone come to number 27?",
+        "Was the oven open for more than 150 minutes?",
+        "What is on the scale?",
+        "Where is the thermometer?",
+        "Is the cooler open?",
+        "Was it warmer at 0:17 than at 0:07?",
+        "Thanks",
         "What's the number of visitors?",
         "What number is on his shirt?",
         "What colour is the thermometer?",
@@ -99,5 +106,5 @@ def test_a_follow_up_means_the_value_that_was_told_or_asked_about():
 
 
 def test_amounts():
-    assert [*map(amount_in, ("21,5", "1,250", "-4", "007"))] == [21.5, 1250, -4, 7]
-    assert all(math.isnan(amount_in(each)) for each in ("E21", "2-1", "1:25", ""))
+    assert [*map(amount_in, ("21,5", "1,250,000", "-4", "007", "1:25"))] == [21.5, 1_250_000, -4, 7, 85]
+    assert all(math.isnan(amount_in(each)) for each in ("E21", "2-1", ""))
