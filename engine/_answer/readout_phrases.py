@@ -6,17 +6,8 @@ import statistics
 from collections.abc import Sequence
 
 from longwatch.engine._answer.phrases import MAX_TIMES, listed
-from longwatch.engine._journal import (
-    Spell,
-    joined,
-)
-from longwatch.engine._wording import (
-    TOLD,
-    Clock,
-    Readout,
-    amount_in,
-    say_length,
-)
+from longwatch.engine._journal import BLINK_SECONDS, Spell, joined
+from longwatch.engine._wording import TOLD, Clock, Readout, amount_in, say_length
 
 
 class ReadoutPhrases:
@@ -56,11 +47,11 @@ class ReadoutPhrases:
         self.cited = picked = picked if asked.place is None else picked[asked.place :][:1]
         if not picked:
             lead = "No. " if asked.asks == "whether" else "Never. " * (asked.asks == "how often")
-            return f"{lead}{self._none()} {self._range()}"
+            return f"{lead}{self._none()} {self._range()}{self._unread()}"
         if asked.asks in ("after", "before"):
             return self._neighbour(picked[0])
         if asked.asks == "what":
-            return self._told(picked)
+            return self._told(picked) + self._unread() * (asked.pick in ("highest", "lowest"))
         return self._timed(picked)
 
     def _picked(self) -> list[Spell]:
@@ -167,6 +158,11 @@ class ReadoutPhrases:
         if is_brief or start == end:
             return f"at {start}"
         return f"from {start} on" if spell.end >= self._seen_until else f"from {start} to {end}"
+
+    def _unread(self) -> str:
+        """Since what is asked for may have been on show then."""
+        seconds = sum(each.seconds for each in self._spells if not each.value)
+        return f" For {say_length(seconds)} I saw no number." if seconds > BLINK_SECONDS else ""
 
     def _none(self) -> str:
         asked = self._asked

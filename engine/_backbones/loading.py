@@ -39,6 +39,8 @@ def _adopt(folder: Path, family: type[Backbone], setup: Setup) -> Model:
     stock, tokenizer = _read(folder, setup.placement)
     if setup.placement.device.type == "cuda":
         torch.cuda.set_device(setup.placement.device)
+        # cuDNN's attention is planned anew for each shape, which takes far longer than a question does.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     language_model = family.decoder_of(stock.model)
     axes = family.channel_axes(language_model.rotary_emb)
     decoder = Decoder(language_model, stock.lm_head, axes, setup.placement.int8)

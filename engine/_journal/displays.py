@@ -17,7 +17,7 @@ from longwatch.engine._base import Pixels, Steps, Zone
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.pictures import cropped, decoded
 from longwatch.engine._journal.search import BLINK_SECONDS
-from longwatch.engine._transcript import SURELY_READ, Ocr, Writing, legible, writing_at, writing_in
+from longwatch.engine._transcript import SURELY_READ, WHOLE, Ocr, Writing, legible, writing_at, writing_in
 
 MAX_PROBES, ENOUGH_FINDS = 24, 4  # whole pictures, in which a display is sought
 MAX_READS = 600  # of a zone that has changed
@@ -103,11 +103,15 @@ class Display:
         """The finder overlooks thin segments, which the reader still makes out in their known place."""
         side, top = SIDE_MARGIN * self._height * rgb.shape[0] / rgb.shape[1], TOP_MARGIN * self._height
         around = np.add(self._zone, (-side, -top, side, top))
-        lines = yield from writing_in(self._ocr, rgb, tuple(around.tolist()))
+        found = yield from self._found_within(rgb, tuple(around.tolist()))
+        in_place = writing_at(self._ocr, rgb, self._zone, SURELY_READ).figure
         self._on_read()
-        figures = (each.figure for each in lines if each.figure and _overlap(each.zone, self._zone))
-        found, in_place = next(figures, ""), writing_at(self._ocr, rgb, self._zone, SURELY_READ).figure
-        return in_place if found in in_place else found
+        value = in_place if found in in_place else found
+        return value or (yield from self._found_within(rgb, WHOLE))  # it may miss what fills a crop
+
+    def _found_within(self, rgb: Pixels, zone: Zone) -> Steps[str]:
+        lines = yield from writing_in(self._ocr, rgb, zone)
+        return next((each.figure for each in lines if each.figure and _overlap(each.zone, self._zone)), "")
 
 
 def probes_among(keyframes: Sequence[Keyframe]) -> list[Keyframe]:

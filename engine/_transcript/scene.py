@@ -1,6 +1,7 @@
 """Writing in a camera's picture. There is less than on a screen, and a texture is easily taken for some."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +15,8 @@ MAX_LINES = 12  # the tallest
 PLAINLY_READ, SURELY_READ = 0.8, 0.9  # the reader's scores
 LONE_HEIGHT = 0.6  # of the picture; one character that is taller is a pole or a ring
 MAX_LABEL = 12  # characters beside a figure; among more it is part of a sentence
+
+WHOLE: Zone = (0, 0, 1, 1)
 
 _STAMP = re.compile(r"\d+[./-]\d+[./-]\d|\d:\d\d:\d\d|\d\d\.\d{6}")  # the camera's date and time
 # "21.5", "-4", an error's "E21", a timer's "1:25" or a score's "2-1".
@@ -42,7 +45,7 @@ def legible(rgb: Pixels) -> Pixels:
 
 
 def writing_in(
-    ocr: Ocr, rgb: Pixels, zone: Zone = (0, 0, 1, 1), least_score: float = PLAINLY_READ
+    ocr: Ocr, rgb: Pixels, zone: Zone = WHOLE, least_score: float = PLAINLY_READ
 ) -> Steps[list[Writing]]:
     """Tallest first."""
     within, found = _box_of(rgb, zone), []
@@ -58,7 +61,8 @@ def writing_at(ocr: Ocr, rgb: Pixels, zone: Zone, least_score: float = PLAINLY_R
     """Of a zone that holds one line or none."""
     box = _box_of(rgb, zone)
     crop = rgb[box.top : box.bottom, box.left : box.right]
-    line = Writing(ocr.read(crop, least_score) if crop.size else "", zone)
+    text = ocr.read(crop, least_score) if crop.size else ""
+    line = Writing(unicodedata.normalize("NFKC", text), zone)  # it has one character for "°C"
     is_a_shape = len(line.text) == 1 and line.height > LONE_HEIGHT
     return Writing("", zone) if is_a_shape or _STAMP.search(line.text) else line
 

@@ -21,6 +21,7 @@ _ALONE = re.compile(
     rf"|(?:have|with) company|have {_ANYONE} with (?:him|her|them)){_REST}"
 )
 _JOINED = re.compile(rf"(?P<be>is|was|did) (?:there )?{_ANYONE}(?: else)?{_BEING} with {_WHO}{_REST}")
+_TOGETHER = re.compile(rf"(?P<be>were|did) (?P<who>they)(?: both)?{_BEING} together{_REST}")
 _WITH_WHOM = re.compile(rf"who (?:was|came)(?: in| t?here)? with {_WHO}\W*")
 _WHILE = re.compile(
     rf"(?P<asked>.+?),? (?:while|whilst) {_WHO} (?:was|were) (?:still )?"
@@ -38,7 +39,7 @@ def in_company(text: str, read: Reader) -> Query | None:
 
 
 def _alone(text: str, read: Reader) -> Query | None:
-    found = _ALONE.fullmatch(text) or _JOINED.fullmatch(text)
+    found = _ALONE.fullmatch(text) or _JOINED.fullmatch(text) or _TOGETHER.fullmatch(text)
     if not (found and (one := _meant(found["who"], read)) and w.is_someone(one.noun)):
         return None
     query = read(f"{'are' if found['be'] == 'is' else 'were'} there two people{found['rest']}")

@@ -53,6 +53,7 @@ def test_company_is_sought_within_his_own_stay(staged, monkeypatch):
     first, last = "When did the first man come?", "When did the last man come?"
     assert chat(stream, first, "Was he alone?") == "Yes. I saw no second person between 0:02 and 0:08."
     assert chat(stream, last, "Was he alone?") == "No. I saw two people from 0:20 to 0:28."
+    assert chat(stream, last, "Were they together?") == "Yes, from 0:20 to 0:28."
     assert chat(stream, first, "Was anybody with him?").startswith("No.")
     assert chat(stream, last, "Did anyone come in while he was there?").startswith("Yes")
 

@@ -12,6 +12,7 @@ from support.staged import chat
 pytestmark = pytest.mark.slow
 
 SHOWN = [("18.5", 5), ("21.0", 6), ("", 4), ("24.5", 5), ("21.0", 4)]
+UNREAD = " For 4 seconds I saw no number."
 
 
 def scene(*lines, hidden=None, time=0):
@@ -45,11 +46,11 @@ def gauge(staged):
         (["What's the temperature?"], "I read 21.0 now."),
         (["What's the temperature?", "Since when?"], "At 0:20."),
         (["What did the display show at 0:12?"], "I see no number at 0:12. I read 21.0 until 0:10."),
-        (["What was the highest reading?"], "I read 24.5 from 0:15 to 0:19."),
+        (["What was the highest reading?"], f"I read 24.5 from 0:15 to 0:19.{UNREAD}"),
         (["What was the highest reading?", "And before that?"], "I read 21.0 from 0:05 to 0:10."),
         (["When was it 21?"], "At 0:05 and 0:20."),
         (["When did 18.5 disappear?"], "At 0:05."),
-        (["Did it reach 25?"], "No. I didn't see that. The lowest was 18.5, and the highest 24.5."),
+        (["Did it reach 25?"], f"No. I didn't see that. The lowest was 18.5, and the highest 24.5.{UNREAD}"),
         (["Is it above 20?"], "Yes. I read 21.0 now."),
         (["How long was it over 20?"], "About 14 seconds, from 0:05 to 0:10 and from 0:15 on."),
         (["How many times did the temperature go up?"], "2 times: at 0:05 and 0:15."),
