@@ -24,7 +24,8 @@ class ReadoutPhrases:
     def of_one_frame(self) -> str:
         asked, spell, last = self._asked, self._spells[-1], self._shown[-1]
         when = "now" if asked.when.since >= self._clock.now else f"at {self._clock.say(asked.when.since)}"
-        verdict = ("Yes. " if self._fits(spell) else "No. ") * bool(asked.asks == "whether" and asked.pick)
+        is_decided = asked.pick in ("any", "blank", "code") or (asked.pick == "value" and bool(spell.value))
+        verdict = ("Yes. " if self._fits(spell) else "No. ") * (asked.asks == "whether" and is_decided)
         if spell.value:
             return f"{verdict}{TOLD}{spell.value} {when}."
         return f"{verdict}I see no number {when}. {TOLD}{last.value} until {self._clock.say(last.end)}."
@@ -67,7 +68,8 @@ class ReadoutPhrases:
             return [after for before, after in itertools.pairwise(shown) if _went(pick, before, after)]
         if pick in ("", "any"):
             return shown[-1:] if self._asked.asks == "before" else shown
-        return joined([each for each in self._spells if self._fits(each)], lambda *_: True)
+        fitting = [each for each in self._spells if self._fits(each)]
+        return fitting if self._asked.asks == "whether" else joined(fitting, lambda *_: True)
 
     def _fits(self, spell: Spell, value: str | None = None) -> bool:
         asked, amount = self._asked, amount_in(spell.value)
@@ -126,11 +128,9 @@ class ReadoutPhrases:
     def _computed(self) -> str:
         asked, shown = self._asked, self._numeric()
         if asked.asks == "average":
-            amounts, weights = (
-                [amount_in(each.value) for each in shown],
-                [each.seconds or 1 for each in shown],
-            )
-            return f"About {statistics.fmean(amounts, weights):.1f} on average. {self._range()}"
+            weights = [each.seconds or 1 for each in shown]
+            mean = statistics.fmean([amount_in(each.value) for each in shown], weights)
+            return f"About {mean:.1f} on average. {self._range()}"
         if asked.asks == "spread":
             shown = sorted(shown, key=lambda each: amount_in(each.value))
         elif asked.pick in ("highest", "lowest"):
@@ -165,15 +165,9 @@ class ReadoutPhrases:
         return f" For {say_length(seconds)} I saw no number." if seconds > BLINK_SECONDS else ""
 
     def _none(self) -> str:
-        asked = self._asked
-        names = {
-            "blank": "it blank",
-            "code": "a code",
-            "rise": "it rise",
-            "fall": "it fall",
-            "change": "it change",
-        }
-        return f"I didn't see {names.get(asked.pick, 'that')}."
+        pick = self._asked.pick
+        name = f"it {pick}" if pick in ("blank", "rise", "fall", "change") else "that"
+        return f"I didn't see {'a code' if pick == 'code' else name}."
 
     def _numeric(self) -> list[Spell]:
         return [each for each in self._shown if not math.isnan(amount_in(each.value))]

@@ -172,6 +172,8 @@ def _settled(readout: Readout, text: str, clock: Clock) -> Readout | None:
     asks, pick, when = readout.asks, readout.pick, readout.when
     if asks in ("gain", "spread", "average", "all"):  # whose one time is where the period begins
         return replace(readout, when=When(when.since) if when.is_point else when)
+    if asks == "always":
+        return readout if pick == "value" else None
     if asks == "how many":
         return replace(readout, asks="how often") if pick == "value" else readout
     is_past = w.PAST.intersection(readout.words) or _says(text, "ever|so far")

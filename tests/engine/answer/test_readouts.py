@@ -66,6 +66,8 @@ def gauge(staged):
         ),
         (["What's the temperature? Is anyone there?"], "I read 21.0 now.\nNo, I see nobody now."),
         (["What was the temperature at 5:00?"], "I can't say: my pictures end at 0:23."),
+        (["Did it go over 20?"], "Yes. I read 21.0 at 0:05, 24.5 at 0:15 and 21.0 at 0:20."),
+        (["Was it over 20 at 0:12?"], "I see no number at 0:12. I read 21.0 until 0:10."),
         (["List the readings since 0:16."], "I read 24.5 at 0:16 and 21.0 at 0:20."),
     ],
 )
