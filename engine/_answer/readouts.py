@@ -53,8 +53,10 @@ def answer_readout(journal: Journal, question: Question, clock: Clock, draft: An
     keyframes = _keyframes_of(journal, asked.when, clock)
     if (display := (yield from _display_meant(asked, keyframes, draft))) is None:
         return False
-    latest = yield from display.spells(journal.keyframes[-LATEST_KEYFRAMES:], LATEST_VALUES)
-    values = {each.value for each in latest} - {""}
+    lacks_its_unit, values = bool(asked.unit) and not display.is_as_meant, set[str]()
+    if lacks_its_unit or not asked.is_cued:
+        latest = yield from display.spells(journal.keyframes[-LATEST_KEYFRAMES:], LATEST_VALUES)
+        values = {each.value for each in latest} - {""}
     if not (asked.is_cued or _may_be_meant(asked, values)):
         return False
     spells = yield from display.spells(keyframes, 1 if asked.when.is_point else math.inf)
@@ -62,7 +64,7 @@ def answer_readout(journal: Journal, question: Question, clock: Clock, draft: An
         return False
     phrases = ReadoutPhrases(asked, spells, clock, journal.keyframes[-1].end)
     text = phrases.of_one_frame() if asked.when.is_point else phrases.of_the_period()
-    text += NEVER_CHANGED * bool(asked.unit and len(values) == 1 and not display.is_as_meant)
+    text += NEVER_CHANGED * (lacks_its_unit and len(values) == 1)
     if display.unread_until is not None:
         text += f" It changed too often for me to read back past {clock.say(display.unread_until)}."
     (since, until), cited = asked.when, phrases.cited[:MAX_EVIDENCE]

@@ -20,7 +20,7 @@ WHOLE: Zone = (0, 0, 1, 1)
 
 _STAMP = re.compile(r"\d+[./-]\d+[./-]\d|\d:\d\d:\d\d|\d\d\.\d{6}")  # the camera's date and time
 # "21.5", "-4", an error's "E21", a timer's "1:25" or a score's "2-1".
-FIGURE = r"(?:\b[A-Za-z]|(?<!\w)-)?\d+(?:,\d{3})*(?:[.,:]\d+| ?- ?\d+)?"
+_FIGURE = r"(?:\b[A-Za-z]|(?<!\w)-)?\d+(?:,\d{3})*(?:[.,:]\d+| ?- ?\d+)?"
 
 
 class Writing(NamedTuple):
@@ -34,7 +34,7 @@ class Writing(NamedTuple):
     @property
     def figure(self) -> str:
         """Empty unless the line is one figure, with at most a label or a unit."""
-        found = re.findall(FIGURE, self.text, re.ASCII)
+        found = re.findall(_FIGURE, self.text, re.ASCII)
         is_alone = len(found) == 1 and len(self.text) - len(found[0]) <= MAX_LABEL
         return found[0].replace(" ", "").upper() if is_alone else ""
 

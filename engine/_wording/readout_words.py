@@ -25,8 +25,10 @@ QUANTITIES = {
     r"(?:^|(?:the|which|\w+est|last|previous|current) )reading|it (?:show(?:ing)?(?! up)|read\w*)": "",
     r"max(?:imum)?|peak|how (?:high|low) (?:did|has) it|(?:^|the )(?:highest|lowest)(?=\W*$| it\b)": "",
 }
-_UNIT = r"°?[cf]|°|%|k?g|v|w|mph|km/?h|psi|bar|degrees?|grams?|volts?|percent"
-_UNIT += r"|kwh?|watts?|amps?|[brp]pm|db|ml|kilos?|lbs?|min(?:ute)?s?"
+_UNIT = (
+    r"°?[cf]|°|%|k?g|v|w|mph|km/?h|psi|bar|degrees?|grams?|volts?|percent"
+    r"|kwh?|watts?|amps?|[brp]pm|db|ml|kilos?|lbs?|min(?:ute)?s?"
+)
 NUMERAL = re.compile(
     rf"(?<![\w:.])(?P<value>(?:[ef]|-)?\d+(?:[.,]\d+|-\d+)?|zero)"
     rf"(?: ?(?P<unit>{_UNIT})|(?![ap]m|[smh]\b|sec|min|hr)[a-z]{{1,4}})?"
