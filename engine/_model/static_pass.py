@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from longwatch.engine._base import finish
 from longwatch.engine._model.decoder import Decoder, Projection
@@ -20,6 +21,8 @@ logger = logging.getLogger(__name__)
 ROWS = (1, 32, 128)  # tokens in a pass; shorter input is padded in front
 SLOT_STEP = 2048  # a pass attends to the next multiple of this many slots
 SUM_SLOTS = 256  # one token sums values in runs of this many, side by side; it divides SLOT_STEP
+# cuDNN's is off elsewhere, since it is planned for each shape. These shapes are planned once.
+CAPTURED_KERNELS = [SDPBackend.CUDNN_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 Shape = tuple[int, int]  # rows and slots
 
@@ -150,7 +153,8 @@ def _capture(
     """The largest shape should come first, so that the others fit in its memory."""
     graphs, pool, stream = {}, torch.cuda.graph_pool_handle(), torch.cuda.Stream(device)
     torch.cuda.synchronize(device)
-    with torch.cuda.stream(stream):  # a failed capture would leave its stream current
+    # A failed capture would leave its stream current.
+    with torch.cuda.stream(stream), sdpa_kernel(CAPTURED_KERNELS):
         for shape in shapes:
             forward(*shape)  # kernels are chosen and loaded on first use, which can't be captured
             graph = torch.cuda.CUDAGraph()
