@@ -44,7 +44,7 @@ def absences(reply: Reply, visits: list[Visit]) -> list[Visit]:
 
 def _between(reply: Reply, visits: list[Visit]) -> list[Visit]:
     """The runs of keyframes that belong to no visit."""
-    unwatched = {gap.end for gap in reply.journal.gaps(*reply.query.when)}
+    unwatched = {gap.end for gap in reply.journal.gaps(*reply.query.when) if gap.cause != "dark"}
     runs: list[list[Keyframe]] = [[]]
     for each in reply.keyframes:
         is_visited = any(visit.start <= each.start <= visit.end for visit in visits)

@@ -23,6 +23,7 @@ from longwatch.engine._answer.visits import describe, duration, ever, recognise,
 from longwatch.engine._answer.way import way
 from longwatch.engine._answer.worn import wearer_in, wore
 from longwatch.engine._base import Steps
+from longwatch.engine._journal import COVERED
 from longwatch.engine._wording import Query
 
 ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {
@@ -40,8 +41,14 @@ def answer_by_kind(reply: Reply) -> Steps[None]:
         yield from narrow_to_owner(reply)
     if reply.query.anchor is None or (yield from narrow_to_anchor(reply, reply.query.anchor)):
         yield from _answerer(reply.query)(reply)
+    if [each.thing for each in reply.query.subjects] == [COVERED] and _cites_darkness(reply):
+        reply.remark(" The picture was black, so it may only have been dark.")
     if reply.query.unknown_time and reply.query.kind != "now":
         reply.remark(f'\nI don\'t know when "{reply.query.unknown_time}" is, so I looked at all that I have.')
+
+
+def _cites_darkness(reply: Reply) -> bool:
+    return any(reply.journal.nearest(each.time).light.is_black for each in reply.draft.evidence)
 
 
 def _answerer(query: Query) -> Callable[[Reply], Steps[None]]:

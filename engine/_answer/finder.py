@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from longwatch.engine._answer.claims import TIMED, Claims
+from longwatch.engine._answer.lighting import spells_of_light
 from longwatch.engine._answer.parked import among_the_parked, may_have_passed
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
@@ -25,11 +26,22 @@ from longwatch.engine._journal import (
     individuals,
     kind_of,
     movements,
+    rejoined,
     spots,
     standstills,
     whereabouts_in,
 )
-from longwatch.engine._wording import ANIMAL, CLOSE, MOVING, PERSON, STILL, Query, Subject, is_someone
+from longwatch.engine._wording import (
+    ANIMAL,
+    CLOSE,
+    MOVING,
+    PERSON,
+    STILL,
+    Query,
+    Subject,
+    is_alive,
+    is_someone,
+)
 
 MAX_TOLD_APART = 8  # visits; each takes a few detections
 MAX_ENLARGED = 2  # visits
@@ -94,6 +106,8 @@ class Finder:
         return stays
 
     def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
+        if (spells := (yield from spells_of_light(self._looker, self._query, subject))) is not None:
+            return spells
         if subject.turn and subject.near is not None:
             everyone = yield from self.visits(replace(subject, turn="", near=None))
             return _beside((yield from self.apart(everyone, subject)), subject.near, subject.turn)
@@ -110,7 +124,7 @@ class Finder:
         is_searched_first = self._query.kind == "ever" and subject.act  # one good frame makes a quick yes
         if not is_searched_first and (stretches := (yield from self.claims.stretches(subject))) is not None:
             return stretches
-        visits = yield from _meant(self.search(subject), subject, limit)
+        visits = yield from self._searched(subject, limit)
         if is_searched_first and not visits:
             return (yield from self.claims.stretches(subject)) or []
         if subject.goal and self._is_all_along(visits):  # so its coming isn't meant
@@ -118,6 +132,15 @@ class Finder:
         if self._query.kind in TIMED and self._is_all_along(visits):
             visits = (yield from self._when_plainer(subject, visits[0], limit)) or visits
         return visits or (yield from self._taken_for_granted(subject, limit))
+
+    def _searched(self, subject: Subject, limit: float) -> Steps[list[Visit]]:
+        if subject.act or subject.is_a_state or is_alive(subject.noun):
+            return (yield from _meant(self.search(subject), subject, limit))
+        is_of_a_whole_stay = self._query.kind == "duration" and subject.near is None
+        sought = replace(subject, ordinal=None) if is_of_a_whole_stay else subject
+        visits = yield from _meant(self.search(subject), sought, limit)
+        visits = yield from rejoined(self._looker, visits, subject.thing)
+        return subject.among(visits) if is_of_a_whole_stay else visits
 
     def _taken_for_granted(self, subject: Subject, limit: float) -> Steps[list[Visit]]:
         """The asker has seen the man with the cap, so a doubt about his cap doesn't rule him out."""

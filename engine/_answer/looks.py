@@ -3,6 +3,7 @@
 import re
 
 from longwatch.engine._answer.appearance import in_fixed_words
+from longwatch.engine._answer.lighting import NO_COLOURS
 from longwatch.engine._answer.prompts import (
     about_writing,
     asks_for_one_thing,
@@ -37,6 +38,7 @@ MAX_REFEREED_CHARACTERS = 160  # of a message
 EMBELLISHMENT = re.compile(r", (with|which|\w+ing) (?!.* and )[^,]*$")  # where the model invents most
 REFUSAL = re.compile(r"\b(I'm sorry|I cannot|(not|no) (\w+ )?(mention|provid|specif|information))")
 OF_A_COLOUR = re.compile(r"\bwh(at|ich) colou?r\b")
+OWN = re.compile(r"\b(?:their|his|her(?= \w))\b")
 WHERE = re.compile(r"where (is|was) ")
 FURTHER_DOINGS = re.compile(r", .*")
 ASKS_FOR_MUCH = re.compile(r"\b(detail|everything|all the|read|list)", re.IGNORECASE)
@@ -63,6 +65,8 @@ def look(
         reply.write(lead + (yield from _refereed(reply, seen, question)))
     else:
         yield from _streamed(reply, seen, lead, max_sentences)
+    if keyframe.light.is_grey and OF_A_COLOUR.search(query.text):
+        reply.remark(f"{_stop(reply)} {NO_COLOURS}")
     yield from _add_its_side(reply, keyframe)
     if is_dated:
         reply.cite([keyframe])
@@ -135,6 +139,7 @@ def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
         more := (FURTHER_DOINGS if "doing" in question else EMBELLISHMENT).search(said)
     ) and not UNFINISHED.search(said[: more.start() + 1]):
         said = f"{said[: more.start()]}."
+    said = OWN.sub("your", said) if asked.shown.startswith("You") else said
     if REFUSAL.search(said):
         own = yield from referees_answer(looker, keyframe, question)
         return f"{own.capitalize()}." if own else "I can't make that out."

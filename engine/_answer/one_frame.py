@@ -6,6 +6,7 @@ from dataclasses import replace
 from longwatch.engine._answer.appearance import is_of_lasting_looks
 from longwatch.engine._answer.finder import Finder
 from longwatch.engine._answer.frame_counts import number_in, share_of_everyone
+from longwatch.engine._answer.lighting import too_dark
 from longwatch.engine._answer.looks import look
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._answer.view import tell_view
@@ -40,6 +41,8 @@ MAX_COMPARED = 3  # visits, if the first that is found is in doubt
 
 def now(reply: Reply) -> Steps[None]:
     newest, query = reply.journal.keyframes[-1], reply.query
+    if _is_too_dark(reply, newest, "now"):
+        return
     seen = yield from _picked_out(reply, newest)
     is_absent = yield from _lacks_subject(reply, seen)
     if not is_absent and seen is newest and (clearer := (yield from _clearer_view(reply, newest))):
@@ -55,6 +58,15 @@ def now(reply: Reply) -> Steps[None]:
     yield from _read(reply, seen, newest.end, is_absent, "now")
     if reply.clock.now - newest.end > STALE_SECONDS:
         reply.remark(f" The last picture is from {reply.clock.say(newest.end)}.")
+
+
+def _is_too_dark(reply: Reply, keyframe: Keyframe, when: str) -> bool:
+    """Then that is the answer."""
+    if not keyframe.light.is_black or reply.is_of_the_light or reply.has_form:
+        return False
+    reply.cite([keyframe])
+    reply.write(too_dark(when))
+    return True
 
 
 def _clearer_view(reply: Reply, newest: Keyframe) -> Steps[Keyframe | None]:
@@ -78,6 +90,8 @@ def at(reply: Reply) -> Steps[None]:
     time = reply.query.when.since
     if (keyframe := reply.journal.at(time)) is None:
         reply.write(reply.say.nothing_from(reply.journal.gaps(time, time), reply.query.when))
+        return
+    if _is_too_dark(reply, keyframe, f"at {reply.clock.say(time)}"):
         return
     keyframe, query = (yield from _past_a_blink(reply, keyframe, time)), reply.query
     seen = yield from _picked_out(reply, keyframe)

@@ -17,6 +17,7 @@ from longwatch.engine._journal import (
     check,
     happenings_between,
     is_ahead,
+    light_test,
     portrait,
 )
 from longwatch.engine._wording import PERSON, Query, Subject, When, say_length
@@ -120,6 +121,8 @@ def narrow_to_anchor(reply: Reply, anchor: Subject) -> Steps[bool]:
     if not (times := _moments(reply, anchor, visits)):
         return False
     if query.is_meanwhile:
+        if light_test(reply.journal, anchor.thing):  # between two nights lies a day
+            visits = [max(visits, key=lambda each: each.seconds)]
         return _narrow_to_its_stay(reply, visits, anchor.is_leaving)
     time, (since, until) = times[0], query.when
     after, before = math.nextafter(time, math.inf), math.nextafter(time, -math.inf)
@@ -185,6 +188,8 @@ def neighbour(reply: Reply) -> Steps[None]:
     if query.is_meanwhile:
         later = (each.start for each in reply.journal.keyframes if each.start > end)
         time = next(later, end) if query.is_leaving else start
+        if reply.journal.nearest(time).light.is_black:  # the last sight before the lights went out
+            time = max((each.end for each in reply.journal.keyframes if each.end < time), default=time)
         reply.query = replace(query, kind="at", subjects=query.subjects[:-1], when=When(time, time))
         yield from at(reply)
         return

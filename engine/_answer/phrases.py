@@ -6,10 +6,15 @@ from collections.abc import Sequence
 
 from longwatch.engine._base import capitalised, with_article
 from longwatch.engine._journal import Gap, Visit
-from longwatch.engine._wording import AMOUNTS, PERSON, PLACES, Clock, Subject, When, say_length
+from longwatch.engine._wording import AMOUNTS, PERSON, PLACES, Clock, Subject, When, is_alive, say_length
 
 MAX_TIMES = 12
 MAX_GAPS = 2
+CAUSES = {
+    "off": "I got no pictures",
+    "thinned": "I have thinned out my pictures",
+    "dark": "It was too dark to see",
+}
 
 
 class Phrases:
@@ -71,7 +76,7 @@ class Phrases:
 
     def departures(self, subject: Subject, visits: Sequence[Visit]) -> str:
         ended = [visit.end for visit in visits if not self.is_ongoing(visit)]
-        if subject.act or subject.place or "that is " in subject.extra:  # it may have stayed in view
+        if subject.act or subject.place or subject.is_a_state:  # it may have stayed in view
             ends = [self._times(ended)] if ended else []
             ends += ["the newest frame"] * self.is_ongoing(visits[-1])
             return f"I saw {_worded(subject.definite)} until {', and again in '.join(ends)}."
@@ -85,7 +90,8 @@ class Phrases:
         total = say_length(sum(visit.seconds for visit in visits))
         if len(visits) == 1:
             return f"About {total}{' so far' * self.is_ongoing(visits[0])}, {self.stays(visits)}."
-        name = "stretches" if subject and (subject.act or subject.claim) else "visits"
+        is_of_a_visitor = subject is None or (is_alive(subject.noun) and not (subject.act or subject.claim))
+        name = "visits" if is_of_a_visitor else "stretches"
         return f"About {total} in all, over {len(visits)} {name}: {self.each_length(visits)}"
 
     def each_length(self, visits: Sequence[Visit]) -> str:
@@ -151,8 +157,8 @@ class Phrases:
     def blind_spots(self, all_gaps: Sequence[Gap]) -> str:
         """So that "no" can be told from "I wasn't looking"."""
         text, gaps = "", [gap for gap in all_gaps if gap.start < self._seen_until]
-        for is_thinned, lead in ((False, "I got no pictures"), (True, "I have thinned out my pictures")):
-            own = [gap for gap in gaps if gap.is_thinned == is_thinned]
+        for cause, lead in CAUSES.items():
+            own = [gap for gap in gaps if gap.cause == cause]
             if len(own) > MAX_GAPS:
                 text += f" {lead} for {say_length(sum(gap.end - gap.start for gap in own))} of that time."
             elif own:
@@ -193,6 +199,7 @@ def _told(subject: Subject) -> str:
 
 def _worded(thing: str) -> str:
     """The check is given "a door that is open", which people call "an open door"."""
+    thing = re.sub(r"\b(?:a )?blackout$", "darkness", thing)
     thing = re.sub(r"^(\w+) (.+) that is (open|closed|empty|full)$", r"\1 \3 \2", thing)
     return re.sub(r"^an? (.+)", lambda match: with_article(match[1]), thing)
 

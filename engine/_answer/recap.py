@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 
+from longwatch.engine._answer.phrases import listed
 from longwatch.engine._answer.reply import MAX_LISTED, Entry, Reply
 from longwatch.engine._answer.shared_stays import recap_shared, shared_visit
 from longwatch.engine._answer.stretches import (
@@ -19,6 +20,7 @@ from longwatch.engine._answer.view import tell_the_unnamed
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     BLINK_SECONDS,
+    DARKNESS,
     Happening,
     Keyframe,
     Looker,
@@ -27,6 +29,7 @@ from longwatch.engine._journal import (
     further_act,
     happenings_between,
     kind_of,
+    light_test,
     most_different,
     spots,
 )
@@ -44,7 +47,18 @@ def recap(reply: Reply) -> Steps[None]:
         yield from recap_shared(reply, shared, entries)
     else:
         yield from _of_events(reply, entries, ends, _usual(reply, events))
+    _tell_of_the_dark(reply)
     reply.write(reply.caveats().replace(" ", "\n", 1))
+
+
+def _tell_of_the_dark(reply: Reply) -> None:
+    """A dim picture is brightened, so no caption does."""
+    is_unlit = light_test(reply.journal, DARKNESS[0])
+    changes = (
+        pair for pair in itertools.pairwise(reply.keyframes) if is_unlit and not pair[1].light.is_black
+    )
+    if times := [after.start for before, after in changes if is_unlit(after.light) > is_unlit(before.light)]:
+        reply.remark(f"\nIt got dark at {listed([reply.clock.say(each) for each in times])}.")
 
 
 def _of_events(

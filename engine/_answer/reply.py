@@ -6,10 +6,20 @@ from dataclasses import replace
 
 from longwatch.engine._answer.answer_stream import AnswerDraft
 from longwatch.engine._answer.finder import Finder
+from longwatch.engine._answer.lighting import NO_COLOURS, hides_its_colour
 from longwatch.engine._answer.phrases import Phrases
 from longwatch.engine._answer.prompts import Prompt, prompt_for
 from longwatch.engine._base import Evidence, Steps
-from longwatch.engine._journal import BE_BRIEF, Journal, Keyframe, Looker, Visit, caption, portrait
+from longwatch.engine._journal import (
+    BE_BRIEF,
+    Journal,
+    Keyframe,
+    Looker,
+    Visit,
+    caption,
+    light_test,
+    portrait,
+)
 from longwatch.engine._reading import MAX_EVIDENCE, Question
 from longwatch.engine._wording import PERSON, Clock, Query, Sentence, Subject, When
 
@@ -57,6 +67,10 @@ class Reply:
     def said(self) -> str:
         return "".join(self.draft.pieces[self._earlier_pieces :]).lstrip()
 
+    @property
+    def is_of_the_light(self) -> bool:
+        return any(light_test(self.journal, each.thing) for each in self.query.subjects)
+
     def narrow(self, when: When) -> None:
         self.ask_instead(replace(self.query, when=when))
 
@@ -75,6 +89,7 @@ class Reply:
             subject = replace(subject, act="passing", claim=None)
         subject = self.finder.claims.as_sought(subject)
         self.write(lead + self.say.not_seen(subject, self.query.when) + self._unwatched())
+        self.remark(f" {NO_COLOURS}" * hides_its_colour(self.keyframes, subject))
 
     def caveats(self) -> str:
         return " I'm not sure of that." * self.finder.claims.is_in_doubt + self._unwatched()
@@ -82,7 +97,10 @@ class Reply:
     def _unwatched(self) -> str:
         since, until = self.query.when
         sampled = " There was too much traffic for me to look at it all." * self.finder.is_sampled
-        return sampled + self.say.blind_spots(self.journal.gaps(since, min(until, self.clock.now)))
+        gaps = self.journal.gaps(since, min(until, self.clock.now))
+        return sampled + self.say.blind_spots(
+            [gap for gap in gaps if gap.cause != "dark" or not self.is_of_the_light]
+        )
 
     def captions(
         self,

@@ -14,7 +14,7 @@ from longwatch.engine._journal import (
     Visit,
     number_of,
 )
-from longwatch.engine._wording import PERSON, When, say_length
+from longwatch.engine._wording import PERSON, When, is_alive, say_length
 
 JOINING = re.compile(r"\b((c[oa]m|walk)\w* in(to|side)?|arriv\w+|enter\w*|join\w*|else)\b")
 WHO_IS_MEANT = (
@@ -158,7 +158,9 @@ def those_that_count(reply: Reply, visits: list[Visit]) -> list[Visit]:
     """A thing that was there all along neither came nor left in the period."""
     since, until = reply.query.when
     if reply.query.is_leaving:
-        return [visit for visit in visits if visit.end <= until and not reply.say.is_ongoing(visit)]
+        ended = (visit for visit in visits if visit.end <= until and not reply.say.is_ongoing(visit))
+        is_known = is_alive(reply.query.subjects[0].noun)  # as whoever puts out the light leaves
+        return [visit for visit in ended if is_known or not reply.journal.goes_dark_after(visit.end)]
     if reply.query.is_of_a_changed_state:
         return [visit for visit in visits if visit.start > max(since, reply.clock.first)]
     return [visit for visit in visits if visit.start >= since or not reply.query.is_coming]
@@ -170,4 +172,4 @@ def say_none_counts(reply: Reply, visits: list[Visit], lead: str) -> None:
     elif reply.query.is_leaving and reply.say.is_ongoing(visits[-1]):
         reply.write(lead + reply.say.departures(reply.query.subjects[0], visits))
     else:
-        reply.write(lead + reply.say.in_view(reply.query.subjects[0], visits))
+        reply.write(lead + reply.say.in_view(reply.query.subjects[0], visits) + reply.caveats())

@@ -11,7 +11,7 @@ from longwatch.engine._journal.captions import (
     said_of,
     without_brands,
 )
-from longwatch.engine._journal.checking import check, is_plain_in
+from longwatch.engine._journal.checking import check, deciding_light_test, is_plain_in
 from longwatch.engine._journal.close_ups import close_up_of, is_half_hidden, on_one_side
 from longwatch.engine._journal.contrast import Contrast, contrast
 from longwatch.engine._journal.counting import number_like, number_of
@@ -25,10 +25,13 @@ from longwatch.engine._journal.events import (
     most_different,
 )
 from longwatch.engine._journal.following import MAX_TOGETHER
+from longwatch.engine._journal.hiding import rejoined
 from longwatch.engine._journal.index import Index, load_index
 from longwatch.engine._journal.individuals import individuals
 from longwatch.engine._journal.journal import Gap, Glimpse, Journal
 from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe
+from longwatch.engine._journal.light import Light
+from longwatch.engine._journal.lighting import COVERED, DARKNESS, OUTAGE, light_test
 from longwatch.engine._journal.looking import UNFINISHED, Looker
 from longwatch.engine._journal.movement import (
     Direction,

@@ -38,6 +38,8 @@ NAMES_PEOPLE = re.compile(
 
 
 def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
+    if keyframe.light.is_black:
+        return "Nothing but darkness."
     if keyframe.caption is None:
         phrase = yield from _with_its_name(looker, keyframe, (yield from _briefly(looker, keyframe)))
         phrase = yield from _with_its_species(looker, keyframe, phrase)

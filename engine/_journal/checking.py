@@ -9,6 +9,7 @@ from longwatch.engine._journal.detectable import ANYONE, kind_of
 from longwatch.engine._journal.detectors_say import HOPELESS, SURE, detectors_say
 from longwatch.engine._journal.index import surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
+from longwatch.engine._journal.lighting import LIGHTS, LightTest, light_test
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import HEAD_SLACK, odds_of_amount, odds_of_state, refereed
 from longwatch.engine._journal.plain_things import odds_of_plain
@@ -32,6 +33,7 @@ from longwatch.engine._journal.whereabouts import odds_of_whereabouts, whereabou
 MAX_PLACED = 12  # of those in one frame
 
 # All in log-odds, but for the gain of the index's score.
+MEASURED = 6.0  # of what the light shows, or hides
 LEAST_GAIN, CLOSER_WEIGHT = 0.002, 2 / 3
 PLAIN_UP_CLOSE = 2.0  # enlarged, much else earns a weaker yes
 HOPELESS_IN_A_CROWD, BEYOND_DOUBT = -2.3, 5.0  # a description between these goes to the referee
@@ -43,10 +45,23 @@ COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a
 
 def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     """The log-odds that `thing`, such as "a dog" or "a man in a red coat", is in the keyframe."""
+    if keyframe.id >= 0 and (holds := (yield from deciding_light_test(looker, thing))):  # not a close-up
+        return MEASURED if holds(keyframe.light) else -MEASURED
+    if keyframe.light.is_black:
+        return -MEASURED
     if (verdict := keyframe.verdicts.get(thing)) is None:
         verdict = yield from _by_parts(looker, keyframe, thing)
         keyframe.remember(thing, verdict)
     return verdict
+
+
+def deciding_light_test(looker: Looker, thing: str) -> Steps[LightTest | None]:
+    """In a stream whose light hasn't changed, "the light" may be a lamp in view, which takes a look."""
+    keyframes = looker.journal.keyframes
+    if not keyframes or (holds := light_test(looker.journal, thing)) is None:
+        return None
+    is_steady = LIGHTS.fullmatch(thing) and len({holds(each.light) for each in keyframes}) == 1
+    return None if is_steady and (yield from check(looker, keyframes[0], "a light")) > 0 else holds
 
 
 def is_plain_in(looker: Looker, keyframe: Keyframe, thing: str, region: int) -> Steps[bool]:

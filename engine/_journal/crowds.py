@@ -69,6 +69,6 @@ def course_in_a_crowd(
             if match and first.likeness(match) > max(rival + CLEAR_LEAD, SAME_COLOURS):
                 found.append(match)
                 last, steps = match, 1
-            elif (steps := steps + 1) > MAX_HIDDEN + 1:
+            elif (steps := steps + 1 + int(each.end - each.start)) > MAX_HIDDEN + 1:
                 break
     return sorted(found, key=lambda place: place.keyframe.start)

@@ -4,8 +4,8 @@ import bisect
 import contextlib
 import itertools
 import math
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple
 
 from torch import Tensor
 
@@ -20,8 +20,16 @@ from longwatch.engine._journal.keyframe import (
     Packed,
     longest_pause,
 )
-from longwatch.engine._journal.pictures import Sketch, decoded, differs, sketch_of
+from longwatch.engine._journal.light import Light
+from longwatch.engine._journal.pictures import Sketch, changed_cells, decoded, sketch_of
 from longwatch.engine._journal.thinning import thinned
+from longwatch.engine._journal.ticking import (
+    MAX_STALE_SECONDS,
+    NO_TICKS,
+    Ticks,
+    is_only_the_clock,
+    ticks_after,
+)
 from longwatch.engine._memory import StreamState
 from longwatch.engine._snapshots import Snapshot, StateDict
 from longwatch.engine._transcript import LEAST_EDGE, Cue, Screen, ScreenReader, Transcript
@@ -41,12 +49,24 @@ class Glimpse(NamedTuple):
     vectors: Tensor  # the index's
     is_new_scene: bool
     screen: Screen | None
+    time: float
+    light: Light
+    ticks: Ticks
+
+    def stands_for(self, sketch: Sketch, light: Light, time: float) -> bool:
+        if not light.is_like(self.light):
+            return False
+        if light.is_black and self.screen is None:
+            return True
+        changed = changed_cells(sketch, self.sketch)
+        is_fresh = time - self.time < MAX_STALE_SECONDS and self.screen is None
+        return not changed.any() or (is_fresh and is_only_the_clock(self.ticks, changed))
 
 
 class Gap(NamedTuple):
     start: float
     end: float
-    is_thinned: bool  # otherwise no frames came
+    cause: Literal["off", "thinned", "dark"]
 
 
 class Journal:
@@ -96,16 +116,17 @@ class Journal:
             is_due |= screen is not before.screen and screen.text != before.screen.text
             if not (is_due or self._reader.has_moved(screen, before.screen)):
                 return None
-        sketch = sketch_of(rgb)
-        if not (is_due or differs(sketch, before.sketch if before else None)):
+        light = Light.of(sketch := sketch_of(rgb))
+        if not is_due and before and before.stands_for(sketch, light, time):
             return None
-        vectors = yield from self.index.picture(rgb)
+        vectors = yield from self.index.picture(light.brightened(rgb))
         if not (yield from self._is_a_screen(rgb, vectors[0], was_one=screen is not None)):
             screen = None
         elif screen is None and (reader := ScreenReader.if_installed()):
             self._reader, screen = reader, (yield from reader.read(rgb, time))
         is_new_scene = self._scene is None or float(vectors[0] @ self._scene) < SAME_SCENE
-        return Glimpse(sketch, vectors, is_new_scene, screen)
+        ticks = ticks_after(before.ticks, changed_cells(sketch, before.sketch)) if before else NO_TICKS
+        return Glimpse(sketch, vectors, is_new_scene, screen, time, light, ticks)
 
     def _is_a_screen(self, rgb: Pixels, vector: Tensor, was_one: bool) -> Steps[bool]:
         """And large enough to read."""
@@ -122,7 +143,8 @@ class Journal:
 
     def stands_for(self, frame: Frame) -> bool:
         """Whether the newest keyframe does."""
-        return not differs(sketch_of(frame.rgb), self._newest.sketch if self._newest else None)
+        sketch = sketch_of(frame.rgb)
+        return self._newest is not None and self._newest.stands_for(sketch, Light.of(sketch), frame.time)
 
     def note(
         self,
@@ -140,9 +162,9 @@ class Journal:
                 continue
             is_unused = moment_id is not None and (not self.keyframes or moment_id > self.keyframes[-1].id)
             own_id = moment_id if moment_id is not None and is_unused else self.state.moments.take_id()
-            keyframe = Keyframe.of(
-                own_id, rgb, time, glimpse.vectors, SCREEN_EDGE if glimpse.screen else PICTURE_EDGE
-            )
+            edge = SCREEN_EDGE if glimpse.screen else PICTURE_EDGE
+            keyframe = Keyframe.of(own_id, glimpse.light.brightened(rgb), time, glimpse.vectors, edge)
+            keyframe.light = glimpse.light._replace(is_blank=glimpse.light.is_blank and not glimpse.screen)
             if glimpse.screen:
                 self.transcript.show(
                     glimpse.screen.lines, time, last_time if time - last_time <= GAP_SECONDS else None
@@ -151,7 +173,8 @@ class Journal:
             self._scene = keyframe.vector if glimpse.is_new_scene else self._scene
             self.keyframes.append(keyframe)
             self._grow(keyframe.num_bytes)
-        is_own = glimpses and len(frames) == 1  # not a pair's
+        # Not a pair's, and not those of a frame that has since been brightened.
+        is_own = glimpses and len(frames) == 1 and not self.keyframes[-1].light.is_dim
         if features and is_own and (newest := self.keyframes[-1]).features is None:
             newest.features = Packed.of(features)
             self._grow(newest.feature_bytes)
@@ -190,18 +213,28 @@ class Journal:
         return nearest if is_watched or nearest.distance(time) <= NEAR_SECONDS else None
 
     def gaps(self, since: float, until: float) -> list[Gap]:
-        """The stretches in this period that no keyframe stands for."""
+        """The stretches in this period in which nothing could be seen."""
         first, records = self.keyframes[0], self.state.moments.records
         began = min((each.moment.time for each in records.values() if each.thumbnail), default=first.start)
         ends = [0.0 if first.follows_thinning else began, *(each.end for each in self.keyframes)]
         gaps = [
-            Gap(end, each.start, each.follows_thinning)
+            Gap(end, each.start, "thinned" if each.follows_thinning else "off")
             for end, each in zip(ends, self.keyframes, strict=False)
         ]
-        gaps.append(Gap(ends[-1], until, False))
+        gaps.append(Gap(ends[-1], until, "off"))
+        gaps += (Gap(run[0].start, run[-1].end, "dark") for run in self.spells(lambda light: light.is_black))
         pause = longest_pause(self.keyframes)
-        real = (gap for gap in gaps if gap.is_thinned or gap.end - gap.start > pause)
+        real = (gap for gap in sorted(gaps) if gap.cause == "thinned" or gap.end - gap.start > pause)
         return [gap for gap in real if gap.end > since and gap.start < until]
+
+    def goes_dark_after(self, time: float) -> bool:
+        at = bisect.bisect_right(self.keyframes, time, key=lambda each: each.start)
+        return any(each.light.is_black for each in self.keyframes[at : at + 1])
+
+    def spells(self, holds: Callable[[Light], bool]) -> list[list[Keyframe]]:
+        """The runs of keyframes that have such a light."""
+        runs = itertools.groupby(self.keyframes, lambda each: holds(each.light))
+        return [list(run) for is_so, run in runs if is_so]
 
     def unless_forgotten(self, steps: Steps[Result]) -> Steps[Result]:
         """The same work, which ends if the stream is forgotten between two of its steps."""

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from longwatch.engine._backbones import Features
 from longwatch.engine._base import Pixels
+from longwatch.engine._journal.light import Light
 from longwatch.engine._memory import make_jpeg
 from longwatch.engine._snapshots import Snapshot, StateDict
 
@@ -47,13 +48,14 @@ class Keyframe:
     start: float
     end: float  # the last frame that it stood for
     vector: Tensor  # the index's, of the whole picture
-    picture: bytes  # JPEG
+    picture: bytes  # JPEG; brightened, if the frame was dim
     regions: Tensor = field(default_factory=lambda: torch.empty(0))  # int8; the index's, the whole's included
     features: Packed | None = None
     caption: str | None = None
     follows_thinning: bool = False  # keyframes were dropped between the one before and this
     verdicts: dict[str, float] = field(default_factory=dict)  # what the check has said, by thing
     detections: Tensor | None = None  # from `Detector.detect`, once they have been needed
+    light: Light = field(default_factory=Light)  # of the frame as it came
 
     @classmethod
     def of(cls, moment_id: int, rgb: Pixels, time: float, vectors: Tensor, edge: int = PICTURE_EDGE) -> Self:
@@ -91,7 +93,7 @@ class Keyframe:
             "picture": self.picture,
             **(self.features._asdict() if self.features else {}),
         }
-        fields = {name: getattr(self, name) for name in PLAIN_FIELDS}
+        fields = {name: getattr(self, name) for name in PLAIN_FIELDS} | {"light": list(self.light)}
         return fields, {f"keyframe.{self.id}.{name}": value for name, value in parts.items()}
 
     @classmethod
@@ -101,6 +103,7 @@ class Keyframe:
             Packed(saved[f"{name}.levels"], saved[f"{name}.steps"]) if f"{name}.levels" in saved else None
         )
         vectors = {part: saved[f"{name}.{part}"] for part in ("vector", "regions")}
+        fields = fields | {"light": Light(*fields.get("light", ()))}
         return cls(**fields, **vectors, picture=saved.read(f"{name}.picture"), features=features)
 
 

@@ -50,6 +50,7 @@ class Looker:
             rgb = decoded(keyframe.picture)
             rgb = cropped(covered(rgb, only.neighbours, only.zone) if only else rgb, zone)
             part = Keyframe.of(-1, rgb, keyframe.start, (yield from self.journal.index.picture(rgb)))
+            part.light = keyframe.light
             self._parts[keyframe, zone, only] = part
             if len(self._parts) > MAX_PARTS:
                 del self._parts[next(iter(self._parts))]

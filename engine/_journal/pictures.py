@@ -14,9 +14,11 @@ CHANGE_LEVELS = 10.0  # root mean square difference of a cell, out of 255
 CHANGED_PIXEL = 25.0  # out of 255, in any of its colours
 MAX_GAIN = 1.25  # a camera's exposure may move this much without anything having changed
 LEAST_RELIGHTING, MAX_RELIGHTING = 1.15, 2.2  # a greater change may show what couldn't be seen before
+DIM_LEVEL, MAX_ENLARGING = 72.0, 4.0  # a mean out of 255, and times
 GREY = 128
 
 Sketch = NDArray[np.float32]
+Cells = NDArray[np.bool_]  # (CELLS, CELLS)
 
 
 def decoded(jpeg: bytes) -> Pixels:
@@ -48,9 +50,16 @@ def sketch_of(rgb: Pixels) -> Sketch:
 
 def differs(sketch: Sketch, before: Sketch | None) -> bool:
     """By more than noise and exposure."""
-    if before is None:
-        return True
-    return _is_large(_difference(sketch, before))
+    return before is None or bool(changed_cells(sketch, before).any())
+
+
+def changed_cells(sketch: Sketch, before: Sketch) -> Cells:
+    """In a dim picture every change is small, so it is enlarged, though its noise is smoothed first."""
+    difference = _difference(sketch, before)
+    if (level := float(max(sketch.mean(), before.mean()))) < DIM_LEVEL:
+        smooth = cv2.blur(difference, (3, 3)) * (DIM_LEVEL / max(level, DIM_LEVEL / MAX_ENLARGING))
+        return _large(difference) | _large(smooth)
+    return _large(difference)
 
 
 def changed_share(sketch: Sketch, usual: Sketch, zone: Zone) -> float:
@@ -71,9 +80,9 @@ def is_relit(jpeg: bytes, before: bytes) -> bool:
     around = (SKETCH_EDGE // 8,) * 2  # a lamp lights a room unevenly
     gains = (cv2.blur(bright, around) + 1) / (cv2.blur(dim, around) + 1)
     relit = (dim * gains.clip(1 / MAX_RELIGHTING, MAX_RELIGHTING)).clip(0, 255)
-    return not _is_large(cv2.blur(relit - bright, (2, 2)))  # its noise has grown too
+    return not _large(cv2.blur(relit - bright, (2, 2))).any()  # its noise has grown too
 
 
-def _is_large(difference: ArrayLike) -> bool:
+def _large(difference: ArrayLike) -> Cells:
     squares = cv2.resize(np.square(difference), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
-    return bool(squares.mean(2).max() > CHANGE_LEVELS**2)
+    return np.asarray(squares.mean(2) > CHANGE_LEVELS**2)

@@ -31,6 +31,7 @@ SURE_ODDS = 1.8  # of a search's weaker finds, about half are wrong
 FIRST_YES = 0.4  # a watch's default threshold; a weaker yes only carries a visit on
 TWIN = 0.97  # cosine; frames this alike share a verdict
 SCORE_MARGIN = 0.005  # index scores this near are not told apart
+SUDDEN_FALL = 0.03  # of the score; a leg in view can score as low as an empty room, and set the bar there
 BLINK_SECONDS = 2.5  # a visit goes on through a shorter absence
 SHORT_ABSENCE_SECONDS = 8.0
 MAX_LOOKS = 600
@@ -291,6 +292,7 @@ class Search:
         for next_at in self._onward(at, direction):
             score, checked_score = self._scores[next_at], self._scores[checked]
             is_sure = score >= self._lowest_yes - SCORE_MARGIN and score > self._highest_no
+            is_sure &= score > self._scores[at] - SUDDEN_FALL
             is_twin = float(self._vectors[checked] @ self._vectors[next_at]) >= TWIN
             is_twin &= score >= checked_score - 2 * SCORE_MARGIN
             if not is_sure and not (

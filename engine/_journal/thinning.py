@@ -38,7 +38,7 @@ def _drop_some(keyframes: list[Keyframe], excess: float) -> tuple[list[Keyframe]
         if excess > 0 and not dropped & {at - 1, at + 1}:
             before, keyframe, after = keyframes[at - 1], keyframes[at], keyframes[at + 1]
             is_next = not keyframe.follows_thinning and keyframe.start - before.end <= MERGE_SECONDS
-            if likeness[at] >= ALIKE and is_next:
+            if likeness[at] >= ALIKE and is_next and keyframe.light.is_like(before.light):
                 before.end = keyframe.end
             else:
                 after.follows_thinning = True

@@ -29,7 +29,7 @@ BEYOND_DOUBT, SURELY_GONE = 2.0, -4.0  # log-odds
 STALE_SECONDS, RESTING_SECONDS = 10.0, 2.0
 OF_THE_LIGHT = re.compile(
     r"(light|lamp)s?( on| that|$)|^an? dark |\b(darkness|dim|bright|sun(rise|set|shine)?|night|dusk|dawn)\b"
-    r"| (on|off)$"
+    r"| (on|off|lens)$"
 )
 
 

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 from longwatch.engine._base import Watch
-from longwatch.engine._journal import BLINK_SECONDS
+from longwatch.engine._journal import BLINK_SECONDS, head_of
 from longwatch.engine._snapshots import StateDict
 from longwatch.engine._watches.screen import Screen
-from longwatch.engine._wording import Condition, read_condition
+from longwatch.engine._wording import Condition, is_alive, read_condition
 
 REARM_SHARE = 0.8  # of the threshold; a probability that hovers around it fires only once
 PLAINLY_OVER_SHARE, DOUBT_SECONDS = 0.5, 10.0
@@ -44,6 +44,12 @@ class Trigger:
             return None
         odds = math.log(self.watch.threshold / (1 - self.watch.threshold))
         return -odds if self.condition.is_absence else odds
+
+    @property
+    def waits_for_light(self) -> bool:
+        """A parcel hasn't gone because the lights went out, though whoever put them out may have."""
+        condition = self.condition
+        return self.has_judged and condition.is_absence and not is_alive(head_of(condition.thing))
 
     def fires(self, seen: float, time: float) -> bool:
         """`seen` is the probability that the thing is in view."""

@@ -125,6 +125,8 @@ class Watches:
         else:
             keyframe = yield from view.keyframe_for(frame)
         for trigger in (each for each in sight.triggers[view.zone] if each.watch.id in self._triggers):
+            if keyframe.light.is_black and trigger.waits_for_light:
+                continue
             odds = yield from trigger.screen.odds(looker, keyframe, frame.time, trigger.bar, is_skipped)
             seen, description = float(torch.tensor(odds, dtype=torch.float64).sigmoid()), ""
             # It fires in the same step as its alert is made, or a save in between would lose the alert.

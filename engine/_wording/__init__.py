@@ -14,6 +14,7 @@ from longwatch.engine._wording.subjects import ANIMAL, CLOSE, MOVING, PERSON, ST
 from longwatch.engine._wording.words import (
     AMOUNTS,
     CLOTHES,
+    HUES,
     INTERJECTION,
     PLACES,
     PRONOUNS,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import longwatch.engine._wording.words as w
 from longwatch.engine._base import PAIRS, plural, with_article
 from longwatch.engine._wording.acts import Act, as_seen, doing, is_passive
+from longwatch.engine._wording.lighting import OF_A_COVERED_LENS, OF_DARKNESS
 from longwatch.engine._wording.names import named, with_trait
 from longwatch.engine._wording.subjects import PERSON, Subject
 from longwatch.engine._wording.tagger import CONDITIONS, Parse, parse
@@ -75,7 +76,10 @@ class Condition:
 
 def read_condition(typed: str) -> Condition:
     """Any text gives a condition. What it can't check of the text is named in its caveat."""
-    read = _mended(parse(CONDITIONS.spelling(typed.lower()), CONDITIONS))
+    text = CONDITIONS.spelling(typed.lower())
+    if OF_A_COVERED_LENS.search(text) or OF_DARKNESS.search(text):
+        return Condition("darkness" if OF_DARKNESS.search(text) else "a covered lens")
+    read = _mended(parse(text, CONDITIONS))
     is_foreign = read.tokens[1:] and read.known_share <= (0.4 if read.kind == "seen" else 0.5)
     condition = (None if is_foreign else condition_of(read)) or Condition(typed, is_unclear=True)
     unseen = (cause for label, cause in _UNSEEN.items() if label in read.flags or label in read.tags)

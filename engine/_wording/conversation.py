@@ -17,6 +17,7 @@ from longwatch.engine._wording.directions import without_its_side
 from longwatch.engine._wording.ellipses import completed, is_read_as_typed, with_objects_named
 from longwatch.engine._wording.fragments import as_a_repeat, going_on_from, repeated
 from longwatch.engine._wording.lead_ins import introduced
+from longwatch.engine._wording.lighting import LIGHTING
 from longwatch.engine._wording.parts import parts_of
 from longwatch.engine._wording.periods import timed
 from longwatch.engine._wording.pronouns import with_subjects_explained
@@ -27,9 +28,11 @@ from longwatch.engine._wording.tagger import Parse, parse
 
 MAX_TURNS = 8
 _NEEDS_NO_CLOCK = w.word_set(
-    "i we whole entire all then that now moment point video clip recording session far for started began"
+    "i we whole entire all then that now moment point video clip recording session far for started began "
+    "beginning"
 )
 _HOW_MANY = re.compile(r"(and )?how many\W*")
+_COLOUR_OF = re.compile(r"(?:and )?(?:the )?(?=colou?r of (?:his|her|their) )")
 _NOW = re.compile(r"^(?!.*\b(until|till|up to|by)\b).*\b(now|at the moment|currently)\W*$")
 
 
@@ -54,7 +57,8 @@ def _made_whole(message: str, chat: Chat) -> tuple[Query, str]:
     """With the whole sentence."""
     if (sentence := asking_sentence(message)) is None:
         return OPEN, ""
-    chat, typed = replace(chat, spoken_of=introduced(message, sentence) + chat.spoken_of), sentence.text
+    chat = replace(chat, spoken_of=introduced(message, sentence) + chat.spoken_of)
+    typed = sentence.text if sentence.options else w.rewritten(sentence.text, LIGHTING)
 
     def read(text: str) -> Query:
         return _on_its_side(sentence._replace(text=text), chat)
@@ -63,6 +67,8 @@ def _made_whole(message: str, chat: Chat) -> tuple[Query, str]:
         return composed, typed
     if _HOW_MANY.fullmatch(typed) and chat.previous.kind == "now" and chat.previous.text.startswith("what"):
         typed = "how many of them are there"  # of what was answered, which the completer doesn't see
+    if colour_of := _COLOUR_OF.match(typed):
+        typed = f"what {'was' if chat.previous.is_past else 'is'} the {typed[colour_of.end() :]}"
     whole = None if sentence.options else completed(typed, chat.before, chat.previous.is_past)
     if chat.previous.kind != "open" and (going_on := going_on_from(chat, typed)):
         return going_on, whole or chat.before

@@ -49,6 +49,7 @@ IDIOMS: tuple[Rewrite, ...] = (
      r"(?=(?:bi(?:cycl|k)e|scooter|skateboard|motorbike|motorcycle|horse)s\b)", r"\1riding "),
     (r"^(?:was there|did) (an accident|a crash|a collision)(?: happen| occur)?(?=\W*$)",
      r"has there been \1"),
+    (r"^((?:and )?how long (?:was|were) (?:he|she|they)) on(?: for)?(?=\W*$)", r"\1 there"),
     (r"\bany signs? of life\b", "anyone"),
     (r"\b(?:captured|picked up) (?=on (?:the )?camera)", "seen "),
     (rf"^(is|was) the (?:\w+ )?{PLACE} (?:occupied|staffed|manned)\b(?! by)", r"\1 anyone there"),

@@ -42,7 +42,8 @@ def of_an_order(query: Query, kind: str, main: Role, parse: Parse) -> Query:
             else query
         )
     query = replace(query, kind="interval" if kind == "gap" else "compare", is_leaving=main.event == "leave")
-    if not (other.is_named or other.subject.act or other.subject.extra):
+    is_against_walking = main.subject.act == STILL and parse.span("b!")
+    if not (other.is_named or other.subject.act or other.subject.extra or is_against_walking):
         is_of_earlier_things = kind == "which" and parse.tokens[0] not in w.AUXILIARIES
         return replace(query, kind="compare" if is_of_earlier_things else "open")
     if kind == "which" and len(several := _listed(parse)) > 2:

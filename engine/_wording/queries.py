@@ -12,7 +12,7 @@ from longwatch.engine._wording.order_queries import bounded, of_an_order
 from longwatch.engine._wording.query import Query
 from longwatch.engine._wording.roles import Role, is_everyone, of_anyone, role_of
 from longwatch.engine._wording.sentence import words_of
-from longwatch.engine._wording.subjects import PERSON, TWO_PEOPLE, Subject, read_subject
+from longwatch.engine._wording.subjects import ANIMAL, PERSON, TWO_PEOPLE, Subject, read_subject
 from longwatch.engine._wording.tagger import Parse
 from longwatch.engine._wording.visit_queries import OF_VISITS, of_visits
 
@@ -30,6 +30,12 @@ _A_ROAD = re.compile(
 _ITS_FATE = re.compile(r"(?:so )?what(?: has)? happened (?:to|with) ((?:the|my|our)(?: [\w-]+){1,2})\W*")
 _FIXED = w.SURROUNDINGS | w.SWITCHED | w.word_set("door gate window delivery power")
 _TRAFFIC = Subject("a vehicle", "or a person")
+_AN_ANIMALS_HOME = re.compile(
+    r"\b(?:\w*cage|kennel|hutch|coop|nest|aquarium|enclosure|(?:dog|cat)(?:'s)? bed)\b"
+)
+_OF_THE_LARGEST = re.compile(
+    r"^wh\w+ \w+ the (?:bigg|larg|small)est (?!number|group|crowd|count|amount|gathering|queue)"
+)
 _A_SIDE = re.compile(r"(?:is|was) the (left|right)(?:[- ]hand)? \w+")
 _WHO_CAME = re.compile(r"(?<=\w) (?:who|that) (?:came|entered|arrived|walked in|(?:show|turn)ed up)\b")
 _OF_A_SIZE = re.compile(r"which (?:\w+ )?(?:is|are) (?:the )?longe(?:r|st)(?: ,|$)")
@@ -51,10 +57,13 @@ def query_of(parse: Parse, text: str, when: When | None) -> Query:
     main = _apart_from_the_asker(role_of(parse, "a"), text)
     kind = _in_its_time(parse, main, when)
     kind = {"is": "look", "ever": "detail"}.get(kind, kind) if is_of_a_side(text) else kind
+    if kind == "most" and _OF_THE_LARGEST.search(text):
+        kind = "look" if when is None or when.is_point else "detail"
     if main.event == "away" and not main.is_named:
         is_parking = re.search(rf"\b{w.PARKING}\b", text)
         main = main._replace(subject=Subject("a car")) if is_parking else of_anyone(main)
         main = main._replace(subject=_TRAFFIC) if _A_ROAD.search(text) and not is_parking else main
+        main = main._replace(subject=ANIMAL) if _AN_ANIMALS_HOME.search(text) else main
         if side := _A_SIDE.match(text):
             main = main._replace(subject=main.subject.having(f"on the {side[1]}"))
     is_asked_outright = kind in ("ever", "is", "look") or (kind == "way" and is_yes_no(parse))

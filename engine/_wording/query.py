@@ -109,6 +109,8 @@ class Query:
     @property
     def prompt(self) -> str | None:
         """What to ask of one picture, if not the sentence as it was typed."""
+        if self.subjects and re.match(r"where (?:have|did) you (?:last )?see", self.text):
+            return f"Where is {self.subjects[0].definite}?"
         placed = rf"\bthe ({'|'.join((*w.ORDINALS, *TURNS))}) "  # which visit is settled by now
         text = re.sub(placed, "the ", re.sub(rf" {placed}time\b", "", self.text))
         text = (

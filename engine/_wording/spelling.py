@@ -29,7 +29,8 @@ _KEY_WORDS = (
 _LONG = 6  # a shorter word that lacks a letter is too often another word
 
 _CONTRACTIONS = (
-    (r"\b(any|some) (one(?! of)|body|thing)\b", r"\1\2"),
+    (r"\b(any|some) (one(?! of| person)|body|thing)\b", r"\1\2"),
+    (r"\bany one person\b", "anyone"),
     (r"\b(go|do|wear|hold|carry|happen|stand|sitt|com|anyth|someth|morn)in\b'?", r"\1ing"),
     (rf"\b(person|(?:wo)?man|boy|girl|guy)s(?= (?:hair|face|{'|'.join(sorted(CLOTHES))})\b)", r"\1's"),
     (r"^(\d+)m ?([0-5]\d)s\b", r"\1:\2"),

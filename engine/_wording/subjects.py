@@ -68,6 +68,10 @@ class Subject:
         return replace(self, extra=self.extra.removesuffix(self.place).strip())
 
     @property
+    def is_a_state(self) -> bool:
+        return "that is " in self.extra
+
+    @property
     def is_a_role(self) -> bool:
         """Such as "the presenter", which a picture seldom shows of someone."""
         return self.thing == self.noun and self.bare in w.ROLES

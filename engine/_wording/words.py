@@ -84,6 +84,7 @@ ORDINALS = {
 COLOURS = word_set(
     "black white grey gray red orange yellow green blue purple pink brown beige silver teal navy dark light"
 )
+HUES = COLOURS - word_set("black white grey gray silver dark light")
 
 BE = word_set("is are am was were be been")
 PAST = word_set("was were did had has have been")

@@ -7,7 +7,7 @@ import torch
 
 from longwatch.engine._journal import Index, Looker
 
-THINGS = ("a person", "a man", "a woman", "a dog", "a van", "a cat")
+THINGS = ("a person", "a man", "a woman", "a dog", "a van", "a cat", "a parcel")
 WIDTH = 32
 SCRIPT = {"a woman": [(7, 19), (51, 60)], "a man": [(23, 44)], "a van": [(64, 66)], "a cat": [(72, 75)]}
 

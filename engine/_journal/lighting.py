@@ -1,0 +1,28 @@
+"""Whether the lights were on, or the lens covered. A picture's own light tells that better than a look."""
+
+import re
+from collections.abc import Callable
+
+from longwatch.engine._journal.journal import Journal
+from longwatch.engine._journal.light import Light
+
+DARKNESS, COVERED, OUTAGE = ("darkness", "a blackout"), "a covered lens", "an outage"
+UNLIT_SHARE, UNLIT_LEVEL = 0.4, 64.0  # of the stream's highest level, and out of 255
+LIGHTS = re.compile(r"(?:an? )?(?:(?:room|ceiling|main) )?lights? that (?:is|are) (on|off)")
+
+LightTest = Callable[[Light], bool]
+
+
+def light_test(journal: Journal, thing: str) -> LightTest | None:
+    """None for a thing that isn't of the light."""
+    if thing == COVERED:
+        return lambda light: light.is_blank
+    if not ((named := LIGHTS.fullmatch(thing)) or thing in DARKNESS):
+        return None
+    lights = [each.light for each in journal.keyframes]
+    least = min(UNLIT_LEVEL, UNLIT_SHARE * max((each.level for each in lights), default=0))
+    has_colour = not all(each.is_grey for each in lights)  # then a grey picture is night vision's
+    is_of_the_dark = named is None or named[1] == "off"
+    return lambda light: (
+        (light.is_dim or light.level < least or (light.is_grey and has_colour)) == is_of_the_dark
+    )
