@@ -20,16 +20,15 @@ from longwatch.engine._answer.view import tell_the_unnamed
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import (
     BLINK_SECONDS,
-    DARKNESS,
     Happening,
     Keyframe,
     Looker,
     caption,
     check,
+    darkness_test,
     further_act,
     happenings_between,
     kind_of,
-    light_test,
     most_different,
     spots,
 )
@@ -53,12 +52,9 @@ def recap(reply: Reply) -> Steps[None]:
 
 def _tell_of_the_dark(reply: Reply) -> None:
     """A dim picture is brightened, so no caption does."""
-    is_unlit = light_test(reply.journal, DARKNESS[0])
-    changes = (
-        pair for pair in itertools.pairwise(reply.keyframes) if is_unlit and not pair[1].light.is_black
-    )
-    if times := [after.start for before, after in changes if is_unlit(after.light) > is_unlit(before.light)]:
-        reply.remark(f"\nIt got dark at {listed([reply.clock.say(each) for each in times])}.")
+    starts = (run[0] for run in reply.journal.spells(darkness_test(reply.journal)))
+    if told := [each for each in starts if each in reply.keyframes[1:] and not each.light.is_black]:
+        reply.remark(f"\nIt got dark at {listed([reply.clock.say(each.start) for each in told])}.")
 
 
 def _of_events(

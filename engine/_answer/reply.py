@@ -98,9 +98,9 @@ class Reply:
         since, until = self.query.when
         sampled = " There was too much traffic for me to look at it all." * self.finder.is_sampled
         gaps = self.journal.gaps(since, min(until, self.clock.now))
-        return sampled + self.say.blind_spots(
-            [gap for gap in gaps if gap.cause != "dark" or not self.is_of_the_light]
-        )
+        is_of_one_visit = any(each.near is not None for each in self.query.subjects)
+        is_dark_news = not (self.is_of_the_light or is_of_one_visit or self.query.kind == "recap")
+        return sampled + self.say.blind_spots([gap for gap in gaps if gap.cause != "dark" or is_dark_news])
 
     def captions(
         self,

@@ -31,7 +31,7 @@ from longwatch.engine._journal.individuals import individuals
 from longwatch.engine._journal.journal import Gap, Glimpse, Journal
 from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe
 from longwatch.engine._journal.light import Light
-from longwatch.engine._journal.lighting import COVERED, DARKNESS, OUTAGE, light_test
+from longwatch.engine._journal.lighting import COVERED, OUTAGE, darkness_test, light_test
 from longwatch.engine._journal.looking import UNFINISHED, Looker
 from longwatch.engine._journal.movement import (
     Direction,

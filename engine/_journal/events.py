@@ -16,10 +16,11 @@ from longwatch.engine._journal.departures import PAUSE_SECONDS, departures
 from longwatch.engine._journal.journal import Journal
 from longwatch.engine._journal.keyframe import Keyframe, longest_pause
 from longwatch.engine._journal.looking import Looker
+from longwatch.engine._journal.same_scene import is_same_light, is_same_scene
 
 SAME_VIEW, OTHER_VIEW = 0.94, 0.88  # cosines; between the two, a view has been neither kept nor left
 OTHER_EVENT = 0.85  # between two steady views with no usual one between them
-STEADY_SECONDS = 1.0
+STEADY_SECONDS, STILL_SECONDS = 1.0, 10.0  # of a view, and of a keyframe
 NEIGHBOURHOOD_SECONDS = 900.0  # the usual view changes with the light, so it is judged within this
 MAX_VIEWS = 512  # that a keyframe is compared with
 MAX_MOMENTS = 4  # of one long event
@@ -48,19 +49,30 @@ class _Run(NamedTuple):
         return self.keyframes[len(self.keyframes) // 2]
 
 
+class _View(NamedTuple):
+    vector: Tensor  # the mean
+    shown_by: Keyframe
+
+
 def happenings(keyframes: Sequence[Keyframe]) -> Steps[list[Happening]]:
     pause = longest_pause(keyframes)
     runs = yield from _runs(keyframes, pause)
     usual_view = functools.cache(lambda period: _usual_view(runs, period * NEIGHBOURHOOD_SECONDS / 3))
     groups: list[list[_Run]] = [[]]
     backgrounds: list[list[Keyframe]] = [[]]  # stretches in which no event of the whole view begins or ends
+    quiet: Keyframe | None = None  # the latest of no event
     for run in runs:
         usual = usual_view(round(3 * run.middle.start / NEIGHBOURHOOD_SECONDS))
         # Compression and light can split one view in two, so its mean decides and not its number.
         least = OTHER_VIEW if run is runs[0] else SAME_VIEW  # a connection's first frames are blurred
-        is_usual = usual is not None and float(run.middle.vector @ usual) >= least
+        is_usual = usual is not None and (
+            float(run.middle.vector @ usual.vector) >= least
+            or is_same_scene(run.middle, quiet or usual.shown_by)
+        )
+        is_relit = is_usual and backgrounds[-1] and not is_same_light(backgrounds[-1][0], run.middle)
+        quiet = run.middle if is_usual else quiet
         is_another = not is_usual and _starts_another(groups[-1], run, pause)
-        if is_another or bool(groups[-1]) == is_usual:
+        if is_another or is_relit or bool(groups[-1]) == is_usual:
             backgrounds.append([])
         if is_usual or usual is None:
             backgrounds[-1] += run.keyframes
@@ -78,9 +90,16 @@ def happenings(keyframes: Sequence[Keyframe]) -> Steps[list[Happening]]:
         since = stretch[0].start + PAUSE_SECONDS
         until = math.inf if stretch[-1] is keyframes[-1] else stretch[-1].end - PAUSE_SECONDS
         for own in (yield from departures(stretch)):
-            if since <= own[0].start and own[-1].end <= until:
+            if since <= own[0].start and own[-1].end <= until and not _is_noise(own, stretch):
                 found.append(Happening(own[0].start, own[-1].end, own[len(own) // 2]))
     return sorted(found, key=lambda each: each.start)
+
+
+def _is_noise(own: list[Keyframe], stretch: list[Keyframe]) -> bool:
+    """Or the camera's clock. Something that moves may be too small for the pixels to tell."""
+    is_still = own[-1].end - own[0].start >= STILL_SECONDS * len(own)
+    before = stretch[stretch.index(own[0]) - 1]
+    return (is_still or before.light.is_dim) and is_same_scene(own[len(own) // 2], before)
 
 
 def happenings_between(journal: Journal, since: float, until: float) -> Steps[list[Happening]]:
@@ -141,8 +160,8 @@ def _runs(keyframes: Sequence[Keyframe], pause: float) -> Steps[list[_Run]]:
     return runs
 
 
-def _usual_view(runs: list[_Run], time: float) -> Tensor | None:
-    """The mean vector of the view that keeps coming back around this time."""
+def _usual_view(runs: list[_Run], time: float) -> _View | None:
+    """The view that keeps coming back around this time."""
     since, until = time - NEIGHBOURHOOD_SECONDS, time + NEIGHBOURHOOD_SECONDS
     nearby = [run for run in runs if run.keyframes[-1].end >= since and run.keyframes[0].start <= until]
     returns: collections.Counter[int] = collections.Counter()
@@ -159,9 +178,9 @@ def _usual_view(runs: list[_Run], time: float) -> Tensor | None:
     return _mean([opening]) if is_still and (len(seconds) == 1 or opening.seconds >= STEADY_SECONDS) else None
 
 
-def _mean(runs: list[_Run]) -> Tensor:
+def _mean(runs: list[_Run]) -> _View:
     total = torch.stack([keyframe.vector for run in runs for keyframe in run.keyframes]).sum(0)
-    return total / float(total.norm())
+    return _View(total / float(total.norm()), max(runs, key=lambda run: run.seconds).middle)
 
 
 def _starts_another(group: list[_Run], run: _Run, pause: float) -> bool:

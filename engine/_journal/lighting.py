@@ -19,10 +19,13 @@ def light_test(journal: Journal, thing: str) -> LightTest | None:
         return lambda light: light.is_blank
     if not ((named := LIGHTS.fullmatch(thing)) or thing in DARKNESS):
         return None
+    is_dark, is_of_the_dark = darkness_test(journal), named is None or named[1] == "off"
+    return lambda light: is_dark(light) == is_of_the_dark
+
+
+def darkness_test(journal: Journal) -> LightTest:
+    """A picture is dark if it is dim, far below the stream's brightest, or night vision's."""
     lights = [each.light for each in journal.keyframes]
     least = min(UNLIT_LEVEL, UNLIT_SHARE * max((each.level for each in lights), default=0))
-    has_colour = not all(each.is_grey for each in lights)  # then a grey picture is night vision's
-    is_of_the_dark = named is None or named[1] == "off"
-    return lambda light: (
-        (light.is_dim or light.level < least or (light.is_grey and has_colour)) == is_of_the_dark
-    )
+    has_colour = not all(each.is_grey for each in lights)
+    return lambda light: light.is_dim or light.level < least or (light.is_grey and has_colour)

@@ -15,12 +15,16 @@ Ticks = NDArray[np.int8]  # (CELLS, CELLS); how often each has changed of late
 NO_TICKS: Ticks = np.zeros((CELLS, CELLS), np.int8)
 
 
+def could_be_a_tick(changed: Cells) -> bool:
+    return bool(changed.sum() <= MAX_CELLS and not changed[MARGIN:-MARGIN].any())
+
+
 def ticks_after(ticks: Ticks, changed: Cells) -> Ticks:
     """It is learnt while all else is still, and unlearnt when all else moves and it doesn't."""
-    is_a_tick = changed.sum() <= MAX_CELLS and not changed[MARGIN:-MARGIN].any()
+    is_a_tick = could_be_a_tick(changed)
     return np.asarray((ticks + changed if is_a_tick else ticks - ~changed).clip(0, MAX_TICKS), np.int8)
 
 
 def is_only_the_clock(ticks: Ticks, changed: Cells) -> bool:
     clock = cv2.dilate((ticks >= LEAST_TICKS).astype(np.uint8), np.ones((3, DIGITS_CELLS), np.uint8))
-    return bool(changed.sum() <= MAX_CELLS and not (changed & (clock == 0)).any())
+    return could_be_a_tick(changed) and not (changed & (clock == 0)).any()

@@ -5,8 +5,11 @@ import io
 import cv2
 import numpy as np
 import pytest
+import torch
 
+from longwatch.engine._base import finish
 from longwatch.engine._journal import Light, decoded, sketch_of
+from longwatch.engine._journal.events import happenings
 
 HEIGHT, WIDTH = 216, 384
 
@@ -73,3 +76,22 @@ def test_a_ticking_clock_makes_few_keyframes_and_hides_nobody(journaling):
 def test_digits_that_tick_in_the_middle_are_no_clock(journaling):
     frames = (np.roll(room(time, 0.6, clock=True), 80, axis=0) for time in range(20))
     assert len(starts(journaling, frames)) >= 18
+
+
+def test_a_change_of_light_is_no_event_but_a_visitor_in_it_is(journaling):
+    """The index's vectors are put as far apart as light can move them."""
+    night_vision = room()[..., :1].repeat(3, 2)
+    scenes = [
+        room(),
+        room(visitor=(100, 80)),
+        room(1),
+        room(gain=0.15),
+        room(2, 0.15, (200, 60)),
+        night_vision,
+    ]
+    stream = journaling.open_stream()
+    stream.add_frames((scenes[min(time // 10, 5)], time) for time in range(90))
+    for keyframe, axis in zip(stream._journal.keyframes, (0, 1, 0, 2, 3, 4), strict=True):
+        keyframe.vector, keyframe.regions = torch.eye(8)[axis], torch.empty(0)
+    found = finish(happenings(stream._journal.keyframes))
+    assert [(each.start, each.end) for each in found] == [(10, 19), (40, 49)]
