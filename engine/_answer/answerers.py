@@ -18,13 +18,13 @@ from longwatch.engine._answer.order import (
 from longwatch.engine._answer.pets import turn_to_the_pet
 from longwatch.engine._answer.recap import recap
 from longwatch.engine._answer.reply import Reply
+from longwatch.engine._answer.unseen import is_off, unseen
 from longwatch.engine._answer.visit_counts import count, more, most
 from longwatch.engine._answer.visits import describe, duration, ever, recognise, unsure, when
 from longwatch.engine._answer.way import way
 from longwatch.engine._answer.worn import wearer_in, wore
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import COVERED
-from longwatch.engine._wording import Query
+from longwatch.engine._journal import COVERED, OUTAGE
 
 ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {
     "now": now, "at": at, "detail": detail, "open": best_match, "match": yes_or_no,
@@ -40,7 +40,7 @@ def answer_by_kind(reply: Reply) -> Steps[None]:
     if not wearer_in(reply.query):
         yield from narrow_to_owner(reply)
     if reply.query.anchor is None or (yield from narrow_to_anchor(reply, reply.query.anchor)):
-        yield from _answerer(reply.query)(reply)
+        yield from _answerer(reply)(reply)
     if [each.thing for each in reply.query.subjects] == [COVERED] and _cites_darkness(reply):
         reply.remark(" The picture was black, so it may only have been dark.")
     if reply.query.unknown_time and reply.query.kind != "now":
@@ -51,7 +51,12 @@ def _cites_darkness(reply: Reply) -> bool:
     return any(reply.journal.nearest(each.time).light.is_black for each in reply.draft.evidence)
 
 
-def _answerer(query: Query) -> Callable[[Reply], Steps[None]]:
+def _answerer(reply: Reply) -> Callable[[Reply], Steps[None]]:
+    query = reply.query
+    if query.kind in ("now", "at") and [each.thing for each in query.subjects] == [OUTAGE]:
+        return is_off
+    if query.kind not in ("now", "at") and reply.is_in_the_dark:
+        return unseen
     if query.measure and query.kind in ("ever", "when", "duration", "count", "describe"):
         return measured
     if query.kind == "ever" and wearer_in(query):

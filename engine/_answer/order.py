@@ -11,6 +11,7 @@ from longwatch.engine._answer.reply import Entry, NotServedError, Reply
 from longwatch.engine._base import Steps, capitalised
 from longwatch.engine._journal import (
     DESCRIBED_PERSON,
+    OUTAGE,
     Search,
     Visit,
     caption,
@@ -119,6 +120,9 @@ def narrow_to_anchor(reply: Reply, anchor: Subject) -> Steps[bool]:
     query = reply.query
     visits = yield from Finder(reply.looker, Query("when", when=query.when)).stays(anchor)
     if not (times := _moments(reply, anchor, visits)):
+        return False
+    if query.is_meanwhile and anchor.thing == OUTAGE:
+        reply.write(reply.say.nothing_from(reply.journal.gaps(*query.when), query.when))
         return False
     if query.is_meanwhile:
         if light_test(reply.journal, anchor.thing):  # between two nights lies a day

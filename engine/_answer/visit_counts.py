@@ -10,6 +10,7 @@ from longwatch.engine._journal import Keyframe, Visit, kind_of, number_like, num
 from longwatch.engine._wording import AMOUNTS, PERSON, Subject, is_someone, option_number
 
 LATE = 0.75  # of a visit; by then another may have joined
+RUSH_SECONDS, LEAST_RUSHES = (60, 600, 3600), 3  # the longest that fits so often into the period is taken
 CROWD_PROBES = 8  # frames; each takes a detection
 
 
@@ -76,7 +77,21 @@ def most(reply: Reply) -> Steps[None]:
     reply.cite([best])
     together = f"{'At least ' * bool(visits)}{number}, at {reply.clock.say(best.start)}."
     told = "Just one at a time." if number == 1 else together
+    if number == 1 and "busiest" in reply.query.words:
+        told = _rush(reply, (yield from reply.visits(subject))) or told
     reply.write(reply.query.verdict(number) + told + reply.caveats())
+
+
+def _rush(reply: Reply, visits: list[Visit]) -> str:
+    """Of those who came one at a time, the most within a round length of time."""
+    period = reply.keyframes[-1].end - reply.keyframes[0].start
+    seconds = max(each for each in RUSH_SECONDS if each == RUSH_SECONDS[0] or each <= period / LEAST_RUSHES)
+    rush = max(
+        ([each for each in visits if 0 <= each.start - first.start < seconds] for first in visits), key=len
+    )
+    reply.cite([each.best for each in rush])
+    first, last = reply.clock.say(rush[0].start), reply.clock.say(rush[-1].end)
+    return f"From {first} to {last}, when {len(rush)} came, one at a time." if rush[1:] else ""
 
 
 def _most_crowded(reply: Reply, visit: Visit, subject: Subject) -> Steps[Keyframe]:

@@ -45,9 +45,12 @@ COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a
 
 def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     """The log-odds that `thing`, such as "a dog" or "a man in a red coat", is in the keyframe."""
-    if keyframe.id >= 0 and (holds := (yield from deciding_light_test(looker, thing))):  # not a close-up
+    is_on_a_lamp = (
+        keyframe.id < 0 and LIGHTS.fullmatch(thing) and not keyframe.light.is_black
+    )  # as a zone may be
+    if not is_on_a_lamp and (holds := (yield from deciding_light_test(looker, thing))):
         return MEASURED if holds(keyframe.light) else -MEASURED
-    if keyframe.light.is_black:
+    if keyframe.light.is_black and not thing.endswith((" off", " black", " dark")):
         return -MEASURED
     if (verdict := keyframe.verdicts.get(thing)) is None:
         verdict = yield from _by_parts(looker, keyframe, thing)
@@ -58,7 +61,7 @@ def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
 def deciding_light_test(looker: Looker, thing: str) -> Steps[LightTest | None]:
     """In a stream whose light hasn't changed, "the light" may be a lamp in view, which takes a look."""
     keyframes = looker.journal.keyframes
-    if not keyframes or (holds := light_test(looker.journal, thing)) is None:
+    if (holds := light_test(looker.journal, thing)) is None:
         return None
     is_steady = LIGHTS.fullmatch(thing) and len({holds(each.light) for each in keyframes}) == 1
     return None if is_steady and (yield from check(looker, keyframes[0], "a light")) > 0 else holds

@@ -24,6 +24,8 @@ from longwatch.engine._journal.light import Light
 from longwatch.engine._journal.pictures import Sketch, changed_cells, decoded, sketch_of
 from longwatch.engine._journal.thinning import thinned
 from longwatch.engine._journal.ticking import (
+    MARGIN,
+    MAX_CELLS,
     MAX_STALE_SECONDS,
     NO_TICKS,
     Ticks,
@@ -56,9 +58,9 @@ class Glimpse(NamedTuple):
     def stands_for(self, sketch: Sketch, light: Light, time: float) -> bool:
         if not light.is_like(self.light):
             return False
-        if light.is_black and self.screen is None:
-            return True
         changed = changed_cells(sketch, self.sketch)
+        if light.is_black and self.screen is None:  # then only writing in a margin can change
+            return bool(changed[:MARGIN].sum() + changed[-MARGIN:].sum() <= 2 * MAX_CELLS)
         is_fresh = time - self.time < MAX_STALE_SECONDS and self.screen is None
         return not changed.any() or (is_fresh and is_only_the_clock(self.ticks, changed))
 
@@ -119,7 +121,7 @@ class Journal:
         light = Light.of(sketch := sketch_of(rgb))
         if not is_due and before and before.stands_for(sketch, light, time):
             return None
-        vectors = yield from self.index.picture(light.brightened(rgb))
+        vectors = yield from self.index.picture(rgb if screen else light.brightened(rgb))
         if not (yield from self._is_a_screen(rgb, vectors[0], was_one=screen is not None)):
             screen = None
         elif screen is None and (reader := ScreenReader.if_installed()):
@@ -163,8 +165,9 @@ class Journal:
             is_unused = moment_id is not None and (not self.keyframes or moment_id > self.keyframes[-1].id)
             own_id = moment_id if moment_id is not None and is_unused else self.state.moments.take_id()
             edge = SCREEN_EDGE if glimpse.screen else PICTURE_EDGE
-            keyframe = Keyframe.of(own_id, glimpse.light.brightened(rgb), time, glimpse.vectors, edge)
-            keyframe.light = glimpse.light._replace(is_blank=glimpse.light.is_blank and not glimpse.screen)
+            light = Light() if glimpse.screen else glimpse.light  # a dark theme is no night
+            keyframe = Keyframe.of(own_id, light.brightened(rgb), time, glimpse.vectors, edge)
+            keyframe.light = light
             if glimpse.screen:
                 self.transcript.show(
                     glimpse.screen.lines, time, last_time if time - last_time <= GAP_SECONDS else None
@@ -209,7 +212,8 @@ class Journal:
     def at(self, time: float) -> Keyframe | None:
         """None if the journal has nothing from about then."""
         nearest = self.nearest(time)
-        is_watched = self.keyframes[0].start <= time <= self.keyframes[-1].end and not self.gaps(time, time)
+        is_missed = any(gap.cause != "dark" for gap in self.gaps(time, time))
+        is_watched = self.keyframes[0].start <= time <= self.keyframes[-1].end and not is_missed
         return nearest if is_watched or nearest.distance(time) <= NEAR_SECONDS else None
 
     def gaps(self, since: float, until: float) -> list[Gap]:

@@ -12,6 +12,7 @@ from torch import Tensor
 from longwatch.engine._backbones import Features
 from longwatch.engine._base import Pixels
 from longwatch.engine._journal.light import Light
+from longwatch.engine._journal.pictures import decoded, sketch_of
 from longwatch.engine._memory import make_jpeg
 from longwatch.engine._snapshots import Snapshot, StateDict
 
@@ -103,8 +104,9 @@ class Keyframe:
             Packed(saved[f"{name}.levels"], saved[f"{name}.steps"]) if f"{name}.levels" in saved else None
         )
         vectors = {part: saved[f"{name}.{part}"] for part in ("vector", "regions")}
-        fields = fields | {"light": Light(*fields.get("light", ()))}
-        return cls(**fields, **vectors, picture=saved.read(f"{name}.picture"), features=features)
+        picture = saved.read(f"{name}.picture")
+        light = Light(*fields["light"]) if "light" in fields else Light.of(sketch_of(decoded(picture)))
+        return cls(**fields | {"light": light}, **vectors, picture=picture, features=features)
 
 
 def longest_pause(keyframes: Sequence[Keyframe]) -> float:

@@ -10,7 +10,7 @@ from longwatch.engine._journal.pictures import Sketch
 
 # Out of 255.
 DIM_PEAK, BRIGHTENED_PEAK = 96.0, 200.0
-BLACK_LEVEL = 32.0
+BLACK_LEVEL, PAPER_LEVEL = 32.0, 180.0
 LEAST_DETAIL, LEAST_COLOUR = 2.7, 4.0
 MAX_GAIN = 12.0
 OTHER_LIGHT = 1.5  # times as bright
@@ -23,7 +23,7 @@ class Light(NamedTuple):
     level: float = 128.0  # the mean, out of 255
     peak: float = 255.0  # of all but the brightest specks
     is_blank: bool = False  # it shows nothing at all, as under a cover
-    is_grey: bool = False  # as in night vision
+    is_grey: bool = False
 
     @classmethod
     def of(cls, sketch: Sketch) -> Self:
@@ -42,6 +42,11 @@ class Light(NamedTuple):
     @property
     def is_dim(self) -> bool:
         return self.peak < DIM_PEAK
+
+    @property
+    def is_night_vision(self) -> bool:
+        """And not a white page."""
+        return self.is_grey and self.level < PAPER_LEVEL
 
     def is_like(self, other: "Light") -> bool:
         darker, brighter = sorted((self.level, other.level))

@@ -28,4 +28,4 @@ def darkness_test(journal: Journal) -> LightTest:
     lights = [each.light for each in journal.keyframes]
     least = min(UNLIT_LEVEL, UNLIT_SHARE * max((each.level for each in lights), default=0))
     has_colour = not all(each.is_grey for each in lights)
-    return lambda light: light.is_dim or light.level < least or (light.is_grey and has_colour)
+    return lambda light: light.is_dim or light.level < least or (has_colour and light.is_night_vision)

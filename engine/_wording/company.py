@@ -77,4 +77,6 @@ def _besides(text: str, read: Reader) -> Query | None:
 def _meant(name: str, read: Reader) -> Subject | None:
     name = {"her": "she", "him": "he", "them": "they"}.get(name, name)
     query = read(f"how long did {name} stay")
+    if query.kind == "duration" and query.subjects == (PERSON,) and name.startswith("the "):
+        query = read(f"how long was {name} there")  # of what nobody says "stay"
     return query.subjects[0] if query.kind == "duration" else None

@@ -77,8 +77,8 @@ class Condition:
 def read_condition(typed: str) -> Condition:
     """Any text gives a condition. What it can't check of the text is named in its caveat."""
     text = CONDITIONS.spelling(typed.lower())
-    if OF_A_COVERED_LENS.search(text) or OF_DARKNESS.search(text):
-        return Condition("darkness" if OF_DARKNESS.search(text) else "a covered lens")
+    if (is_dark := OF_DARKNESS.fullmatch(text)) or OF_A_COVERED_LENS.fullmatch(text):
+        return Condition("darkness" if is_dark else "a covered lens")
     read = _mended(parse(text, CONDITIONS))
     is_foreign = read.tokens[1:] and read.known_share <= (0.4 if read.kind == "seen" else 0.5)
     condition = (None if is_foreign else condition_of(read)) or Condition(typed, is_unclear=True)

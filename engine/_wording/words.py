@@ -75,7 +75,11 @@ CLOTHES = word_set(
     "trainers sneakers shoes gloves pants tee tshirt outfit stripes denim"
 )
 LASTING_LOOKS = word_set("hair beard moustache mustache ponytail")
-PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+PLACES = (
+    "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh",
+    "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth", "eighteenth",
+    "nineteenth", "twentieth",
+)  # fmt: skip
 ORDINALS = {
     **{word: place for place, word in enumerate(PLACES)},
     **{"1st": 0, "2nd": 1, "3rd": 2, **{f"{place + 1}th": place for place in range(3, len(PLACES))}},

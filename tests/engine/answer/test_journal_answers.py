@@ -19,6 +19,8 @@ from support.staged import SCRIPT, THINGS, chat, watched
     ("questions", "expected"),
     [
         (["Is anyone there?"], "No, I see nobody now."),
+        (["When was it busiest?"], "From 0:07 to 1:00, when 3 came, one at a time."),
+        (["Who was the tenth visitor?"], "I saw no tenth person."),
         (["Is there a cat?"], "Yes, I see a cat now."),
         (["Was the room empty at 0:30?", "Who?"], "At 0:30: A man wearing a coat."),
         (["Was the room empty when the man left?"], "Yes, I saw nobody at 0:45."),

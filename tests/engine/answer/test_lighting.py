@@ -1,9 +1,12 @@
 """Answers and alerts when the lights go off, the lens is covered, or someone stands before a thing."""
 
+import time
+
 import numpy as np
 import pytest
 
 from longwatch.engine._wording import Clock, read_condition, understand
+from support.inside import at_once
 from support.staged import chat, frames
 
 SCRIPT = {"a van": [(0, 70)], "a man": [(5, 9), (25, 30), (50, 55)]}
@@ -45,6 +48,11 @@ def hall(staged):
             ["How many times did someone come?"],
             "2 times: at 0:05 and 0:50. It was too dark to see between 0:20 and 0:40.",
         ),
+        (
+            ["Did anyone come while it was dark?"],
+            "I can't see anything from 0:20 to 0:40: the picture was black. "
+            "It may be dark, or the lens covered.",
+        ),
         (["Did the van leave?"], "No. Still in view at 1:10, the newest frame."),
         (["Was the camera ever off?"], "No. I saw no outage. It was too dark to see between 0:20 and 0:40."),
     ],
@@ -64,6 +72,14 @@ def test_a_black_picture_gets_no_look(staged):
 def test_the_times_without_pictures_can_be_asked_for(staged):
     stream = watching(staged, frames(SCRIPT, [*range(10), *range(40, 50)]))
     assert chat(stream, "How long was the camera offline?").startswith("About 31 seconds, from 0:09 to 0:40.")
+    assert chat(stream, "When did the camera come back on?").startswith(
+        "About 31 seconds, from 0:09 to 0:40."
+    )
+    assert chat(stream, "Was the camera off at 0:20?") == "Yes. I got no pictures between 0:09 and 0:40."
+    assert chat(stream, "Is the camera off?") == "No, it is on."
+    assert chat(stream, "What happened while the camera was offline?").startswith("I can't say.")
+    stream.note["started_at"] = time.time() - 100
+    assert chat(stream, "Is the camera off?").startswith("Yes. My newest picture is from")
 
 
 def test_a_colour_that_night_vision_hides_is_not_denied_outright(hall):
@@ -90,15 +106,43 @@ def test_a_lens_can_be_covered_in_the_light(staged):
 
 
 @pytest.mark.parametrize(
-    "question", ["Was it dark?", "Was it black?", "Was it dark or light?", "Is the camera off the table?"]
+    "question",
+    [
+        "Was it dark?",
+        "Was it black?",
+        "Was it dark or light?",
+        "Is the camera off the table?",
+        "Is the sofa black?",
+        "Is it dark in colour?",
+        "Is the signal off?",
+    ],
 )
 def test_other_things_can_be_dark_or_off(question):
     things = {each.thing for each in understand(question, [], Clock(0, 60, None)).subjects}
     assert not things & {"a blackout", "an outage"}
 
 
-def test_someone_can_block_more_than_the_lens():
-    assert read_condition("a van blocks the view of the gate").thing != "a covered lens"
+@pytest.mark.parametrize("typed", ["a van blocks the view", "someone blocks the view of the gate"])
+def test_more_than_the_lens_can_be_blocked(typed):
+    assert read_condition(typed).thing != "a covered lens"
+
+
+@pytest.mark.parametrize(
+    "condition", ["the lights go off", "the room is dark", "tell me if the lens is covered"]
+)
+@pytest.mark.parametrize(("options", "zone"), [({}, (0, 0, 0.9, 0.9)), ({"journal_mb": 0}, None)])
+def test_a_watch_sees_the_dark_in_a_zone_and_without_a_journal(staged, monkeypatch, condition, options, zone):
+    monkeypatch.setattr("longwatch.engine._journal.checking._judge", lambda *_: at_once(-4.0))
+    stream = staged[0].open_stream(**options)
+    stream.add_watch(condition, zone=zone)
+    stream.add_frames(night(last=25))
+    assert [alert.time for alert in stream.take_alerts()] in ([20], [21])
+
+
+def test_a_white_page_is_no_night_vision(staged):
+    blue, page = np.full((2, 64, 64, 3), 250, np.uint8)
+    blue[..., 0], page[30:34] = 40, 0
+    assert chat(watching(staged, [(blue, 0), (page, 1)]), "Is it dark?") == "No, I see no darkness now."
 
 
 @pytest.mark.parametrize(
