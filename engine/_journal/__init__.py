@@ -25,10 +25,11 @@ from longwatch.engine._journal.events import (
     most_different,
 )
 from longwatch.engine._journal.following import MAX_TOGETHER
+from longwatch.engine._journal.glimpse import Glimpse
 from longwatch.engine._journal.hiding import rejoined
 from longwatch.engine._journal.index import Index, load_index
 from longwatch.engine._journal.individuals import individuals
-from longwatch.engine._journal.journal import Gap, Glimpse, Journal
+from longwatch.engine._journal.journal import Gap, Journal
 from longwatch.engine._journal.keyframe import GAP_SECONDS, PICTURE_EDGE, Keyframe
 from longwatch.engine._journal.light import Light
 from longwatch.engine._journal.lighting import COVERED, OUTAGE, darkness_test, light_test

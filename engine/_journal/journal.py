@@ -11,6 +11,7 @@ from torch import Tensor
 
 from longwatch.engine._backbones import Features
 from longwatch.engine._base import Frame, JournalStats, NoFramesError, Pixels, Result, Steps
+from longwatch.engine._journal.glimpse import Glimpse
 from longwatch.engine._journal.index import Index
 from longwatch.engine._journal.keyframe import (
     GAP_SECONDS,
@@ -21,20 +22,15 @@ from longwatch.engine._journal.keyframe import (
     longest_pause,
 )
 from longwatch.engine._journal.light import Light
-from longwatch.engine._journal.pictures import Sketch, changed_cells, decoded, sketch_of
+from longwatch.engine._journal.pictures import changed_cells, decoded, sketch_of
 from longwatch.engine._journal.thinning import thinned
 from longwatch.engine._journal.ticking import (
-    MARGIN,
-    MAX_CELLS,
-    MAX_STALE_SECONDS,
     NO_TICKS,
-    Ticks,
-    is_only_the_clock,
     ticks_after,
 )
 from longwatch.engine._memory import StreamState
 from longwatch.engine._snapshots import Snapshot, StateDict
-from longwatch.engine._transcript import LEAST_EDGE, Cue, Screen, ScreenReader, Transcript
+from longwatch.engine._transcript import LEAST_EDGE, Cue, ScreenReader, Transcript
 
 SAME_SCENE = 0.93  # cosine of two index vectors
 NEAR_SECONDS = 2.0  # a frame may stand for a time this far outside of what was watched
@@ -42,27 +38,6 @@ KEYFRAMES_PER_STEP = 64  # when restoring
 SCREENS = ("a presentation slide with text", "a screenshot of a computer screen")
 SCREEN_SCORE, STILL_SCREEN_SCORE = 0.05, 0.04  # the index's, to take a picture for one and to go on doing so
 TRANSCRIPT_SHARE = 0.25  # of the bound, at most
-
-
-class Glimpse(NamedTuple):
-    """A frame that differs from the newest keyframe."""
-
-    sketch: Sketch
-    vectors: Tensor  # the index's
-    is_new_scene: bool
-    screen: Screen | None
-    time: float
-    light: Light
-    ticks: Ticks
-
-    def stands_for(self, sketch: Sketch, light: Light, time: float) -> bool:
-        if not light.is_like(self.light):
-            return False
-        changed = changed_cells(sketch, self.sketch)
-        if light.is_black and self.screen is None:  # then only writing in a margin can change
-            return bool(changed[:MARGIN].sum() + changed[-MARGIN:].sum() <= 2 * MAX_CELLS)
-        is_fresh = time - self.time < MAX_STALE_SECONDS and self.screen is None
-        return not changed.any() or (is_fresh and is_only_the_clock(self.ticks, changed))
 
 
 class Gap(NamedTuple):

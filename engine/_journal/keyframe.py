@@ -106,7 +106,8 @@ class Keyframe:
         vectors = {part: saved[f"{name}.{part}"] for part in ("vector", "regions")}
         picture = saved.read(f"{name}.picture")
         light = Light(*fields["light"]) if "light" in fields else Light.of(sketch_of(decoded(picture)))
-        return cls(**fields | {"light": light}, **vectors, picture=picture, features=features)
+        fields = {**fields, "light": light}
+        return cls(**fields, **vectors, picture=picture, features=features)
 
 
 def longest_pause(keyframes: Sequence[Keyframe]) -> float:
