@@ -15,7 +15,7 @@ from longwatch.engine._answer.prompts import (
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._answer.signs import quoted
 from longwatch.engine._answer.way import side
-from longwatch.engine._base import Steps
+from longwatch.engine._base import Steps, capitalised
 from longwatch.engine._journal import (
     DOUBTED_ODDS,
     UNFINISHED,
@@ -143,7 +143,7 @@ def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
     if REFUSAL.search(said):
         own = yield from referees_answer(looker, keyframe, question)
         return f"{own.capitalize()}." if own else "I can't make that out."
-    answer = f"{asked.shown} {said.strip()}".strip()
+    answer = capitalised(f"{asked.shown} {said.strip()}".strip())
     if reason == "length" or is_of_writing(said):
         return answer
     # It agrees to the colour of what is beside the thing, but names the right one.

@@ -15,6 +15,11 @@ CAUSES = {
     "thinned": "I have thinned out my pictures",
     "dark": "It was too dark to see",
 }
+OF_THE_LIGHT = {
+    "a light that is on": ("the light", "on", "off"),
+    "a light that is off": ("the light", "off", "on"),
+    "a blackout": ("it", "dark", "not dark"),
+}
 
 
 class Phrases:
@@ -29,7 +34,10 @@ class Phrases:
         return [each[:2] for each in visits] == [self.watched]
 
     def presence(self, subject: Subject, is_present: bool, when: str, is_yes_no: bool) -> str:
-        verb = "see" if when == "now" else "saw"
+        verb, be = ("see", "is") if when == "now" else ("saw", "was")
+        if is_yes_no and (state := OF_THE_LIGHT.get(subject.thing)):
+            name, so, otherwise = state
+            return f"Yes, {name} {be} {so} {when}." if is_present else f"No, {name} {be} {otherwise} {when}."
         if is_present:
             return f"Yes, I {verb} {self.some(subject)} {when}."
         return f"{'No, ' * is_yes_no}I {verb} {_none(subject)} {when}."

@@ -86,7 +86,7 @@ def _of_events(
         yield from tell(reply, entries)
     if usual and usual is not entries[0][1] and not reply.draft.is_full:
         view = yield from caption(reply.looker, usual)  # the captions of people leave out where they were
-        reply.remark(f"\nOtherwise I saw {view[0].lower()}{view[1:]}")
+        reply.remark(f"\nOtherwise I saw {_as_a_name(view)}")
 
 
 def _seen_in_each(
@@ -123,7 +123,14 @@ def tell(reply: Reply, entries: list[Entry]) -> Steps[None]:
     else:
         reply.cite(reply.keyframes[-1:])
         seen = yield from caption(reply.looker, reply.keyframes[-1])
-        reply.write(f"Nothing happened. All along I saw {seen[0].lower()}{seen[1:]}")
+        reply.write(f"Nothing happened. All along I saw {_as_a_name(seen)}")
+
+
+def _as_a_name(told: str) -> str:
+    """Such as "a table placed there", for the caption "A table is placed there"."""
+    return re.sub(
+        r"^((?:(?!that|which)\w+ )+?)(?:is|are) (?=\w+(?:ed|ing)\b)", r"\1", told[0].lower() + told[1:]
+    )
 
 
 def _ending(reply: Reply, shown_by: Keyframe, end: float) -> Steps[None]:

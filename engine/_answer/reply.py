@@ -143,7 +143,8 @@ class Reply:
 
     def remark(self, text: str) -> None:
         """An addition that is left out where it doesn't fit."""
-        if not self.has_form and self.draft.has_room_for(text):
+        owed = self._unwatched() if self.query.kind == "recap" else ""  # which ends it, and matters more
+        if not self.has_form and self.draft.has_room_for(text + owed):
             self.draft.write(text)
 
     def choose(self, error: Callable[[str], float], tolerance: float = 0) -> None:

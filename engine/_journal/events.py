@@ -186,7 +186,8 @@ def _mean(runs: list[_Run]) -> _View:
 def _starts_another(group: list[_Run], run: _Run, pause: float) -> bool:
     if not group:
         return False
-    if run.keyframes[0].start - group[-1].keyframes[-1].end > pause:
+    first, last = run.keyframes[0], group[-1].keyframes[-1]
+    if first.start - last.end > pause or first.light.is_black != last.light.is_black:
         return True
     main = _longest(group)
     is_steady = min(main.seconds, run.seconds) >= STEADY_SECONDS

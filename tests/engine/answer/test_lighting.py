@@ -34,8 +34,8 @@ def hall(staged):
         (["When did the lights go off?", "And when did they come back on?"], "At 0:41."),
         (["How long was it dark?"], "About 20 seconds, from 0:20 to 0:40."),
         (["Was there a power cut?"], "Yes, from 0:20 to 0:40."),
-        (["Is it dark in there?"], "No, I see no darkness now."),
-        (["Was the light on at 0:30?"], "No, I saw no light that is on at 0:30."),
+        (["Is it dark in there?"], "No, it is not dark now."),
+        (["Was the light on at 0:30?"], "No, the light was off at 0:30."),
         (
             ["Did someone cover the camera?"],
             "Yes, from 0:20 to 0:40. The picture was black, so it may only have been dark.",
@@ -142,7 +142,7 @@ def test_a_watch_sees_the_dark_in_a_zone_and_without_a_journal(staged, monkeypat
 def test_a_white_page_is_no_night_vision(staged):
     blue, page = np.full((2, 64, 64, 3), 250, np.uint8)
     blue[..., 0], page[30:34] = 40, 0
-    assert chat(watching(staged, [(blue, 0), (page, 1)]), "Is it dark?") == "No, I see no darkness now."
+    assert chat(watching(staged, [(blue, 0), (page, 1)]), "Is it dark?") == "No, it is not dark now."
 
 
 @pytest.mark.parametrize(
@@ -157,3 +157,11 @@ def test_a_thing_that_is_only_hidden_has_stayed(staged, script, expected):
     assert (
         chat(watching(staged, frames(script, range(41))), "How many times did the parcel appear?") == expected
     )
+
+
+def test_a_recap_keeps_room_to_say_what_it_missed(staged):
+    stream = watching(staged, frames({"a cat": [(3, 5), (10, 12)]}, [*range(20), *range(40, 45)]))
+    whole = stream.ask("What happened?").text
+    brief = stream.ask("What happened?", max_tokens=len(whole.split()) - 1).text
+    assert whole != brief
+    assert brief.endswith("I got no pictures between 0:19 and 0:40.")
