@@ -9,7 +9,7 @@ from longwatch.engine._journal.detectable import ANYONE, kind_of
 from longwatch.engine._journal.detectors_say import HOPELESS, SURE, detectors_say
 from longwatch.engine._journal.index import surroundings_of
 from longwatch.engine._journal.keyframe import Keyframe
-from longwatch.engine._journal.lighting import LIGHTS, LightTest, light_test
+from longwatch.engine._journal.lighting import LIGHTS, TRUE_IN_THE_DARK, LightTest, light_test
 from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.opinions import HEAD_SLACK, odds_of_amount, odds_of_state, refereed
 from longwatch.engine._journal.plain_things import odds_of_plain
@@ -45,12 +45,11 @@ COLOUR_CREDIT, COLOUR_WEIGHT = 0.8, 1.5  # the right colour adds a little, and a
 
 def check(looker: Looker, keyframe: Keyframe, thing: str) -> Steps[float]:
     """The log-odds that `thing`, such as "a dog" or "a man in a red coat", is in the keyframe."""
-    is_on_a_lamp = (
-        keyframe.id < 0 and LIGHTS.fullmatch(thing) and not keyframe.light.is_black
-    )  # as a zone may be
-    if not is_on_a_lamp and (holds := (yield from deciding_light_test(looker, thing))):
+    may_be_on_a_lamp = keyframe.id < 0 and not keyframe.light.is_black  # a zone, or a close-up
+    is_for_a_look = may_be_on_a_lamp and LIGHTS.fullmatch(thing)
+    if not is_for_a_look and (holds := (yield from deciding_light_test(looker, thing))):
         return MEASURED if holds(keyframe.light) else -MEASURED
-    if keyframe.light.is_black and not thing.endswith((" off", " black", " dark")):
+    if keyframe.light.is_black and not TRUE_IN_THE_DARK.search(thing):
         return -MEASURED
     if (verdict := keyframe.verdicts.get(thing)) is None:
         verdict = yield from _by_parts(looker, keyframe, thing)

@@ -86,13 +86,21 @@ def happenings(keyframes: Sequence[Keyframe]) -> Steps[list[Happening]]:
         for group in filter(None, groups)
     ]
     for stretch in filter(None, backgrounds):
-        # At its edges, it is a larger event that is coming or going.
-        since = stretch[0].start + PAUSE_SECONDS
-        until = math.inf if stretch[-1] is keyframes[-1] else stretch[-1].end - PAUSE_SECONDS
-        for own in (yield from departures(stretch)):
-            if since <= own[0].start and own[-1].end <= until and not _is_noise(own, stretch):
-                found.append(Happening(own[0].start, own[-1].end, own[len(own) // 2]))
+        found += yield from _small_events(stretch, is_ongoing=stretch[-1] is keyframes[-1])
     return sorted(found, key=lambda each: each.start)
+
+
+def _small_events(stretch: list[Keyframe], is_ongoing: bool) -> Steps[list[Happening]]:
+    """At the stretch's edges, it is a larger event that is coming or going."""
+    since, until = (
+        stretch[0].start + PAUSE_SECONDS,
+        math.inf if is_ongoing else stretch[-1].end - PAUSE_SECONDS,
+    )
+    return [
+        Happening(own[0].start, own[-1].end, own[len(own) // 2])
+        for own in (yield from departures(stretch))
+        if since <= own[0].start and own[-1].end <= until and not _is_noise(own, stretch)
+    ]
 
 
 def _is_noise(own: list[Keyframe], stretch: list[Keyframe]) -> bool:

@@ -9,6 +9,7 @@ from longwatch.engine._journal.light import Light
 DARKNESS, COVERED, OUTAGE = ("darkness", "a blackout"), "a covered lens", "an outage"
 UNLIT_SHARE, UNLIT_LEVEL = 0.4, 64.0  # of the stream's highest level, and out of 255
 LIGHTS = re.compile(r"(?:an? )?(?:(?:room|ceiling|main) )?lights? that (?:is|are) (on|off)")
+TRUE_IN_THE_DARK = re.compile(r"\b(?:is|are|go\w*) (?:off|black|dark)$")  # perhaps, as of a lamp or a screen
 
 LightTest = Callable[[Light], bool]
 

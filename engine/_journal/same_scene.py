@@ -1,7 +1,5 @@
 """Whether two keyframes show the same things. Dusk, night vision and noise all move the index's vectors."""
 
-import functools
-
 import cv2
 import numpy as np
 
@@ -29,7 +27,7 @@ def is_same_scene(first: Keyframe, second: Keyframe) -> bool:
     """In the same light a colour counts, and in another only shapes can."""
     if first.light.is_blank or second.light.is_blank:
         return False
-    one, other = (_sketch(each.picture) for each in (first, second))
+    one, other = (sketch_of(decoded(each.picture)) for each in (first, second))
     is_relit = not is_same_light(first, second)
     if not (is_relit or first.light.is_dim):
         return could_be_a_tick(changed_cells(one, other))
@@ -39,11 +37,6 @@ def is_same_scene(first: Keyframe, second: Keyframe) -> bool:
         is_infrared = first.light.is_grey != second.light.is_grey  # in which things reflect otherwise
         return bool(cells[MARGIN:-MARGIN].max() < (IF_INFRARED if is_infrared else IF_RELIT) ** 2)
     return could_be_a_tick(cells > OTHER_SHAPES**2)
-
-
-@functools.lru_cache(2)  # one of the two is mostly the last call's
-def _sketch(jpeg: bytes) -> Sketch:
-    return sketch_of(decoded(jpeg))
 
 
 def _contrasts(sketch: Sketch) -> Sketch:
