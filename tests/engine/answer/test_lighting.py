@@ -165,3 +165,8 @@ def test_a_recap_keeps_room_to_say_what_it_missed(staged):
     brief = stream.ask("What happened?", max_tokens=len(whole.split()) - 1).text
     assert whole != brief
     assert brief.endswith("I got no pictures between 0:19 and 0:40.")
+
+
+def test_someone_who_comes_as_the_light_returns_is_an_event_of_their_own(staged):
+    stream = watching(staged, night({"a van": [(0, 70)], "a man": [(41, 41)]}))
+    assert [(each.start, each.end) for each in stream.events()] == [(20, 40), (41, 41)]

@@ -314,6 +314,7 @@ def test_questions_about_camera_footage_are_left_to_the_pictures(journal):
     of_screens |= {"How long has the caption been on the screen?", "how long has the caption been on screen"}
     of_screens |= {"How long was the toy on screen?", "How long did the 160 stay on the screen?"}
     of_screens |= {"What number is on the screen?", "What number is on the screen right now?"}
+    of_screens |= {"What was on screen twenty seconds ago?", "How long did the title stay up?"}
     of_screens |= {f"How many different numbers {each} screen?" for each in ("popped up on the", "showed on")}
     quoted = {each for each in questions if ask(journal, each)}
     assert quoted == (of_screens if journal.transcript.pages else set())
