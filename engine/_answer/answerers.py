@@ -55,7 +55,7 @@ def _answerer(reply: Reply) -> Callable[[Reply], Steps[None]]:
     query = reply.query
     if query.kind in ("now", "at") and [each.thing for each in query.subjects] == [OUTAGE]:
         return is_off
-    if query.kind not in ("now", "at") and reply.is_in_the_dark:
+    if query.kind not in ("now", "at") and reply.is_too_dark_in(reply.keyframes):
         return unseen
     if query.measure and query.kind in ("ever", "when", "duration", "count", "describe"):
         return measured

@@ -62,7 +62,7 @@ def now(reply: Reply) -> Steps[None]:
 
 def _is_too_dark(reply: Reply, keyframe: Keyframe, when: str) -> bool:
     """Then that is the answer."""
-    if not keyframe.light.is_black or reply.is_of_the_light or reply.has_form:
+    if not reply.is_too_dark_in([keyframe]):
         return False
     reply.cite([keyframe])
     reply.write(too_dark(when))

@@ -121,13 +121,8 @@ def narrow_to_anchor(reply: Reply, anchor: Subject) -> Steps[bool]:
     visits = yield from Finder(reply.looker, Query("when", when=query.when)).stays(anchor)
     if not (times := _moments(reply, anchor, visits)):
         return False
-    if query.is_meanwhile and anchor.thing == OUTAGE:
-        reply.write(reply.say.nothing_from(reply.journal.gaps(*query.when), query.when))
-        return False
     if query.is_meanwhile:
-        if light_test(reply.journal, anchor.thing):  # between two nights lies a day
-            visits = [max(visits, key=lambda each: each.seconds)]
-        return _narrow_to_its_stay(reply, visits, anchor.is_leaving)
+        return _narrow_to_its_stay(reply, anchor, visits)
     time, (since, until) = times[0], query.when
     after, before = math.nextafter(time, math.inf), math.nextafter(time, -math.inf)
     reply.narrow(When(after, until) if query.is_later else When(since, before))
@@ -137,9 +132,14 @@ def narrow_to_anchor(reply: Reply, anchor: Subject) -> Steps[bool]:
     return bool(reply.keyframes)
 
 
-def _narrow_to_its_stay(reply: Reply, visits: list[Visit], is_of_its_absence: bool) -> bool:
+def _narrow_to_its_stay(reply: Reply, anchor: Subject, visits: list[Visit]) -> bool:
+    if anchor.thing == OUTAGE:
+        reply.write(reply.say.nothing_from(reply.journal.gaps(*reply.query.when), reply.query.when))
+        return False
+    if light_test(reply.journal, anchor.thing):  # between two nights lies a day
+        visits = [max(visits, key=lambda each: each.seconds)]
     since, until = visits[0].start, visits[-1].end
-    if is_of_its_absence:
+    if anchor.is_leaving:  # then it is of its absence
         back = visits[1].start if visits[1:] else math.inf
         since, until = math.nextafter(visits[0].end, math.inf), math.nextafter(back, -math.inf)
     reply.narrow(When(max(since, reply.query.when.since), min(until, reply.query.when.until)))

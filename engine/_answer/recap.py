@@ -53,7 +53,8 @@ def recap(reply: Reply) -> Steps[None]:
 def _tell_of_the_dark(reply: Reply) -> None:
     """A dim picture is brightened, so no caption does."""
     starts = (run[0] for run in reply.journal.spells(darkness_test(reply.journal)))
-    if told := [each for each in starts if each in reply.keyframes[1:] and not each.light.is_black]:
+    later = set(reply.keyframes[1:])
+    if told := [each for each in starts if each in later and not each.light.is_black]:
         reply.remark(f"\nIt got dark at {listed([reply.clock.say(each.start) for each in told])}.")
 
 

@@ -71,12 +71,9 @@ class Reply:
     def is_of_the_light(self) -> bool:
         return any(light_test(self.journal, each.thing) for each in self.query.subjects)
 
-    @property
-    def is_in_the_dark(self) -> bool:
-        """Nothing that is asked about could be seen, in all of the period."""
-        return not (self.is_of_the_light or self.has_form) and all(
-            each.light.is_black for each in self.keyframes
-        )
+    def is_too_dark_in(self, keyframes: Sequence[Keyframe]) -> bool:
+        """Nothing that is asked about could be seen in any of them."""
+        return all(each.light.is_black for each in keyframes) and not (self.has_form or self.is_of_the_light)
 
     def narrow(self, when: When) -> None:
         self.ask_instead(replace(self.query, when=when))

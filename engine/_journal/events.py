@@ -188,7 +188,7 @@ def _usual_view(runs: list[_Run], time: float) -> _View | None:
 
 def _mean(runs: list[_Run]) -> _View:
     total = torch.stack([keyframe.vector for run in runs for keyframe in run.keyframes]).sum(0)
-    return _View(total / float(total.norm()), max(runs, key=lambda run: run.seconds).middle)
+    return _View(total / float(total.norm()), _longest(runs).middle)
 
 
 def _starts_another(group: list[_Run], run: _Run, pause: float) -> bool:

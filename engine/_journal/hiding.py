@@ -8,6 +8,7 @@ from longwatch.engine._journal.looking import Looker
 from longwatch.engine._journal.search import Visit
 
 MAX_VISITS = 24  # each absence takes a few looks
+MAX_SAMPLES = 24  # keyframes of the later visit
 SAME_PLACE = 0.9  # cosine of its region, before and after
 
 
@@ -30,10 +31,10 @@ def _is_back_in_its_place(looker: Looker, before: Visit, after: Visit, thing: st
     journal = looker.journal
     assert journal.index is not None
     sought, later = (yield from journal.index.sought(thing)), journal.between(after.start, after.end)
+    samples = later[:: 1 + len(later) // MAX_SAMPLES]
     for keyframe in dict.fromkeys((_longest(journal.between(before.start, before.end)), before.best)):
         regions = keyframe.unpacked_regions()
         place = int((regions @ sought).argmax())
-        samples = later[:: 1 + len(later) // MAX_VISITS]
         if (
             any(each.unpacked_regions()[place] @ regions[place] >= SAME_PLACE for each in samples)
             and (yield from check(looker, keyframe, "a person")) <= 0

@@ -24,10 +24,7 @@ from longwatch.engine._journal.keyframe import (
 from longwatch.engine._journal.light import Light
 from longwatch.engine._journal.pictures import changed_cells, decoded, sketch_of
 from longwatch.engine._journal.thinning import thinned
-from longwatch.engine._journal.ticking import (
-    NO_TICKS,
-    ticks_after,
-)
+from longwatch.engine._journal.ticking import NO_TICKS, ticks_after
 from longwatch.engine._memory import StreamState
 from longwatch.engine._snapshots import Snapshot, StateDict
 from longwatch.engine._transcript import LEAST_EDGE, Cue, ScreenReader, Transcript
