@@ -7,7 +7,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 BIOME := $(or $(shell command -v biome 2>/dev/null),build/biome/bin/biome)
 
-.PHONY: run test test-all lint common-things tagger condition-tagger completer reinstall
+.PHONY: run test test-all lint common-things tagger condition-tagger topic-tagger completer reinstall
 
 run: .venv/installed
 	$(BIN)/longwatch serve $(ARGS)
@@ -37,6 +37,9 @@ tagger: .venv/installed
 
 condition-tagger: .venv/installed
 	$(BIN)/python -c 'from longwatch.engine._wording.tagger.training import write_condition_weights as write; write()'
+
+topic-tagger: .venv/installed
+	$(BIN)/python -c 'from longwatch.engine._wording.tagger.training import write_topic_weights as write; write()'
 
 completer: .venv/installed
 	$(BIN)/python -c 'from longwatch.engine._wording.completer.training import write_weights as write; write()'

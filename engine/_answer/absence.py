@@ -28,7 +28,7 @@ def absence(reply: Reply) -> Steps[None]:
         lead += f"I see {say.some(subject)} now. " * (place == -1 and any(map(say.is_ongoing, visits)))
     if query.kind == "duration":
         total = say_length(sum(gap.seconds for gap in gaps))
-        lead += f"About {total}{' in all' * (len(gaps) > 1)}. "
+        lead += f"{reply.share_of(gaps)}About {total}{' in all' * (len(gaps) > 1)}. "
     elif query.kind == "count":
         lead += "Once. " if len(gaps) == 1 else f"{len(gaps)} times. "
     reply.cite([gap.best for gap in gaps])

@@ -16,6 +16,7 @@ from longwatch.engine._journal import (
     OTHER_SEX,
     SURE_ODDS,
     ActSearch,
+    Census,
     Looker,
     Search,
     Traffic,
@@ -66,7 +67,8 @@ class Finder:
     def search(self, subject: Subject, least_odds: float = 0) -> Search:
         """A later call for the same subject goes on with the same search."""
         if (key := (subject, least_odds)) not in self._searches:
-            search = ActSearch if subject.act or whereabouts_in(subject.thing) else Search
+            search = Census if self._query.is_of_all_who_fit else Search
+            search = ActSearch if subject.act or whereabouts_in(subject.thing) else search
             self._searches[key] = search(self._looker, subject.thing, *self._query.when, least_odds)
         return self._searches[key]
 

@@ -91,8 +91,7 @@ def _tell(reply: Reply, spans: list[Visit], lead: str) -> Steps[None]:
     query = reply.query
     reply.cite([each.best for each in spans])
     if query.kind == "describe":
-        entries = [(each.start, each.best) for each in spans]
-        yield from reply.visitors(entries, query.subjects[0])
+        yield from reply.visitors(spans, query.subjects[0])
         reply.remark(f" For about {say_length(spans[0].seconds)}." * (len(spans) == 1))
     else:
         told = reply.say.each_length(spans) if spans[1:] else reply.say.lengths(spans)

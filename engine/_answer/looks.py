@@ -11,6 +11,7 @@ from longwatch.engine._answer.prompts import (
     for_the_referee,
     is_about_looks,
     is_of_writing,
+    offers_a_choice,
 )
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._answer.signs import quoted
@@ -41,7 +42,7 @@ OF_A_COLOUR = re.compile(r"\bwh(at|ich) colou?r\b")
 OWN = re.compile(r"\b(?:their|his|her(?= \w))\b")
 WHERE = re.compile(r"where (is|was) ")
 FURTHER_DOINGS = re.compile(r", .*")
-ASKS_FOR_MUCH = re.compile(r"\b(detail|everything|all the|read|list)", re.IGNORECASE)
+ASKS_FOR_MUCH = re.compile(r"\b(detail|everything|all the\b|read|list)", re.IGNORECASE)
 
 
 def look(
@@ -140,7 +141,7 @@ def _refereed(reply: Reply, keyframe: Keyframe, question: str) -> Steps[str]:
     ) and not UNFINISHED.search(said[: more.start() + 1]):
         said = f"{said[: more.start()]}."
     said = OWN.sub("your", said) if asked.shown.startswith("You") else said
-    if REFUSAL.search(said):
+    if REFUSAL.search(said) or (offers_a_choice(question) and " or " in said):
         own = yield from referees_answer(looker, keyframe, question)
         return f"{own.capitalize()}." if own else "I can't make that out."
     answer = capitalised(f"{asked.shown} {said.strip()}".strip())

@@ -18,12 +18,12 @@ from longwatch.engine._journal import (
     check,
     happenings_between,
     is_ahead,
-    light_test,
     portrait,
 )
 from longwatch.engine._wording import PERSON, Query, Subject, When, say_length
 
 _BEFORE_OR_AFTER = re.compile(r"\b(?:before or after|after or before)\b")
+_WHO_BETWEEN = re.compile(r"who\b.* between ")
 _WENT_FIRST = re.compile(r"\b(?:went|go) first\b")
 SAME_MOMENT_SECONDS = 3.0  # a description may show a little later than its owner
 
@@ -96,7 +96,21 @@ def interval(reply: Reply) -> Steps[None]:
             return
         times.append(next((time for time in own if not times or time > times[0]), own[-1]))
         told.append(reply.say.event(subject, times[-1]))
+    if _WHO_BETWEEN.match(reply.query.text):
+        yield from _those_between(reply, min(times), max(times))
+        return
     reply.write(f"About {say_length(abs(times[1] - times[0]))}: {', and '.join(told)}.{reply.caveats()}")
+
+
+def _those_between(reply: Reply, since: float, until: float) -> Steps[None]:
+    visits = yield from reply.finder.visits(PERSON)
+    between = [
+        each for each in visits if since + SAME_MOMENT_SECONDS < each.start < until - SAME_MOMENT_SECONDS
+    ]
+    if between:
+        yield from reply.visitors(between, PERSON)
+    else:
+        reply.write(f"I saw nobody else come{reply.say.period(When(since, until))}.")
 
 
 def rank(reply: Reply) -> Steps[None]:
@@ -136,13 +150,13 @@ def _narrow_to_its_stay(reply: Reply, anchor: Subject, visits: list[Visit]) -> b
     if anchor.thing == OUTAGE:
         reply.write(reply.say.nothing_from(reply.journal.gaps(*reply.query.when), reply.query.when))
         return False
-    if light_test(reply.journal, anchor.thing):  # between two nights lies a day
-        visits = [max(visits, key=lambda each: each.seconds)]
-    since, until = visits[0].start, visits[-1].end
-    if anchor.is_leaving:  # then it is of its absence
-        back = visits[1].start if visits[1:] else math.inf
-        since, until = math.nextafter(visits[0].end, math.inf), math.nextafter(back, -math.inf)
-    reply.narrow(When(max(since, reply.query.when.since), min(until, reply.query.when.until)))
+    parts, (since, until) = [When(each.start, each.end) for each in visits], reply.query.when
+    if anchor.is_leaving:  # then it is of its absences
+        returns = [*(math.nextafter(each.start, -math.inf) for each in visits[1:]), math.inf]
+        parts = [
+            When(math.nextafter(each.end, math.inf), back) for each, back in zip(visits, returns, strict=True)
+        ]
+    reply.narrow_to_parts([When(max(since, each.since), min(until, each.until)) for each in parts])
     if not reply.keyframes:
         reply.write(reply.say.nothing_from([], reply.query.when))
     return bool(reply.keyframes)
@@ -185,6 +199,8 @@ def neighbour(reply: Reply) -> Steps[None]:
     if not (visits := (yield from reply.visits(query.subjects[-1]))):
         reply.not_seen(query.subjects[-1])
         return
+    is_the_latest = query.subjects[-1].is_pronoun and not query.is_later  # "before her", of nobody spoken of
+    visits = visits[-1:] if is_the_latest else visits
     start, end = visits[0].start, visits[0].end
     if query.is_leaving and reply.say.is_ongoing(visits[0]):
         reply.write(reply.say.departures(query.subjects[-1], visits))

@@ -55,13 +55,13 @@ class Phrases:
 
     def not_seen(self, subject: Subject, when: When) -> str:
         if subject.turn:
-            return f"I saw no {subject.turn} {subject.bare}{self._period(when)}."
+            return f"I saw no {subject.turn} {subject.bare}{self.period(when)}."
         if subject.ordinal not in (None, 0, -1):
-            return f"I saw no {self.name(subject).removeprefix('the ')}{self._period(when)}."
+            return f"I saw no {self.name(subject).removeprefix('the ')}{self.period(when)}."
         if subject.claim:
             shown = re.sub(r"^some(?=one|body)", "any", subject.claim.shown)
-            return f"I didn't see {shown}{self._period(when)}."
-        return f"I saw {_none(subject)}{self._period(when)}."
+            return f"I didn't see {shown}{self.period(when)}."
+        return f"I saw {_none(subject)}{self.period(when)}."
 
     def stays(self, visits: Sequence[Visit]) -> str:
         if len(visits) > 1:
@@ -175,7 +175,7 @@ class Phrases:
             text += f" My newest picture is from {self._clock.say(self._seen_until)}."
         return text
 
-    def _period(self, when: When) -> str:
+    def period(self, when: When) -> str:
         since, until = when.since > self._clock.first, when.until < self._clock.now
         if until and math.isfinite(when.since):
             return self._between(*when)

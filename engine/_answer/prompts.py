@@ -30,6 +30,7 @@ _OF_WRITING = re.compile(
 )
 _YES_OR_NO = re.compile(r"(?!.*\b(what|which|where|how|why)\b)\W*(\w+,? )?(is|are|does|do|ha[sd]|have|can)\b")
 _ONE_THING = re.compile(r"(?!.*\b(and|see|happen\w*|going on|describe)\b).*\b(what|which|where)")
+_A_CHOICE = re.compile(r"(?:is|are) (?!there|any)[^,]+ or (?!not\b)(?:an? )?\w+(?: \w+)?\W*")
 _AS_OF_A_PICTURE = (
     (r"^.*?\b(?:if|whether) ((?:the |an? )?\w+) (is|are|was|were|am)\b", r"\2 \1"),
     (r"\b(?:am|was) i\b", "is the person"),
@@ -80,7 +81,11 @@ def asks_for_yes_or_no(question: str) -> bool:
 
 
 def asks_for_one_thing(question: str) -> bool:
-    return bool(_ONE_THING.match(question.lower()))
+    return bool(_ONE_THING.match(question.lower())) or offers_a_choice(question)
+
+
+def offers_a_choice(question: str) -> bool:
+    return bool(_A_CHOICE.fullmatch(question.lower()))
 
 
 def about_writing(question: str) -> str:

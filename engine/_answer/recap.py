@@ -41,6 +41,7 @@ FEW_LINES = 4  # then each also says what is being done
 def recap(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     events = yield from happenings_between(reply.journal, *reply.query.when)
+    events = [each for each in events if reply.is_meant(each.start, each.end)]
     entries, ends = yield from _entries(reply, events)
     if len(events) <= FEW_EVENTS and (shared := (yield from shared_visit(reply))):
         yield from recap_shared(reply, shared, entries)

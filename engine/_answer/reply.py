@@ -1,5 +1,6 @@
 """What all answers from the journal are made with: searches, evidence and the words written."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,6 +13,7 @@ from longwatch.engine._answer.prompts import Prompt, prompt_for
 from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import (
     BE_BRIEF,
+    GAP_SECONDS,
     Journal,
     Keyframe,
     Looker,
@@ -58,6 +60,7 @@ class Reply:
         if not self.has_form and (query.is_yes_no or query.is_count):
             self.prompt += BE_BRIEF
         self.finder = Finder(self.looker, query)
+        self._parts: Sequence[When] = ()  # of a period that has several
 
     @property
     def has_begun(self) -> bool:
@@ -78,13 +81,23 @@ class Reply:
     def narrow(self, when: When) -> None:
         self.ask_instead(replace(self.query, when=when))
 
+    def narrow_to_parts(self, parts: Sequence[When]) -> None:
+        """Such as each time that the van was there."""
+        self.narrow(When(parts[0].since, parts[-1].until))
+        self._parts = parts if parts[1:] else ()
+        self.keyframes = [each for each in self.keyframes if self.is_meant(each.start, each.end)]
+
+    def is_meant(self, start: float, end: float) -> bool:
+        return not self._parts or any(start <= until and end >= since for since, until in self._parts)
+
     def ask_instead(self, query: Query) -> None:
         self.query, self.keyframes = query, self.journal.between(*query.when)
         self.finder = Finder(self.looker, query)
 
     def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
         """Those that the question means, which become the evidence."""
-        visits = yield from self.finder.stays(subject, limit)
+        found = yield from self.finder.stays(subject, math.inf if self._parts else limit)
+        visits = [each for each in found if self.is_meant(each.start, each.end)]
         self.cite([visit.best for visit in visits])
         return visits
 
@@ -92,8 +105,19 @@ class Reply:
         if self.finder.has_parked(subject):
             subject = replace(subject, act="passing", claim=None)
         subject = self.finder.claims.as_sought(subject)
-        self.write(lead + self.say.not_seen(subject, self.query.when) + self._unwatched())
+        told = self.say.not_seen(subject, When() if self._parts else self.query.when)
+        self.write(lead + (f"{told[:-1]} at those times." if self._parts else told) + self._unwatched())
         self.remark(f" {NO_COLOURS}" * hides_its_colour(self.keyframes, subject))
+
+    def share_of(self, spans: Sequence[Visit]) -> str:
+        """If that is asked for. Each keyframe counts until the next, so that all shares add up."""
+        (since, until), seen, meant = self.query.when, 0.0, 0.0
+        for each, after in itertools.pairwise([*self.keyframes, None]):
+            end = after.start if after and after.start - each.end <= GAP_SECONDS else each.end
+            start = max(each.start, since)
+            seen += (seconds := (min(end, until) - start) * (not each.light.is_black))
+            meant += seconds * any(span.distance(start) <= 0 for span in spans)
+        return f"{meant / seen:.0%} of the time. " if self.query.asks_for_a_share and seen > 0 else ""
 
     def caveats(self) -> str:
         return " I'm not sure of that." * self.finder.claims.is_in_doubt + self._unwatched()
@@ -127,8 +151,22 @@ class Reply:
                 yield from sequel(keyframe) if sequel else ()
                 lead = "\n"
 
-    def visitors(self, entries: Sequence[Entry], subject: Subject) -> Steps[None]:
-        return self.captions(entries, "visits", portrait if subject.noun == PERSON.noun else caption)
+    def visitors(self, visits: Sequence[Visit], subject: Subject) -> Steps[None]:
+        """A list says when each went, so that it reads as a log."""
+        ends = {each.best: each.end for each in visits if visits[1:] and not self.say.is_ongoing(each)}
+
+        def ending(keyframe: Keyframe) -> Steps[None]:
+            if keyframe in ends:
+                self.remark(f" Until {self.clock.say(ends[keyframe], brief=True)}.")
+            yield None
+
+        words = portrait if subject.noun == PERSON.noun else caption
+        return self.captions(
+            [(each.start, each.best) for each in visits],
+            "visits",
+            words,
+            ending if self.query.asks_for_times else None,
+        )
 
     def cite(self, keyframes: Sequence[Keyframe]) -> None:
         cited = keyframes[:MAX_EVIDENCE]

@@ -15,6 +15,7 @@ from longwatch.engine._base import FinishReason, Steps
 from longwatch.engine._journal import Journal
 from longwatch.engine._reading import Question
 from longwatch.engine._wording import (
+    REQUESTS,
     Clock,
     Kind,
     NoWallClockError,
@@ -23,6 +24,7 @@ from longwatch.engine._wording import (
     When,
     asking_sentence,
     parts_of,
+    topic_of,
     understand,
 )
 
@@ -47,9 +49,11 @@ def _from_journal(journal: Journal, question: Question, draft: AnswerDraft) -> S
     if question.scope == "memory" or not journal.can_answer:
         raise NotServedError
     clock = _clock(journal)
-    if not parts_of(question.text)[1:] and (yield from answer_readout(journal, question, clock, draft)):
+    is_a_request = topic_of(question.text).kind in REQUESTS  # whose numbers and words aren't asked for
+    is_of_one_thing = not (is_a_request or parts_of(question.text)[1:])
+    if is_of_one_thing and (yield from answer_readout(journal, question, clock, draft)):
         return
-    if (yield from answer_from_words(journal, question, clock, draft)):
+    if not is_a_request and (yield from answer_from_words(journal, question, clock, draft)):
         return
     if parts := served_parts(question, clock):
         yield from answer_parts(question, parts, draft, lambda part: _as_a_part(journal, part, clock, draft))

@@ -77,7 +77,7 @@ def most(reply: Reply) -> Steps[None]:
     reply.cite([best])
     together = f"{'At least ' * bool(visits)}{number}, at {reply.clock.say(best.start)}."
     told = "Just one at a time." if number == 1 else together
-    if number == 1 and "busiest" in reply.query.words:
+    if number == 1 and (reply.query.topic == "rush" or "busiest" in reply.query.words):
         told = _rush(reply, (yield from reply.visits(subject))) or told
     reply.write(reply.query.verdict(number) + told + reply.caveats())
 

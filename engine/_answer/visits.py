@@ -99,7 +99,8 @@ def duration(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     if visits := (yield from reply.visits(subject := reply.query.subjects[0])):
         own = [visit.within(*reply.query.when) for visit in visits]
-        reply.write(reply.say.lengths(own, reply.finder.claims.as_sought(subject)) + reply.caveats())
+        told = reply.say.lengths(own, reply.finder.claims.as_sought(subject))
+        reply.write(reply.share_of(own) + told + reply.caveats())
     else:
         say_none_counts(reply, visits, "")
 
@@ -115,8 +116,7 @@ def describe(reply: Reply) -> Steps[None]:
     if visits:
         if subject.ordinal is None:
             visits = yield from reply.finder.apart(visits, subject)
-        entries = [(visit.start, visit.best) for visit in visits]
-        yield from reply.visitors(entries, subject)
+        yield from reply.visitors(visits, subject)
         reply.remark(remark)
     else:
         reply.not_seen(subject)
@@ -129,7 +129,7 @@ def recognise(reply: Reply) -> Steps[None]:
     visits = yield from reply.visits(subject)
     if len(visits) > 1:
         reply.write("I can't tell people apart by their faces. This is who I saw:\n")
-        yield from reply.visitors([(each.start, each.best) for each in visits], PERSON)
+        yield from reply.visitors(visits, PERSON)
     elif visits:
         has_gone = reply.query.words[0] == "is" and not reply.say.is_ongoing(visits[0])
         reply.write(
@@ -163,7 +163,8 @@ def those_that_count(reply: Reply, visits: list[Visit]) -> list[Visit]:
         return [visit for visit in ended if is_known or not reply.journal.goes_dark_after(visit.end)]
     if reply.query.is_of_a_changed_state:
         return [visit for visit in visits if visit.start > max(since, reply.clock.first)]
-    return [visit for visit in visits if visit.start >= since or not reply.query.is_coming]
+    come = [each for each in visits if each.start >= since and reply.is_meant(each.start, each.start)]
+    return come if reply.query.is_coming else visits
 
 
 def say_none_counts(reply: Reply, visits: list[Visit], lead: str) -> None:

@@ -16,6 +16,7 @@ from longwatch.engine._journal.close_ups import close_up_of, is_half_hidden, on_
 from longwatch.engine._journal.contrast import Contrast, contrast
 from longwatch.engine._journal.counting import number_like, number_of
 from longwatch.engine._journal.detectable import DETECTED_AS, is_a_vehicle, is_an_animal, kind_of, movers_in
+from longwatch.engine._journal.differences import Difference, differences, last_unchanged
 from longwatch.engine._journal.displays import Display, Spell, joined, probes_among
 from longwatch.engine._journal.events import (
     Happening,
@@ -47,6 +48,7 @@ from longwatch.engine._journal.movement import (
 from longwatch.engine._journal.nearness import close_spells
 from longwatch.engine._journal.opinions import BE_BRIEF, is_borne_out, is_so, referees_answer
 from longwatch.engine._journal.pictures import Sketch, cropped, decoded, differs, is_relit, sketch_of
+from longwatch.engine._journal.same_scene import is_same_light
 from longwatch.engine._journal.search import (
     BLINK_SECONDS,
     DESCRIBED_PERSON,
@@ -54,11 +56,13 @@ from longwatch.engine._journal.search import (
     FIRST_YES,
     PLAINLY_ABSENT,
     SURE_ODDS,
+    Census,
     Search,
     Visit,
 )
 from longwatch.engine._journal.spotting import LIKELY, spots
 from longwatch.engine._journal.standstills import standstills
+from longwatch.engine._journal.stirring import is_same_view, stirrings, view_shifts
 from longwatch.engine._journal.traffic import Traffic, traffic_in
 from longwatch.engine._journal.traits import OTHER_SEX, head_of, question_about, takes_reading
 from longwatch.engine._journal.whereabouts import whereabouts_in

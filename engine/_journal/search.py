@@ -62,6 +62,9 @@ class Visit(NamedTuple):
         """Seconds; negative inside it."""
         return max(self.start - time, time - self.end)
 
+    def overlaps(self, other: "Visit") -> bool:
+        return self.start <= other.end and other.start <= self.end
+
     def within(self, since: float, until: float) -> "Visit":
         return self._replace(start=max(self.start, since), end=min(self.end, until))
 
@@ -200,7 +203,7 @@ class Search:
             self._is_sought[at] = False  # a visit may still spread to it
             return 0
         stay, clearest = (yield from self._lone_stay(at)), None
-        if stay:  # one frame can mislead, as when she has her back to the camera
+        if is_lone := bool(stay):  # one frame can mislead, as when she has her back to the camera
             self._is_open[stay.start : stay.stop] = False
             verdicts = []
             for probe in _quartiles(stay):
@@ -225,11 +228,13 @@ class Search:
             inner = [each for each in range(first + 1, last) if self._is_sought[each]]
             best = clearest or self._keyframes[max(inner or [at], key=self._scores.__getitem__)]
             if self._is_described:
-                self._is_sought &= (
-                    self._steady_scores() >= statistics.median(self._scores[first : last + 1]) - OTHER_PERSON
-                )
+                self._rule_out_worse_matches(range(first, last + 1), is_lone)
             self._found.append(Visit(self._keyframes[first].start, self._keyframes[last].end, best, own_odds))
         return odds
+
+    def _rule_out_worse_matches(self, found: range, is_lone: bool) -> None:
+        least = statistics.median(self._scores[found.start : found.stop]) - OTHER_PERSON
+        self._is_sought &= self._steady_scores() >= least
 
     def _bar_below(self, best: float) -> float:
         """The rest are judged against the best match, since the check half agrees to a near miss."""
@@ -346,6 +351,18 @@ class Search:
                 joined.append(visit)
         stays = [each for each in joined if each.seconds > BLINK_SECONDS]
         return stays if self._anyone and stays else joined  # a glimpse is likelier of someone else
+
+
+class Census(Search):
+    """For all who fit a description, and not just for the one who fits it best."""
+
+    @property
+    def _patience(self) -> int:
+        return 2 * PATIENCE if self._is_described else super()._patience
+
+    def _rule_out_worse_matches(self, found: range, is_lone: bool) -> None:
+        if not is_lone:  # among others, the check is too unsure
+            super()._rule_out_worse_matches(found, is_lone)
 
 
 def _quartiles(places: range) -> list[int]:

@@ -36,6 +36,8 @@ _HAS = re.compile(rf"(?:have|had|keep|kept|g[eo]t(?= (?:{_OWN})))\b")
 _WATCHED = re.compile(
     rf"\b(?:{w.PARKING}|{w.PLACE}|(?:at|to) the (?:front |back )?(?:door|gate))\b|.*\binto {_VIEW}$"
 )
+# Whoever is at a thing hides it from the referee.
+_AT_A_PLACE = re.compile(r"some(?:one|body) (?:(?:standing|stopping|waiting) )?at the \w+")
 _ONLY_THERE = (
     w.COMING | w.LEAVING | w.STAYING | w.SEEING | w.BE | w.PREPOSITIONS | w.DEFINITE | w.INDEFINITE
     | w.FILLERS | w.NO_THING | w.word_set("showing sticking us")
@@ -57,7 +59,9 @@ def with_claims(query: Query) -> Query:
             not subject.act and (query.kind == "ever" or "that is" in subject.extra) and subject.extra
         )
         clause = None if is_ending or is_of_looks else clause_of(query.text)
-        return replace(query, subjects=(replace(subject, claim=clause and _claim_of(clause)),))
+        claim = clause and _claim_of(clause)
+        is_a_visit = query.kind == "ever" and claim and _AT_A_PLACE.fullmatch(claim.shown)
+        return replace(query, subjects=(replace(subject, claim=None if is_a_visit else claim),))
     clauses = clauses_of_an_order(query.text) if _is_an_order_of_two(query) else None
     return _as_an_order(query, clauses) if clauses else query
 

@@ -53,8 +53,8 @@ _CLOCK = rf"(?:{_HOUR}(?:[:.]\d\d){{0,2}} ?(?:[ap]\.?m\b\.?|o'?clock)|(?:{_any_o
 _AGO = rf"{LENGTH} (?:ago|back|earlier)\b"
 _INTO = r"(?: mark\b| point\b| in(?:to)? the \w+| in\b(?! \w))"
 _EDGE = r"the (?:very )?(?:start|beginning|outset|end|halfway point|first frame|last frame)\b(?: of the \w+)?"
-_POINT = rf"(?:{_AGO}|{_CLOCK}|(?:the )?(?:{_STAMP}|{LENGTH}){_INTO}?|second \d+|{_EDGE})"
-_LOOSE_POINT = rf"(?:{_POINT}|\d{{1,4}}\b)"
+POINT = rf"(?:{_AGO}|{_CLOCK}|(?:the )?(?:{_STAMP}|{LENGTH}){_INTO}?|second \d+|{_EDGE})"
+_LOOSE_POINT = rf"(?:{POINT}|\d{{1,4}}\b)"
 _IN_BRACKETS = re.compile(r"\([^()]*\)")  # a time of day, after the time in the stream
 _DAYS = _any_of([*DAY_PARTS, *WEEKDAYS])
 _DAY_PART = re.compile(rf"\b(?:(?P<since>since )|from |of |for |on (?!to|yester)|last )?(?P<part>{_DAYS})\b")
@@ -67,8 +67,8 @@ _PHRASES = {
     "half": rf"{_OVER}the (?P<a>first|second|last) half\b(?! (?:an?|hour|min))",
     "first": rf"{_OVER}the (?:first|opening) (?P<a>{LENGTH}|{_UNIT})",
     "since": rf"(?:since|after|from) (?:about |around )?(?P<a>{_LOOSE_POINT})",
-    "until": rf"(?:before|until|(?<!the )till|up to|by) (?:about |around )?(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
-    "at": rf"(?:(?:at|around|about|near|as of|{_IN_AN_EDGE}) )+(?P<a>{_POINT}|\d{{1,2}}(?=\W*$))",
+    "until": rf"(?:before|until|(?<!the )till|up to|by) (?:about |around )?(?P<a>{POINT}|\d{{1,2}}(?=\W*$))",
+    "at": rf"(?:(?:at|around|about|near|as of|{_IN_AN_EDGE}) )+(?P<a>{POINT}|\d{{1,2}}(?=\W*$))",
     "bare": rf"(?P<a>{_AGO}|{_STAMP}(?: ?[ap]m)?|(?!lunch){_CLOCK}|{LENGTH}{_INTO})",
     "just": r"just now|a (?:moment|second|bit|little while) ago|moments ago",
 }
@@ -177,9 +177,14 @@ class Clock:
         goes_on = re.search(r"[\dm] +on\b", plain)
         return When(min(times), self.now if goes_on else max(times)) if times else None
 
+    def times_in(self, text: str) -> list[float]:
+        """Each that lower-case `text` names. A bare length, as in "the last 5 minutes", is none."""
+        named = re.findall(rf"(?<![\w:]){POINT}", rewritten(text, _PLAINLY))
+        return [self._point(each, None) for each in named if not re.fullmatch(f"(the )?{LENGTH}", each)]
+
     def time_in(self, option: str) -> float:
         """Infinite for an option that is not one time."""
-        match = re.fullmatch(rf"(?:at |about |around )*({_POINT})\.?", option.lower())
+        match = re.fullmatch(rf"(?:at |about |around )*({POINT})\.?", option.lower())
         try:
             return self._point(match[1], None) if match else math.inf
         except NoWallClockError:

@@ -1,10 +1,11 @@
-"""Questions about who else was there, or about the time that another was."""
+"""Questions about who else was there, about all who were, or about the time that another was."""
 
 import re
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
 from longwatch.engine._wording.comparisons import Reader
+from longwatch.engine._wording.names import named
 from longwatch.engine._wording.query import Query
 from longwatch.engine._wording.subjects import PERSON, TWO_PEOPLE, Subject
 
@@ -22,6 +23,10 @@ _ALONE = re.compile(
 )
 _JOINED = re.compile(rf"(?P<be>is|was|did) (?:there )?{_ANYONE}(?: else)?{_BEING} with {_WHO}{_REST}")
 _TOGETHER = re.compile(rf"(?P<be>were|did) (?P<who>they)(?: both)?{_BEING} together{_REST}")
+_BOTH = re.compile(
+    r"were (?P<one>the [\w -]+?) and (?P<other>the [\w -]+?)(?: ever| both| t?here| seen| visible"
+    r"| (?:in|on) (?:view|shot|screen|the \w+))* (?:together|at the same time)\W*"
+)
 _WITH_WHOM = re.compile(rf"who (?:was|came)(?: in| t?here)? with {_WHO}\W*")
 _WHILE = re.compile(
     rf"(?P<asked>.+?),? (?:while|whilst) {_WHO} (?:was|were) (?:still )?"
@@ -31,11 +36,18 @@ _BESIDES = re.compile(
     rf"\b({_ANYONE})(?: else)? (?:besides|other than|apart from|except(?: for)?|but) "
     rf"(?:me|him|her|the [\w -]+?)(?=\W*$| (?:{'|'.join(sorted(w.VERBS | w.BE | w.HERE))})\b)"
 )
+_ALL = re.compile(
+    r"(?P<verb>did|was|were|ha(?:s|ve)) "
+    r"(?:every(?:one|body)|they all|all of them"
+    r"|(?:every|each|all(?: of)? the) (?P<noun>\w+)|the (?P<own>\w+) all)"
+    r"(?: (?:who|that) (?:came|visited|entered|passed)(?: in| by)?)? (?P<rest>.+?)\W*"
+)
 
 
 def in_company(text: str, read: Reader) -> Query | None:
     """None for any other question."""
-    return _alone(text, read) or _with_whom(text, read) or _meanwhile(text, read) or _besides(text, read)
+    readings = (_alone, _both, _with_whom, _meanwhile, _besides, _all_of_them)
+    return next((query for reading in readings if (query := reading(text, read))), None)
 
 
 def _alone(text: str, read: Reader) -> Query | None:
@@ -46,6 +58,14 @@ def _alone(text: str, read: Reader) -> Query | None:
     is_alone = bool(found.groupdict().get("alone"))
     query = replace(query, subjects=(TWO_PEOPLE,), is_yes_no=True, asks_if_empty=is_alone)
     return replace(query, anchor=one, is_meanwhile=True) if query.kind == "ever" else query
+
+
+def _both(text: str, read: Reader) -> Query | None:
+    found = _BOTH.fullmatch(text)
+    one, other = (_meant(name, read) for name in found.groups()) if found else (None, None)
+    if not (one and other):
+        return None
+    return Query("ever", (one,), text="were they there", is_yes_no=True, anchor=other, is_meanwhile=True)
 
 
 def _with_whom(text: str, read: Reader) -> Query | None:
@@ -72,6 +92,28 @@ def _besides(text: str, read: Reader) -> Query | None:
     if query.is_presence:
         return replace(query, subjects=(TWO_PEOPLE,))
     return replace(query, kind="count", is_count=True) if query.kind == "ever" else None
+
+
+def _all_of_them(text: str, read: Reader) -> Query | None:
+    if not (found := _ALL.fullmatch(text)):
+        return None
+    verb, name = (
+        {"were": "was", "have": "has"}.get(found["verb"], found["verb"]),
+        found["noun"] or found["own"],
+    )
+    sort = named([name]) if name else _meant("they", read) if "them" in text or "they" in text else PERSON
+    if not (sort and sort.noun) or read(text).kind in ("now", "at"):
+        return None
+    sort, one = Subject(sort.noun), "anyone" if sort.noun == PERSON.noun else sort.noun
+    if (sex := named(found["rest"].split())) and sex.thing in ("a man", "a woman") and verb == "was":
+        query = read(f"was {sex.thing} ever there")
+    else:
+        query = read(f"{verb} {one} {found['rest']}")
+    if query.kind != "ever" or query.anchor or query.asks_if_empty or query.is_always:
+        return None
+    if query.is_leaving and not query.subjects[0].act:
+        return Query("now", (sort,), text=text, is_presence=True, is_yes_no=True, asks_if_empty=True)
+    return Query("everyone", (query.subjects[0], sort), query.when, text, is_yes_no=True)
 
 
 def _meant(name: str, read: Reader) -> Subject | None:

@@ -25,6 +25,7 @@ from longwatch.engine._wording.queries import OVER_TIME, query_of
 from longwatch.engine._wording.query import OPEN, Query
 from longwatch.engine._wording.sentence import Sentence, asking_sentence
 from longwatch.engine._wording.tagger import Parse, parse
+from longwatch.engine._wording.topics import REQUESTS, on_a_topic, topic_of
 
 MAX_TURNS = 8
 _NEEDS_NO_CLOCK = w.word_set(
@@ -33,6 +34,9 @@ _NEEDS_NO_CLOCK = w.word_set(
 )
 _HOW_MANY = re.compile(r"(and )?how many\W*")
 _COLOUR_OF = re.compile(r"(?:and )?(?:the )?(?=colou?r of (?:his|her|their) )")
+_A_NAME_IS_ASKED = re.compile(
+    r"^what (?:is|was) (?:(?:his|her|th(?:e|at) \w+ ?'s) name\W*$|the name of th(?:e|at|is) (?:wo)?man\b)"
+)
 _NOW = re.compile(r"^(?!.*\b(until|till|up to|by)\b).*\b(now|at the moment|currently)\W*$")
 
 
@@ -42,7 +46,8 @@ def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query
     turns = [turn for exchange in history[-MAX_TURNS:] for turn in _turns_in(*exchange)]
     for asked, answered in turns[-MAX_TURNS:]:
         with contextlib.suppress(NoWallClockError):
-            chat = chat.after(*_made_whole(asked, chat), answered)
+            query, whole = _made_whole(asked, chat)
+            chat = chat if query.kind == "talk" else chat.after(query, whole, answered)
     query, sentence = _made_whole(message, chat)[0], asking_sentence(message)
     return with_claims(query) if sentence and not sentence.options else query
 
@@ -63,7 +68,9 @@ def _made_whole(message: str, chat: Chat) -> tuple[Query, str]:
     def read(text: str) -> Query:
         return _on_its_side(sentence._replace(text=text), chat)
 
-    if not sentence.options and (composed := in_company(typed, read) or compared(typed, read)):
+    topic = topic_of(message if typed == sentence.text else typed)
+    is_asked = not (sentence.options or topic.kind in REQUESTS)
+    if is_asked and (composed := in_company(typed, read) or compared(typed, read)):
         return composed, typed
     if _HOW_MANY.fullmatch(typed) and chat.previous.kind == "now" and chat.previous.text.startswith("what"):
         typed = "how many of them are there"  # of what was answered, which the completer doesn't see
@@ -72,6 +79,8 @@ def _made_whole(message: str, chat: Chat) -> tuple[Query, str]:
     whole = None if sentence.options else completed(typed, chat.before, chat.previous.is_past)
     if chat.previous.kind != "open" and (going_on := going_on_from(chat, typed)):
         return going_on, whole or chat.before
+    if on_topic := on_a_topic(topic_of(whole) if whole else topic, whole or typed, chat, read):
+        return on_topic, whole or typed
     readings = [whole] if whole and not is_read_as_typed(typed, chat) else []
     for text in (with_objects_named(each, chat.spoken_of) for each in (*readings, typed)):
         if (query := read(text)).kind != "open":
@@ -112,6 +121,8 @@ def _in_context(sentence: Sentence, chat: Chat) -> Query:
 
 def _names_someone(query: Query, sentence: Sentence) -> bool:
     """No picture says who "Sam" is, so a search would end in a false no."""
+    if _A_NAME_IS_ASKED.search(sentence.text) and not sentence.options:
+        return any(w.is_someone(each.noun) for each in query.subjects) or not query.subjects
     name = re.search(r"\b(?:[Dd]id|[Ii]s|[Ww]as|[Hh]as|see|seen) ([A-Z][a-z]+)\b", sentence.original)
     is_sought = query.is_presence or query.kind not in ("now", "at")
     nouns = {each.noun.partition(" ")[2] for each in query.subjects}

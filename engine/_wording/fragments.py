@@ -31,6 +31,7 @@ _BY_HOW_MUCH = re.compile(
     r"|how far apart( were they)?"
 )
 _WHO_THEN = re.compile(r"who( was( there)?( then)?)?")
+_WHO_MOVED_IT = re.compile(r"who (\w+ )?(it|that|them)( there)?|who did|by whom?")
 _WORN = re.compile(r"\b(wearing|holding|carrying) \w.*")
 
 
@@ -40,7 +41,7 @@ def going_on_from(chat: Chat, typed: str) -> Query | None:
     since, until = previous.when
     if query := _in_turn(chat, text) or _of_the_same_two(previous, text) or _who_did(chat, text):
         return query
-    if re.fullmatch(r"(are )?you (sure|certain)|really|(look|try)? ?again", text):
+    if re.fullmatch(r"really|(look|try)? ?again", text):
         return None if previous.kind == "which" else previous  # its options aren't asked again
     if previous.kind == "now" and previous.is_presence and _EARLIER.fullmatch(text):
         return replace(previous, kind="ever", is_presence=False, is_reworded=True)
@@ -114,8 +115,9 @@ def _who_did(chat: Chat, text: str) -> Query | None:
         and re.fullmatch(r"who was( t?here)? before( that)?", text)
     ):
         return replace(_WHO, subjects=(replace(PERSON, ordinal=-1),), when=When(until=chat.period.since))
+    is_of_a_thing = chat.previous.kind == "change" and chat.period and chat.period.is_point
     is_asked = re.fullmatch(r"who did( it| that)?|by whom?", text) and chat.previous.kind in ("ever", "when")
-    if not (is_asked and chat.period):
+    if not (chat.period and (is_asked or (is_of_a_thing and _WHO_MOVED_IT.fullmatch(text)))):
         return None
     time = chat.period.until if chat.previous.is_leaving else chat.period.since
     return replace(_WHO, subjects=(replace(PERSON, near=time),))

@@ -18,6 +18,9 @@ _ALL_OF_A_PLACE = re.compile(
 _GATHERINGS = w.word_set("class crowd audience team staff queue head")  # that are counted in people
 _DESCRIBE_THEM = re.compile(r"describe (the|that|this) \w+\b(?!'| 's)")
 _WHO_IT_IS = re.compile(r"^(?:who|that) .*? (?=(?:have|wear|wearing) )")  # "who just left"
+_HAS_EITHER = re.compile(
+    r"d(?:id|oes) .* (?:have|bring|carry) an?y? \w+ or (?:an? )?\w+(?: (?:with|on) \w+)?$"
+)
 _WHAT_SORT = re.compile(r"what (?:kind|sort|type) of (\w+(?: \w+)?) (?:is|was) (?:that|this)")
 
 
@@ -109,4 +112,5 @@ def is_yes_no(parse: Parse) -> bool:
     if words[0] in w.DEFINITE and "," in words[:-1]:  # "The man by the door, was he tall?"
         words = words[words.index(",") + 1 :]
     is_asking = words[0] in w.AUXILIARIES and words[1:2] != ("you",)
-    return (is_asking or bool({"if", "whether"}.intersection(words))) and "or" not in words
+    is_a_choice = "or" in words and not _HAS_EITHER.match(" ".join(words))
+    return (is_asking or bool({"if", "whether"}.intersection(words))) and not is_a_choice

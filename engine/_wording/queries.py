@@ -39,17 +39,11 @@ _OF_THE_LARGEST = re.compile(
 _A_SIDE = re.compile(r"(?:is|was) the (left|right)(?:[- ]hand)? \w+")
 _WHO_CAME = re.compile(r"(?<=\w) (?:who|that) (?:came|entered|arrived|walked in|(?:show|turn)ed up)\b")
 _OF_A_SIZE = re.compile(r"which (?:\w+ )?(?:is|are) (?:the )?longe(?:r|st)(?: ,|$)")
-_LEFT_BEHIND = re.compile(
-    r"(?:\w+ ){0,2}(?:(?:any|some)thing (?:been |get )?(?:left|put)|(?:leave|left|put) (?:any|some)thing)"
-    r"(?: behind)? ((?:on|in|at|by|under|outside) (?:the|my|our) .*)"
-)
 
 
 def query_of(parse: Parse, text: str, when: When | None) -> Query:
     """`text` is the sentence without the words that meant `when`."""
     query = Query("open", when=when or When(), text=text, is_reworded=when is not None)
-    if when is None and (left := _LEFT_BEHIND.match(text)):
-        return Query("now", text=f"what is {left[1]}", is_reworded=True)
     if (fate := _ITS_FATE.fullmatch(text)) and (thing := _movable(fate[1])):
         return replace(query, kind="doings", subjects=(thing,))
     if parse.kind == "open" and (doer := _timed_doer(text)):

@@ -37,12 +37,18 @@ Kind = Literal[
     "compare",  # the order of named things
     "longer",  # which of two stayed longer
     "more",  # of which of two there were more
+    "everyone",  # whether its first subject holds of each visit of its second
     "recognise",  # whether two visits were the same one's
     "interval",  # the time from one thing's coming or going to another's
     "rank",  # whether a thing was the first, or the last, of those who came
     "neighbour",  # what came before, with or after a thing
     "which",  # of the options, the one that appeared
     "recap",
+    "change",  # how the scene differs between two times
+    "motion",  # of anything at all
+    "bump",  # the camera's own movement
+    "lull",  # the quietest time
+    "talk",  # a message that needs no look, such as a greeting
     "match",  # a yes or no with nothing to search for: the frame that matches its words best
     "open",  # for the KV memory
 ]
@@ -92,6 +98,8 @@ class Query:
     is_meanwhile: bool = (
         False  # it is of its anchor's stay or absence, or of its last subject's coming or going
     )
+    topic: str = ""  # as the topics' tagger names it, or its flag where the kind says as much
+    asks_for_a_share: bool = False  # of the time
     unknown_time: str = ""  # words of time that the clock can't place, such as "at dawn"
     anchor: Subject | None = None  # only the time before it counts, or after it if `is_later`
 
@@ -146,6 +154,17 @@ class Query:
         return bool(re.search(r"\bhow (?:long|much time|many \w+s)\b(?! ago)", self.text))
 
     @property
+    def is_of_all_who_fit(self) -> bool:
+        """And not of the one whom a description fits best."""
+        is_of_anyone = re.search(r"\b(?:any|some)(?:one|body)\b|\b(?:a person|people)\b", self.text)
+        return bool(is_of_anyone or self.is_count or self.kind in ("describe", "everyone"))
+
+    @property
+    def asks_for_times(self) -> bool:
+        """Of a list of visitors, which gives their coming anyway."""
+        return bool(re.search(r"\b(?:time\w+|log|depart\w*|exit\w*|le(?:ft|ave)|out|long)\b", self.text))
+
+    @property
     def asks_how_long_ago(self) -> bool:
         return self.kind == "when" and bool(_HOW_LONG_AGO.search(self.text))
 
@@ -187,7 +206,10 @@ class Query:
         named = (
             rf"(?<!\bon)(?<!\bin)(?<!\bat)(?<!\bof) (the|my|that) ((?![oi]n )[\w-]+ ){{0,2}}{re.escape(noun)}"
         )
-        is_named = re.search(rf"\b(he|she|his|her|they|their|am i|everyone|everybody)\b|{named}", self.text)
+        is_named = re.search(
+            rf"\b(he|she|his|her|they|their|am i|everyone|everybody|(these|those|the) people)\b|{named}",
+            self.text,
+        )
         return bool(noun and is_named) and noun not in w.SURROUNDINGS
 
 

@@ -144,11 +144,8 @@ def _spans(parse: Parse, tag: str) -> tuple[list[str], list[str], list[str]]:
     if act == ["on"] and name and w.is_alive(name[-1]):  # on the screen
         act = []
     if tag == "a" and not (name or act) and parse.tokens[0] == "who" and _is_a_deed(parse.tokens[1:2]):
-        return (
-            name,
-            trait,
-            list(itertools.takewhile(lambda word: word not in w.PREPOSITIONS, parse.tokens[1:])),
-        )
+        said = re.sub(r" (?:the )?(?:longest|most)$", "", " ".join(parse.tokens[1:])).split()
+        return name, trait, list(itertools.takewhile(lambda word: word not in w.PREPOSITIONS, said))
     if not act and [word for word in parse.after(*parts) if word not in w.FILLERS] == ["move"]:
         return name, trait, ["move"]
     is_open = tag == "a" and name and parse.kind in ("ever", "is") and not parse.flag("leave", "away")
@@ -233,6 +230,7 @@ def _completed(parse: Parse) -> Parse:
         before, own = tags[at - 1 : at + 1]
         is_object = before in ("a!", "b!") and own in ("a+", "b+") and not is_a_trait(tokens[at : at + 1])
         is_cut_off = tokens[at - 1] in _OWNING or (tokens[at - 1] in _ON and tokens[at] in w.DEFINITE)
+        is_cut_off &= tokens[at + 1 : at + 2] not in (("whole",), ("entire",))
         is_object |= before in ("a!", "b!") and not own and is_cut_off
         is_object |= before in ("a", "b") and tokens[at - 1] in _SIZES and tokens[at] not in w.AUXILIARIES
         is_object |= before in ("a", "b") and tokens[at - 1] in w.COLOURS and tokens[at] == "thing"

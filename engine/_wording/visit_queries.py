@@ -18,6 +18,7 @@ OF_VISITS: dict[str, Kind] = {
 _A_SEX = r"(?:an? )?(?:(?:wo)?man|(?:fe)?male|guy|lady|boy|girl)\b"
 _MAN_OR_WOMAN = re.compile(rf"\b{_A_SEX} or {_A_SEX}")
 _OF_A_SEX = re.compile(rf"\b{_A_SEX}\W*$")
+_DESCRIBE_ONE = re.compile(r"describe the (?:\w+ ){1,2}(?:person|visitor|one|customer)\W*")
 _ON_A_SURFACE = re.compile(r"\b(?:on|against) (the (?:wall|floor|ground|ceiling))\b")
 _TAKEN = re.compile(
     r"(taken?|took|steal|stolen?|(?:re)?moved?|\w+ (?:off|away) with) "
@@ -67,7 +68,7 @@ def of_visits(query: Query, kind: str, role: Role, parse: Parse) -> Query:
         is_always="always" in parse.flags,
         measure=Measure("longest") if "longest" in parse.flags and kind in ("long", "list") else None,
         is_about_people=kind == "list" and bool(w.PEOPLE.intersection(subject.noun.split())),
-        asks_only_who=asks_the_sex,
+        asks_only_who=asks_the_sex or (kind == "detail" and bool(_DESCRIBE_ONE.fullmatch(query.text))),
     )
 
 

@@ -98,6 +98,23 @@ def test_a_conversation_about_things_that_come_and_go(real_engine):
 
 
 @pytest.mark.slow
+def test_what_has_appeared_and_what_has_gone_are_named(real_engine):
+    room = cv2.resize(pictures("bricks.jpg")[0], (768, 432))
+    cup, cat = (cv2.resize(pictures(name)[0], (180, 130)) for name in ("coffee.jpg", "cat.jpg"))
+    with real_engine.open_stream() as stream:
+        for second in range(12):
+            rgb = room.copy()
+            if second < 4:
+                rgb[200:330, 40:220] = cup
+            if second > 7:
+                rgb[200:330, 550:730] = cat
+            stream.add_frame(rgb, second)
+        gone, new = stream.ask("Is anything missing?").text, stream.ask("Has anything been left there?").text
+    assert "cup" in gone and "on the left has gone since 0:03" in gone and "cat" not in gone
+    assert "cat" in new and "on the right has appeared since 0:07" in new and "cup" not in new
+
+
+@pytest.mark.slow
 def test_watches_tell_things_colours_and_zones_apart(real_engine):
     room, dog = (
         cv2.resize(pictures("plant.mp4")[0], (512, 384)),

@@ -57,6 +57,18 @@ CONDITIONS = Scheme(
     examples=FOLDER / "conditions",
     weights=FOLDER / "conditions.safetensors",
 )  # fmt: skip
+TOPICS = Scheme(
+    kinds=(
+        "other", "hello", "thanks", "remark", "help", "setup", "do", "alert", "doubt", "sound", "span",
+        "working", "bumped", "motion", "change", "lull", "rush", "safe", "twice",
+    ),
+    flags=(("", "now", "still", "new", "gone"),),
+    tags=("",),
+    scattered=("",),
+    spelling=respelt,
+    examples=FOLDER / "topics",
+    weights=FOLDER / "topics.safetensors",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)

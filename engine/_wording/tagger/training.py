@@ -1,4 +1,4 @@
-"""Training on the examples beside it: about 45 minutes on one core for questions, four for conditions."""
+"""Training on the examples beside it: about 45 minutes on one core for questions, and a few for the rest."""
 
 import functools
 import random
@@ -14,13 +14,26 @@ from torch import Tensor, nn
 
 from longwatch.engine._wording.tagger.encoder import Encoder
 from longwatch.engine._wording.tagger.fitting import features_with_gaps, fit
-from longwatch.engine._wording.tagger.labels import CONDITIONS, FOLDER, QUESTIONS, Parse, Scheme, tokens_of
+from longwatch.engine._wording.tagger.labels import (
+    CONDITIONS,
+    FOLDER,
+    QUESTIONS,
+    TOPICS,
+    Parse,
+    Scheme,
+    tokens_of,
+)
 from longwatch.engine._wording.tagger.network import Network, load_network
 from longwatch.engine._wording.tagger.pretrained import pretrained_encoder, pretrained_network
 from longwatch.engine._wording.tagger.tagging import Tagger
 
-HELD_OUT = {QUESTIONS: FOLDER / "held_out.txt", CONDITIONS: FOLDER / "held_out_conditions.txt"}
-QUESTION_EPOCHS, CONDITION_EPOCHS = 22, 40
+HELD_OUT = {
+    QUESTIONS: FOLDER / "held_out.txt",
+    CONDITIONS: FOLDER / "held_out_conditions.txt",
+    TOPICS: FOLDER / "held_out_topics.txt",
+}
+QUESTION_EPOCHS, CONDITION_EPOCHS, TOPIC_EPOCHS = 22, 40, 24
+OTHERS_PER_TOPIC = 2  # in each epoch, of the questions' examples for each of the topics'
 TUNING_EPOCHS, TUNING_RATE = 5, 3e-4
 SWAPPED, COMPOUND = 0.5, 0.08  # shares of the spans and names, in each epoch
 
@@ -84,13 +97,34 @@ def write_question_weights() -> None:
 
 
 def write_condition_weights() -> None:
-    """There are few examples, so it starts from what the questions have taught about names and acts."""
+    train(_taught_by_questions(CONDITIONS), examples_of(CONDITIONS), CONDITION_EPOCHS).save(
+        CONDITIONS.weights
+    )
+    _report(CONDITIONS)
+
+
+def write_topic_weights() -> None:
+    own = [each.parse for each in examples_of(TOPICS)]
+    labelled = {each.tokens for each in own}
+    questions = (each.parse.tokens for each in examples_of(QUESTIONS))
+    others = [
+        Parse("other", frozenset(), each, ("",) * len(each)) for each in questions if each not in labelled
+    ]
+
+    def lessons(rng: random.Random) -> list[Parse]:
+        return own + rng.sample(others, OTHERS_PER_TOPIC * len(own))
+
+    fit(_taught_by_questions(TOPICS), lessons, _loss, TOPIC_EPOCHS).save(TOPICS.weights)
+    _report(TOPICS)
+
+
+def _taught_by_questions(scheme: Scheme) -> Network:
+    """With few examples of its own, it starts from what the questions have taught about names and acts."""
     torch.manual_seed(0)
     taught = load_network(QUESTIONS)
-    network = Network(taught.words, CONDITIONS)
+    network = Network(taught.words, scheme)
     network.start_from(taught)
-    train(network, examples_of(CONDITIONS), CONDITION_EPOCHS).save(CONDITIONS.weights)
-    _report(CONDITIONS)
+    return network
 
 
 def _report(scheme: Scheme) -> None:

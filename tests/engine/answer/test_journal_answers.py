@@ -176,7 +176,7 @@ def test_multiple_choice_keeps_its_form(room, question, letter):
 
 
 @pytest.mark.parametrize(
-    "question", ["Why is she laughing?", "Did the dog bark?", "When did the van arrive?\nA. early\nB. late"]
+    "question", ["Why is she laughing?", "Is he bored?", "When did the van arrive?\nA. early\nB. late"]
 )
 def test_what_the_journal_cannot_serve_goes_to_the_kv_memory(room, question):
     answer = room.ask(question, 3)
@@ -224,9 +224,8 @@ def test_a_source_that_sends_seldom_is_not_off(staged):
 
 def test_a_remark_is_not_searched_for(room):
     history = [("Did a van come?", "Yes.")]
-    assert {room.ask(each, 2, history=history).scope for each in ("great", "wrong", "¿Qué ves?")} == {
-        "memory"
-    }
+    assert room.ask("great", history=history).text == "All right."
+    assert room.ask("¿Qué ves?", 2, history=history).scope == "memory"
 
 
 def test_a_live_stream_speaks_in_times_of_day(staged):

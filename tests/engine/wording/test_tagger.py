@@ -11,10 +11,12 @@ from longwatch.engine._wording.conditions import condition_of
 from longwatch.engine._wording.queries import query_of
 from longwatch.engine._wording.tagger import parse, pretrained, tagging, training
 from longwatch.engine._wording.tagger.encoder import load_encoder
-from longwatch.engine._wording.tagger.labels import CONDITIONS, QUESTIONS, Parse
+from longwatch.engine._wording.tagger.labels import CONDITIONS, QUESTIONS, TOPICS, Parse
 from support.needs import need_model
 
-each_scheme = pytest.mark.parametrize("scheme", [QUESTIONS, CONDITIONS], ids=["questions", "conditions"])
+each_scheme = pytest.mark.parametrize(
+    "scheme", [QUESTIONS, CONDITIONS, TOPICS], ids=["questions", "conditions", "topics"]
+)
 
 
 def lines_of(scheme):
@@ -45,7 +47,8 @@ def test_the_examples_use_only_known_labels(scheme):
 
 
 @pytest.mark.parametrize(
-    ("scheme", "least_kinds", "least_wholes"), [(QUESTIONS, 0.9, 0.8), (CONDITIONS, 0.88, 0.75)]
+    ("scheme", "least_kinds", "least_wholes"),
+    [(QUESTIONS, 0.9, 0.8), (CONDITIONS, 0.88, 0.75), (TOPICS, 0.85, 0.85)],
 )
 def test_the_shipped_weights_read_what_they_were_not_trained_on(scheme, least_kinds, least_wholes):
     held_out = training.HELD_OUT[scheme]

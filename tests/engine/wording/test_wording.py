@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from longwatch.engine._wording import Clock, NoWallClockError, understand
+from longwatch.engine._wording import Clock, NoWallClockError, When, understand
 
 RECORDING = Clock(0, 600)
 LIVE = Clock(0, 20 * 3600, datetime.datetime(2026, 6, 9, 20).timestamp())  # it is now 4 pm the next day
@@ -279,7 +279,6 @@ def test_a_stay_that_goes_on_is_the_last(question, ordinal):
         "Does the storm precede the rescue?",
         "how did the cat open the door",
         "What did the courier say?",
-        "did the doorbell ring",
         "When he shouted, what did he do?",
         "What happens before the cards are shuffled?",
         "Does the betrayal occur after the reunion?",
@@ -402,7 +401,7 @@ def test_a_thing_being_there_does_not_settle_its_state(question):
     [
         ("Was everyone seated at 0:30?", "at"),
         ("Are they all sitting?", "now"),
-        ("Did everyone wave?", "detail"),
+        ("Did everyone wave?", "everyone"),
     ],
 )
 def test_finding_one_does_not_settle_what_everyone_did(question, kind):
@@ -420,9 +419,18 @@ def test_a_visitor_is_described_and_not_agreed_to_be_a_woman_or_a_man(question, 
     assert (query.subjects[0].thing, query.subjects[0].ordinal) == ("a person", ordinal)
 
 
-def test_what_was_left_is_looked_for_now():
-    query = understand("Has anything been left on the table?", [], RECORDING)
-    assert (query.kind, query.prompt) == ("now", "What is on the table?")
+@pytest.mark.parametrize(
+    ("question", "topic", "when"),
+    [
+        ("Has anything been left on the table?", "new", When()),
+        ("Is anything missing compared to 0:10?", "gone", When(since=10)),
+        ("Compare 0:40 with the start.", "", When(0, 40)),
+        ("What has changed in the last 5 seconds?", "", When(RECORDING.now - 5, RECORDING.now)),
+    ],
+)
+def test_the_two_times_of_a_change(question, topic, when):
+    query = understand(question, [], RECORDING)
+    assert (query.kind, query.topic, query.when) == ("change", topic, when)
 
 
 def test_seconds_after_minutes_need_no_unit():
