@@ -22,6 +22,7 @@ from longwatch.engine._answer.pets import turn_to_the_pet
 from longwatch.engine._answer.recap import recap
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._answer.talk import CAN_BE_WRONG, talk
+from longwatch.engine._answer.tallies import tally
 from longwatch.engine._answer.unseen import is_off, unseen
 from longwatch.engine._answer.visit_counts import count, more, most
 from longwatch.engine._answer.visits import describe, duration, ever, recognise, unsure, when
@@ -36,7 +37,7 @@ ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {
     "compare": compare, "neighbour": neighbour, "which": which, "recap": recap, "doings": doings, "way": way,
     "most": most, "interval": interval, "rank": rank, "longer": longer, "more": more,
     "recognise": recognise, "change": change, "motion": motion, "bump": bump, "lull": lull, "talk": talk,
-    "everyone": everyone,
+    "everyone": everyone, "tally": tally,
 }  # fmt: skip
 ENDINGS = {
     "doubt": CAN_BE_WRONG,

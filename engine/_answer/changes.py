@@ -7,6 +7,8 @@ from longwatch.engine._base import Steps, capitalised
 from longwatch.engine._journal import (
     Difference,
     Keyframe,
+    Search,
+    Visit,
     check,
     differences,
     happenings_between,
@@ -43,13 +45,21 @@ def _ends(reply: Reply) -> Steps[list[Entry]]:
     """Before and after whoever came, who may hide a thing that is missed, or be holding it."""
     keyframes, (since, until) = reply.keyframes, reply.query.when
     if reply.query.topic:
-        visits = yield from reply.finder.visits(PERSON)
-        clear = [
-            at for at, each in enumerate(keyframes) if all(own.distance(each.start) > 0 for own in visits)
-        ]
-        if clear and clear[-1] - clear[0] >= len(clear):
-            keyframes = keyframes[clear[0] : clear[-1] + 1]
+        opening, closing = (
+            (yield from _visit_in(reply, keyframes[0])),
+            (yield from _visit_in(reply, keyframes[-1])),
+        )
+        clear = [each for each in keyframes if all(own.distance(each.start) > 0 for own in opening + closing)]
+        is_anyone_between = clear[1:] and (
+            yield from Search(reply.looker, PERSON.thing, clear[0].start, clear[-1].end).visits(limit=1)
+        )
+        keyframes = clear if is_anyone_between else keyframes
     return [(max(keyframes[0].start, since), keyframes[0]), (min(keyframes[-1].end, until), keyframes[-1])]
+
+
+def _visit_in(reply: Reply, keyframe: Keyframe) -> Steps[list[Visit]]:
+    is_anyone = (yield from check(reply.looker, keyframe, PERSON.thing)) > 0
+    return (yield from reply.finder.search(PERSON).around(keyframe.start)) if is_anyone else []
 
 
 def _people(reply: Reply, ends: list[Entry]) -> Steps[list[str]]:

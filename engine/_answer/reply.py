@@ -1,6 +1,5 @@
 """What all answers from the journal are made with: searches, evidence and the words written."""
 
-import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -112,7 +111,7 @@ class Reply:
     def share_of(self, spans: Sequence[Visit]) -> str:
         """If that is asked for. Each keyframe counts until the next, so that all shares add up."""
         (since, until), seen, meant = self.query.when, 0.0, 0.0
-        for each, after in itertools.pairwise([*self.keyframes, None]):
+        for each, after in zip(self.keyframes, [*self.keyframes[1:], None], strict=True):
             end = after.start if after and after.start - each.end <= GAP_SECONDS else each.end
             start = max(each.start, since)
             seen += (seconds := (min(end, until) - start) * (not each.light.is_black))

@@ -42,6 +42,7 @@ DESCRIBED_PERSON = re.compile(r"(?=(\S+ ){2}).*\b(man|woman|person|child|boy|gir
 # By looks, which last as long as the visit. A posture or a place doesn't.
 SORT_OF_PERSON = re.compile(r"(?!a person$).*\b(man|woman|person|child|boy|girl)( (in|with|wearing) .*)?$")
 MAX_LONE_KEYFRAMES = 120  # in a longer stay, one person may have taken another's place
+MANY_VISITS = 6
 SAME_PERSON = 0.8  # cosine
 WORSE_MATCH, FAR_WORSE_MATCH = 1.0, 4.0  # log-odds
 OTHER_PERSON = 0.015  # a visit whose scores are this far below those of the best is someone else's
@@ -206,7 +207,7 @@ class Search:
         if is_lone := bool(stay):  # one frame can mislead, as when she has her back to the camera
             self._is_open[stay.start : stay.stop] = False
             verdicts = []
-            for probe in _quartiles(stay):
+            for probe in self._probes(stay):
                 verdicts.append((yield from self._look(probe)))
             odds = statistics.median(verdicts)
         elif own := (yield from self._course_among_others(at)):
@@ -251,10 +252,13 @@ class Search:
         probes = self._vectors[_quartiles(stay)]
         if len(stay) > MAX_LONE_KEYFRAMES or (probes @ probes.T).min() < SAME_PERSON:
             return range(0)
-        for probe in _quartiles(stay):
+        for probe in self._probes(stay):
             if (yield from number_of(self._looker, self._keyframes[probe], "people")) > 1:
                 return range(0)
         return stay
+
+    def _probes(self, stay: range) -> list[int]:
+        return _quartiles(stay)
 
     def _course_among_others(self, at: int) -> Steps[list[Place] | None]:
         """Of a sort of person, whose hair and clothes show in only some of their frames."""
@@ -359,6 +363,10 @@ class Census(Search):
     @property
     def _patience(self) -> int:
         return 2 * PATIENCE if self._is_described else super()._patience
+
+    def _probes(self, stay: range) -> list[int]:
+        """Each takes a second, which among many visits adds up."""
+        return _quartiles(stay) if len(self._found) < MANY_VISITS else _quartiles(stay)[1:2]
 
     def _rule_out_worse_matches(self, found: range, is_lone: bool) -> None:
         if not is_lone:  # among others, the check is too unsure

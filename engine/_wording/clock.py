@@ -191,6 +191,11 @@ class Clock:
             return math.inf
 
     @property
+    def midnight(self) -> float:
+        """Today's, on a live stream."""
+        return self._hours_from_midnight(0)
+
+    @property
     def _middle(self) -> float:
         return (self.first + self.now) / 2
 

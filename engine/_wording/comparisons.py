@@ -51,13 +51,6 @@ _THE_SAME = re.compile(
     r"(?=\W*$| (?:as|that|who|from|again|each|every|both|or)\b| (?:come|visit|appear|return|show|been)\w*)"
 )
 _THE_SAME_AS = re.compile(r"(?:is|was) th(?:e|at) (\w+)\b.* the same (?:one )?(?:as|who|that) ")
-_A_SHARE = re.compile(
-    r"(?:(?:roughly|about|for|and) )*"
-    r"(?:what (?:fraction|percent(?:age)?|proportion|share|portion)|how much) of "
-    r"(?P<period>(?:(?:the|this|that) )?(?:(?:total|whole|last|past|first|\d+) )*(?P<of>\w+)) "
-    r"(?P<rest>(?:is|was|were|are|did|does|do|has|have) .*?)\W*$"
-)
-_ALL_OF_IT = w.word_set("time video clip recording footage stream")
 TWO_COUNTS = re.compile(r"how many (?P<a>\w+) and how many (?P<b>\w+)(?P<rest>.*)")
 _MORE_OF = re.compile(
     r"(?P<verb>are|were|did)(?: there)? (?:more|fewer|less) (?P<a>\w+) (?:than|or) (?:more )?(?P<b>\w+)"
@@ -67,31 +60,10 @@ _MORE_OF = re.compile(
 
 def compared(text: str, read: Reader) -> Query | None:
     """None if it compares nothing, or its plainer question is none that the journal answers."""
-    readings = (
-        _as_a_share,
-        _with_a_length,
-        _two_stays,
-        _with_an_extreme,
-        _with_a_number,
-        _two_numbers,
-        _the_same,
-    )
-    for reading in readings:
+    for reading in (_with_a_length, _two_stays, _with_an_extreme, _with_a_number, _two_numbers, _the_same):
         if query := reading(text, read):
             return query
     return None
-
-
-def _as_a_share(text: str, read: Reader) -> Query | None:
-    if not (found := _A_SHARE.match(text)):
-        return None
-    period = "" if found["of"] in _ALL_OF_IT else f" {found['period']}"
-    query = read(f"how long {found['rest']}{period}")
-    subjects = tuple(
-        replace(each, ordinal=None) if each.ordinal == -1 and "last" not in found["rest"] else each
-        for each in query.subjects
-    )
-    return replace(query, subjects=subjects, asks_for_a_share=True) if query.kind == "duration" else None
 
 
 def _with_a_length(text: str, read: Reader) -> Query | None:

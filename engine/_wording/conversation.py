@@ -15,6 +15,7 @@ from longwatch.engine._wording.company import in_company
 from longwatch.engine._wording.comparisons import compared
 from longwatch.engine._wording.directions import without_its_side
 from longwatch.engine._wording.ellipses import completed, is_read_as_typed, with_objects_named
+from longwatch.engine._wording.figures import as_a_statistic
 from longwatch.engine._wording.fragments import as_a_repeat, going_on_from, repeated
 from longwatch.engine._wording.lead_ins import introduced
 from longwatch.engine._wording.lighting import LIGHTING
@@ -70,7 +71,9 @@ def _made_whole(message: str, chat: Chat) -> tuple[Query, str]:
 
     topic = topic_of(message if typed == sentence.text else typed)
     is_asked = not (sentence.options or topic.kind in REQUESTS)
-    if is_asked and (composed := in_company(typed, read) or compared(typed, read)):
+    if is_asked and (
+        composed := as_a_statistic(typed, read) or in_company(typed, read) or compared(typed, read)
+    ):
         return composed, typed
     if _HOW_MANY.fullmatch(typed) and chat.previous.kind == "now" and chat.previous.text.startswith("what"):
         typed = "how many of them are there"  # of what was answered, which the completer doesn't see

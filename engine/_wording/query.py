@@ -30,6 +30,7 @@ Kind = Literal[
     "duration",
     "count",
     "most",  # how many there were at once, at the most
+    "tally",  # the visits in each stretch of time
     "unsure",  # what single frames don't show: the time of an unseen act or, with no subject, who is meant
     "describe",  # each visit, or one: "who came?", "who was last?"
     "doings",  # what a thing did during its stay
@@ -99,6 +100,7 @@ class Query:
         False  # it is of its anchor's stay or absence, or of its last subject's coming or going
     )
     topic: str = ""  # as the topics' tagger names it, or its flag where the kind says as much
+    step: float = 0  # seconds, of a tally's stretches if it names them
     asks_for_a_share: bool = False  # of the time
     unknown_time: str = ""  # words of time that the clock can't place, such as "at dawn"
     anchor: Subject | None = None  # only the time before it counts, or after it if `is_later`

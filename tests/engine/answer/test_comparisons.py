@@ -1,9 +1,11 @@
 """Questions that compare lengths or numbers, or ask several things, on a scripted scene."""
 
+import datetime
+
 import pytest
 
 from longwatch.engine._wording import Clock, parts_of, understand
-from support.staged import chat
+from support.staged import chat, watched
 
 
 @pytest.mark.parametrize(
@@ -65,6 +67,11 @@ from support.staged import chat
             "No. I saw no man between 1:04 and 1:06.",
         ),
         (["Who was there before her?"], "At 0:23: A man wearing a coat."),
+        (["How many people came per minute?"], "Visits:\n- 0:00 to 1:00: 3\n- 1:00 to 1:15: 0"),
+        (
+            ["Is it getting busier?"],
+            "Visits:\n- 0:00 to 0:30: 2\n- 0:30 to 1:00: 1\n- 1:00 to 1:15: 0",
+        ),
         (["Did anyone leave in less than 10 seconds?"], "Yes. About 9 seconds, from 0:51 to 1:00."),
         (["When did the second last man leave?"], "I saw no second last man."),
         (["Did a dog stay for more than a minute?"], "No. I saw no dog."),
@@ -125,6 +132,8 @@ def test_one_question_is_not_split(message):
     "question",
     [
         "Who is the shortest person?",
+        "How many miles per hour was it going?",
+        "Does the van come every day?",
         "Which is longer, the van or the car?",
         "Are there more people than earlier?",
         "Are there more red than blue cars?",
@@ -136,7 +145,7 @@ def test_one_question_is_not_split(message):
 )
 def test_like_words_that_compare_no_stays_or_counts(question):
     query = understand(question, [], Clock(0, 100))
-    assert query.kind not in ("longer", "more", "recognise")
+    assert query.kind not in ("longer", "more", "recognise", "tally")
     assert query.measure is None
 
 
@@ -151,6 +160,13 @@ def test_like_words_that_compare_no_stays_or_counts(question):
 )
 def test_the_callers_period_bounds_a_comparison(room, question, arguments, expected):
     assert room.ask(question, **arguments).text == expected
+
+
+def test_a_live_stream_is_tallied_by_the_hours_of_the_day(staged):
+    stream = watched(staged, {"a van": [(600, 700), (2400, 2500), (3000, 3100)]}, range(0, 4000, 10))
+    stream.note["started_at"] = datetime.datetime(2026, 6, 9, 8, 30).timestamp()
+    lines = chat(stream, "How many vans came each hour?").replace(" on 9 Jun", "").splitlines()
+    assert lines[1:3] == ["- 8:30:00 am to 9:00:00 am: 1", "- 9:00:00 am to 9:36:30 am: 2"]
 
 
 def test_every_part_is_cited_and_the_answer_keeps_its_bound(room):

@@ -1,0 +1,62 @@
+"""Questions about a share of the time, or about the visits in each hour."""
+
+import re
+from dataclasses import replace
+
+import longwatch.engine._wording.words as w
+from longwatch.engine._wording.clock import LENGTH, seconds_in
+from longwatch.engine._wording.comparisons import Reader
+from longwatch.engine._wording.query import Query
+from longwatch.engine._wording.subjects import PERSON
+
+_A_SHARE = re.compile(
+    r"(?:(?:roughly|about|for|and) )*"
+    r"(?:what (?:fraction|percent(?:age)?|proportion|share|portion)|how much) of "
+    r"(?P<period>(?:(?:the|this|that) )?(?:(?:total|whole|last|past|first|\d+) )*(?P<of>\w+)) "
+    r"(?P<rest>(?:is|was|were|are|did|does|do|has|have) .*?)\W*$"
+)
+_ALL_OF_IT = w.word_set("time video clip recording footage stream")
+_A_PERIOD = re.compile(r"(?:second|minute|hour|day|morning|afternoon|evening|night|week)s?|today|yesterday")
+_IN_EACH = re.compile(
+    r" ?\b(?:hourly|(?:hour by|per|(?:in |for )?(?:each|every)|by(?: the)?(?= (?:hour|minute|day)\b)) "
+    rf"(?P<length>{LENGTH}|hour|minute|day))\b"
+)
+_OF_ANY_VISITS = re.compile(
+    r"\b(?:visit(?:s|ors?)|footfall)\b(?! (?:by|of|from))|\b(?:break|split) (?:it|th)"
+)
+_BUSIER = re.compile(r"\b(?:it|things|place|room|shop|store|aisle|hour|half)\b.* (?:busier|quieter)\b")
+
+
+def as_a_statistic(text: str, read: Reader) -> Query | None:
+    """None for any other question."""
+    return _as_a_share(text, read) or _in_each(text, read) or _as_a_trend(text)
+
+
+def _as_a_share(text: str, read: Reader) -> Query | None:
+    found = _A_SHARE.match(text)
+    if not (found and ((is_of_all := found["of"] in _ALL_OF_IT) or _A_PERIOD.fullmatch(found["of"]))):
+        return None
+    query = read(f"how long {found['rest']} {found['period'] * (not is_of_all)}".strip())
+    if query.kind != "duration":
+        return None
+    (subject,) = query.subjects
+    if subject.ordinal == -1 and "last" not in found["rest"]:  # "has been" is of all its stays here
+        subject = replace(subject, ordinal=None)
+    return replace(query, subjects=(subject,), asks_for_a_share=True)
+
+
+def _in_each(text: str, read: Reader) -> Query | None:
+    if not (found := _IN_EACH.search(text)):
+        return None
+    query = read(rest := text[: found.start()] + text[found.end() :])
+    is_counted = query.kind == "count" and len(query.subjects) == 1 and not query.is_yes_no
+    if not ((is_of_anyone := _OF_ANY_VISITS.search(rest)) or is_counted):
+        return None
+    step = max(1, seconds_in(found["length"] or "hour"))
+    return Query("tally", (PERSON,) if is_of_anyone else query.subjects, query.when, text, step=step)
+
+
+def _as_a_trend(text: str) -> Query | None:
+    """It names two times to compare, or none, so all of them are told."""
+    is_asked = _BUSIER.search(text) and text.partition(" ")[0] in w.AUXILIARIES | {"which"}
+    return Query("tally", (PERSON,), text=text) if is_asked else None
