@@ -1,31 +1,46 @@
 """Answers about the movement of anything at all, or of the camera, and about the quietest time."""
 
 import itertools
+import re
 from dataclasses import replace
 
 from longwatch.engine._answer.lengths import measured
+from longwatch.engine._answer.lighting import too_dark
 from longwatch.engine._answer.phrases import listed
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._base import Steps
-from longwatch.engine._journal import BLINK_SECONDS, Visit, stirrings, view_shifts
+from longwatch.engine._journal import BLINK_SECONDS, GAP_SECONDS, Visit, stirrings, view_shifts
 from longwatch.engine._wording import PERSON, Measure, When, say_length
 
 MOMENT_SECONDS = 1.5  # to either side of one time
 MAX_SHIFTS = 5
+_A_PLACE = re.compile(r"\b(?:on|by|near|at|under|behind) (?:the|my|our) (?!camera|video|feed)")
 
 
 def motion(reply: Reply) -> Steps[None]:
     query, newest = reply.query, reply.say.watched[1]
-    if is_of_a_moment := query.when.is_point or (query.topic == "now" and query.when == When()):
-        time = min(query.when.until, newest)
-        reply.narrow(When(time - MOMENT_SECONDS, time + MOMENT_SECONDS))
-    found = yield from _stirrings(reply)
-    if is_of_a_moment:
-        when = "is moving now" if time == newest else f"was moving at {reply.clock.say(time)}"
-        told = f"{'Something' if found else 'Nothing'} {when}."
+    if query.when.is_point or (query.topic == "now" and query.when == When()):
+        yield from _at_one_time(reply, min(query.when.until, newest))
+    elif found := (yield from _stirrings(reply)):
+        is_placed = _A_PLACE.search(query.text)
+        lead = "I can only tell that of the whole picture. " if is_placed else _verdict(reply, True)
+        reply.write(lead + _movements(reply, found) + reply.caveats())
     else:
-        told = _movements(reply, found) if found else f"Nothing moved{reply.say.period(query.when)}."
-    reply.write(_verdict(reply, bool(found)) + told + reply.caveats())
+        reply.write(f"{_verdict(reply, False)}Nothing moved{reply.say.period(query.when)}.{reply.caveats()}")
+
+
+def _at_one_time(reply: Reply, time: float) -> Steps[None]:
+    is_asked_of_now, said = not reply.query.when.is_point, reply.clock.say(time)
+    is_stale = is_asked_of_now and reply.clock.now - time > GAP_SECONDS
+    reply.narrow(When(time - MOMENT_SECONDS, time + MOMENT_SECONDS))
+    if is_stale:
+        reply.write(f"I can't say: my newest picture is from {said}.")
+    elif reply.is_too_dark_in(reply.keyframes):
+        reply.write(too_dark("now" if is_asked_of_now else f"at {said}"))
+    else:
+        found = yield from _stirrings(reply)
+        when = "is moving now" if is_asked_of_now else f"was moving at {said}"
+        reply.write(f"{_verdict(reply, bool(found))}{'Something' if found else 'Nothing'} {when}.")
 
 
 def _verdict(reply: Reply, has_moved: bool) -> str:
@@ -56,11 +71,12 @@ def _stirrings(reply: Reply) -> Steps[list[Visit]]:
 
 def lull(reply: Reply) -> Steps[None]:
     """The longest time with nobody there. Where nobody comes or goes, with no movement."""
-    (first, last), visits = reply.say.watched, (yield from reply.visits(PERSON))
+    (first, last), visits = reply.say.watched, (yield from reply.visits(subject := reply.query.subjects[0]))
     if visits and not reply.say.is_all_along(visits):
         reply.query = replace(reply.query, kind="duration", asks_if_empty=True, measure=Measure("longest"))
         yield from measured(reply)
-        reply.remark(" That was the longest time with nobody in view." * reply.said.startswith("About"))
+        none = "nobody" if subject == PERSON else f"no {subject.bare}"
+        reply.remark(f" That was the longest time with {none} in view." * reply.said.startswith("About"))
         return
     edges = itertools.chain.from_iterable(each[:2] for each in (yield from _stirrings(reply)))
     times = [max(first, reply.query.when.since), *edges, min(last, reply.query.when.until)]

@@ -89,14 +89,22 @@ class Reply:
     def is_meant(self, start: float, end: float) -> bool:
         return not self._parts or any(start <= until and end >= since for since, until in self._parts)
 
+    def meant_of(self, visits: Sequence[Visit]) -> list[Visit]:
+        """Their parts within the period."""
+        own = (each.within(*part) for each in visits for part in self._parts or [self.query.when])
+        return [each for each in own if each.seconds >= 0]
+
     def ask_instead(self, query: Query) -> None:
         self.query, self.keyframes = query, self.journal.between(*query.when)
         self.finder = Finder(self.looker, query)
 
     def visits(self, subject: Subject, limit: float = math.inf) -> Steps[list[Visit]]:
         """Those that the question means, which become the evidence."""
-        found = yield from self.finder.stays(subject, math.inf if self._parts else limit)
-        visits = [each for each in found if self.is_meant(each.start, each.end)]
+        if self._parts:
+            found = yield from self.finder.stays(replace(subject, ordinal=None))
+            visits = subject.among([each for each in found if self.is_meant(each.start, each.end)])
+        else:
+            visits = yield from self.finder.stays(subject, limit)
         self.cite([visit.best for visit in visits])
         return visits
 

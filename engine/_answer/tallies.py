@@ -29,7 +29,8 @@ def tally(reply: Reply) -> Steps[None]:
         places = collections.Counter(bisect.bisect(edges, max(each.start, since)) for each in visits)
         times = itertools.pairwise(reply.clock.say(each, brief=True) for each in (*edges, until))
         lines = [f"- {start} to {end}: {places[at]}" for at, (start, end) in enumerate(times, 1)]
-        reply.write("\n".join(["Visits:", *lines, reply.caveats().strip()]).strip())
+        lead = f"Visits, after {places[0]} earlier:" if edges[0] > since else "Visits:"
+        reply.write("\n".join([lead, *lines, reply.caveats().strip()]).strip())
 
 
 def _edges(reply: Reply, since: float, until: float, seconds: float) -> list[float]:

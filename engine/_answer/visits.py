@@ -98,7 +98,7 @@ def _time_since(reply: Reply, visits: list[Visit]) -> str:
 def duration(reply: Reply) -> Steps[None]:
     reply.refuse_forms()
     if visits := (yield from reply.visits(subject := reply.query.subjects[0])):
-        own = [visit.within(*reply.query.when) for visit in visits]
+        own = reply.meant_of(visits) or visits
         told = reply.say.lengths(own, reply.finder.claims.as_sought(subject))
         reply.write(reply.share_of(own) + told + reply.caveats())
     else:
@@ -159,6 +159,7 @@ def those_that_count(reply: Reply, visits: list[Visit]) -> list[Visit]:
     since, until = reply.query.when
     if reply.query.is_leaving:
         ended = (visit for visit in visits if visit.end <= until and not reply.say.is_ongoing(visit))
+        ended = (visit for visit in ended if reply.is_meant(visit.end, visit.end))
         is_known = is_alive(reply.query.subjects[0].noun)  # as whoever puts out the light leaves
         return [visit for visit in ended if is_known or not reply.journal.goes_dark_after(visit.end)]
     if reply.query.is_of_a_changed_state:

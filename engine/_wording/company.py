@@ -1,9 +1,11 @@
 """Questions about who else was there, about all who were, or about the time that another was."""
 
+import math
 import re
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
+from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.comparisons import Reader
 from longwatch.engine._wording.names import named
 from longwatch.engine._wording.query import Query
@@ -78,7 +80,7 @@ def _meanwhile(text: str, read: Reader) -> Query | None:
     if not ((found := _WHILE.fullmatch(text)) and (one := _meant(found["who"], read))):
         return None
     query = read(found["asked"])
-    if query.kind not in ("ever", "count", "describe", "recap", "most"):
+    if query.kind not in ("ever", "count", "describe", "recap", "most", "duration"):
         return None
     if query.kind == "ever" and query.subjects == (PERSON,) and w.is_someone(one.noun) and not found["gone"]:
         query = replace(query, subjects=(TWO_PEOPLE,), is_coming=False)
@@ -112,7 +114,9 @@ def _all_of_them(text: str, read: Reader) -> Query | None:
     if query.kind != "ever" or query.anchor or query.asks_if_empty or query.is_always:
         return None
     if query.is_leaving and not query.subjects[0].act:
-        return Query("now", (sort,), text=text, is_presence=True, is_yes_no=True, asks_if_empty=True)
+        gone = Query("now", (sort,), text=text, is_presence=True, is_yes_no=True, asks_if_empty=True)
+        until = query.when.until
+        return replace(gone, kind="at", when=When(until, until)) if math.isfinite(until) else gone
     return Query("everyone", (query.subjects[0], sort), query.when, text, is_yes_no=True)
 
 

@@ -36,7 +36,8 @@ _NEEDS_NO_CLOCK = w.word_set(
 _HOW_MANY = re.compile(r"(and )?how many\W*")
 _COLOUR_OF = re.compile(r"(?:and )?(?:the )?(?=colou?r of (?:his|her|their) )")
 _A_NAME_IS_ASKED = re.compile(
-    r"^what (?:is|was) (?:(?:his|her|th(?:e|at) \w+ ?'s) name\W*$|the name of th(?:e|at|is) (?:wo)?man\b)"
+    r"^what (?:is|was) (?:(?:his|her|th(?:e|at) \w+ ?'s) name\W*$"
+    r"|the name of th(?:e|at|is) (?:wo)?man\b(?! on ))"
 )
 _NOW = re.compile(r"^(?!.*\b(until|till|up to|by)\b).*\b(now|at the moment|currently)\W*$")
 

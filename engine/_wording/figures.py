@@ -25,6 +25,7 @@ _OF_ANY_VISITS = re.compile(
     r"\b(?:visit(?:s|ors?)|footfall)\b(?! (?:by|of|from))|\b(?:break|split) (?:it|th)"
 )
 _BUSIER = re.compile(r"\b(?:it|things|place|room|shop|store|aisle|hour|half)\b.* (?:busier|quieter)\b")
+_OF_A_PART = re.compile(r"\b(?:side|left|right|where|after|before|while|when)\b")
 
 
 def as_a_statistic(text: str, read: Reader) -> Query | None:
@@ -49,14 +50,18 @@ def _in_each(text: str, read: Reader) -> Query | None:
     if not (found := _IN_EACH.search(text)):
         return None
     query = read(rest := text[: found.start()] + text[found.end() :])
-    is_counted = query.kind == "count" and len(query.subjects) == 1 and not query.is_yes_no
-    if not ((is_of_anyone := _OF_ANY_VISITS.search(rest)) or is_counted):
-        return None
     step = max(1, seconds_in(found["length"] or "hour"))
-    return Query("tally", (PERSON,) if is_of_anyone else query.subjects, query.when, text, step=step)
+    if query.kind == "count" and len(query.subjects) == 1 and not query.is_yes_no:
+        is_of_anyone = query.subjects[0].bare in ("visit", "footfall")
+        return replace(query, kind="tally", subjects=(PERSON,) if is_of_anyone else query.subjects, step=step)
+    return Query("tally", (PERSON,), query.when, text, step=step) if _OF_ANY_VISITS.search(rest) else None
 
 
 def _as_a_trend(text: str) -> Query | None:
     """It names two times to compare, or none, so all of them are told."""
-    is_asked = _BUSIER.search(text) and text.partition(" ")[0] in w.AUXILIARIES | {"which"}
+    is_asked = (
+        _BUSIER.search(text)
+        and not _OF_A_PART.search(text)
+        and text.partition(" ")[0] in w.AUXILIARIES | {"which"}
+    )
     return Query("tally", (PERSON,), text=text) if is_asked else None

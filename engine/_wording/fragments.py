@@ -41,8 +41,8 @@ def going_on_from(chat: Chat, typed: str) -> Query | None:
     since, until = previous.when
     if query := _in_turn(chat, text) or _of_the_same_two(previous, text) or _who_did(chat, text):
         return query
-    if re.fullmatch(r"really|(look|try)? ?again", text):
-        return None if previous.kind == "which" else previous  # its options aren't asked again
+    if re.fullmatch(r"(are )?you (sure|certain)|really|(look|try)? ?again", text):
+        return doubted(previous)
     if previous.kind == "now" and previous.is_presence and _EARLIER.fullmatch(text):
         return replace(previous, kind="ever", is_presence=False, is_reworded=True)
     if (text == "who" and previous.kind == "recap") or (_WHO_THEN.fullmatch(text) and previous.kind == "at"):
@@ -69,6 +69,11 @@ def going_on_from(chat: Chat, typed: str) -> Query | None:
         when = When(until=since) if side[1] == "before" else When(since=until)
         return replace(previous, when=when) if when.since < when.until else None
     return None
+
+
+def doubted(query: Query) -> Query | None:
+    """It is answered again, with a warning. Options can't be asked again."""
+    return None if query.kind in ("open", "which") else replace(query, topic=query.topic or "doubt")
 
 
 def _in_turn(chat: Chat, text: str) -> Query | None:

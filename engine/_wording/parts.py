@@ -15,7 +15,7 @@ _ANOTHER = re.compile(
     rf"|(?:is|are|was|were|did|do|does) (?:{_WHOEVER})\b)",
     re.IGNORECASE,
 )
-_TIMES = re.compile(rf"\bat {POINT}(?:, (?:at )?{POINT})*,? (?:and|or) (?:at )?{POINT}", re.IGNORECASE)
+_TIMES = re.compile(rf"\bat {POINT}(?:, (?:at )?{POINT}){{0,3}},? (?:and|or) (?:at )?{POINT}", re.IGNORECASE)
 _VISITORS = re.compile(
     r"(?P<before>(?:who|what|when|describe|how long)\b.*?)the (?P<end>first|last) "
     rf"(?P<number>{'|'.join(w.AMOUNTS)}) (?P<noun>\w+)(?P<after>.*)",
@@ -23,7 +23,7 @@ _VISITORS = re.compile(
 )
 _RELATES = re.compile(
     r"\b(?:same|compar|differ|chang|both|more|less|fewer|between|together|common|other|before|after|which|order"
-    r"|total|apart|longer|shorter)",
+    r"|total|apart|later|earlier|happen|longer|shorter)",
     re.IGNORECASE,
 )
 _REMARK = re.compile(r"([^?\n]*[.!] )?(?:(?i:two|three) (?:things|questions): )?(.*)", re.DOTALL)

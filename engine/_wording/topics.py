@@ -6,19 +6,24 @@ from dataclasses import replace
 from longwatch.engine._wording.chat import Chat
 from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.comparisons import Reader
+from longwatch.engine._wording.fragments import doubted
 from longwatch.engine._wording.query import Query
 from longwatch.engine._wording.sentence import asking_sentence
 from longwatch.engine._wording.spelling import respelt
-from longwatch.engine._wording.subjects import PERSON
+from longwatch.engine._wording.subjects import PERSON, Subject
 from longwatch.engine._wording.tagger import TOPICS, Parse, parse
 from longwatch.engine._wording.words import AUXILIARIES
 
 LEAST_CERTAINTY, LEAST_KNOWN = 0.8, 0.7  # the second is a share of its words: other languages have few
+TRAFFIC = Subject("a vehicle")
 REQUESTS = ("do", "alert")
-_ASIDES = ("hello", "thanks", "remark", "help", "setup", "do")
-_TALK = (*_ASIDES, "alert", "doubt", "sound", "span", "working")
+_ASIDES = ("hello", "thanks", "remark", "help", "setup", "do", "doubt")
+_TALK = (*_ASIDES, "alert", "sound", "span", "working")
 _NO_TOPIC = Parse("other", frozenset(), (), ())
 _THE_CAMERA = re.compile(r"\b(?:\w*cam|view|picture|image|you|angle|lens|shot|fram|feed|footage|video)")
+_BOUNDED_BY_A_THING = re.compile(r"\w (?:while|when|after|before) (?:the|an?|s?he|they|no ?(?:one|body))\b")
+_OF_TRAFFIC = re.compile(r"\b(?<!foot )(?:traffic|road|junction|cars|vehicles)\b")
+_OF_THE_PAST = re.compile(r"\b(?:if|whether) .*\b(?:was|were|did|came|saw|went|had)\b")
 _STEADY = re.compile(r"\b(?:stay|same|still|steady|fixed|stationary|static)")
 
 
@@ -33,6 +38,7 @@ def topic_of(message: str) -> Parse:
         re.search(r"\w", each) and _read(each) is _NO_TOPIC for each in others
     )
     is_of_another = topic.kind == "bumped" and not _THE_CAMERA.search(sentence.text)
+    is_of_another |= topic.kind == "alert" and bool(_OF_THE_PAST.search(sentence.text))
     return _NO_TOPIC if asks_more or is_of_another else topic
 
 
@@ -45,15 +51,18 @@ def on_a_topic(topic: Parse, text: str, chat: Chat, read: Reader) -> Query | Non
     """None for any other message."""
     if topic.kind == "other" or (topic.kind == "remark" and read(text).kind != "open"):
         return None
-    if topic.kind == "doubt" and chat.previous.kind not in ("open", "which"):
-        return replace(chat.previous, topic=chat.previous.topic or "doubt")
+    if topic.kind == "doubt" and (again := doubted(chat.previous)):
+        return again
     return (
         Query("talk", topic=topic.kind) if topic.kind in _TALK else _of_the_picture(topic, text, chat, read)
     )
 
 
-def _of_the_picture(topic: Parse, text: str, chat: Chat, read: Reader) -> Query:
+def _of_the_picture(topic: Parse, text: str, chat: Chat, read: Reader) -> Query | None:
     rest, when = chat.clock.extract(text)
+    if _BOUNDED_BY_A_THING.search(rest):
+        return None
+    visitor = TRAFFIC if _OF_TRAFFIC.search(rest) else PERSON
     is_yes_no = text.partition(" ")[0] in AUXILIARIES or text.startswith("any")
     query = Query("recap", when=when or When(), text=rest, topic=topic.flag("now", "still", "new", "gone"))
     match topic.kind:
@@ -67,9 +76,11 @@ def _of_the_picture(topic: Parse, text: str, chat: Chat, read: Reader) -> Query:
             flag, when = topic.flag("new", "gone"), _compared(text, chat)
             return replace(query, kind="change", when=when, topic=flag, is_yes_no=is_yes_no)
         case "lull":
-            return replace(query, kind="lull", subjects=(PERSON,))
+            return replace(query, kind="lull", subjects=(visitor,))
         case "rush":
-            subjects = own.subjects if (own := read(text)).kind == "most" else (PERSON,)
+            subjects = (
+                own.subjects if (own := read(text)).kind == "most" and visitor == PERSON else (visitor,)
+            )
             return replace(query, kind="most", subjects=subjects, topic="rush")
         case "twice":
             return replace(query, kind="recognise", subjects=(PERSON,), is_about_people=True)

@@ -72,6 +72,10 @@ from support.staged import chat, watched
             ["Is it getting busier?"],
             "Visits:\n- 0:00 to 0:30: 2\n- 0:30 to 1:00: 1\n- 1:00 to 1:15: 0",
         ),
+        (["Did everyone leave before 0:30?"], "No, I saw someone at 0:30."),
+        (["How many cat visits per minute?"], "Visits:\n- 0:00 to 1:00: 0\n- 1:00 to 1:15: 1"),
+        (["Who came last while the woman was away?"], "At 0:23: A man wearing a coat."),
+        (["How long was the man there while the woman was there?"], "I saw no man at those times."),
         (["Did anyone leave in less than 10 seconds?"], "Yes. About 9 seconds, from 0:51 to 1:00."),
         (["When did the second last man leave?"], "I saw no second last man."),
         (["Did a dog stay for more than a minute?"], "No. I saw no dog."),
@@ -117,6 +121,8 @@ def test_what_is_computed(room, questions, expected):
         "Is anyone there? Can you check?",
         "Was he there between 0:10 and 0:20?",
         "Who came? Answer in French.",
+        "Who was there at 0:30 and 10 seconds earlier?",
+        pytest.param(f"Who was there at {', '.join(['5s'] * 60)}?", id="a long list of times"),
         "Was the van closer at 0:10 or at 0:30?",
         "Compare the room at 0:10 and at 0:30.",
         "How long was it between the first two visitors?",
@@ -132,6 +138,7 @@ def test_one_question_is_not_split(message):
     "question",
     [
         "Who is the shortest person?",
+        "Which side of the room is busier?",
         "How many miles per hour was it going?",
         "Does the van come every day?",
         "Which is longer, the van or the car?",
@@ -167,6 +174,12 @@ def test_a_live_stream_is_tallied_by_the_hours_of_the_day(staged):
     stream.note["started_at"] = datetime.datetime(2026, 6, 9, 8, 30).timestamp()
     lines = chat(stream, "How many vans came each hour?").replace(" on 9 Jun", "").splitlines()
     assert lines[1:3] == ["- 8:30:00 am to 9:00:00 am: 1", "- 9:00:00 am to 9:36:30 am: 2"]
+
+
+def test_a_tally_that_is_cut_says_so(room):
+    assert chat(room, "How many people came in each 5 seconds?").startswith(
+        "Visits, after 1 earlier:\n- 0:15 to"
+    )
 
 
 def test_every_part_is_cited_and_the_answer_keeps_its_bound(room):

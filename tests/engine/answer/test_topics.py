@@ -40,6 +40,8 @@ def test_what_needs_no_look_gets_none(staged, room, message, expected):
         "Describe the mood of the film. Thank you very much.",
         "Which is said first?\nA. Hello\nB. Thanks",
         "Did the cat move?",
+        "Let me know if anyone came",
+        "Was there any motion after the cat came?",
         "Did anyone knock the ladder over?",
         "List all the visitors please, I want to send them to the council",
         "Is the parcel missing?",
@@ -74,6 +76,7 @@ def test_a_camera_that_has_stopped_is_not_called_live(staged):
     assert chat(stream, "Is the camera working?").startswith("Pictures are coming in.")
     stream.note["started_at"] -= 120
     assert chat(stream, "Is the camera working?").startswith("I have had no picture for 2 minutes")
+    assert chat(stream, "Is anything moving now?").startswith("I can't say: my newest picture is from 0:09")
 
 
 @pytest.fixture(scope="module")
@@ -116,6 +119,10 @@ def still(rgb):
 )
 def test_movement_is_measured(porch, questions, expected):
     assert chat(porch, *questions) == expected
+
+
+def test_movement_is_not_placed(porch):
+    assert chat(porch, "Was there any movement on the roof?").startswith("I can only tell that of the whole")
 
 
 def test_a_change_of_the_light_is_no_movement(staged):
