@@ -59,6 +59,8 @@ def _spans(reply: Reply) -> Steps[list[Visit]]:
             gaps = [each for each in gaps if visits and visits[0].start < each.start < visits[-1].end]
         return subject.among(gaps)
     visits = yield from reply.visits(subject)
+    if not visits and subject.act and query.is_about_people:  # "Who hogged the table the longest?"
+        visits = yield from reply.visits(subject := replace(subject, act=""))
     stays = visits if subject.is_one_visitor else (yield from reply.finder.apart(visits, subject))
     return [each.within(*query.when) for each in stays]
 

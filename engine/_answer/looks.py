@@ -40,7 +40,7 @@ EMBELLISHMENT = re.compile(r", (with|which|\w+ing) (?!.* and )[^,]*$")  # where 
 REFUSAL = re.compile(r"\b(I'm sorry|I cannot|(not|no) (\w+ )?(mention|provid|specif|information))")
 OF_A_COLOUR = re.compile(r"\bwh(at|ich) colou?r\b")
 OWN = re.compile(r"\b(?:their|his|her(?= \w))\b")
-WHERE = re.compile(r"where (is|was) ")
+WHERE = re.compile(r"where(abouts)? (in the \w+ )?(is|was) ")
 FURTHER_DOINGS = re.compile(r", .*")
 ASKS_FOR_MUCH = re.compile(r"\b(detail|everything|all the\b|read|list)", re.IGNORECASE)
 

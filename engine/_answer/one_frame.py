@@ -172,6 +172,8 @@ def _lacks_subject(reply: Reply, keyframe: Keyframe) -> Steps[bool]:
     subject = query.subjects[0]
     if not (query.is_presence or query.is_about_a_known_thing or query.is_count or query.asks_only_who):
         return False
+    if re.search(rf"\b{re.escape(subject.bare)} or \w", query.text) and not query.is_presence:
+        return False  # it is only one of the answers: "Is that carpet or wood?"
     if query.is_about_the_asker and (yield from check(reply.looker, keyframe, "a hand")) > 0:
         return False
     if wearer_in(query) and (yield from check(reply.looker, keyframe, subject.noun)) > DOUBTED_ODDS:

@@ -51,6 +51,7 @@ class Prompt(NamedTuple):
 
 def prompt_for(question: str) -> Prompt:
     question = _EXCLAMATION.sub("", question)  # to which the model says that it is sorry, or an AI
+    question = re.sub(r"^[Ww]hereabouts", "Where", question)  # or it says no
     if found := _OF_THE_ASKER.fullmatch(question.strip()):  # or the model would tell a story about itself
         verb, act, rest = found[1].lower(), found[2].lower(), re.sub(r"\bmy\b", "their", found[3])
         act_told = "" if act == "doing" else f" {act}"

@@ -40,13 +40,16 @@ def ever(reply: Reply) -> Steps[None]:
     elif query.is_leaving:
         reply.write(f"Yes. {say.departures(subject, counted)}")
     else:
-        is_sure = max(each.odds for each in counted) >= SURE_ODDS and not reply.finder.claims.is_in_doubt
+        is_unchecked = subject.claim is not None and reply.finder.claims.as_sought(subject).claim is None
+        is_in_doubt = is_unchecked or reply.finder.claims.is_in_doubt
+        is_sure = max(each.odds for each in counted) >= SURE_ODDS and not is_in_doubt
         reply.write("Yes," if is_sure else "Yes, I think so,")  # the times can take many more looks
         if is_any_visit and not reply.draft.is_full:
             counted = yield from reply.visits(subject, limit=MAX_LISTED + 1)
         reply.write(
             f" {say.stays(counted[-MAX_LISTED:])}{', among other times' * (len(counted) > MAX_LISTED)}."
         )
+        reply.remark(f" But I could only confirm that {say.name(subject)} was in view." * is_unchecked)
 
 
 def _is_of_a_change(reply: Reply) -> bool:
@@ -87,8 +90,12 @@ def when(reply: Reply) -> Steps[None]:
 
 
 def _time_since(reply: Reply, visits: list[Visit]) -> str:
-    """Of the latest, for "How long ago ...?"."""
+    """Of the latest, for "How long ago ...?". Or from the start until the first."""
     query = reply.query
+    if query.topic == "wait":
+        return f"About {say_length(visits[0].start - reply.clock.first)}. " * (
+            visits[0].start > reply.clock.first
+        )
     if not query.asks_how_long_ago:
         return ""
     has_ended = not query.is_coming and not reply.say.is_ongoing(visits[-1])

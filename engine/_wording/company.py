@@ -41,7 +41,7 @@ _BESIDES = re.compile(
 _ALL = re.compile(
     r"(?P<verb>did|was|were|ha(?:s|ve)) "
     r"(?:every(?:one|body)|they all|all of them"
-    r"|(?:every|each|all(?: of)? the) (?P<noun>\w+)|the (?P<own>\w+) all)"
+    r"|(?:every(?: single)?|each|all(?: of)? the) (?P<noun>\w+)|the (?P<own>\w+) all)"
     r"(?: (?:who|that) (?:came|visited|entered|passed)(?: in| by)?)? (?P<rest>.+?)\W*"
 )
 

@@ -1,4 +1,4 @@
-"""Questions about a share of the time, or about the visits in each hour."""
+"""Questions about a share of the time, the visits in each hour, or the wait for the first."""
 
 import re
 from dataclasses import replace
@@ -25,12 +25,18 @@ _OF_ANY_VISITS = re.compile(
     r"\b(?:visit(?:s|ors?)|footfall)\b(?! (?:by|of|from))|\b(?:break|split) (?:it|th)"
 )
 _BUSIER = re.compile(r"\b(?:it|things|place|room|shop|store|aisle|hour|half)\b.* (?:busier|quieter)\b")
+_A_WAIT = re.compile(
+    r"how (?:long|much time|many \w+s) "
+    r"(?:(?:did|does|was|is) (?:it|there|the (?:camera|video|clip))(?: \w+)? |\w+ed )?"
+    r"(?:before|until) (?P<who>any(?:one|body)|some(?:one|body)|the first \w+) "
+    r"(?:c[oa]mes?(?: in)?|(?:show|turn)\w* up|(?:arriv|appear|enter)\w*)\W*"
+)
 _OF_A_PART = re.compile(r"\b(?:side|left|right|where|after|before|while|when)\b")
 
 
 def as_a_statistic(text: str, read: Reader) -> Query | None:
     """None for any other question."""
-    return _as_a_share(text, read) or _in_each(text, read) or _as_a_trend(text)
+    return _as_a_share(text, read) or _in_each(text, read) or _as_a_trend(text) or _as_a_wait(text, read)
 
 
 def _as_a_share(text: str, read: Reader) -> Query | None:
@@ -55,6 +61,12 @@ def _in_each(text: str, read: Reader) -> Query | None:
         is_of_anyone = query.subjects[0].bare in ("visit", "footfall")
         return replace(query, kind="tally", subjects=(PERSON,) if is_of_anyone else query.subjects, step=step)
     return Query("tally", (PERSON,), query.when, text, step=step) if _OF_ANY_VISITS.search(rest) else None
+
+
+def _as_a_wait(text: str, read: Reader) -> Query | None:
+    """From the start of the video."""
+    query = read(f"when did {found['who']} first come") if (found := _A_WAIT.fullmatch(text)) else None
+    return replace(query, topic="wait") if query and query.kind == "when" else None
 
 
 def _as_a_trend(text: str) -> Query | None:

@@ -20,10 +20,15 @@ REQUESTS = ("do", "alert")
 _ASIDES = ("hello", "thanks", "remark", "help", "setup", "do", "doubt")
 _TALK = (*_ASIDES, "alert", "sound", "span", "working")
 _NO_TOPIC = Parse("other", frozenset(), (), ())
-_THE_CAMERA = re.compile(r"\b(?:\w*cam|view|picture|image|you|angle|lens|shot|fram|feed|footage|video)")
+# The tagger is too ready to give these, so they must also have such words.
+_NEEDED = {
+    "bumped": re.compile(r"\b(?:\w*cam|view|picture|image|you|angle|lens|shot|fram|feed|footage|video)"),
+    "setup": re.compile(r"\b(?:i|me|my|our|your?|it|this|app|stored?|saved?|kept)\b"),
+    "twice": re.compile(r"^(?!.* than\b)"),
+    "alert": re.compile(r"^(?!.*\b(?:if|whether) .*\b(?:was|were|did|came|saw|went|had)\b)"),  # of no past
+}
 _BOUNDED_BY_A_THING = re.compile(r"\w (?:while|when|after|before) (?:the|an?|s?he|they|no ?(?:one|body))\b")
 _OF_TRAFFIC = re.compile(r"\b(?<!foot )(?:traffic|road|junction|cars|vehicles)\b")
-_OF_THE_PAST = re.compile(r"\b(?:if|whether) .*\b(?:was|were|did|came|saw|went|had)\b")
 _STEADY = re.compile(r"\b(?:stay|same|still|steady|fixed|stationary|static)")
 
 
@@ -37,8 +42,7 @@ def topic_of(message: str) -> Parse:
     asks_more = topic.kind in _ASIDES and any(
         re.search(r"\w", each) and _read(each) is _NO_TOPIC for each in others
     )
-    is_of_another = topic.kind == "bumped" and not _THE_CAMERA.search(sentence.text)
-    is_of_another |= topic.kind == "alert" and bool(_OF_THE_PAST.search(sentence.text))
+    is_of_another = topic.kind in _NEEDED and not _NEEDED[topic.kind].search(sentence.text)
     return _NO_TOPIC if asks_more or is_of_another else topic
 
 

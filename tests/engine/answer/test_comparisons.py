@@ -76,6 +76,7 @@ from support.staged import chat, watched
         (["How many cat visits per minute?"], "Visits:\n- 0:00 to 1:00: 0\n- 1:00 to 1:15: 1"),
         (["Who came last while the woman was away?"], "At 0:23: A man wearing a coat."),
         (["How long was the man there while the woman was there?"], "I saw no man at those times."),
+        (["How long was it before anybody showed up?"], "About 7 seconds. At 0:07."),
         (["Did anyone leave in less than 10 seconds?"], "Yes. About 9 seconds, from 0:51 to 1:00."),
         (["When did the second last man leave?"], "I saw no second last man."),
         (["Did a dog stay for more than a minute?"], "No. I saw no dog."),

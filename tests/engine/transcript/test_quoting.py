@@ -317,7 +317,8 @@ def test_questions_about_camera_footage_are_left_to_the_pictures(journal):
     of_screens |= {"What was on screen twenty seconds ago?", "How long did the title stay up?"}
     of_screens |= {f"How many different numbers {each} screen?" for each in ("popped up on the", "showed on")}
     quoted = {each for each in questions if ask(journal, each)}
-    assert quoted == (of_screens if journal.transcript.pages else set())
+    of_speech = {"What was the woman saying as she went out?"}
+    assert quoted == of_speech | (of_screens if journal.transcript.pages else set())
 
 
 def test_find_gives_every_place_and_leaves_things_to_the_pictures_too():
