@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from longwatch.engine._answer.reply import Reply
+from longwatch.engine._answer.tallies import share_of
 from longwatch.engine._base import Steps
 from longwatch.engine._journal import Keyframe, Visit
 from longwatch.engine._wording import PERSON, Query, say_length
@@ -28,7 +29,7 @@ def absence(reply: Reply) -> Steps[None]:
         lead += f"I see {say.some(subject)} now. " * (place == -1 and any(map(say.is_ongoing, visits)))
     if query.kind == "duration":
         total = say_length(sum(gap.seconds for gap in gaps))
-        lead += f"{reply.share_of(gaps)}About {total}{' in all' * (len(gaps) > 1)}. "
+        lead += f"{share_of(reply, gaps)}About {total}{' in all' * (len(gaps) > 1)}. "
     elif query.kind == "count":
         lead += "Once. " if len(gaps) == 1 else f"{len(gaps)} times. "
     reply.cite([gap.best for gap in gaps])

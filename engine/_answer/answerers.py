@@ -39,10 +39,11 @@ ANSWERS: dict[str, Callable[[Reply], Steps[None]]] = {
     "recognise": recognise, "change": change, "motion": motion, "bump": bump, "lull": lull, "talk": talk,
     "everyone": everyone, "tally": tally,
 }  # fmt: skip
+# By topic.
 ENDINGS = {
     "doubt": CAN_BE_WRONG,
     "safe": "That is what I saw. I can't judge whether all is well.",
-}  # by topic
+}
 
 
 def answer_by_kind(reply: Reply) -> Steps[None]:

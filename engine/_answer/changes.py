@@ -45,10 +45,8 @@ def _ends(reply: Reply) -> Steps[list[Entry]]:
     """Before and after whoever came, who may hide a thing that is missed, or be holding it."""
     keyframes, (since, until) = reply.keyframes, reply.query.when
     if reply.query.topic:
-        opening, closing = (
-            (yield from _visit_in(reply, keyframes[0])),
-            (yield from _visit_in(reply, keyframes[-1])),
-        )
+        opening = yield from _visit_in(reply, keyframes[0])
+        closing = yield from _visit_in(reply, keyframes[-1])
         clear = [each for each in keyframes if all(own.distance(each.start) > 0 for own in opening + closing)]
         is_anyone_between = clear[1:] and (
             yield from Search(reply.looker, PERSON.thing, clear[0].start, clear[-1].end).visits(limit=1)

@@ -12,7 +12,6 @@ from longwatch.engine._answer.prompts import Prompt, prompt_for
 from longwatch.engine._base import Evidence, Steps
 from longwatch.engine._journal import (
     BE_BRIEF,
-    GAP_SECONDS,
     Journal,
     Keyframe,
     Looker,
@@ -115,16 +114,6 @@ class Reply:
         told = self.say.not_seen(subject, When() if self._parts else self.query.when)
         self.write(lead + (f"{told[:-1]} at those times." if self._parts else told) + self._unwatched())
         self.remark(f" {NO_COLOURS}" * hides_its_colour(self.keyframes, subject))
-
-    def share_of(self, spans: Sequence[Visit]) -> str:
-        """If that is asked for. Each keyframe counts until the next, so that all shares add up."""
-        (since, until), seen, meant = self.query.when, 0.0, 0.0
-        for each, after in zip(self.keyframes, [*self.keyframes[1:], None], strict=True):
-            end = after.start if after and after.start - each.end <= GAP_SECONDS else each.end
-            start = max(each.start, since)
-            seen += (seconds := (min(end, until) - start) * (not each.light.is_black))
-            meant += seconds * any(span.distance(start) <= 0 for span in spans)
-        return f"{meant / seen:.0%} of the time. " if self.query.asks_for_a_share and seen > 0 else ""
 
     def caveats(self) -> str:
         return " I'm not sure of that." * self.finder.claims.is_in_doubt + self._unwatched()

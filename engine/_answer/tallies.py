@@ -1,18 +1,32 @@
-"""How busy it was over time: the visits in each hour, say."""
+"""How busy it was over time: a share of it, or the visits in each hour."""
 
 import bisect
 import collections
 import itertools
 import math
+from collections.abc import Sequence
 
 from longwatch.engine._answer.phrases import MAX_TIMES, listed
 from longwatch.engine._answer.reply import Reply
 from longwatch.engine._base import Steps, plural
-from longwatch.engine._journal import number_of
+from longwatch.engine._journal import GAP_SECONDS, Visit, number_of
 from longwatch.engine._wording import Subject
 
 ROUND_SECONDS = (10, 30, 60, 600, 1800, 3600, 6 * 3600, 86_400)
 MAX_UNASKED = 6  # stretches, if the question names no length
+
+
+def share_of(reply: Reply, spans: Sequence[Visit]) -> str:
+    """If that is asked for. Each keyframe counts until the next, so that all shares add up."""
+    if not reply.query.asks_for_a_share:
+        return ""
+    (since, until), seen, meant = reply.query.when, 0.0, 0.0
+    for each, after in zip(reply.keyframes, [*reply.keyframes[1:], None], strict=True):
+        end = after.start if after and after.start - each.end <= GAP_SECONDS else each.end
+        start = max(each.start, since)
+        seen += (seconds := (min(end, until) - start) * (not each.light.is_black))
+        meant += seconds * any(span.distance(start) <= 0 for span in spans)
+    return f"{meant / seen:.0%} of the time. " if seen > 0 else ""
 
 
 def tally(reply: Reply) -> Steps[None]:

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 from longwatch.engine._answer.reply import MAX_LISTED, Reply
+from longwatch.engine._answer.tallies import share_of
 from longwatch.engine._base import Steps, plural
 from longwatch.engine._journal import (
     BLINK_SECONDS,
@@ -92,10 +93,8 @@ def when(reply: Reply) -> Steps[None]:
 def _time_since(reply: Reply, visits: list[Visit]) -> str:
     """Of the latest, for "How long ago ...?". Or from the start until the first."""
     query = reply.query
-    if query.topic == "wait":
-        return f"About {say_length(visits[0].start - reply.clock.first)}. " * (
-            visits[0].start > reply.clock.first
-        )
+    if query.asks_for_the_wait and (wait := visits[0].start - reply.clock.first) > 0:
+        return f"About {say_length(wait)}. "
     if not query.asks_how_long_ago:
         return ""
     has_ended = not query.is_coming and not reply.say.is_ongoing(visits[-1])
@@ -107,7 +106,7 @@ def duration(reply: Reply) -> Steps[None]:
     if visits := (yield from reply.visits(subject := reply.query.subjects[0])):
         own = reply.meant_of(visits) or visits
         told = reply.say.lengths(own, reply.finder.claims.as_sought(subject))
-        reply.write(reply.share_of(own) + told + reply.caveats())
+        reply.write(share_of(reply, own) + told + reply.caveats())
     else:
         say_none_counts(reply, visits, "")
 

@@ -11,6 +11,7 @@ from longwatch.engine._journal.captions import (
     said_of,
     without_brands,
 )
+from longwatch.engine._journal.census import Census
 from longwatch.engine._journal.checking import check, deciding_light_test, is_plain_in
 from longwatch.engine._journal.close_ups import close_up_of, is_half_hidden, on_one_side
 from longwatch.engine._journal.contrast import Contrast, contrast
@@ -56,7 +57,6 @@ from longwatch.engine._journal.search import (
     FIRST_YES,
     PLAINLY_ABSENT,
     SURE_ODDS,
-    Census,
     Search,
     Visit,
 )

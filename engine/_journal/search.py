@@ -42,7 +42,6 @@ DESCRIBED_PERSON = re.compile(r"(?=(\S+ ){2}).*\b(man|woman|person|child|boy|gir
 # By looks, which last as long as the visit. A posture or a place doesn't.
 SORT_OF_PERSON = re.compile(r"(?!a person$).*\b(man|woman|person|child|boy|girl)( (in|with|wearing) .*)?$")
 MAX_LONE_KEYFRAMES = 120  # in a longer stay, one person may have taken another's place
-MANY_VISITS = 6
 SAME_PERSON = 0.8  # cosine
 WORSE_MATCH, FAR_WORSE_MATCH = 1.0, 4.0  # log-odds
 OTHER_PERSON = 0.015  # a visit whose scores are this far below those of the best is someone else's
@@ -355,22 +354,6 @@ class Search:
                 joined.append(visit)
         stays = [each for each in joined if each.seconds > BLINK_SECONDS]
         return stays if self._anyone and stays else joined  # a glimpse is likelier of someone else
-
-
-class Census(Search):
-    """For all who fit a description, and not just for the one who fits it best."""
-
-    @property
-    def _patience(self) -> int:
-        return 2 * PATIENCE if self._is_described else super()._patience
-
-    def _probes(self, stay: range) -> list[int]:
-        """Each takes a second, which among many visits adds up."""
-        return _quartiles(stay) if len(self._found) < MANY_VISITS else _quartiles(stay)[1:2]
-
-    def _rule_out_worse_matches(self, found: range, is_lone: bool) -> None:
-        if not is_lone:  # among others, the check is too unsure
-            super()._rule_out_worse_matches(found, is_lone)
 
 
 def _quartiles(places: range) -> list[int]:

@@ -16,11 +16,8 @@ from longwatch.engine._journal.search import SURE_ODDS, Visit
 PAUSE_SECONDS = 3.0  # a movement goes on through one this long
 MAX_COMPARED = 1000  # keyframes, for the camera's movement
 SHIFTED, LEAST_RESPONSE = 0.025, 0.1  # of the picture's width; the height of the correlation's peak
-LEAST_DETAIL, KEPT = (
-    0.02,
-    0.5,
-)  # a cell's contrast, and the share of it by which it may change and be the same
-STANDING = 0.2  # of the cells with detail
+LEAST_DETAIL, KEPT = 0.02, 0.5  # a cell's contrast, and the share by which that may change
+STANDING = 0.2  # of the cells with detail; if more are kept, the camera hasn't moved
 LOST_SECONDS = 10.0  # a view that is gone for this long isn't just hidden by someone near
 _MARGIN = EDGE // 8  # rows; a camera's own writing doesn't move with the view
 
@@ -41,18 +38,16 @@ def stirrings(keyframes: Sequence[Keyframe]) -> Steps[list[Visit]]:
 def view_shifts(keyframes: Sequence[Keyframe]) -> Steps[list[Keyframe]]:
     """The first keyframe of each new aim of the camera."""
     seen = [each for each in keyframes if not each.light.is_blank]
-    compared = [*seen[: -1 : math.ceil(len(seen) / MAX_COMPARED)], seen[-1]] if seen else []
-    shifts: list[Keyframe] = []
-    view: Sketch | None = None
+    if not seen:
+        return []
+    shifts, view = list[Keyframe](), _view_of(seen[0])
     lost: Keyframe | None = None  # since when nothing has matched `view`
-    for keyframe in compared:
-        own = _view_of(keyframe)
-        shift = 0 if view is None else _shift(view, own)
-        lost = lost or keyframe if shift is None else None
-        if (keyframe.end - lost.start >= LOST_SECONDS) if lost else (shift or 0) >= SHIFTED:
+    for keyframe in [*seen[1 : -1 : math.ceil(len(seen) / MAX_COMPARED)], seen[-1]]:
+        shift = _shift(view, own := _view_of(keyframe))
+        lost = (lost or keyframe) if shift is None else None
+        if (lost and keyframe.end - lost.start >= LOST_SECONDS) or (shift and shift >= SHIFTED):
             shifts.append(lost or keyframe)
             view, lost = own, None
-        view = own if view is None else view
         yield None
     return shifts
 

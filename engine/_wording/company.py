@@ -1,13 +1,10 @@
-"""Questions about who else was there, about all who were, or about the time that another was."""
+"""Questions about who else was there, or about the time that another was."""
 
-import math
 import re
 from dataclasses import replace
 
 import longwatch.engine._wording.words as w
-from longwatch.engine._wording.clock import When
 from longwatch.engine._wording.comparisons import Reader
-from longwatch.engine._wording.names import named
 from longwatch.engine._wording.query import Query
 from longwatch.engine._wording.subjects import PERSON, TWO_PEOPLE, Subject
 
@@ -38,23 +35,17 @@ _BESIDES = re.compile(
     rf"\b({_ANYONE})(?: else)? (?:besides|other than|apart from|except(?: for)?|but) "
     rf"(?:me|him|her|the [\w -]+?)(?=\W*$| (?:{'|'.join(sorted(w.VERBS | w.BE | w.HERE))})\b)"
 )
-_ALL = re.compile(
-    r"(?P<verb>did|was|were|ha(?:s|ve)) "
-    r"(?:every(?:one|body)|they all|all of them"
-    r"|(?:every(?: single)?|each|all(?: of)? the) (?P<noun>\w+)|the (?P<own>\w+) all)"
-    r"(?: (?:who|that) (?:came|visited|entered|passed)(?: in| by)?)? (?P<rest>.+?)\W*"
-)
 
 
 def in_company(text: str, read: Reader) -> Query | None:
     """None for any other question."""
-    readings = (_alone, _both, _with_whom, _meanwhile, _besides, _all_of_them)
+    readings = (_alone, _both, _with_whom, _meanwhile, _besides)
     return next((query for reading in readings if (query := reading(text, read))), None)
 
 
 def _alone(text: str, read: Reader) -> Query | None:
     found = _ALONE.fullmatch(text) or _JOINED.fullmatch(text) or _TOGETHER.fullmatch(text)
-    if not (found and (one := _meant(found["who"], read)) and w.is_someone(one.noun)):
+    if not (found and (one := meant_by(found["who"], read)) and w.is_someone(one.noun)):
         return None
     query = read(f"{'are' if found['be'] == 'is' else 'were'} there two people{found['rest']}")
     is_alone = bool(found.groupdict().get("alone"))
@@ -64,20 +55,20 @@ def _alone(text: str, read: Reader) -> Query | None:
 
 def _both(text: str, read: Reader) -> Query | None:
     found = _BOTH.fullmatch(text)
-    one, other = (_meant(name, read) for name in found.groups()) if found else (None, None)
+    one, other = (meant_by(name, read) for name in found.groups()) if found else (None, None)
     if not (one and other):
         return None
     return Query("ever", (one,), text="were they there", is_yes_no=True, anchor=other, is_meanwhile=True)
 
 
 def _with_whom(text: str, read: Reader) -> Query | None:
-    if not ((found := _WITH_WHOM.fullmatch(text)) and (one := _meant(found["who"], read))):
+    if not ((found := _WITH_WHOM.fullmatch(text)) and (one := meant_by(found["who"], read))):
         return None
     return Query("describe", (PERSON,), text=text, is_about_people=True, anchor=one, is_meanwhile=True)
 
 
 def _meanwhile(text: str, read: Reader) -> Query | None:
-    if not ((found := _WHILE.fullmatch(text)) and (one := _meant(found["who"], read))):
+    if not ((found := _WHILE.fullmatch(text)) and (one := meant_by(found["who"], read))):
         return None
     query = read(found["asked"])
     if query.kind not in ("ever", "count", "describe", "recap", "most", "duration"):
@@ -96,31 +87,7 @@ def _besides(text: str, read: Reader) -> Query | None:
     return replace(query, kind="count", is_count=True) if query.kind == "ever" else None
 
 
-def _all_of_them(text: str, read: Reader) -> Query | None:
-    if not (found := _ALL.fullmatch(text)):
-        return None
-    verb, name = (
-        {"were": "was", "have": "has"}.get(found["verb"], found["verb"]),
-        found["noun"] or found["own"],
-    )
-    sort = named([name]) if name else _meant("they", read) if "them" in text or "they" in text else PERSON
-    if not (sort and sort.noun) or read(text).kind in ("now", "at"):
-        return None
-    sort, one = Subject(sort.noun), "anyone" if sort.noun == PERSON.noun else sort.noun
-    if (sex := named(found["rest"].split())) and sex.thing in ("a man", "a woman") and verb == "was":
-        query = read(f"was {sex.thing} ever there")
-    else:
-        query = read(f"{verb} {one} {found['rest']}")
-    if query.kind != "ever" or query.anchor or query.asks_if_empty or query.is_always:
-        return None
-    if query.is_leaving and not query.subjects[0].act:
-        gone = Query("now", (sort,), text=text, is_presence=True, is_yes_no=True, asks_if_empty=True)
-        until = query.when.until
-        return replace(gone, kind="at", when=When(until, until)) if math.isfinite(until) else gone
-    return Query("everyone", (query.subjects[0], sort), query.when, text, is_yes_no=True)
-
-
-def _meant(name: str, read: Reader) -> Subject | None:
+def meant_by(name: str, read: Reader) -> Subject | None:
     name = {"her": "she", "him": "he", "them": "they"}.get(name, name)
     query = read(f"how long did {name} stay")
     if query.kind == "duration" and query.subjects == (PERSON,) and name.startswith("the "):

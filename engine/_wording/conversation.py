@@ -15,6 +15,7 @@ from longwatch.engine._wording.company import in_company
 from longwatch.engine._wording.comparisons import compared
 from longwatch.engine._wording.directions import without_its_side
 from longwatch.engine._wording.ellipses import completed, is_read_as_typed, with_objects_named
+from longwatch.engine._wording.everyone import of_everyone
 from longwatch.engine._wording.figures import as_a_statistic
 from longwatch.engine._wording.fragments import as_a_repeat, going_on_from, repeated
 from longwatch.engine._wording.lead_ins import introduced
@@ -29,6 +30,7 @@ from longwatch.engine._wording.tagger import Parse, parse
 from longwatch.engine._wording.topics import REQUESTS, on_a_topic, topic_of
 
 MAX_TURNS = 8
+_COMPOSED = (as_a_statistic, in_company, of_everyone, compared)  # each has the tagger read a plainer question
 _NEEDS_NO_CLOCK = w.word_set(
     "i we whole entire all then that now moment point video clip recording session far for started began "
     "beginning"
@@ -49,7 +51,8 @@ def understand(message: str, history: Sequence[Exchange], clock: Clock) -> Query
     for asked, answered in turns[-MAX_TURNS:]:
         with contextlib.suppress(NoWallClockError):
             query, whole = _made_whole(asked, chat)
-            chat = chat if query.kind == "talk" else chat.after(query, whole, answered)
+            is_an_aside = query.kind == "talk" or query.topic == "doubt"
+            chat = chat if is_an_aside else chat.after(query, whole, answered)
     query, sentence = _made_whole(message, chat)[0], asking_sentence(message)
     return with_claims(query) if sentence and not sentence.options else query
 
@@ -71,15 +74,10 @@ def _made_whole(message: str, chat: Chat) -> tuple[Query, str]:
         return _on_its_side(sentence._replace(text=text), chat)
 
     topic = topic_of(message if typed == sentence.text else typed)
-    is_asked = not (sentence.options or topic.kind in REQUESTS)
-    if is_asked and (
-        composed := as_a_statistic(typed, read) or in_company(typed, read) or compared(typed, read)
-    ):
-        return composed, typed
-    if _HOW_MANY.fullmatch(typed) and chat.previous.kind == "now" and chat.previous.text.startswith("what"):
-        typed = "how many of them are there"  # of what was answered, which the completer doesn't see
-    if colour_of := _COLOUR_OF.match(typed):
-        typed = f"what {'was' if chat.previous.is_past else 'is'} the {typed[colour_of.end() :]}"
+    for reading in () if sentence.options or topic.kind in REQUESTS else _COMPOSED:
+        if composed := reading(typed, read):
+            return composed, typed
+    typed = _of_the_answer(typed, chat.previous)
     whole = None if sentence.options else completed(typed, chat.before, chat.previous.is_past)
     if chat.previous.kind != "open" and (going_on := going_on_from(chat, typed)):
         return going_on, whole or chat.before
@@ -90,6 +88,15 @@ def _made_whole(message: str, chat: Chat) -> tuple[Query, str]:
         if (query := read(text)).kind != "open":
             break
     return replace(query, is_reworded=query.is_reworded or text != typed), whole or typed
+
+
+def _of_the_answer(typed: str, previous: Query) -> str:
+    """Made whole, if it rests on the last answer, which the completer doesn't see."""
+    if _HOW_MANY.fullmatch(typed) and previous.kind == "now" and previous.text.startswith("what"):
+        return "how many of them are there"
+    if colour_of := _COLOUR_OF.match(typed):
+        return f"what {'was' if previous.is_past else 'is'} the {typed[colour_of.end() :]}"
+    return typed
 
 
 def _on_its_side(sentence: Sentence, chat: Chat) -> Query:

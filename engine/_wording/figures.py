@@ -66,7 +66,7 @@ def _in_each(text: str, read: Reader) -> Query | None:
 def _as_a_wait(text: str, read: Reader) -> Query | None:
     """From the start of the video."""
     query = read(f"when did {found['who']} first come") if (found := _A_WAIT.fullmatch(text)) else None
-    return replace(query, topic="wait") if query and query.kind == "when" else None
+    return replace(query, asks_for_the_wait=True) if query and query.kind == "when" else None
 
 
 def _as_a_trend(text: str) -> Query | None:

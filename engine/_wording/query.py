@@ -102,6 +102,7 @@ class Query:
     topic: str = ""  # as the topics' tagger names it, or its flag where the kind says as much
     step: float = 0  # seconds, of a tally's stretches if it names them
     asks_for_a_share: bool = False  # of the time
+    asks_for_the_wait: bool = False  # from the start until it came
     unknown_time: str = ""  # words of time that the clock can't place, such as "at dawn"
     anchor: Subject | None = None  # only the time before it counts, or after it if `is_later`
 

@@ -68,6 +68,7 @@ def test_thanks_leave_the_subject_as_it_was(room):
 def test_a_doubt_gets_the_answer_again_and_a_warning(room):
     answer = chat(room, "When did the man come?", "That can't be right")
     assert answer == "At 0:23.\nI can be wrong, so check the pictures."
+    assert chat(room, "When did the man come?", "Are you sure?", "And the van?") == "At 1:04."
 
 
 def test_a_camera_that_has_stopped_is_not_called_live(staged):
