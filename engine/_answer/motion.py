@@ -49,12 +49,12 @@ def _verdict(reply: Reply, has_moved: bool) -> str:
 
 def _movements(reply: Reply, found: list[Visit]) -> str:
     *earlier, last = found
-    start, end = reply.clock.say(last.start), reply.clock.say(last.end)
     if last.end >= reply.say.watched[1] - MOMENT_SECONDS:
-        told = f"Something has been moving since {start}."
+        told = f"Something has been moving since {reply.clock.say(last.start)}."
     else:
-        when = f"at {end}" if start == end else f"from {start} to {end}"
-        told = f"The last movement was {when}, {say_length(reply.clock.now - last.end)} ago."
+        told = (
+            f"The last movement was {reply.say.stays([last])}, {say_length(reply.clock.now - last.end)} ago."
+        )
     others = [reply.clock.say(each.start, brief=True) for each in earlier]
     return f"{told} Before that, something moved at {listed(others)}." if others else told
 

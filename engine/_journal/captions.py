@@ -41,7 +41,7 @@ def caption(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     if keyframe.light.is_black:
         return "Nothing but darkness."
     if keyframe.caption is None:
-        phrase = yield from _with_its_name(looker, keyframe, (yield from _briefly(looker, keyframe)))
+        phrase = yield from _with_its_name(looker, keyframe, (yield from briefly(looker, keyframe)))
         phrase = yield from _with_its_species(looker, keyframe, phrase)
         if (yield from invents_someone(looker, keyframe, phrase)):
             phrase = yield from looker.phrase(keyframe, "What is in the background?", "The background is")
@@ -141,7 +141,7 @@ def _with_its_name(looker: Looker, keyframe: Keyframe, phrase: str) -> Steps[str
     if not VAGUE_CREATURE.match(phrase):
         return phrase
     earlier = looker.journal.between(keyframe.start - MOMENT_SECONDS, keyframe.start)[:-1]
-    told = (yield from _briefly(looker, earlier[0])) if earlier else phrase
+    told = (yield from briefly(looker, earlier[0])) if earlier else phrase
     return phrase if VAGUE_CREATURE.match(told) else told
 
 
@@ -168,7 +168,7 @@ def _two_pets(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     return "A cat and a dog are"
 
 
-def _briefly(looker: Looker, keyframe: Keyframe) -> Steps[str]:
+def briefly(looker: Looker, keyframe: Keyframe) -> Steps[str]:
     return looker.phrase(keyframe, "Describe this image briefly.", "A photo of")
 
 

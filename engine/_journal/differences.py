@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from longwatch.engine._base import Steps, Zone
+from longwatch.engine._journal.captions import briefly
 from longwatch.engine._journal.checking import check
 from longwatch.engine._journal.detectable import ANYONE
 from longwatch.engine._journal.keyframe import Keyframe
@@ -74,7 +75,7 @@ def _cells_of_people(looker: Looker, *keyframes: Keyframe) -> Steps[Cells]:
 
 def _only_in(looker: Looker, close_up: Keyframe, other: Keyframe) -> Steps[str]:
     """What is behind a thing is in both, so it isn't named."""
-    told = yield from looker.phrase(close_up, "Describe this image briefly.", "A photo of")
+    told = yield from briefly(looker, close_up)
     odds = yield from check(looker, close_up, name := _AFTER_A_NAME.sub("", told))
     return name if odds > 0 and odds - (yield from check(looker, other, name)) >= PLAINLY_MORE else ""
 

@@ -77,7 +77,7 @@ def _of_the_picture(topic: Parse, text: str, chat: Chat, read: Reader) -> Query 
                 query, kind="bump", topic="still" * bool(_STEADY.search(text)), is_yes_no=is_yes_no
             )
         case "change":
-            flag, when = topic.flag("new", "gone"), _compared(text, chat)
+            flag, when = topic.flag("new", "gone"), _compared(text, when, chat)
             return replace(query, kind="change", when=when, topic=flag, is_yes_no=is_yes_no)
         case "lull":
             return replace(query, kind="lull", subjects=(visitor,))
@@ -99,9 +99,9 @@ def _of_the_picture(topic: Parse, text: str, chat: Chat, read: Reader) -> Query 
     return replace(query, topic="safe")
 
 
-def _compared(text: str, chat: Chat) -> When:
+def _compared(text: str, when: When | None, chat: Chat) -> When:
     """One time alone is compared with the present."""
-    when, times = chat.clock.extract(text)[1], chat.clock.times_in(text)
+    times = chat.clock.times_in(text)
     if len(set(times)) > 1:
         return When(min(times), max(times))
     if when is None or when.is_point:
